@@ -1,0 +1,310 @@
+"""The stable API for plugins: sources yield items, sinks deliver picks, learners score."""
+
+from __future__ import annotations
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Annotated, Any, Generic, Protocol, TypeAlias, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+
+from filterd.learner_api import Evidence, Floats, Learner, Model, Vectors
+
+__all__ = [
+    "Config",
+    "ConfigPath",
+    "Context",
+    "Cursor",
+    "Evidence",
+    "Feedback",
+    "FilterdError",
+    "Floats",
+    "Gone",
+    "Http",
+    "Item",
+    "Learner",
+    "Model",
+    "Notice",
+    "Obsolete",
+    "Pick",
+    "Response",
+    "Sink",
+    "Source",
+    "State",
+    "Unavailable",
+    "UsageError",
+    "Vectors",
+]
+
+
+class FilterdError(Exception):
+    """The work failed. The message is shown to the user: name the cause and the mend."""
+
+
+class UsageError(FilterdError):
+    """The call or the config is wrong."""
+
+
+class Unavailable(FilterdError):
+    """The other end is down or busy. The host backs off and tries again."""
+
+    def __init__(self, message: str, retry_after: timedelta | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class Gone(FilterdError):
+    """The source has closed for good. The host pauses it until its options change."""
+
+
+class Obsolete(FilterdError):
+    """A delivery no longer makes sense. The host drops it without complaint."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    """One article or message."""
+
+    id: str
+    """Unique within its source, and the same on every fetch."""
+    title: str = ""
+    text: str = ""
+    html: str | None = None
+    """For display. The host sanitises it, and takes the text from it when `text` is empty."""
+    url: str | None = None
+    author: str | None = None
+    published: datetime | None = None
+    facets: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Values that learners and rules can use: `sender`, `list`, `site` and `tag`."""
+    private: bool = False
+    """True for mail, which sinks that publish leave out."""
+    backlog: bool | None = None
+    """True for an old item that no sink should act on. By default, those of the first whole fetch are."""
+    location: Mapping[str, Any] = field(default_factory=dict)
+    """JSON data that lets a sink find the original again."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Feedback:
+    """Something the user did that judges an item."""
+
+    item: str | Item
+    """An `Item.id` of this source, a `Pick.ref`, or an item that may not be stored yet."""
+    relevant: bool | None
+    """None takes back the latest judgment, if it had the same origin."""
+    origin: str
+    """What the user did, in a word: "star", "move"."""
+    interest: str | None = None
+    """By default, the interest that picked the item."""
+    picks_only: bool = False
+    """True when the gesture says nothing about an item that was not picked."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pick:
+    """An item on its way to a sink."""
+
+    key: str
+    """Names this delivery, and stays the same when it is retried."""
+    ref: str
+    """Names the item in `Feedback`."""
+    number: int
+    """The ID that the user types in commands."""
+    item: Item
+    source: str
+    source_title: str
+    interests: Sequence[str]
+    """Those that picked it, likeliest first."""
+    probability: float
+    why: str
+    picked: datetime
+    also: Sequence[str] = ()
+    """Other sources that carried the same story."""
+    personal_mail: bool = False
+    """Whether the likeliest interest lets personal mail be moved."""
+    journal: State
+    """Notes on this delivery, on disk as soon as they are set. Record each step before taking it."""
+
+    @property
+    def interest(self) -> str:
+        return self.interests[0]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Notice:
+    """Trouble that the user should hear of once."""
+
+    key: str
+    title: str
+    text: str
+
+
+class State(Protocol):
+    """Durable JSON values by key."""
+
+    def get(self, key: str) -> Any:
+        """The value, or None."""
+
+    def set(self, key: str, value: Any) -> None:
+        """Store a value; None removes it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Response:
+    url: str
+    """Where the answer came from, after redirects."""
+    status: int
+    headers: Mapping[str, str]
+    """With names in lower case."""
+    body: bytes
+    moved_permanently: bool = False
+
+
+class Http(Protocol):
+    def request(
+        self,
+        method: str,
+        url: str,
+        *,
+        headers: Mapping[str, str] | None = None,
+        body: bytes | None = None,
+        found_at: str | None = None,
+    ) -> Response:
+        """Fetch within the user's limits. A status of 400 or more raises.
+
+        For a URL that the user did not give, pass the user's URL that led to it as `found_at`:
+        private addresses are then refused, unless that URL is there too.
+        """
+
+
+class Context(Protocol):
+    """What the host gives to a source or sink."""
+
+    name: str
+    log: logging.Logger
+    http: Http
+    state: State
+    """Changes made while yielding items or feedback are stored together with them; others at once."""
+    folder: Path
+    """A private folder for this plugin's files. It may not exist yet."""
+
+    def now(self) -> datetime: ...
+
+    def secret(self, name: str) -> str:
+        """Read the option `<name>_command`, `<name>_file` or `<name>_credential`, whichever is set."""
+
+    def interests(self) -> Mapping[int, str]:
+        """The names of the interests, by a number that survives renaming."""
+
+    def account(self) -> Source[Any]:
+        """The source named by a sink's `account` option. The two never run at the same time."""
+
+    def knows(self, item_id: str) -> bool:
+        """Whether this source has yielded that item before, so that costly work on it can be skipped."""
+
+    def describe(self, title: str) -> None:
+        """Give the source a title."""
+
+    def poll_again(self, after: timedelta) -> None:
+        """Suggest when to fetch next. Zero means that more is waiting."""
+
+    def progress(self, done: int, total: int) -> None:
+        """Report how much of the backlog has been read."""
+
+    def warn(self, key: str, text: str | None) -> None:
+        """Show trouble in `status` and tell the user once per key. None clears it."""
+
+    def near_misses(self, since: datetime, limit: int) -> Sequence[Pick]:
+        """The best items that fell short of a threshold."""
+
+    def link(self, pick: Pick, relevant: bool) -> str | None:
+        """A web address that judges the pick, if the user has a public one."""
+
+
+class Config(BaseModel):
+    """Base for a plugin's options. Unknown keys are errors."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, use_attribute_docstrings=True)
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    return Path((info.context or {}).get("folder", "")) / path.expanduser()
+
+
+ConfigPath: TypeAlias = Annotated[Path, AfterValidator(_beside_config)]
+"""An option that names a file: `~` is expanded, and a relative path starts at the config's folder."""
+
+Cursor: TypeAlias = dict[str, Any]
+
+ConfigT = TypeVar("ConfigT", bound=Config)
+
+
+class _Plugin(Generic[ConfigT]):
+    def __init__(self, config: ConfigT, context: Context) -> None:
+        self.config = config
+        self.context = context
+
+    def feedback(self) -> Iterable[Feedback]:
+        """Optional: what the user has judged since the last call."""
+        return ()
+
+    def check(self) -> Iterable[str]:
+        """Optional: test the set-up for `filterd doctor`, changing nothing. Yield findings, raise faults."""
+        return ()
+
+    def close(self) -> None:
+        """Optional: let go of connections."""
+
+
+class Source(_Plugin[ConfigT], ABC):
+    """Subclass `Source[YourConfig]` and write `fetch`."""
+
+    @abstractmethod
+    def fetch(self, cursor: Cursor) -> Iterable[Item]:
+        """Yield items, and note in `cursor` how far you have come.
+
+        The cursor starts empty and holds JSON data. It is stored together with the items yielded so far,
+        so never move it past an item that you have not yielded. Yielding an item twice is harmless.
+        """
+
+    def wait(self) -> bool:
+        """Optional: block until something may be new, then return True. Runs on a thread of its own."""
+        return False
+
+    def examples(self, folder: str, limit: int) -> Iterable[Item]:
+        """Optional: the newest items of one of the user's folders, to learn from."""
+        raise UsageError(f"The source {self.context.name} has no folders.")
+
+
+class Sink(_Plugin[ConfigT], ABC):
+    """Subclass `Sink[YourConfig]` and write `deliver`."""
+
+    batch_size: int = 1
+    """The most picks that one call of `deliver` takes."""
+
+    @abstractmethod
+    def deliver(self, picks: Sequence[Pick]) -> None:
+        """Deliver them all, or raise. After a crash the same picks come again, with the same keys."""
+
+    def ready(self) -> bool:
+        """Optional: return False to let picks gather."""
+        return True
+
+    def maintain(self) -> None:
+        """Optional: housekeeping. Runs before deliveries, when the interests change, and hourly."""
+
+    def preview(self, pick: Pick) -> str:
+        """Optional: say what `deliver` would do, changing nothing."""
+        return "deliver"
+
+    def announce(self, notice: Notice) -> bool:
+        """Optional: tell the user of trouble, and return True."""
+        return False
+
+    def take_back(self, pick: Pick) -> None:
+        """Optional: reverse a delivery whose journal has an `action`."""
+        raise FilterdError(f"The sink {self.context.name} cannot take a delivery back.")

@@ -1,0 +1,1 @@
+"""Helpers that plugins may import. Provisional: unlike `filterd.api`, they may change."""

@@ -1,0 +1,1 @@
+"""From term counts and judgments to probabilities. No I/O."""

@@ -1,0 +1,33 @@
+"""Which statistics and which items a profile rests on. Items are numbered from 1 as they are counted."""
+
+import hashlib
+import math
+
+SAMPLE_SIZE = 2000
+NEIGHBOURS = 30
+RECENT_PICKS = 300
+_LONGEST_STEP = 256
+_SAMPLE_MEMORY = 5000
+
+
+def checkpoint(counted: int) -> int:
+    """The last item whose statistics are in use once `counted` items have been seen.
+
+    Moving in steps keeps refits rare, and lets every process derive the very same profile.
+    """
+    return counted - counted % _step(counted)
+
+
+def next_checkpoint(counted: int) -> int:
+    return checkpoint(counted) + _step(counted)
+
+
+def sample_priority(ordinal: int) -> float:
+    """The sample is the items of highest priority: a stable random draw that leans to recent ones."""
+    digest = hashlib.blake2b(str(ordinal).encode(), digest_size=6).digest()
+    uniform = (int.from_bytes(digest) + 0.5) / 2**48
+    return ordinal - _SAMPLE_MEMORY * math.log(-math.log(uniform))
+
+
+def _step(counted: int) -> int:
+    return min(1 << max(counted.bit_length() - 5, 0), _LONGEST_STEP)

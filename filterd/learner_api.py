@@ -1,0 +1,51 @@
+"""What a learner is given and what it gives back. Import these names from `filterd.api`."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+    from scipy.sparse import csr_array
+
+Vectors: TypeAlias = "csr_array[np.float64]"
+"""One unit-length TF·IDF row per item. All the vectors of one fit, and those scored later, share columns."""
+Floats: TypeAlias = "NDArray[np.float64]"
+Model: TypeAlias = "dict[str, NDArray[Any]]"
+"""Named numeric arrays: plain data that the host stores."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """Everything known about one interest."""
+
+    description: Vectors
+    judged: Vectors
+    relevant: NDArray[np.bool_]
+    weights: Floats
+    """How much each judgment still counts, from 1 down."""
+    judged_probabilities: Floats
+    """What each judged item scored when it was picked; NaN if it was not."""
+    picks: Vectors
+    """The latest picks that were never judged."""
+    pick_probabilities: Floats
+    sample: Vectors
+    """Unlabelled items, drawn at random from the stream."""
+    neighbours: Vectors
+    """The backlog items nearest the description, nearest first."""
+    threshold: float
+
+
+class Learner(ABC):
+    """Turns evidence into probabilities. It keeps no state and does no I/O."""
+
+    @abstractmethod
+    def fit(self, evidence: Evidence) -> Model:
+        """Learn a model. The same evidence must give the same model."""
+
+    @abstractmethod
+    def score(self, model: Model, vectors: Vectors) -> Floats:
+        """The probability that each row is relevant."""

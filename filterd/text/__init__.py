@@ -1,0 +1,1 @@
+"""Tokens, term counts and TF·IDF weights. No I/O."""

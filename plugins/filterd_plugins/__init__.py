@@ -1,0 +1,1 @@
+"""The plugins that ship with filterd. They use only `filterd.api` and `filterd.kit`."""
