@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any, Generic, Protocol, TypeAlias, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
 
 from filterd.learner_api import Evidence, Floats, Learner, Model, Vectors
 
@@ -19,6 +20,7 @@ __all__ = [
     "ConfigPath",
     "Context",
     "Cursor",
+    "Duration",
     "Evidence",
     "Feedback",
     "FilterdError",
@@ -73,6 +75,8 @@ class Item:
     """Unique within its source, and the same on every fetch."""
     title: str = ""
     text: str = ""
+    topic_text: str | None = None
+    """The part of `text` to learn from, when the rest is quotation or boilerplate."""
     html: str | None = None
     """For display. The host sanitises it, and takes the text from it when `text` is empty."""
     url: str | None = None
@@ -237,6 +241,21 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
 
 ConfigPath: TypeAlias = Annotated[Path, AfterValidator(_beside_config)]
 """An option that names a file: `~` is expanded, and a relative path starts at the config's folder."""
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "y": 365 * 86400}
+
+
+def _duration(value: object) -> timedelta:
+    if isinstance(value, timedelta):
+        return value
+    match = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([smhdwy])", str(value).strip())
+    if not match or not float(match[1]):
+        raise ValueError('write a length of time with its unit, such as "30s", "15m", "6h", "30d" or "1y"')
+    return timedelta(seconds=min(float(match[1]) * _SECONDS[match[2]], 50 * _SECONDS["y"]))
+
+
+Duration: TypeAlias = Annotated[timedelta, BeforeValidator(_duration)]
+"""An option such as "15m" or "30d"."""
 
 Cursor: TypeAlias = dict[str, Any]
 

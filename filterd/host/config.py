@@ -1,0 +1,75 @@
+"""config.toml. The options of each source and sink are checked by its plugin."""
+
+import tomllib
+from collections.abc import Mapping
+from datetime import time, timedelta
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict, Field
+
+from filterd.api import Config, Duration, UsageError
+from filterd.host.validation import validate
+
+
+class Section(Config):
+    """The keys that the host reads from a source's or sink's table. The rest are the plugin's."""
+
+    model_config = ConfigDict(extra="allow")
+
+    type: str
+    timeout: Duration = timedelta(minutes=2)
+
+    @property
+    def plugin_options(self) -> Mapping[str, Any]:
+        return self.model_extra or {}
+
+
+class SourceSection(Section):
+    interval: Duration | None = None
+
+
+class SinkSection(Section):
+    interests: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
+
+
+class Attention(Config):
+    per_day: int | None = Field(default=None, ge=1)
+    release_at: time = time(18)
+    confident: float = Field(default=0.8, ge=0, le=1)
+
+
+class Fetch(Config):
+    interval: Duration = timedelta(minutes=30)
+    deadline: Duration = timedelta(seconds=60)
+    max_megabytes: float = Field(default=64, gt=0)
+    workers: int = Field(default=16, ge=1, le=128)
+    per_host: int = Field(default=4, ge=1)
+
+
+class Settings(Config):
+    languages: tuple[str, ...] = ("en",)
+    fold_duplicates: bool = True
+    attention: Attention = Field(default_factory=Attention)
+    fetch: Fetch = Field(default_factory=Fetch)
+    sources: dict[str, SourceSection] = Field(default_factory=dict)
+    sinks: dict[str, SinkSection] = Field(default_factory=dict)
+
+
+def load_settings(path: Path) -> Settings:
+    try:
+        return validate(Settings, tomllib.loads(read_config(path)), folder=path.parent)
+    except (tomllib.TOMLDecodeError, UsageError) as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
+def read_config(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except UnicodeDecodeError:
+        raise UsageError("The file is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise UsageError(f"The file cannot be read: {error.strerror}.") from None

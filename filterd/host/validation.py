@@ -1,0 +1,55 @@
+"""Pydantic's findings as sentences."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from filterd.api import UsageError
+
+ModelT = TypeVar("ModelT", bound=BaseModel)
+
+
+def suggest(wrong: str, choices: Iterable[str]) -> str:
+    names = sorted(choices)
+    if nearest := difflib.get_close_matches(wrong, names, n=1):
+        return f"Did you mean {nearest[0]}?"
+    return f"Choose from: {', '.join(names)}." if 0 < len(names) <= 20 else ""
+
+
+def validate(
+    model: type[ModelT],
+    values: Mapping[str, Any],
+    *,
+    section: str = "",
+    folder: Path | None = None,
+    other_keys: Iterable[str] = (),
+) -> ModelT:
+    """Values never appear in the error, since they may be secrets."""
+    try:
+        return model.model_validate(values, context={"folder": folder or Path.cwd()})
+    except ValidationError as error:
+        sentences = []
+        for finding in sorted(error.errors(), key=lambda finding: finding["type"] != "extra_forbidden"):
+            *parents, last = [str(part) for part in finding["loc"]] or [""]
+            key = ".".join(filter(None, [section, *parents, last]))
+            if finding["type"] == "extra_forbidden":
+                known = [*_keys(model, parents), *other_keys]
+                sentences.append(f"Unknown key {key}. {suggest(last, known)}")
+            elif finding["type"] == "missing":
+                sentences.append(f"{key} is missing.")
+            else:
+                reason = finding["msg"].removeprefix("Value error, ").rstrip(".")
+                sentences.append(f"{key}: {reason}." if key else f"{reason}.")
+        raise UsageError(" ".join(sentences)) from None
+
+
+def _keys(model: type[BaseModel], path: list[str]) -> list[str]:
+    for name in path:
+        if field := model.model_fields.get(name):
+            for candidate in (field.annotation, *get_args(field.annotation)):
+                if isinstance(candidate, type) and issubclass(candidate, BaseModel):
+                    model = candidate
+    return list(model.model_fields)

@@ -1,0 +1,34 @@
+"""Reading and showing URLs."""
+
+import re
+from urllib.parse import urlsplit
+
+
+def host_of(url: str | None) -> str:
+    try:
+        return urlsplit(url or "").hostname or ""
+    except ValueError:
+        return ""
+
+
+def is_web(url: str | None) -> bool:
+    return bool(host_of(url)) and (url or "").lower().startswith(("http://", "https://"))
+
+
+def site_of(url: str | None) -> str:
+    return host_of(url).removeprefix("www.")
+
+
+def service_of(url: str) -> str:
+    """The unit that shares a rate limit: a domain with its subdomains, or one address and port."""
+    labels = host_of(url).split(".")
+    if len(labels) == 1 or labels[-1].isdigit():
+        return urlsplit(url).netloc.rpartition("@")[2] if labels[0] else ""
+    under_country = len(labels[-1]) == 2 and labels[-2] in {"ac", "co", "com", "edu", "gov", "net", "or", "org"}
+    return ".".join(labels[-3 if under_country else -2 :])
+
+
+def without_secrets(text: str) -> str:
+    """Blank the passwords and key-like parameters of any URLs in the text."""
+    text = re.sub(r"(?<=://)[^/\s@]+@", "***@", text)
+    return re.sub(r"(?i)([?&][\w.-]*(?:token|key|secret|pass|auth|sig)[\w.-]*=)[^&\s]+", r"\1***", text)

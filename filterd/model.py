@@ -1,0 +1,163 @@
+"""The records that the store, the engine and the shells pass around. Times are Unix seconds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import Field
+
+from filterd.api import Config, Item
+
+DAY = 86400.0
+INBOX_DAYS = 14
+DEFAULT_LEARNER = "logistic-rocchio"
+
+RuleField = Literal["sender", "list", "author", "site", "phrase"]
+DeliveryState = Literal["pending", "done", "obsolete", "parked", "reverting", "reverted"]
+
+
+class Rule(Config):
+    verdict: Literal["always", "never"]
+    field: RuleField
+    value: str = Field(min_length=1, max_length=500)
+
+    def __str__(self) -> str:
+        return f"{self.verdict} {self.field}:{self.value}"
+
+
+class InterestOptions(Config):
+    eagerness: float = Field(default=2.0, ge=0.01, le=100)
+    """How many wrong picks one right pick is worth."""
+    sources: tuple[str, ...] = ()
+    learner: str = DEFAULT_LEARNER
+    per_day: int | None = Field(default=None, ge=1)
+    half_life_days: float | None = Field(default=365, gt=0)
+    rules: tuple[Rule, ...] = ()
+    personal_mail: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Interest:
+    id: int
+    name: str
+    description: str
+    options: InterestOptions
+    paused: bool
+    revision: int
+    """Rises with every change that makes the profile stale."""
+    neighbours: Sequence[int]
+    welcomed: int
+    """The last item that was searched for backlog matches."""
+
+    @property
+    def threshold(self) -> float:
+        return 1 / (1 + self.options.eagerness)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Endpoint:
+    """A source or a sink, with its schedule and health."""
+
+    id: int
+    kind: Literal["source", "sink"]
+    name: str
+    type: str
+    options: dict[str, Any] | None
+    """A feed's options. The others have theirs in the config."""
+    title: str | None
+    folder: str | None
+    active: bool
+    cursor: dict[str, Any]
+    backlog_read: bool
+    progress: list[int] | None
+    due: float
+    held_until: float
+    """The server asked not to be contacted before this."""
+    tried: float | None
+    succeeded: float | None
+    failures: int
+    error: str | None
+    gone: bool
+
+    @property
+    def label(self) -> str:
+        return self.title or self.name
+
+    def is_among(self, names: Sequence[str]) -> bool:
+        """Whether a scope takes this source in: by name, title, folder or the word "feeds". None means all."""
+        own = {self.name.casefold(), self.label.casefold(), *(["feeds"] if self.type == "feed" else [])}
+        folder = f"{self.folder or ''}/".casefold()
+        return not names or any(
+            name in own or folder.startswith(f"{name}/") for name in map(str.casefold, names)
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stored:
+    """An item in the store."""
+
+    id: int
+    item: Item
+    source: int
+    source_name: str
+    source_title: str
+    arrived: float
+    story: int
+    """The first item that told the same story; usually this one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decision:
+    item: int
+    interest: int
+    probability: float
+    """At the time of deciding."""
+    picked: bool
+    rule: str | None = None
+    from_backlog: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """A line in a list of picks or near misses."""
+
+    id: int
+    title: str
+    url: str | None
+    interest: str
+    probability: float
+    """Under the current profile."""
+    source: str
+    published: float
+    picked: float
+    rule: str | None
+    relevant: bool | None
+    done: bool
+    waiting: bool
+    """Held back from the sinks by a daily limit."""
+    duplicates: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judgment:
+    item: int
+    title: str
+    interest: str
+    relevant: bool
+    origin: str
+    at: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delivery:
+    id: int
+    sink: int
+    item: int
+    interests: list[int]
+    probability: float
+    state: DeliveryState
+    journal: dict[str, Any]
+    attempts: int
+    error: str | None
+    created: float
+    finished: float | None

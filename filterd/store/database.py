@@ -1,0 +1,171 @@
+"""The connection: opening, migrating, transactions and copies."""
+
+import json
+import os
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlite_utils
+
+from filterd.api import FilterdError
+from filterd.store import migrations
+
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+EACH = "(SELECT value FROM json_each(?))"
+"""Stands for a list in `IN`, whatever its length. Pass it through `listed`."""
+
+
+def listed(values: Iterable[Any]) -> str:
+    return json.dumps(list(values))
+
+
+class StoreError(FilterdError):
+    """The database itself failed, so no source, sink or item is to blame."""
+
+
+class Database:
+    """One connection, which threads take in turns."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = threading.RLock()
+        with self._explained():
+            _create_private(path)
+            connection = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+            self._db = sqlite_utils.Database(connection, execute_plugins=False)
+            connection.row_factory = sqlite3.Row
+            try:
+                self._prepare()
+            except BaseException:
+                connection.close()
+                raise
+
+    def close(self) -> None:
+        with self._lock:
+            self._db.close()
+
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[sqlite3.Row]:
+        with self._lock, self._explained():
+            rows: list[sqlite3.Row] = self._db.conn.execute(sql, parameters).fetchall()
+            return rows
+
+    def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        return [row[0] for row in self.rows(sql, parameters)]
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        return next(iter(self.column(sql, parameters)), None)
+
+    def run(self, sql: str, parameters: Parameters = ()) -> int:
+        """Returns the number of rows changed."""
+        with self._lock, self._explained():
+            return int(self._db.conn.execute(sql, parameters).rowcount)
+
+    def run_many(self, sql: str, rows: Iterable[Parameters]) -> None:
+        with self._lock, self._explained():
+            self._db.conn.executemany(sql, rows)
+
+    def meta(self, key: str) -> Any:
+        return self.value("SELECT value FROM meta WHERE key = ?", [key])
+
+    def set_meta(self, key: str, value: str | float) -> None:
+        self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", [key, value])
+
+    @contextmanager
+    def transaction(self, *, durable: bool = True) -> Iterator[None]:
+        """Write all or nothing. Work that a power cut would only make us repeat need not be `durable`."""
+        with self._lock:
+            if self._db.conn.in_transaction:
+                yield
+                return
+            if not durable:
+                self.run("PRAGMA synchronous = NORMAL")
+            try:
+                # A deferred BEGIN fails at once, with no waiting, if another process writes first.
+                yield from self._between("BEGIN IMMEDIATE")
+            finally:
+                if not durable:
+                    self.run("PRAGMA synchronous = FULL")
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Several reads that see one state."""
+        with self._lock:
+            if self._db.conn.in_transaction:
+                yield
+            else:
+                yield from self._between("BEGIN")
+
+    def copy_to(self, target: Path) -> None:
+        """A consistent copy, safe to take while another process writes."""
+        partial = target.with_name(f"{target.name}.partial")
+        try:
+            with self._lock, self._explained():
+                partial.unlink(missing_ok=True)
+                _create_private(partial)
+                with closing(sqlite3.connect(partial)) as copy:
+                    self._db.conn.backup(copy)
+                    copy.execute("PRAGMA journal_mode = DELETE")
+                partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def _between(self, begin: str) -> Iterator[None]:
+        self.run(begin)
+        try:
+            yield
+            self.run("COMMIT")
+        except BaseException:
+            self._db.conn.rollback()
+            raise
+
+    def _prepare(self) -> None:
+        with self.reading():
+            version = self.value("PRAGMA user_version")
+            ours = self.value("PRAGMA application_id") == migrations.APPLICATION_ID
+            if not ours and self.value("SELECT count(*) FROM sqlite_master"):
+                raise StoreError(f"{self.path} is not a filterd database. Move it away or use another home.")
+        if version > len(migrations.STEPS):
+            raise StoreError(f"{self.path} was written by a newer filterd. Upgrade filterd to open it.")
+        self._db.enable_wal()
+        for pragma in ("foreign_keys = ON", "synchronous = FULL", "journal_size_limit = 16000000"):
+            self.run(f"PRAGMA {pragma}")
+        if version < len(migrations.STEPS):
+            if version:
+                self.copy_to(self.path.with_name(f"{self.path.name}.v{version}.backup"))
+            self._migrate()
+
+    def _migrate(self) -> None:
+        with self.transaction():
+            for step in migrations.STEPS[self.value("PRAGMA user_version") :]:
+                self._db.executescript(step)
+            self.run(f"PRAGMA application_id = {migrations.APPLICATION_ID}")
+            self.run(f"PRAGMA user_version = {len(migrations.STEPS)}")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.DatabaseError, OSError) as error:
+            raise StoreError(self._explain(error)) from error
+
+    def _explain(self, error: Exception) -> str:
+        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+            case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+                return f"{self.path} is damaged ({error}). Bring back a backup with `filterd restore`."
+            case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+                return f"Cannot write beside {self.path} ({error}). Is the disk full? Nothing stored is lost."
+            case sqlite3.SQLITE_BUSY:
+                return f"Another program has kept {self.path} locked for 30 seconds. Try again."
+        return f"Cannot use {self.path}: {error}."
+
+
+def _create_private(path: Path) -> None:
+    # Closing a descriptor drops this process's SQLite locks on the file, so never open an existing one.
+    if not path.exists():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))

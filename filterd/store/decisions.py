@@ -1,0 +1,182 @@
+"""Picks and near misses."""
+
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from filterd.model import Decision, Entry
+from filterd.store.database import EACH, Database, listed
+
+_VERDICT = "(SELECT relevant FROM verdicts v WHERE v.interest = d.interest AND v.story = coalesce(i.story, i.id))"
+_JOINED = "decisions d CROSS JOIN items i ON i.id = d.item"
+_OPEN = f"NOT d.done AND {_VERDICT} IS NULL"
+
+
+class Decisions:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(self, decisions: Iterable[Decision], now: float) -> None:
+        """A pick replaces a near miss, but never another pick."""
+        self._db.run_many(
+            "INSERT INTO decisions (item, interest, probability, current, picked, rule, from_backlog, at) "
+            "SELECT ?1, id, ?3, ?3, ?4, ?5, ?6, ?7 FROM interests "
+            "WHERE id = ?2 AND EXISTS (SELECT 1 FROM items WHERE id = ?1) "
+            "ON CONFLICT DO UPDATE SET probability = ?3, current = ?3, picked = ?4, rule = ?5,"
+            " from_backlog = ?6, at = ?7 WHERE NOT picked",
+            [(d.item, d.interest, d.probability, d.picked, d.rule, d.from_backlog, now) for d in decisions],
+        )
+
+    def of_story(self, story: int) -> list[Decision]:
+        """For any item of the story, likeliest first."""
+        return self._select(
+            "d.item IN (SELECT id FROM items WHERE id = ?1 OR story = ?1) ORDER BY d.probability DESC", story
+        )
+
+    def entries(
+        self,
+        *,
+        since: float,
+        picked: bool = True,
+        interest: int | None = None,
+        open_only: bool = True,
+        newest_first: bool = False,
+        limit: int = -1,
+        offset: int = 0,
+    ) -> list[Entry]:
+        order = "d.item DESC" if newest_first else "d.current DESC, d.item DESC"
+        # Sorting first lets the costly columns stop at the limit.
+        rows = self._db.rows(
+            f"""
+            SELECT i.id, i.title, i.url, n.name AS interest, d.current AS probability, i.published,
+                coalesce(e.title, e.name) AS source, d.at AS picked, d.rule, {_VERDICT} AS relevant, d.done,
+                d.picked AND d.released IS NULL AND NOT d.from_backlog AS waiting,
+                (SELECT count(*) FROM items WHERE story = coalesce(i.story, i.id)) AS duplicates
+            FROM (SELECT * FROM decisions d INDEXED BY decisions_by_time
+                  WHERE picked = ?1 AND at >= ?2 AND (?3 IS NULL OR interest = ?3) ORDER BY {order} LIMIT -1) d
+            CROSS JOIN items i ON i.id = d.item
+            CROSS JOIN interests n ON n.id = d.interest CROSS JOIN endpoints e ON e.id = i.source
+            WHERE {_OPEN if open_only else "true"} ORDER BY {order} LIMIT ?4 OFFSET ?5
+            """,
+            [picked, since, interest, limit, offset],
+        )
+        return [_entry(row) for row in rows]
+
+    def open_counts(self, since: float) -> dict[int, int]:
+        rows = self._db.rows(
+            f"SELECT d.interest, count(*) FROM {_JOINED} WHERE d.picked = 1 AND d.at >= ? AND {_OPEN} "
+            "GROUP BY +d.interest",
+            [since],
+        )
+        return {interest: count for interest, count in rows}
+
+    def scored_since(self, interest: int, since: float, limit: int) -> list[int]:
+        """The items whose score should follow the profile: picks first, then the newest near misses."""
+        return self._db.column(
+            "SELECT item FROM decisions INDEXED BY decisions_by_time "
+            "WHERE picked IN (0, 1) AND at >= ? AND interest = ? AND rule IS NULL "
+            "ORDER BY picked DESC, item DESC LIMIT ?",
+            [since, interest, limit],
+        )
+
+    def rescore(self, interest: int, probabilities: Mapping[int, float]) -> None:
+        self._db.run_many(
+            "UPDATE decisions SET current = ? WHERE item = ? AND interest = ?",
+            [(probability, item, interest) for item, probability in probabilities.items()],
+        )
+
+    def delivered_probabilities(self, interest: int, items: Iterable[int]) -> dict[int, float]:
+        rows = self._db.rows(
+            f"SELECT item, probability FROM decisions WHERE interest = ? AND item IN {EACH} "
+            "AND picked AND rule IS NULL AND NOT from_backlog",
+            [interest, listed(items)],
+        )
+        return {item: probability for item, probability in rows}
+
+    def unjudged_picks(self, interest: int, up_to: int, limit: int) -> dict[int, float]:
+        """The model's latest picks that the user could have judged and did not, in order of arrival."""
+        rows = self._db.rows(
+            f"SELECT d.item, d.probability FROM {_JOINED} WHERE d.interest = ? AND d.picked = 1 AND d.item <= ?"
+            f" AND d.rule IS NULL AND NOT d.from_backlog AND d.released IS NOT NULL AND {_VERDICT} IS NULL "
+            "ORDER BY d.item DESC LIMIT ?",
+            [interest, up_to, limit],
+        )
+        return {item: probability for item, probability in reversed(rows)}
+
+    def clear_backlog_picks(self, interest: int, since: float) -> list[int]:
+        """Drop those that the user has not dealt with, and return them."""
+        items = self._db.column(
+            f"SELECT d.item FROM {_JOINED} WHERE d.interest = ? AND d.picked = 1 AND d.from_backlog"
+            f" AND d.released IS NULL AND d.at >= ? AND {_OPEN}",
+            [interest, since],
+        )
+        self._db.run(f"DELETE FROM decisions WHERE interest = ? AND item IN {EACH}", [interest, listed(items)])
+        return items
+
+    def backlog_picks(self, interest: int) -> list[Decision]:
+        return self._select("d.interest = ? AND d.picked = 1 AND d.from_backlog", interest)
+
+    def picked_among(self, interest: int, items: Iterable[int]) -> set[int]:
+        """The stories of those items that the interest has picked."""
+        return set(
+            self._db.column(
+                f"SELECT coalesce(i.story, i.id) FROM items i CROSS JOIN decisions d ON d.item = i.id "
+                f"WHERE d.interest = ?2 AND d.picked AND (i.id IN {EACH.replace('?', '?1')}"
+                f" OR i.story IN {EACH.replace('?', '?1')})",
+                [listed(items), interest],
+            )
+        )
+
+    def forget_picks(self, interest: int) -> None:
+        self._db.run("DELETE FROM decisions WHERE interest = ?", [interest])
+
+    def set_done(self, items: Sequence[int], done: bool) -> None:
+        self._db.run(f"UPDATE decisions SET done = ? WHERE item IN {EACH}", [done, listed(items)])
+
+    def waiting(self, since: float) -> list[Decision]:
+        """Picks that a daily limit has held back, best first."""
+        return self._select(
+            f"d.picked = 1 AND d.at >= ? AND d.released IS NULL AND NOT d.from_backlog AND {_OPEN} "
+            "ORDER BY d.current DESC, d.item DESC",
+            since,
+            probability="d.current",
+        )
+
+    def released_since(self, since: float, picked_since: float) -> list[Decision]:
+        return self._select(
+            "d.picked = 1 AND d.at >= ? AND d.released >= ? AND NOT d.from_backlog", picked_since, since
+        )
+
+    def release(self, decisions: Iterable[Decision], now: float) -> None:
+        self._db.run_many(
+            "UPDATE decisions SET released = ? WHERE item = ? AND interest = ? AND released IS NULL",
+            [(now, decision.item, decision.interest) for decision in decisions],
+        )
+
+    def picks_by_source(self, since: float) -> dict[int, int]:
+        rows = self._db.rows(
+            f"SELECT i.source, count(DISTINCT i.id) FROM {_JOINED} WHERE d.picked = 1 AND d.at >= ? GROUP BY 1",
+            [since],
+        )
+        return {source: count for source, count in rows}
+
+    def history(self, interest: int, since: float) -> list[tuple[float, bool | None]]:
+        """When each pick was made, and how it was judged."""
+        rows = self._db.rows(
+            f"SELECT d.at, {_VERDICT} FROM {_JOINED} WHERE d.interest = ? AND d.picked = 1 AND +d.at >= ?",
+            [interest, since],
+        )
+        return [(at, None if relevant is None else bool(relevant)) for at, relevant in rows]
+
+    def _select(self, condition: str, *parameters: Any, probability: str = "d.probability") -> list[Decision]:
+        rows = self._db.rows(
+            f"SELECT d.item, d.interest, {probability} AS probability, d.picked, d.rule, d.from_backlog "
+            f"FROM {_JOINED} WHERE {condition}",
+            parameters,
+        )
+        return [Decision(**dict(row)) for row in rows]
+
+
+def _entry(row: sqlite3.Row) -> Entry:
+    flags = {name: bool(row[name]) for name in ("relevant", "done", "waiting") if row[name] is not None}
+    return Entry(**dict(row) | flags)

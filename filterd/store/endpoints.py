@@ -1,0 +1,81 @@
+"""Sources and sinks: their schedules, health, cursors and own state."""
+
+import json
+import sqlite3
+from collections.abc import Mapping
+from typing import Any
+
+from filterd.model import Endpoint
+from filterd.store.database import Database
+
+_JSON = ("options", "cursor", "progress")
+_FLAGS = ("active", "backlog_read", "gone")
+
+
+class Endpoints:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def get(self, number: int) -> Endpoint:
+        return self._select("id = ?", number)[0]
+
+    def named(self, kind: str, name: str) -> Endpoint | None:
+        return next(iter(self._select("kind = ? AND name = ?", kind, name)), None)
+
+    def active(self, kind: str) -> list[Endpoint]:
+        return self._select("active AND kind = ?", kind)
+
+    def every(self, kind: str) -> list[Endpoint]:
+        return self._select("kind = ?", kind)
+
+    def due_sources(self, now: float) -> list[Endpoint]:
+        # A try in the future means that the clock was set back.
+        return self._select(
+            "(due <= ?1 OR tried > ?1 + 60) AND +kind = 'source' AND active AND NOT gone",
+            now,
+        )
+
+    def ensure(self, kind: str, name: str, plugin: str) -> Endpoint:
+        """Create or revive. A revived source keeps its marks, so that its old items do not return."""
+        number = self._db.value(
+            "INSERT INTO endpoints (kind, name, type) VALUES (?, ?, ?) "
+            "ON CONFLICT DO UPDATE SET active = 1, type = excluded.type RETURNING id",
+            [kind, name, plugin],
+        )
+        return self.get(number)
+
+    def update(self, number: int, **values: Any) -> None:
+        encoded = {
+            name: json.dumps(value) if name in _JSON and value is not None else value
+            for name, value in values.items()
+        }
+        assignments = ", ".join(f"{name} = :{name}" for name in values)
+        self._db.run(f"UPDATE endpoints SET {assignments} WHERE id = :id", {**encoded, "id": number})
+
+    def state(self, number: int, key: str) -> str | None:
+        value: str | None = self._db.value(
+            "SELECT value FROM plugin_state WHERE endpoint = ? AND key = ?", [number, key]
+        )
+        return value
+
+    def set_state(self, number: int, values: Mapping[str, str | None]) -> None:
+        with self._db.transaction():
+            self._db.run_many(
+                "INSERT OR REPLACE INTO plugin_state VALUES (?, ?, ?)",
+                [(number, key, value) for key, value in values.items() if value is not None],
+            )
+            self._db.run_many(
+                "DELETE FROM plugin_state WHERE endpoint = ? AND key = ?",
+                [(number, key) for key, value in values.items() if value is None],
+            )
+
+    def _select(self, condition: str, *parameters: Any) -> list[Endpoint]:
+        rows = self._db.rows(f"SELECT * FROM endpoints WHERE {condition} ORDER BY +id", parameters)
+        return [_endpoint(row) for row in rows]
+
+
+def _endpoint(row: sqlite3.Row) -> Endpoint:
+    values = dict(row)
+    values |= {name: json.loads(row[name]) for name in _JSON if row[name] is not None}
+    values |= {name: bool(row[name]) for name in _FLAGS}
+    return Endpoint(**values)

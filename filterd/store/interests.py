@@ -1,0 +1,87 @@
+"""Interests and their fitted profiles."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+
+from filterd.model import Interest, InterestOptions
+from filterd.store.database import Database, listed
+
+
+class Interests:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def all(self) -> list[Interest]:
+        return [_interest(row) for row in self._db.rows("SELECT * FROM interests ORDER BY id")]
+
+    def names(self) -> dict[int, str]:
+        return {number: name for number, name in self._db.rows("SELECT id, name FROM interests ORDER BY id")}
+
+    def get(self, number: int) -> Interest | None:
+        return next(map(_interest, self._db.rows("SELECT * FROM interests WHERE id = ?", [number])), None)
+
+    def add(self, name: str, description: str, options: InterestOptions) -> int:
+        return int(
+            self._db.value(
+                "INSERT INTO interests (name, description, options) VALUES (?, ?, ?) RETURNING id",
+                [name, description, options.model_dump_json()],
+            )
+        )
+
+    def edit(self, number: int, description: str, options: InterestOptions) -> None:
+        self._db.run(
+            "UPDATE interests SET description = ?, options = ?, revision = revision + 1, welcomed = 0 "
+            "WHERE id = ?",
+            [description, options.model_dump_json(), number],
+        )
+
+    def rename(self, number: int, name: str) -> None:
+        self._db.run("UPDATE interests SET name = ? WHERE id = ?", [name, number])
+
+    def pause(self, number: int, paused: bool) -> None:
+        self._db.run("UPDATE interests SET paused = ? WHERE id = ?", [paused, number])
+
+    def remove(self, number: int) -> None:
+        self._db.run("DELETE FROM interests WHERE id = ?", [number])
+
+    def set_neighbours(self, number: int, neighbours: Sequence[int]) -> None:
+        self._db.run(
+            "UPDATE interests SET neighbours = ?1, revision = revision + 1 WHERE id = ?2 AND neighbours != ?1",
+            [listed(neighbours), number],
+        )
+
+    def set_welcomed(self, number: int, item: int) -> None:
+        self._db.run("UPDATE interests SET welcomed = ?1 WHERE id = ?2 AND welcomed != ?1", [item, number])
+
+    def profile_stamp(self, number: int) -> str | None:
+        stamp: str | None = self._db.value("SELECT stamp FROM profiles WHERE interest = ?", [number])
+        return stamp
+
+    def profile(self, number: int, stamp: str) -> bytes | None:
+        data: bytes | None = self._db.value(
+            "SELECT data FROM profiles WHERE interest = ? AND stamp = ?", [number, stamp]
+        )
+        return data
+
+    def save_profile(self, interest: Interest, stamp: str, data: bytes) -> bool:
+        """False if the interest changed while its profile was being fitted."""
+        return bool(
+            self._db.run(
+                "INSERT OR REPLACE INTO profiles SELECT id, ?, ? FROM interests WHERE id = ? AND revision = ?",
+                [stamp, data, interest.id, interest.revision],
+            )
+        )
+
+
+def _interest(row: sqlite3.Row) -> Interest:
+    return Interest(
+        id=row["id"],
+        name=row["name"],
+        description=row["description"],
+        options=InterestOptions.model_validate_json(row["options"]),
+        paused=bool(row["paused"]),
+        revision=row["revision"],
+        neighbours=json.loads(row["neighbours"]),
+        welcomed=row["welcomed"],
+    )

@@ -1,0 +1,166 @@
+"""Items, their text, and the marks that keep them from coming twice."""
+
+import hashlib
+import json
+import re
+import sqlite3
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from filterd.api import Item
+from filterd.model import Stored
+from filterd.store.database import EACH, Database, listed
+
+_SELECT = """
+SELECT i.*, b.text, b.topic_text, b.html, e.name AS source_name, coalesce(e.title, e.name) AS source_title
+FROM items i JOIN bodies b ON b.item = i.id JOIN endpoints e ON e.id = i.source
+"""
+# The index cannot find words inside scripts that have no spaces.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_STORY_CANDIDATES = 8
+
+
+class Items:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(self, source: int, item: Item, now: float, story: int | None) -> int:
+        html = zlib.compress(item.html.encode(), 1) if item.html else None
+        number: int = self._db.value(
+            "INSERT INTO items (source, key, title, author, url, published, arrived, facets, private,"
+            " backlog, location, size, story) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            [
+                *(source, item.id, item.title, item.author, item.url),
+                *(item.published.timestamp() if item.published else now, now),
+                *(json.dumps(item.facets), item.private, bool(item.backlog), json.dumps(item.location)),
+                *(len(item.text.encode()) + len(item.topic_text or "") + len(html or b""), story),
+            ],
+        )
+        self._db.run("INSERT INTO bodies VALUES (?, ?, ?, ?)", [number, item.text, item.topic_text, html])
+        self._db.run("INSERT OR REPLACE INTO seen VALUES (?, ?, ?)", [source, _hash(item.id), number])
+        return number
+
+    def index(self, numbers: Sequence[int]) -> None:
+        """Make new items searchable. One statement for all, as FTS5 flushes after each."""
+        self._db.run(
+            f"INSERT INTO search (rowid, title, text, author) SELECT * FROM searchable WHERE id IN {EACH}",
+            [listed(numbers)],
+        )
+
+    def seen(self, source: int, keys: Iterable[str]) -> dict[str, int]:
+        """The numbers of those keys that the source has yielded before, pruned items included."""
+        by_hash = {_hash(key): key for key in keys}
+        rows = self._db.rows(
+            f"SELECT key_hash, item FROM seen WHERE source = ? AND key_hash IN {EACH}",
+            [source, listed(by_hash)],
+        )
+        return {by_hash[key_hash]: item for key_hash, item in rows}
+
+    def relocate(self, number: int, location: Mapping[str, Any]) -> None:
+        self._db.run("UPDATE items SET location = ? WHERE id = ?", [json.dumps(location), number])
+
+    def get(self, number: int) -> Stored | None:
+        return self.many([number]).get(number)
+
+    def many(self, numbers: Iterable[int]) -> dict[int, Stored]:
+        rows = self._db.rows(f"{_SELECT} WHERE i.id IN {EACH}", [listed(numbers)])
+        return {row["id"]: _stored(row) for row in rows}
+
+    def search(self, query: str, limit: int, before: int | None = None) -> list[Stored]:
+        """The newest items that have every word and quoted phrase of the query."""
+        terms = [phrase or word for phrase, word in re.findall(r'"([^"]+)"|(\S+)', query)]
+        indexed = [term for term in terms if re.search(r"[^\W_]", term) and not _UNSPACED.search(term)]
+        scanned = [term for term in terms if term not in indexed]
+        number = "search.rowid" if indexed else "i.id"
+        conditions = [f"{number} < ?", *["instr(i.title || ' ' || b.text, ?)"] * len(scanned)]
+        parameters: list[Any] = [before or 2**62, *scanned]
+        if indexed:
+            conditions.append("search MATCH ?")
+            parameters.append(" ".join(map(_quoted, indexed)))
+        rows = self._db.rows(
+            f"{_SELECT} {'JOIN search ON search.rowid = i.id' if indexed else ''} "
+            f"WHERE {' AND '.join(conditions)} ORDER BY {number} DESC LIMIT ?",
+            [*parameters, limit],
+        )
+        return [_stored(row) for row in rows]
+
+    def same_story(self, stored: Stored) -> list[Stored]:
+        rows = self._db.rows(
+            f"{_SELECT} WHERE (i.id = ?1 OR i.story = ?1) AND i.id != ?2 ORDER BY i.id LIMIT 50",
+            [stored.story, stored.id],
+        )
+        return [_stored(row) for row in rows]
+
+    def add_story_keys(self, number: int, keys: Iterable[int]) -> None:
+        self._db.run_many("INSERT OR IGNORE INTO story_keys VALUES (?, ?)", [(key, number) for key in keys])
+
+    def sharing_story_keys(self, keys: Sequence[int]) -> list[int]:
+        """The newest few items under each key, once per key: a bounded look-up, however large the store."""
+        one = f"SELECT * FROM (SELECT item FROM story_keys WHERE key = ? ORDER BY item DESC LIMIT {_STORY_CANDIDATES})"
+        return self._db.column(" UNION ALL ".join([one] * len(keys)), keys) if keys else []
+
+    def last(self) -> int:
+        return int(self._db.value("SELECT coalesce(max(id), 0) FROM items"))
+
+    def total(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM items"))
+
+    def newest(self, limit: int, *, after: int = 0, backlog_only: bool = False) -> list[tuple[int, int]]:
+        """Numbers and sources, without duplicates."""
+        rows = self._db.rows(
+            "SELECT id, source FROM items WHERE id > ? AND backlog >= ? AND story IS NULL "
+            "ORDER BY id DESC LIMIT ?",
+            [after, backlog_only, limit],
+        )
+        return [(number, source) for number, source in rows]
+
+    def published_since(self, source: int, since: float) -> list[int]:
+        return self._db.column(
+            "SELECT id FROM items WHERE source = ? AND published >= ? ORDER BY id", [source, since]
+        )
+
+    def volume(self, since: float) -> dict[int, int]:
+        """Items per source, by date of publication."""
+        rows = self._db.rows(
+            "SELECT e.id, (SELECT count(*) FROM items WHERE source = e.id AND arrived >= ?1"
+            " AND (NOT backlog OR published >= ?1)) FROM endpoints e",
+            [since],
+        )
+        return {source: count for source, count in rows}
+
+
+def _hash(key: str) -> int:
+    return int.from_bytes(hashlib.blake2b(key.encode(errors="replace"), digest_size=8).digest(), signed=True)
+
+
+def _quoted(term: str) -> str:
+    text = term.rstrip("*").replace('"', '""')
+    return f'"{text}"{"*" if term.endswith("*") else ""}'
+
+
+def _stored(row: sqlite3.Row) -> Stored:
+    item = Item(
+        id=row["key"],
+        title=row["title"],
+        text=row["text"],
+        topic_text=row["topic_text"],
+        html=zlib.decompress(row["html"]).decode() if row["html"] else None,
+        url=row["url"],
+        author=row["author"],
+        published=datetime.fromtimestamp(row["published"], UTC),
+        facets=json.loads(row["facets"]),
+        private=bool(row["private"]),
+        backlog=bool(row["backlog"]),
+        location=json.loads(row["location"]),
+    )
+    return Stored(
+        id=row["id"],
+        item=item,
+        source=row["source"],
+        source_name=row["source_name"],
+        source_title=row["source_title"],
+        arrived=row["arrived"],
+        story=row["story"] or row["id"],
+    )

@@ -1,0 +1,187 @@
+"""The schema, as steps. A database's `user_version` is the number of steps it has taken.
+
+A released step is never edited: add another.
+"""
+
+APPLICATION_ID = int.from_bytes(b"fltd")
+
+_FIRST = """
+CREATE TABLE meta (key TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
+INSERT INTO meta VALUES ('ordinal', 0), ('count', 0), ('length', 0), ('epoch', 0),
+    ('identity', lower(hex(randomblob(8))));
+
+CREATE TABLE endpoints (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    type TEXT NOT NULL,
+    options TEXT,
+    title TEXT,
+    folder TEXT,
+    active INTEGER NOT NULL DEFAULT 1,
+    cursor TEXT NOT NULL DEFAULT '{}',
+    backlog_read INTEGER NOT NULL DEFAULT 0,
+    progress TEXT,
+    due REAL NOT NULL DEFAULT 0,
+    held_until REAL NOT NULL DEFAULT 0,
+    tried REAL,
+    succeeded REAL,
+    failures INTEGER NOT NULL DEFAULT 0,
+    error TEXT,
+    gone INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (kind, name)
+);
+CREATE INDEX endpoints_by_due ON endpoints (due);
+CREATE INDEX endpoints_by_tried ON endpoints (tried);
+
+CREATE TABLE plugin_state (
+    endpoint INTEGER NOT NULL REFERENCES endpoints,
+    key TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (endpoint, key)
+) WITHOUT ROWID;
+
+-- Endpoint 0 stands for filterd itself.
+CREATE TABLE notices (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    endpoint INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    text TEXT NOT NULL,
+    at REAL NOT NULL,
+    announced INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (endpoint, key)
+);
+
+CREATE TABLE items (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    source INTEGER NOT NULL REFERENCES endpoints,
+    key TEXT NOT NULL,
+    title TEXT NOT NULL,
+    author TEXT,
+    url TEXT,
+    published REAL NOT NULL,
+    arrived REAL NOT NULL,
+    facets TEXT NOT NULL,
+    private INTEGER NOT NULL,
+    backlog INTEGER NOT NULL,
+    location TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    -- The first item of its group of duplicates, which may since have been pruned; NULL for that one.
+    story INTEGER
+);
+CREATE INDEX items_by_source ON items (source, arrived);
+CREATE INDEX items_by_story ON items (story) WHERE story IS NOT NULL;
+
+CREATE TABLE bodies (
+    item INTEGER PRIMARY KEY REFERENCES items ON DELETE CASCADE,
+    text TEXT NOT NULL,
+    topic_text TEXT,
+    html BLOB
+);
+
+-- Outlives the item, so that a pruned one never returns.
+CREATE TABLE seen (
+    source INTEGER NOT NULL,
+    key_hash INTEGER NOT NULL,
+    item INTEGER NOT NULL,
+    PRIMARY KEY (source, key_hash)
+) WITHOUT ROWID;
+
+CREATE VIEW searchable AS SELECT id, title, text, author FROM items JOIN bodies ON item = id;
+CREATE VIRTUAL TABLE search USING fts5 (
+    title, text, author, content = searchable, content_rowid = id, columnsize = 0,
+    tokenize = 'porter unicode61 remove_diacritics 2'
+);
+
+-- The statistics cover exactly the rows that have an ordinal.
+CREATE TABLE counts (
+    item INTEGER PRIMARY KEY REFERENCES items ON DELETE CASCADE,
+    ordinal INTEGER,
+    priority REAL,
+    analyser TEXT NOT NULL,
+    data BLOB NOT NULL
+);
+CREATE UNIQUE INDEX counts_by_ordinal ON counts (ordinal) WHERE ordinal IS NOT NULL;
+CREATE INDEX counts_by_priority ON counts (priority, ordinal) WHERE ordinal IS NOT NULL;
+CREATE TABLE terms (id INTEGER PRIMARY KEY, df INTEGER NOT NULL);
+
+CREATE TABLE story_keys (key INTEGER NOT NULL, item INTEGER NOT NULL, PRIMARY KEY (key, item)) WITHOUT ROWID;
+
+CREATE TABLE interests (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    description TEXT NOT NULL,
+    options TEXT NOT NULL,
+    paused INTEGER NOT NULL DEFAULT 0,
+    revision INTEGER NOT NULL DEFAULT 0,
+    neighbours TEXT NOT NULL DEFAULT '[]',
+    welcomed INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE profiles (
+    interest INTEGER PRIMARY KEY REFERENCES interests ON DELETE CASCADE,
+    stamp TEXT NOT NULL,
+    data BLOB NOT NULL
+);
+
+-- Picks and near misses. `probability` is fixed when deciding; `current` follows the profile.
+CREATE TABLE decisions (
+    item INTEGER NOT NULL REFERENCES items ON DELETE CASCADE,
+    interest INTEGER NOT NULL REFERENCES interests ON DELETE CASCADE,
+    probability REAL NOT NULL,
+    current REAL NOT NULL,
+    picked INTEGER NOT NULL,
+    rule TEXT,
+    from_backlog INTEGER NOT NULL,
+    at REAL NOT NULL,
+    released REAL,
+    done INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (item, interest)
+) WITHOUT ROWID;
+CREATE INDEX decisions_by_time ON decisions (picked, at);
+CREATE INDEX decisions_by_interest ON decisions (interest, picked, item);
+
+-- An act is one command or gesture. Undoing marks it, and its judgments stay in the log.
+CREATE TABLE acts (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    at REAL NOT NULL,
+    origin TEXT NOT NULL,
+    summary TEXT NOT NULL,
+    undone REAL
+);
+CREATE TABLE judgments (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    act INTEGER NOT NULL REFERENCES acts,
+    item INTEGER NOT NULL REFERENCES items,
+    story INTEGER NOT NULL,
+    interest INTEGER NOT NULL REFERENCES interests ON DELETE CASCADE,
+    relevant INTEGER
+);
+CREATE INDEX judgments_by_story ON judgments (interest, story);
+CREATE INDEX judgments_by_item ON judgments (item);
+CREATE INDEX judgments_by_act ON judgments (act);
+CREATE VIEW verdicts AS
+    SELECT j.id, j.act, j.item, j.story, j.interest, j.relevant, a.origin, a.at
+    FROM judgments j JOIN acts a ON a.id = j.act
+    WHERE j.relevant IS NOT NULL AND a.undone IS NULL AND NOT EXISTS (
+        SELECT 1 FROM judgments later JOIN acts ON acts.id = later.act
+        WHERE later.interest = j.interest AND later.story = j.story AND later.id > j.id AND acts.undone IS NULL
+    );
+
+CREATE TABLE deliveries (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    sink INTEGER NOT NULL REFERENCES endpoints,
+    item INTEGER NOT NULL REFERENCES items ON DELETE CASCADE,
+    interests TEXT NOT NULL,
+    probability REAL NOT NULL,
+    state TEXT NOT NULL DEFAULT 'pending',
+    journal TEXT NOT NULL DEFAULT '{}',
+    attempts INTEGER NOT NULL DEFAULT 0,
+    error TEXT,
+    created REAL NOT NULL,
+    finished REAL,
+    UNIQUE (item, sink)
+);
+CREATE INDEX deliveries_by_state ON deliveries (state, sink);
+"""
+
+STEPS = [_FIRST]

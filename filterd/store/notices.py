@@ -1,0 +1,53 @@
+"""Standing warnings, each announced at most once."""
+
+from dataclasses import dataclass
+
+from filterd.store.database import Database
+
+CORE = 0
+"""The endpoint number of warnings about filterd itself."""
+
+
+@dataclass(frozen=True)
+class Warned:
+    id: int
+    endpoint: int
+    key: str
+    text: str
+    at: float
+    announced: bool
+    about: str
+
+
+class Notices:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def set(self, endpoint: int, key: str, text: str | None, now: float) -> None:
+        """None clears the warning."""
+        where = "endpoint = ? AND key = ?"
+        if text == self._db.value(f"SELECT text FROM notices WHERE {where}", [endpoint, key]):
+            return
+        if text is None:
+            self._db.run(f"DELETE FROM notices WHERE {where}", [endpoint, key])
+        else:
+            self._db.run(
+                "INSERT INTO notices (endpoint, key, text, at) VALUES (?, ?, ?, ?) "
+                "ON CONFLICT DO UPDATE SET text = excluded.text",
+                [endpoint, key, text, now],
+            )
+
+    def standing(self) -> list[Warned]:
+        rows = self._db.rows(
+            "SELECT n.*, coalesce(e.title, e.name, 'filterd') AS about "
+            "FROM notices n LEFT JOIN endpoints e ON e.id = n.endpoint "
+            "WHERE e.active IS NOT 0 ORDER BY n.id"
+        )
+        return [Warned(**dict(row)) for row in rows]
+
+    def mark_announced(self, number: int) -> None:
+        self._db.run("UPDATE notices SET announced = 1 WHERE id = ?", [number])
+
+    def expire(self, before: float) -> None:
+        """Drop old warnings. Those whose cause remains are raised again, except for failing sources."""
+        self._db.run("DELETE FROM notices WHERE at < ? AND key != 'failing'", [before])

@@ -1,0 +1,149 @@
+"""Term counts per item, and the running statistics over the counted ones."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from filterd.store.database import EACH, Database, listed
+from filterd.text.counts import Counts
+
+
+class TermCounts:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def ordinal(self) -> int:
+        """How many items were ever counted."""
+        return int(self._db.meta("ordinal"))
+
+    def add(
+        self,
+        counted: Mapping[int, Counts],
+        uncounted: Mapping[int, Counts],
+        analyser: str,
+        priority: Callable[[int], float],
+    ) -> None:
+        last = self.ordinal()
+        rows: list[tuple[int, int | None, float | None, str, bytes]] = [
+            (item, ordinal, priority(ordinal), analyser, counts.to_bytes())
+            for ordinal, (item, counts) in enumerate(counted.items(), last + 1)
+        ]
+        rows += [(item, None, None, analyser, counts.to_bytes()) for item, counts in uncounted.items()]
+        self._db.run_many("INSERT INTO counts VALUES (?, ?, ?, ?, ?)", rows)
+        self._db.set_meta("ordinal", last + len(counted))
+        self._tally(list(counted.values()), +1)
+
+    def of(self, items: Iterable[int]) -> dict[int, Counts]:
+        return self._select(f"item IN {EACH}", listed(items))
+
+    def sample(self, checkpoint: int, size: int) -> dict[int, Counts]:
+        return self.of(self.sample_items(checkpoint, size))
+
+    def sample_items(self, checkpoint: int, size: int) -> list[int]:
+        return self._db.column(
+            "SELECT item FROM counts INDEXED BY counts_by_priority WHERE ordinal <= ? "
+            "ORDER BY priority DESC LIMIT ?",
+            [checkpoint, size],
+        )
+
+    def item_at(self, ordinal: int) -> int:
+        """The last item counted at or before that point."""
+        sql = "SELECT item FROM counts WHERE ordinal <= ? ORDER BY ordinal DESC LIMIT 1"
+        return self._db.value(sql, [ordinal]) or 0
+
+    def counted_from(self, source: int) -> int:
+        return int(
+            self._db.value(
+                "SELECT count(*) FROM items JOIN counts ON item = id WHERE source = ? AND ordinal IS NOT NULL",
+                [source],
+            )
+        )
+
+    def stale(self, analyser: str, after: int, limit: int) -> list[int]:
+        return self._db.column(
+            "SELECT item FROM counts WHERE item > ? AND analyser != ? ORDER BY item LIMIT ?",
+            [after, analyser, limit],
+        )
+
+    def replace(self, fresh: Mapping[int, Counts], analyser: str) -> None:
+        counted = self.subtract(fresh)
+        self._db.run_many(
+            "UPDATE counts SET analyser = ?, data = ? WHERE item = ?",
+            [(analyser, counts.to_bytes(), item) for item, counts in fresh.items()],
+        )
+        self._tally([fresh[item] for item in counted], +1)
+
+    def subtract(self, items: Iterable[int]) -> list[int]:
+        """Take items out of the statistics before their counts go. Returns those that were counted."""
+        counted = self._select(f"item IN {EACH} AND +ordinal IS NOT NULL", listed(items))
+        self._tally(list(counted.values()), -1)
+        self._db.run("UPDATE meta SET value = value + 1 WHERE key = 'epoch'")
+        return list(counted)
+
+    def recount(self) -> None:
+        """Derive the statistics afresh from the stored counts."""
+        self._db.run("DELETE FROM terms")
+        self._db.run("UPDATE meta SET value = iif(key = 'epoch', value + 1, 0) WHERE key IN ('count', 'length', 'epoch')")
+        for start in range(0, self.ordinal(), 5000):
+            self._tally(list(self._select("ordinal > ?1 AND ordinal <= ?1 + 5000", start).values()), +1)
+
+    def at(self, checkpoint: int) -> "PastStatistics":
+        with self._db.reading():
+            later = self._after(checkpoint)
+            count = self._db.meta("count") - len(later)
+            length = self._db.meta("length") - sum(counts.length for counts in later)
+        return PastStatistics(count, length / max(count, 1), lambda terms: self.frequencies(terms, checkpoint))
+
+    def frequencies(self, terms: NDArray[np.uint32], checkpoint: int | None = None) -> NDArray[np.int64]:
+        """Document frequencies, leaving out the items counted after the checkpoint."""
+        with self._db.reading():
+            joined = self._db.value(
+                "SELECT group_concat(coalesce((SELECT df FROM terms WHERE id = value), 0)) FROM json_each(?)",
+                [listed(terms.tolist())],
+            )
+            later = [] if checkpoint is None else self._after(checkpoint)
+        found: NDArray[np.int64] = np.fromstring(joined or "", np.int64, sep=",")
+        if later:
+            recent = np.sort(np.concatenate([counts.terms for counts in later]))
+            found -= np.searchsorted(recent, terms, "right") - np.searchsorted(recent, terms, "left")
+        return found
+
+    def _after(self, checkpoint: int) -> list[Counts]:
+        rows = self._db.column("SELECT data FROM counts WHERE ordinal > ?", [checkpoint])
+        return [Counts.from_bytes(data) for data in rows]
+
+    def _select(self, condition: str, parameter: object) -> dict[int, Counts]:
+        rows = self._db.rows(f"SELECT item, data FROM counts WHERE {condition} ORDER BY +item", [parameter])
+        return {item: Counts.from_bytes(data) for item, data in rows}
+
+    def _tally(self, items: Sequence[Counts], sign: int) -> None:
+        if not items:
+            return
+        terms, frequencies = np.unique(np.concatenate([counts.terms for counts in items]), return_counts=True)
+        # One statement for all terms, each packed with its frequency, costs a third of one per term.
+        self._db.run(
+            "INSERT INTO terms SELECT value >> 24, ? * (value & 0xFFFFFF) FROM json_each(?) WHERE true "
+            "ON CONFLICT DO UPDATE SET df = df + excluded.df",
+            [sign, listed((terms.astype(np.int64) << 24 | frequencies).tolist())],
+        )
+        if sign < 0:
+            self._db.run(f"DELETE FROM terms WHERE df <= 0 AND id IN {EACH}", [listed(terms.tolist())])
+        self._db.run_many(
+            "UPDATE meta SET value = value + ? WHERE key = ?",
+            [(sign * len(items), "count"), (sign * sum(counts.length for counts in items), "length")],
+        )
+
+
+class PastStatistics:
+    """The statistics as they stood at a checkpoint."""
+
+    def __init__(
+        self, count: int, mean_length: float, look_up: Callable[[NDArray[np.uint32]], NDArray[np.int64]]
+    ) -> None:
+        self.count = count
+        self.mean_length = mean_length
+        self._look_up = look_up
+
+    def document_frequencies(self, terms: NDArray[np.uint32]) -> NDArray[np.int64]:
+        return self._look_up(terms)

@@ -1,0 +1,26 @@
+from pathlib import Path
+
+from filterd.store.database import Database
+from filterd.store.decisions import Decisions
+from filterd.store.deliveries import Deliveries
+from filterd.store.endpoints import Endpoints
+from filterd.store.interests import Interests
+from filterd.store.items import Items
+from filterd.store.judgments import Judgments
+from filterd.store.notices import Notices
+from filterd.store.statistics import TermCounts
+
+
+class Store(Database):
+    """The database, with its queries grouped by subject."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.endpoints = Endpoints(self)
+        self.notices = Notices(self)
+        self.items = Items(self)
+        self.counts = TermCounts(self)
+        self.interests = Interests(self)
+        self.decisions = Decisions(self)
+        self.judgments = Judgments(self)
+        self.deliveries = Deliveries(self)
