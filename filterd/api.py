@@ -177,8 +177,9 @@ class Http(Protocol):
         headers: Mapping[str, str] | None = None,
         body: bytes | None = None,
         found_at: str | None = None,
+        allow: Sequence[int] = (),
     ) -> Response:
-        """Fetch within the user's limits. A status of 400 or more raises.
+        """Fetch within the user's limits. A status of 400 or more raises, unless it is in `allow`.
 
         For a URL that the user did not give, pass the user's URL that led to it as `found_at`:
         private addresses are then refused, unless that URL is there too.
@@ -190,11 +191,13 @@ class Context(Protocol):
 
     name: str
     log: logging.Logger
-    http: Http
     state: State
     """Changes made while yielding items or feedback are stored together with them; others at once."""
     folder: Path
     """A private folder for this plugin's files. It may not exist yet."""
+
+    @property
+    def http(self) -> Http: ...
 
     def now(self) -> datetime: ...
 
@@ -207,8 +210,8 @@ class Context(Protocol):
     def account(self) -> Source[Any]:
         """The source named by a sink's `account` option. The two never run at the same time."""
 
-    def knows(self, item_id: str) -> bool:
-        """Whether this source has yielded that item before, so that costly work on it can be skipped."""
+    def recall(self, item_id: str) -> Item | None:
+        """An item that this source has yielded before, or None. One that was pruned has only its ID."""
 
     def describe(self, title: str) -> None:
         """Give the source a title."""
@@ -293,10 +296,6 @@ class Source(_Plugin[ConfigT], ABC):
     def wait(self) -> bool:
         """Optional: block until something may be new, then return True. Runs on a thread of its own."""
         return False
-
-    def examples(self, folder: str, limit: int) -> Iterable[Item]:
-        """Optional: the newest items of one of the user's folders, to learn from."""
-        raise UsageError(f"The source {self.context.name} has no folders.")
 
 
 class Sink(_Plugin[ConfigT], ABC):

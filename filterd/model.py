@@ -11,9 +11,16 @@ from filterd.api import Config, Item
 DAY = 86400.0
 INBOX_DAYS = 14
 DEFAULT_LEARNER = "logistic-rocchio"
+EXAMPLE = "example"
+"""The origin of the judgments that `--like` and `--from-folder` make."""
 
 RuleField = Literal["sender", "list", "author", "site", "phrase"]
 DeliveryState = Literal["pending", "done", "obsolete", "parked", "reverting", "reverted"]
+
+
+def as_label(text: str | None) -> str | None:
+    """One short line, for the title or folder of a source."""
+    return "".join(filter(str.isprintable, " ".join((text or "").split())))[:200] or None
 
 
 class Rule(Config):
@@ -82,6 +89,10 @@ class Endpoint:
     @property
     def label(self) -> str:
         return self.title or self.name
+
+    def waits(self, until: float, now: float) -> bool:
+        """A last try in the future means that the clock was set back, and then nothing waits."""
+        return (self.tried or 0) - 60 <= now < until
 
     def is_among(self, names: Sequence[str]) -> bool:
         """Whether a scope takes this source in: by name, title, folder or the word "feeds". None means all."""

@@ -41,7 +41,8 @@ class Attention(Config):
 
 
 class Fetch(Config):
-    interval: Duration = timedelta(minutes=30)
+    interval: Duration = timedelta(minutes=15)
+    longest_interval: Duration = timedelta(hours=6)
     deadline: Duration = timedelta(seconds=60)
     max_megabytes: float = Field(default=64, gt=0)
     workers: int = Field(default=16, ge=1, le=128)

@@ -8,7 +8,7 @@ import threading
 import time
 import urllib.request
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from importlib.metadata import version
@@ -53,6 +53,7 @@ class HttpClient:
         headers: Mapping[str, str] | None = None,
         body: bytes | None = None,
         found_at: str | None = None,
+        allow: Sequence[int] = (),
     ) -> Response:
         target = _parse(url)
         trusted_host = _host(target if found_at is None else _parse(found_at) if is_web(found_at) else Url())
@@ -72,7 +73,7 @@ class HttpClient:
             # A cut connection can look like the end of the body.
             if not deadline.remaining:
                 raise late
-        if response.status >= 400:
+        if response.status >= 400 and response.status not in allow:
             raise self._refusal(response, service)
         return response
 

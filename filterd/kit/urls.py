@@ -3,6 +3,12 @@
 import re
 from urllib.parse import urlsplit
 
+_TRACKING = re.compile(
+    r"(utm_\w+|mtm_\w+|pk_\w+|ns_\w+|at_\w+|_hs\w+|mc_[ce]id|\w*clid|igshid|mkt_tok|wt[._]\w+|xtor"
+    r"|ref|ref_src|rss|cmp|cmpid|ncid|ocid|smid|phpsessid|jsessionid)=",
+    re.IGNORECASE,
+)
+
 
 def host_of(url: str | None) -> str:
     try:
@@ -32,3 +38,15 @@ def without_secrets(text: str) -> str:
     """Blank the passwords and key-like parameters of any URLs in the text."""
     text = re.sub(r"(?<=://)[^/\s@]+@", "***@", text)
     return re.sub(r"(?i)([?&][\w.-]*(?:token|key|secret|pass|auth|sig)[\w.-]*=)[^&\s]+", r"\1***", text)
+
+
+def canonical(url: str) -> str:
+    """Without scheme, `www.`, tracking parameters or a closing slash. For comparing, not for fetching."""
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return url
+    query = "&".join(sorted(pair for pair in parts.query.split("&") if pair and not _TRACKING.match(pair)))
+    fragment = "" if _TRACKING.match(parts.fragment) else parts.fragment
+    site = parts.netloc.lower().removeprefix("www.")
+    return f"{site}{parts.path.rstrip('/')}{query and '?'}{query}{fragment and '#'}{fragment}"

@@ -100,6 +100,10 @@ class Database:
             else:
                 yield from self._between("BEGIN")
 
+    def integrity(self) -> str:
+        """The word ok, or the first fault."""
+        return str(self.value("PRAGMA integrity_check(1)"))
+
     def copy_to(self, target: Path) -> None:
         """A consistent copy, safe to take while another process writes."""
         partial = target.with_name(f"{target.name}.partial")

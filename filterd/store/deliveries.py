@@ -32,8 +32,8 @@ class Deliveries:
     def of_item(self, item: int) -> list[Delivery]:
         return self._select("item = ?", item)
 
-    def in_state(self, sink: int, state: DeliveryState, limit: int = -1, after: int = 0) -> list[Delivery]:
-        return self._select("state = ? AND sink = ? AND id > ? ORDER BY id LIMIT ?", state, sink, after, limit)
+    def in_state(self, sink: int, state: DeliveryState, limit: int = -1) -> list[Delivery]:
+        return self._select("state = ? AND sink = ? ORDER BY id LIMIT ?", state, sink, limit)
 
     def with_action(self, since: float) -> list[Delivery]:
         """Those that did something to the user's mail, newest first."""
@@ -62,9 +62,7 @@ class Deliveries:
         )
 
     def unpark(self, sink: int) -> None:
-        self._db.run(
-            "UPDATE deliveries SET state = 'pending', attempts = 0 WHERE state = 'parked' AND sink = ?", [sink]
-        )
+        self._db.run("UPDATE deliveries SET state = 'pending' WHERE state = 'parked' AND sink = ?", [sink])
 
     def _select(self, condition: str, *parameters: Any) -> list[Delivery]:
         return [_delivery(row) for row in self._db.rows(f"SELECT * FROM deliveries WHERE {condition}", parameters)]

@@ -19,11 +19,20 @@ class Endpoints:
     def get(self, number: int) -> Endpoint:
         return self._select("id = ?", number)[0]
 
+    def of_item(self, item: int) -> Endpoint:
+        return self._select("id = (SELECT source FROM items WHERE id = ?)", item)[0]
+
     def named(self, kind: str, name: str) -> Endpoint | None:
         return next(iter(self._select("kind = ? AND name = ?", kind, name)), None)
 
     def active(self, kind: str) -> list[Endpoint]:
         return self._select("active AND kind = ?", kind)
+
+    def configured(self, kind: str) -> list[Endpoint]:
+        return self._select("active AND options IS NULL AND kind = ?", kind)
+
+    def feeds(self) -> list[Endpoint]:
+        return self._select("active AND options IS NOT NULL")
 
     def every(self, kind: str) -> list[Endpoint]:
         return self._select("kind = ?", kind)
@@ -43,6 +52,17 @@ class Endpoints:
             [kind, name, plugin],
         )
         return self.get(number)
+
+    def discard_if_unused(self, number: int) -> None:
+        self._db.run(
+            "DELETE FROM endpoints WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM seen WHERE source = ?1) "
+            "AND NOT EXISTS (SELECT 1 FROM plugin_state WHERE endpoint = ?1)",
+            [number],
+        )
+
+    def wake_configured(self) -> None:
+        """After a start or reload the user may have mended something, so do not sit out a back-off."""
+        self._db.run("UPDATE endpoints SET due = held_until, gone = 0 WHERE options IS NULL")
 
     def update(self, number: int, **values: Any) -> None:
         encoded = {

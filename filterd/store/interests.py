@@ -31,8 +31,7 @@ class Interests:
 
     def edit(self, number: int, description: str, options: InterestOptions) -> None:
         self._db.run(
-            "UPDATE interests SET description = ?, options = ?, revision = revision + 1, welcomed = 0 "
-            "WHERE id = ?",
+            "UPDATE interests SET description = ?, options = ?, revision = revision + 1 WHERE id = ?",
             [description, options.model_dump_json(), number],
         )
 
@@ -51,8 +50,12 @@ class Interests:
             [listed(neighbours), number],
         )
 
-    def set_welcomed(self, number: int, item: int) -> None:
-        self._db.run("UPDATE interests SET welcomed = ?1 WHERE id = ?2 AND welcomed != ?1", [item, number])
+    def set_welcomed(self, interest: Interest, item: int) -> None:
+        """Does nothing if the description was edited meanwhile, as that search is still owed."""
+        self._db.run(
+            "UPDATE interests SET welcomed = ? WHERE id = ? AND description = ?",
+            [item, interest.id, interest.description],
+        )
 
     def profile_stamp(self, number: int) -> str | None:
         stamp: str | None = self._db.value("SELECT stamp FROM profiles WHERE interest = ?", [number])

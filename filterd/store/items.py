@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from filterd.api import Item
+from filterd.kit.similarity import UNSPACED
 from filterd.model import Stored
 from filterd.store.database import EACH, Database, listed
 
@@ -18,7 +19,7 @@ SELECT i.*, b.text, b.topic_text, b.html, e.name AS source_name, coalesce(e.titl
 FROM items i JOIN bodies b ON b.item = i.id JOIN endpoints e ON e.id = i.source
 """
 # The index cannot find words inside scripts that have no spaces.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_UNSPACED = re.compile(f"[{UNSPACED}\uac00-\ud7af]")
 _STORY_CANDIDATES = 8
 
 
@@ -114,6 +115,10 @@ class Items:
             "ORDER BY id DESC LIMIT ?",
             [after, backlog_only, limit],
         )
+        return [(number, source) for number, source in rows]
+
+    def sources_of(self, numbers: Iterable[int]) -> list[tuple[int, int]]:
+        rows = self._db.rows(f"SELECT id, source FROM items WHERE id IN {EACH}", [listed(numbers)])
         return [(number, source) for number, source in rows]
 
     def published_since(self, source: int, since: float) -> list[int]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from filterd.store.database import Database
+from filterd.store.database import EACH, Database, listed
 
 CORE = 0
 """The endpoint number of warnings about filterd itself."""
@@ -45,8 +45,11 @@ class Notices:
         )
         return [Warned(**dict(row)) for row in rows]
 
-    def mark_announced(self, number: int) -> None:
-        self._db.run("UPDATE notices SET announced = 1 WHERE id = ?", [number])
+    def mark_announced(self, numbers: list[int]) -> None:
+        self._db.run(f"UPDATE notices SET announced = 1 WHERE id IN {EACH}", [listed(numbers)])
+
+    def newest_unannounced(self) -> int:
+        return self._db.value("SELECT max(id) FROM notices WHERE NOT announced") or 0
 
     def expire(self, before: float) -> None:
         """Drop old warnings. Those whose cause remains are raised again, except for failing sources."""

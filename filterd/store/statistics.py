@@ -52,11 +52,12 @@ class TermCounts:
         sql = "SELECT item FROM counts WHERE ordinal <= ? ORDER BY ordinal DESC LIMIT 1"
         return self._db.value(sql, [ordinal]) or 0
 
-    def counted_from(self, source: int) -> int:
+    def counted_from(self, source: int, at_most: int) -> int:
         return int(
             self._db.value(
-                "SELECT count(*) FROM items JOIN counts ON item = id WHERE source = ? AND ordinal IS NOT NULL",
-                [source],
+                "SELECT count(*) FROM (SELECT 1 FROM items CROSS JOIN counts ON item = id "
+                "WHERE source = ? AND ordinal IS NOT NULL LIMIT ?)",
+                [source, at_most],
             )
         )
 

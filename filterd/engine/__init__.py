@@ -1,0 +1,1 @@
+"""The cycle, and the library that the shells call. Start at `facade`."""

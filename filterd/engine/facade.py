@@ -1,0 +1,96 @@
+"""filterd as a library. The commands, the daemon and the web page are thin shells over this."""
+
+from __future__ import annotations
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filterd.engine.core import Core
+from filterd.engine.interests import Interests
+from filterd.engine.judging import Judging
+from filterd.engine.reading import Reading
+from filterd.host.home import Home
+
+if TYPE_CHECKING:
+    from filterd.engine.delivering import Preview
+    from filterd.engine.feeds import Feeds
+    from filterd.engine.runner import Runner
+    from filterd.engine.status import Finding, Status
+    from filterd.engine.teaching import Teacher
+
+Progress = Callable[[int, int], None]
+
+
+class Filterd:
+    def __init__(self, home: Home | Path | None = None, clock: Callable[[], float] = time.time) -> None:
+        self.core = Core(home if isinstance(home, Home) else Home.locate(home), clock)
+        self.interests = Interests(self.core)
+        self.reading = Reading(self.core)
+        self.judging = Judging(self.core)
+
+    def close(self) -> None:
+        self.core.store.close()
+
+    @property
+    def feeds(self) -> Feeds:
+        from filterd.engine.feeds import Feeds
+
+        return Feeds(self.core)
+
+    def examples(self, like: Sequence[str] = (), folders: Sequence[str] = ()) -> list[int]:
+        """The item numbers for a list of IDs and files, and for folders named ACCOUNT:FOLDER."""
+        if not like and not folders:
+            return []
+        from filterd.engine import examples
+
+        numbers = [
+            int(each) if each.isdecimal() and len(each) < 16 else examples.from_file(self.core, Path(each).expanduser())
+            for each in like
+        ]
+        return numbers + [number for folder in folders for number in examples.from_folder(self.core, folder)]
+
+    def teacher(self, interest: str | None = None) -> Teacher:
+        from filterd.engine.teaching import Teacher
+
+        active = [each for each in self.core.store.interests.all() if not each.paused]
+        return Teacher(self.core, [self.core.interest(interest)] if interest else active)
+
+    def status(self) -> Status:
+        from filterd.engine.status import status
+
+        return status(self.core)
+
+    def doctor(self) -> Iterator[Finding]:
+        from filterd.engine.status import doctor
+
+        return doctor(self.core)
+
+    def run_once(self, progress: Progress = lambda done, total: None, *, fetch: bool = True) -> int:
+        """One whole cycle. Returns the number of new items."""
+        with self.core.home.runner_lock(), _runner(self.core) as runner:
+            runner.run_once(progress, fetch=fetch)
+            return runner.new_items
+
+    def dry_run(self, preview: Preview, progress: Progress = lambda done, total: None) -> None:
+        """A cycle on a throw-away copy of the database, in which sinks only say what they would do."""
+        with tempfile.TemporaryDirectory(prefix="dry-run-", dir=self.core.home.data_folder) as folder:
+            copy = Path(folder, "filterd.db")
+            self.core.store.copy_to(copy)
+            core = Core(self.core.home, self.core.clock, copy)
+            with closing(core.store), _runner(core, preview) as runner:
+                runner.run_once(progress)
+
+
+@contextmanager
+def _runner(core: Core, preview: Preview | None = None) -> Iterator[Runner]:
+    from filterd.engine.runner import Runner
+
+    runner = Runner(core, preview)
+    try:
+        yield runner
+    finally:
+        runner.stop()

@@ -1,0 +1,170 @@
+"""Keeps each interest's profile in step with its judgments and the statistics."""
+
+from __future__ import annotations
+
+import logging
+import threading
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from filterd.api import Item, Learner
+from filterd.host.plugins import describe
+from filterd.learn import profile as profile_format
+from filterd.learn import schedule
+from filterd.learn.profile import Profile
+from filterd.learn.snapshot import Example, History, Snapshot, fading
+from filterd.model import DAY, DEFAULT_LEARNER, EXAMPLE, INBOX_DAYS, Interest
+from filterd.store.database import StoreError
+from filterd.store.notices import CORE
+from filterd.text.counts import Counts
+from filterd.text.weights import Statistics, Weighted, weigh
+
+if TYPE_CHECKING:
+    from filterd.engine.core import Core
+
+log = logging.getLogger(__name__)
+
+_MOST_RESCORED = 1500
+
+
+class Profiles:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._store = core.store
+        self.lock = threading.RLock()
+        """Held while items are counted, so that the checkpoint stays put under a fit."""
+        self._profiles: dict[int, tuple[str, Profile]] = {}
+        self._snapshot: tuple[tuple[int, int], Snapshot] | None = None
+
+    def statistics(self) -> Statistics:
+        return self._store.counts.at(self._checkpoint())
+
+    def weigh(self, items: Sequence[Counts]) -> Weighted:
+        return weigh(items, self.statistics())
+
+    def describe(self, interest: Interest) -> Counts:
+        return self._core.analyser.count(Item(id="", text=interest.description))
+
+    def current(self, interest: Interest) -> Profile:
+        """The profile for the judgments in force, fitted now if need be."""
+        with self.lock:
+            interest = self._store.interests.get(interest.id) or interest
+            stamp = self._stamp(interest)
+            if (cached := self._profiles.get(interest.id)) and cached[0] == stamp:
+                return cached[1]
+            try:
+                profile = self._load_or_fit(interest, interest.options.learner, stamp)
+                trouble = None
+            except StoreError:
+                raise
+            except Exception as error:
+                if interest.options.learner == DEFAULT_LEARNER:
+                    raise
+                log.debug("The learner failed", exc_info=True)
+                trouble = f"The interest {interest.name} uses {DEFAULT_LEARNER} for now. {describe(error)}"
+                profile = self._load_or_fit(interest, DEFAULT_LEARNER, f"{stamp} fallback")
+            self._store.notices.set(CORE, f"learner {interest.id}", trouble, self._core.clock())
+            self._profiles[interest.id] = stamp, profile
+            return profile
+
+    def probabilities(self, interest: Interest, rows: Weighted) -> list[float]:
+        if not self.has_topic(interest):
+            return [0.0] * len(rows)
+        return list(self.current(interest).probabilities(rows).tolist())
+
+    def has_topic(self, interest: Interest) -> bool:
+        """False for an interest of rules alone, where the model has no say."""
+        if interest.description:
+            return True
+        # Judging what a rule picked must not set the model loose; examples are given to do just that.
+        verdicts = self._store.judgments.of_interest(interest.id)
+        return any(
+            verdict.relevant and (verdict.origin == EXAMPLE or not interest.options.rules) for verdict in verdicts
+        )
+
+    def refresh(self, interests: Sequence[Interest]) -> None:
+        """Refit the stale ones, so that the inbox shows current scores."""
+        for interest in interests:
+            latest = self._store.interests.get(interest.id)
+            if not latest or not self.has_topic(latest):
+                continue
+            if self._store.interests.profile_stamp(latest.id) != self._stamp(latest):
+                self.current(latest)
+
+    def trial(self, interest: Interest) -> Profile:
+        """Fit without storing anything."""
+        with self.lock:
+            return self.snapshot().fit(self.learner(interest.options.learner), self._history(interest))
+
+    def learner(self, name: str) -> Learner:
+        learner: Learner = self._core.plugins.load("learner", name)()
+        return learner
+
+    def snapshot(self) -> Snapshot:
+        checkpoint = self._checkpoint()
+        key = checkpoint, self._store.meta("epoch")
+        if not self._snapshot or self._snapshot[0] != key:
+            sample = self._store.counts.sample(checkpoint, schedule.SAMPLE_SIZE)
+            examples = [Example(item, counts) for item, counts in sample.items()]
+            self._snapshot = key, Snapshot(self._store.counts.at(checkpoint), examples)
+        return self._snapshot[1]
+
+    def rest(self) -> None:
+        """Give back the memory that only fitting needs."""
+        with self.lock:
+            self._snapshot = None
+
+    def _checkpoint(self) -> int:
+        return schedule.checkpoint(self._store.counts.ordinal())
+
+    def _today(self) -> int:
+        return int(self._core.clock() // DAY)
+
+    def _stamp(self, interest: Interest) -> str:
+        parts = profile_format.VERSION, interest.revision, self._checkpoint(), self._store.meta("epoch")
+        return " ".join(map(str, (*parts, self._today())))
+
+    def _load_or_fit(self, interest: Interest, learner_name: str, stamp: str) -> Profile:
+        learner = self.learner(learner_name)
+        if data := self._store.interests.profile(interest.id, stamp):
+            return Profile.from_bytes(learner, data)
+        history = self._history(interest)
+        profile = self.snapshot().fit(learner, history)
+        since = self._core.clock() - INBOX_DAYS * DAY
+        listed = self._store.counts.of(self._store.decisions.scored_since(interest.id, since, _MOST_RESCORED))
+        # Scoring the description too shows up a broken learner before anything relies on it.
+        scores = profile.probabilities(self.weigh([*listed.values(), history.description]))
+        if len(scores) != len(listed) + 1 or not ((scores >= 0) & (scores <= 1)).all():
+            raise ValueError("The learner did not give one probability for each item.")
+        data = profile.to_bytes()
+        with self._store.transaction(durable=False):
+            if self._store.interests.save_profile(interest, stamp, data):
+                self._store.decisions.rescore(interest.id, dict(zip(listed, scores.tolist(), strict=False)))
+        return profile
+
+    def _history(self, interest: Interest) -> History:
+        store = self._store
+        with store.reading():
+            verdicts = store.judgments.of_interest(interest.id)
+            judged = [verdict.item for verdict in verdicts]
+            delivered = store.decisions.delivered_probabilities(interest.id, judged)
+            horizon = max([store.counts.item_at(self._checkpoint()), *judged])
+            picks = store.decisions.unjudged_picks(interest.id, horizon, schedule.RECENT_PICKS)
+            counts = store.counts.of([*judged, *picks, *interest.neighbours])
+        today = self._today()
+        return History(
+            description=self.describe(interest),
+            threshold=interest.threshold,
+            judged=[
+                Example(
+                    verdict.item,
+                    counts[verdict.item],
+                    delivered.get(verdict.item),
+                    verdict.relevant,
+                    fading(today - verdict.at // DAY, interest.options.half_life_days),
+                )
+                for verdict in verdicts
+            ],
+            picks=[Example(item, counts[item], probability) for item, probability in picks.items()],
+            neighbours=[counts[item] for item in interest.neighbours if item in counts],
+        )

@@ -1,0 +1,96 @@
+"""Whether two texts tell the same story."""
+
+import difflib
+import re
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+"""The scripts written without spaces, for a character class."""
+
+_TOKEN = re.compile(rf"[^\W_{UNSPACED}]+|[{UNSPACED}]")
+_MOST_CHARACTERS = 12_000
+_SHINGLE = 4
+_SKETCH = 6
+_TYPO = 0.75
+
+
+def tokens(text: str) -> list[str]:
+    return _TOKEN.findall(text, 0, _MOST_CHARACTERS)
+
+
+def sketch(words: Sequence[str]) -> list[int]:
+    """The smallest hashes of the text's four-word runs. Texts that mostly agree share several."""
+    if len(words) < _SHINGLE:
+        return []
+    hashes = np.fromiter(map(zlib.crc32, " ".join(words).lower().encode().split()), np.uint64)
+    runs = np.zeros(len(hashes) - _SHINGLE + 1, np.uint64)
+    for offset in range(_SHINGLE):
+        runs = (runs ^ hashes[offset : offset + len(runs)]) * np.uint64(0x9E3779B97F4A7C15)
+    runs >>= np.uint64(17)
+    runs.sort()
+    return sorted(set(runs[:_SKETCH].tolist()))
+
+
+def same_story(first: Sequence[str], second: Sequence[str]) -> bool:
+    """True when one is nearly all within the other, and they do not disagree on names or figures.
+
+    Reports written from a template agree as closely as a repeat does. What tells them apart is that
+    they put other names and figures in the same places, where a repeat only gains or loses words.
+    """
+    shorter, longer = sorted((len(first), len(second)))
+    ours, theirs = [word.lower() for word in first], [word.lower() for word in second]
+    if ours == theirs:
+        return True
+    if shorter < 0.5 * longer or overlap(ours, theirs) < 0.75:
+        return False
+    shared = disagreements = 0
+    matcher = difflib.SequenceMatcher(None, ours, theirs, autojunk=shorter > 400)
+    for change, start, end, other_start, other_end in matcher.get_opcodes():
+        if change == "equal":
+            shared += end - start
+        elif change == "replace":
+            here, there = first[start:end], second[other_start:other_end]
+            # Each publisher has its own dateline and footer.
+            at_edge = start == 0 or end == len(first)
+            wrapping = at_edge and max(len(here), len(there)) > 3 * min(len(here), len(there))
+            disagreements += not wrapping and _disagree(here, there)
+    return shared >= 0.85 * shorter and disagreements <= shorter // 400
+
+
+def _disagree(first: Sequence[str], second: Sequence[str]) -> bool:
+    figures = [re.findall(r"\d", "".join(words)) for words in (first, second)]
+    if all(figures):
+        return figures[0] != figures[1]
+    if _is_typo("".join(first).lower(), "".join(second).lower()):
+        return False
+    # Scripts without capitals cannot show their names, so there every change counts.
+    return all(any(not word.islower() for word in words) for words in (first, second))
+
+
+def differs_by_typos(first: Sequence[str], second: Sequence[str]) -> bool:
+    """True when a few words are spelled a little differently, and no figure has changed."""
+    ours, theirs = [word.lower() for word in first], [word.lower() for word in second]
+    if not ours or abs(len(ours) - len(theirs)) > 2:
+        return False
+    opcodes = difflib.SequenceMatcher(None, ours, theirs, autojunk=len(ours) > 400).get_opcodes()
+    changes = [
+        ("".join(ours[start:end]), "".join(theirs[other_start:other_end]))
+        for change, start, end, other_start, other_end in opcodes
+        if change != "equal"
+    ]
+    return len(changes) <= 1 + len(ours) // 30 and all(
+        re.findall(r"\d", here) == re.findall(r"\d", there) and _is_typo(here, there) for here, there in changes
+    )
+
+
+def overlap(first: Sequence[str], second: Sequence[str]) -> float:
+    """The share of the shorter text's words that the other has too."""
+    ours, theirs = set(map(str.lower, first)), set(map(str.lower, second))
+    return len(ours & theirs) / max(min(len(ours), len(theirs)), 1)
+
+
+def _is_typo(first: str, second: str) -> bool:
+    return sorted(first) == sorted(second) or difflib.SequenceMatcher(None, first, second).ratio() >= _TYPO

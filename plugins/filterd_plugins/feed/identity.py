@@ -1,0 +1,188 @@
+"""Which entries of a feed are new.
+
+The GUID, the link and the title each fail somewhere as an identity, so an entry is weighed against
+the earlier ones that share any of them. An item's ID is the hashes of its five traits in a row, which
+lets a pruned item still be recognised.
+"""
+
+import base64
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from filterd.api import Item, State
+from filterd.kit.similarity import differs_by_typos, overlap, same_story, tokens
+from filterd.kit.urls import canonical, is_web
+
+_WIDTH = 7
+_ABSENT = "." * _WIDTH
+_KEPT_PER_KEY = 6
+_SUBSTANTIAL = 20
+# Preprint servers number a paper's revisions: 2401.01234v2, hep-th/9901001v3, 2024.01.02.573901v2.
+_REVISION = re.compile(r"(?:(?<=\d\.\d{4})|(?<=\d\.\d{5})|(?<=\d{6}))v\d+(?=$|[?#./])")
+
+
+class Traits(NamedTuple):
+    guid: str
+    link: str
+    """Without the host, which may change."""
+    title: str
+    body: str
+    date: str
+
+    @classmethod
+    def of(cls, entry: Item) -> Self:
+        guid = canonical(entry.id) if is_web(entry.id) else entry.id
+        # A comic's entries differ only in their pictures.
+        body = entry.text or " ".join(re.findall(r"""([^/"'\s]+)(?=["'])""", entry.html or ""))
+        values = (
+            _REVISION.sub("", guid),
+            _REVISION.sub("", _path(entry.url)),
+            " ".join(entry.title.casefold().split()),
+            " ".join(body.casefold().split()),
+            entry.published.isoformat() if entry.published else "",
+        )
+        return cls(*map(_hash, values))
+
+    @classmethod
+    def parse(cls, item_id: str) -> Self:
+        return cls(*(item_id[start : start + _WIDTH] for start in range(0, 5 * _WIDTH, _WIDTH)))
+
+    @property
+    def id(self) -> str:
+        return "".join(self)
+
+    @property
+    def content(self) -> str:
+        return self.title + self.body
+
+    @property
+    def keys(self) -> list[str]:
+        named = (("g", self.guid), ("l", self.link), ("c", _hash(self.content)))
+        return [kind + value for kind, value in named if value != _ABSENT]
+
+
+@dataclass(frozen=True)
+class Sorted:
+    new: list[Item]
+    """With their permanent IDs."""
+    listed: list[str]
+    """The IDs of all that the feed lists now."""
+
+
+class Identifier:
+    def __init__(self, state: State, recall: Callable[[str], Item | None], listed_before: Sequence[str]) -> None:
+        self._state = state
+        self._recall = recall
+        self._before = set(listed_before)
+        self._shared: set[str] = set()
+
+    def sort(self, entries: Sequence[Item]) -> Sorted:
+        pending = dict(self._distinct(entries))
+        # An earlier item can be only one of today's entries, so the surest matches choose first.
+        claimed = {traits.id for traits in pending if traits.id in self._before or self._recall(traits.id)}
+        pending = {traits: entry for traits, entry in pending.items() if traits.id not in claimed}
+        candidates = {traits: self._candidates(traits, claimed) for traits in pending}
+        for same in (self._only_relabelled, self._edited):
+            for traits, entry in list(pending.items()):
+                unclaimed = (earlier for earlier in candidates[traits] if earlier.id not in claimed)
+                if match := next((earlier for earlier in unclaimed if same(traits, earlier, entry)), None):
+                    claimed.add(match.id)
+                    del pending[traits]
+                    self._index(traits.keys, match.id)
+        new = [replace(entry, id=traits.id) for traits, entry in pending.items()]
+        return Sorted(new, sorted(claimed | {item.id for item in new}))
+
+    def remember(self, item: Item) -> None:
+        self._index(Traits.parse(item.id).keys, item.id)
+
+    def _index(self, keys: list[str], item_id: str) -> None:
+        for key in keys:
+            if item_id not in (ids := self._state.get(key) or []):
+                self._state.set(key, [*ids, item_id][-_KEPT_PER_KEY:])
+
+    def _distinct(self, entries: Sequence[Item]) -> Iterator[tuple[Traits, Item]]:
+        """Leaves out entries that the feed lists twice, and notes the GUIDs and links that several share."""
+        described = [(Traits.of(entry), entry) for entry in entries if entry.title or entry.text or entry.url or entry.html]
+        contents = defaultdict(set)
+        for traits, entry in described:
+            contents[f"g{traits.guid}"].add("" if _is_revision(entry) else traits.content)
+            contents[f"l{traits.link}"].add("" if _is_revision(entry) else traits.content)
+        self._shared = {key for key, found in contents.items() if len(found) > 1}
+        met: set[object] = set()
+        for traits, entry in described:
+            content = "" if _is_revision(entry) else traits.content
+            marks: set[object] = {(traits.guid, canonical(entry.url or ""), traits.content, traits.date)}
+            if traits.guid != _ABSENT and f"g{traits.guid}" not in self._shared:
+                marks.add((traits.guid, traits.link, content))
+            if traits.link != _ABSENT and f"l{traits.link}" not in self._shared:
+                marks.add((canonical(_REVISION.sub("", entry.url or "")), content, content and traits.date))
+            if met.isdisjoint(marks):
+                yield traits, entry
+            met |= marks
+
+    def _candidates(self, traits: Traits, claimed: set[str]) -> list[Traits]:
+        ids: list[str] = []
+        for key in traits.keys:
+            earlier = self._state.get(key) or []
+            if len(earlier) > 2:
+                self._shared.add(key)
+            ids += reversed(earlier)
+        if not self._trusted(traits, "guid") and not self._trusted(traits, "link"):
+            ids += sorted(self._before - claimed)[:50]
+        return sorted(map(Traits.parse, dict.fromkeys(ids)), key=lambda earlier: earlier.date != traits.date)
+
+    def _trusted(self, traits: Traits, trait: str) -> bool:
+        value = getattr(traits, trait)
+        return value != _ABSENT and trait[0] + value not in self._shared
+
+    def _agree(self, ours: Traits, theirs: Traits, trait: str) -> bool:
+        return self._trusted(ours, trait) and getattr(ours, trait) == getattr(theirs, trait)
+
+    def _only_relabelled(self, ours: Traits, theirs: Traits, entry: Item) -> bool:
+        if ours.content != theirs.content:
+            return False
+        if self._agree(ours, theirs, "guid") or self._agree(ours, theirs, "link"):
+            return True
+        # With every label changed, only the date tells a migrated entry from the same notice given again.
+        has_words = ours.content != _ABSENT * 2
+        return (ours.guid, ours.link) == (theirs.guid, theirs.link) or (has_words and ours.date == theirs.date)
+
+    def _edited(self, ours: Traits, theirs: Traits, entry: Item) -> bool:
+        same_guid, same_link = self._agree(ours, theirs, "guid"), self._agree(ours, theirs, "link")
+        if (same_guid or same_link) and _is_revision(entry):
+            return True
+        if not (same_guid or same_link or (ours.guid, ours.link) == (theirs.guid, theirs.link)):
+            return False
+        stored = self._recall(theirs.id) or Item(id="")
+        body, old_body = tokens(entry.text), tokens(stored.text)
+        title_kept = ours.title == theirs.title or differs_by_typos(tokens(entry.title), tokens(stored.title))
+        body_kept = ours.body == theirs.body or differs_by_typos(body, old_body)
+        same_date, dated = ours.date == theirs.date, ours.date != _ABSENT
+        if not (same_guid or same_link):
+            return title_kept and body_kept and same_date and (dated or len(body) >= _SUBSTANTIAL)
+        if len(body) >= _SUBSTANTIAL and (body_kept or same_story(body, old_body)):
+            return True
+        named_alike = same_guid or ours.guid == theirs.guid
+        if title_kept and ours.title != _ABSENT:
+            return body_kept or (named_alike and (same_date or overlap(body, old_body) >= 0.5))
+        return (title_kept and body_kept) or (same_guid and same_link and same_date and dated)
+
+
+def _is_revision(entry: Item) -> bool:
+    return bool(_REVISION.search(entry.id) or _REVISION.search(entry.url or ""))
+
+
+def _path(url: str | None) -> str:
+    address = canonical(url or "")
+    return address[found.start() :] if (found := re.search("[/?#]", address)) else address
+
+
+def _hash(text: str) -> str:
+    if not text:
+        return _ABSENT
+    digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=6).digest()
+    return base64.urlsafe_b64encode(digest).decode()[:_WIDTH]

@@ -1,0 +1,52 @@
+"""What web pages have to offer: the address of their feed, and an article's whole text."""
+
+from contextlib import suppress
+from dataclasses import replace
+from urllib.parse import urljoin
+
+from selectolax.lexbor import LexborHTMLParser
+
+from filterd.api import FilterdError, Item, Response
+from filterd.kit.html import MAX_HTML, to_text
+
+_FEED_TYPES = ("rss", "atom", "feed+json", "rdf")
+_USUAL_PLACES = ("feed", "feed.xml", "index.xml", "rss.xml", "atom.xml", "/feed", "/rss")
+
+
+def feed_candidates(page: Response) -> list[str]:
+    """Likeliest first: the feeds that the page declares, then those it links to, then the usual places."""
+    tree = LexborHTMLParser(page.body[:MAX_HTML])
+    declared = [
+        node.attributes
+        for node in tree.css('link[rel~="alternate" i][href], link[rel~="feed" i][href]')
+        if any(kind in (node.attributes.get("type") or "rss").lower() for kind in _FEED_TYPES)
+        and "hreflang" not in node.attributes
+    ]
+    declared.sort(key=lambda link: "comment" in f"{link.get('title')} {link['href']}".lower())
+    links = [node.attributes["href"] or "" for node in tree.css("a[href]")]
+    linked = [href for href in links if href.rstrip("/").endswith(("/feed", "rss", "atom", ".xml"))]
+    base = (node.attributes["href"] if (node := tree.css_first("base[href]")) else None) or ""
+    candidates = []
+    for href in [*(link["href"] or "" for link in declared[:4]), *linked[:2], *_USUAL_PLACES]:
+        with suppress(ValueError):
+            candidates.append(urljoin(urljoin(page.url, base), href.strip()))
+    return list(dict.fromkeys(candidates))
+
+
+def require_extractor() -> None:
+    try:
+        import trafilatura  # noqa: F401
+    except ImportError:
+        raise FilterdError(
+            'Full text needs the extra "fulltext". In filterd\'s source folder run: pip install ".[fulltext]"'
+        ) from None
+
+
+def with_full_text(item: Item, page: Response) -> Item:
+    import trafilatura
+
+    markup = trafilatura.extract(
+        page.body[: 5 * MAX_HTML], url=page.url, output_format="html", include_comments=False, include_links=True
+    )
+    text = to_text(markup or "")
+    return replace(item, text=text, html=markup) if len(text) > len(item.text) else item
