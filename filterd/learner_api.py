@@ -20,23 +20,29 @@ Model: TypeAlias = "dict[str, NDArray[Any]]"
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
-    """Everything known about one interest."""
+    """Everything known about one interest. No item is in two of the groups of rows."""
 
     description: Vectors
+    """One row."""
     judged: Vectors
+    """In order of arrival, as are `picks` and `sample`."""
     relevant: NDArray[np.bool_]
     weights: Floats
     """How much each judgment still counts, from 1 down."""
     judged_probabilities: Floats
     """What each judged item scored when it was picked; NaN if it was not."""
+    judged_arrivals: NDArray[np.int64]
+    """Numbers that rise in order of arrival, to compare with `pick_arrivals`."""
     picks: Vectors
     """The latest picks that were never judged."""
     pick_probabilities: Floats
+    pick_arrivals: NDArray[np.int64]
     sample: Vectors
-    """Unlabelled items, drawn at random from the stream."""
+    """A random draw from the rest of the stream. It is unlabelled: some of it may be relevant."""
     neighbours: Vectors
     """The backlog items nearest the description, nearest first."""
     threshold: float
+    """The probability above which an item is picked."""
 
 
 class Learner(ABC):

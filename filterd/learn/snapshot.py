@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from filterd.api import Evidence, Floats, Learner
 from filterd.learn.profile import Profile, project
+from filterd.learn.schedule import NEIGHBOURS
+from filterd.learn.vectors import VectorCache
 from filterd.text.counts import Counts
-from filterd.text.weights import Statistics, Weighted, weigh
+from filterd.text.weights import Statistics, Weighted
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +51,14 @@ def similarities(rows: Weighted, target: Weighted) -> Floats:
     return np.asarray(project(rows, target.terms) @ target.weights)
 
 
+def nearest(rows: Weighted, target: Weighted, limit: int = NEIGHBOURS) -> list[int]:
+    """The places of the rows most like the target, nearest first. Of equals, the later comes first."""
+    cosines = similarities(rows, target)
+    return [
+        place for place in np.argsort(cosines, kind="stable")[::-1][:limit].tolist() if cosines[place] > 0
+    ]
+
+
 class Snapshot:
     def __init__(self, statistics: Statistics, sample: Sequence[Example]) -> None:
         """`sample` is in order of arrival."""
@@ -55,29 +66,41 @@ class Snapshot:
         self._sample = sample
 
     @cached_property
-    def _weighted_sample(self) -> Weighted:
-        return weigh([example.counts for example in self._sample], self.statistics)
+    def _vectors(self) -> VectorCache:
+        return VectorCache(self.statistics, [example.counts for example in self._sample])
 
-    def fit(self, learner: Learner, history: History) -> Profile:
-        groups = [
-            [history.description],
-            [example.counts for example in history.judged],
-            [example.counts for example in history.picks],
-            history.neighbours,
-        ]
-        rows = [*(weigh(group, self.statistics) for group in groups), self._weighted_sample]
-        columns = np.unique(np.concatenate([group.terms for group in rows]))
-        description, judged, picks, neighbours, sample = (project(group, columns) for group in rows)
+    @cached_property
+    def _sample_keys(self) -> list[bytes]:
+        return [example.counts.key for example in self._sample]
+
+    def evidence(self, history: History) -> tuple[Evidence, NDArray[np.uint32]]:
+        """What a learner is shown, and the term that each of its columns stands for."""
+        judged = [example.counts for example in history.judged]
+        picks = [example.counts for example in history.picks]
+        # Going by content also keeps copies of a judged item from standing in as unlabelled.
+        taken = {counts.key for counts in [*judged, *picks]}
+        neighbours = [counts for counts in history.neighbours if counts.key not in taken]
+        taken.update(counts.key for counts in neighbours)
+        columns, groups, sample = self._vectors.lay_out(
+            [[history.description], judged, picks, neighbours],
+            np.flatnonzero([key not in taken for key in self._sample_keys]),
+        )
         evidence = Evidence(
-            description=description,
-            judged=judged,
+            description=groups[0],
+            judged=groups[1],
             relevant=np.array([example.relevant for example in history.judged], bool),
             weights=np.array([example.weight for example in history.judged], float),
             judged_probabilities=np.array([example.probability for example in history.judged], float),
-            picks=picks,
+            judged_arrivals=np.array([example.item for example in history.judged], np.int64),
+            picks=groups[2],
             pick_probabilities=np.array([example.probability for example in history.picks], float),
+            pick_arrivals=np.array([example.item for example in history.picks], np.int64),
             sample=sample,
-            neighbours=neighbours,
+            neighbours=groups[3],
             threshold=history.threshold,
         )
+        return evidence, columns
+
+    def fit(self, learner: Learner, history: History) -> Profile:
+        evidence, columns = self.evidence(history)
         return Profile(learner, columns, learner.fit(evidence))

@@ -1,25 +1,21 @@
 """From an item to term counts."""
 
-import threading
-import unicodedata
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
-import regex
-import Stemmer
-import stop_words
+from numpy.typing import NDArray
 
-from filterd.api import Item, UsageError
+from filterd.api import Item
 from filterd.text.counts import MAX_COUNT, Counts
+from filterd.text.languages import Languages
+from filterd.text.words import split
 
-_VERSION = 1
-_MAX_CHARACTERS = 20_000
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_UNSPACED_RUN = regex.compile(f"[{_UNSPACED}]+")
-_WORD = regex.compile(rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+", regex.V1)
+_VERSION = 2
+_PREFIX = 5
 
 
 class Analyser:
@@ -28,58 +24,36 @@ class Analyser:
     def __init__(self, languages: Sequence[str] = ("en",)) -> None:
         self.version = f"{_VERSION}:{','.join(languages)}"
         """Counts made under another version must be made again."""
-        self._stemmers = [_stemmer(language) for language in languages]
-        self._stop_words = {
-            word for language in languages for word in stop_words.safe_get_stop_words(language)
-        }
-        self._lock = threading.Lock()
-        self._term = lru_cache(maxsize=50_000)(self._uncached_term)
+        self._languages = Languages(languages)
+        self._terms = lru_cache(maxsize=50_000)(self._uncached_terms)
 
     def count(self, item: Item) -> Counts:
-        title, body = self._terms(item.title), self._terms(item.text)
+        title, body = self._count(item.title), self._count(item.text)
         body.update(_number(facet) for facet in _facets(item))
         terms = sorted(title.keys() | body.keys())
-        return Counts(
-            np.array(terms, np.uint32),
-            np.array([min(title[term], MAX_COUNT) for term in terms], np.uint8),
-            np.array([min(body[term], MAX_COUNT) for term in terms], np.uint8),
-        )
+        return Counts(np.array(terms, np.uint32), _column(title, terms), _column(body, terms))
 
     def words(self, item: Item) -> dict[int, str]:
-        """Each of the item's terms as the item spells it."""
+        """Each of the item's terms as the item spells it. One word may give several terms."""
         spelled = {_number(facet): facet for facet in _facets(item)}
-        for word in _words(f"{item.title}\n{item.text}"):
-            if (term := self._term(word)) is not None:
+        for word in chain(split(item.title), split(item.text)):
+            for term in self._terms(word):
                 spelled.setdefault(term, word)
         return spelled
 
-    def _terms(self, text: str) -> Counter[int]:
-        return Counter(term for term in map(self._term, _words(text)) if term is not None)
+    def _count(self, text: str) -> Counter[int]:
+        return Counter(chain.from_iterable(map(self._terms, split(text))))
 
-    def _uncached_term(self, word: str) -> int | None:
-        if word in self._stop_words or word.isdigit():
-            return None
-        with self._lock:
-            for stemmer in self._stemmers:
-                word = stemmer.stemWord(word)
-        return _number(word)
-
-
-def _stemmer(language: str) -> Stemmer.Stemmer:
-    try:
-        return Stemmer.Stemmer(language)
-    except KeyError:
-        raise UsageError(
-            f"There is no stemmer for the language {language!r}. Use a code such as en or de, "
-            "or leave it out: every language works without one."
-        ) from None
+    def _uncached_terms(self, word: str) -> tuple[int, ...]:
+        if word in self._languages.stop_words:
+            return ()
+        stem = self._languages.stem(word.replace(".", ""))
+        # The first letters join the forms that stemming leaves apart, in any language and with no settings.
+        return _number(stem), _number(f"{stem[:_PREFIX]}*")
 
 
-def _words(text: str) -> Iterator[str]:
-    text = unicodedata.normalize("NFKC", text[:_MAX_CHARACTERS]).lower()
-    yield from _WORD.findall(text)
-    for run in _UNSPACED_RUN.findall(text):
-        yield from (run[start : start + 2] for start in range(max(len(run) - 1, 1)))
+def _column(counts: Counter[int], terms: list[int]) -> NDArray[np.uint8]:
+    return np.minimum([counts.get(term, 0) for term in terms], MAX_COUNT).astype(np.uint8)
 
 
 def _facets(item: Item) -> set[str]:

@@ -1,6 +1,8 @@
 """An item's term counts, kept raw so that its weights can follow the statistics."""
 
+import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,7 +11,7 @@ from numpy.typing import NDArray
 MAX_COUNT = 255
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Counts:
     terms: NDArray[np.uint32]
     """Term numbers, ascending."""
@@ -19,6 +21,11 @@ class Counts:
     @property
     def length(self) -> int:
         return int(self.title.sum()) + int(self.body.sum())
+
+    @cached_property
+    def key(self) -> bytes:
+        """The same for items with the same counts."""
+        return hashlib.blake2b(self.to_bytes(), digest_size=16).digest()
 
     def to_bytes(self) -> bytes:
         return self.terms.astype("<u4").tobytes() + self.title.tobytes() + self.body.tobytes()

@@ -34,6 +34,13 @@ class Weighted:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    def part(self, start: int, stop: int) -> "Weighted":
+        """The rows from `start` up to `stop`."""
+        entries = slice(self.starts[start], self.starts[stop])
+        return Weighted(
+            self.starts[start : stop + 1] - entries.start, self.terms[entries], self.weights[entries]
+        )
+
 
 def weigh(items: Sequence[Counts], statistics: Statistics) -> Weighted:
     sizes = np.array([len(item.terms) for item in items], np.int64)

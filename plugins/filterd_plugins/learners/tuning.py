@@ -1,0 +1,55 @@
+"""The default learner's constants: one set for every stream, language and reader."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuning:
+    """Weights count in judgments. A `..._fade` is the number of judgments that halves the thing it names."""
+
+    # Stand-ins: the unjudged items that best match the description.
+    stand_ins: int = 36
+    stand_in_weight: float = 0.3
+    stand_in_fade: float = 8
+    full_match: float = 0.14
+    """A weaker match than this never gets the whole weight, even if it is the best."""
+
+    # The sample, standing in as irrelevant.
+    background_weight: float = 0.15
+    background_fade: float = 300
+    background_suspicion: float = 3.2
+    """Added to a sampled item's log-odds to judge whether it is a relevant one in hiding."""
+    background_offset: float = 1.1
+    """The background holds relevant items too, which lowers all log-odds by about this."""
+
+    # Picks, and the reader's habits.
+    pick_half_life: float = 95
+    unjudged_weight: float = 0.13
+    unjudged_attraction: float = 0.14
+    error_spread: float = 1.2
+    delivered_error_share: float = 0.33
+    left_out_error_share: float = 0.87
+    optimism: float = 1.1
+    optimism_fade: float = 6
+
+    # Rocchio's direction.
+    description_weight: float = 0.45
+    description_fade: float = 20
+    centroid_shrinkage: float = 1.4
+    rejection_share: float = 0.37
+    least_term_energy: float = 2e-4
+    whitening: float = 0.63
+
+    # The prior.
+    scale: float = 19
+    scale_variance: float = 30
+    first_variance: float = 17
+    last_variance: float = 150
+    variance_preference: float = 0.3
+
+    # The start, before there are judgments to calibrate by.
+    cold_fade: float = 9
+    cold_centring: float = 0.52
+    cold_median: float = -4.05
+    cold_description_weight: float = 1.7
+    least_evidence: float = 0.15
