@@ -1,0 +1,1 @@
+"""A personal filter for feeds and mail. Plugins import `filterd.api`."""

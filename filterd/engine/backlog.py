@@ -30,7 +30,10 @@ class Backlog:
         return cls(core, core.store.items.newest(limit))
 
     def best(
-        self, interests: Sequence[Interest], score: Callable[[Interest, Weighted], Sequence[float]], count: int
+        self,
+        interests: Sequence[Interest],
+        score: Callable[[Interest, Weighted], Sequence[float]],
+        count: int,
     ) -> dict[int, list[tuple[float, int]]]:
         """For each interest, the (score, item) of its best items in its sources. Ties go to the newer."""
         best: dict[int, list[tuple[float, int]]] = {interest.id: [] for interest in interests}
@@ -114,7 +117,9 @@ def first_picks(
     decisions = [
         decide(interest, number, stored.item, probabilities[number])
         for number, stored in core.store.items.many(
-            number for number, value in probabilities.items() if value > interest.threshold or interest.options.rules
+            number
+            for number, value in probabilities.items()
+            if value > interest.threshold or interest.options.rules
         ).items()
     ]
     picks = [replace(decision, from_backlog=True) for decision in decisions if decision and decision.picked]

@@ -33,7 +33,7 @@ def clean(item: object, now: float) -> Item:
     if not isinstance(item, Item):
         raise FilterdError(f"It yielded a {type(item).__name__}, not an Item.")
     for name, expected in _TYPES.items():
-        if not isinstance(value := getattr(item, name), expected):  # type: ignore[arg-type]
+        if not isinstance(value := getattr(item, name), expected):
             raise FilterdError(f"It yielded an item whose {name} is a {type(value).__name__}.")
     if not item.id or _UNSTORABLE.search(item.id) or len(item.id) > _MAX_URL:
         raise FilterdError("It yielded an item whose id is empty, overlong or not plain text.")
@@ -72,7 +72,9 @@ def _believable(date: datetime | None, now: float) -> datetime | None:
 
 def _facets(item: Item, url: str) -> dict[str, list[str]]:
     try:
-        listed = {name: [values] if isinstance(values, str) else values for name, values in item.facets.items()}
+        listed = {
+            name: [values] if isinstance(values, str) else values for name, values in item.facets.items()
+        }
         given = _FACETS.validate_python(listed)
     except (ValidationError, AttributeError):
         raise FilterdError("It yielded an item whose facets are not lists of text.") from None

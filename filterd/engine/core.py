@@ -62,7 +62,7 @@ class Core:
         raise UsageError(f"There is no interest called {name}. {hint}")
 
     def item(self, number: int) -> Stored:
-        if stored := self.store.items.get(number):
+        if 0 < number < 2**63 and (stored := self.store.items.get(number)):
             return stored
         raise UsageError(f"There is no item {number}. `filterd items` lists them.")
 
@@ -77,7 +77,9 @@ class Core:
             raise UsageError(f"Several feeds are called {name}. Give the address.")
         if not matches:
             known = [label for source in sources if source.active for label in (source.name, source.label)]
-            raise UsageError(without_secrets(f"There is no source called {name}. {suggest(name, set(known))}"))
+            raise UsageError(
+                without_secrets(f"There is no source called {name}. {suggest(name, set(known))}")
+            )
         return matches[0]
 
     def register_configured(self) -> None:

@@ -100,7 +100,9 @@ class Courier:
             self._finish(batch, "parked", error)
         else:
             self._finish(batch, "done")
-            log.info("Delivered %s to %s", ", ".join(f"item {each.item}" for each in batch[:10]), self._sink.name)
+            log.info(
+                "Delivered %s to %s", ", ".join(f"item {each.item}" for each in batch[:10]), self._sink.name
+            )
 
     def _take_back(self, delivery: Delivery) -> None:
         stored = self._core.item(delivery.item)
@@ -120,7 +122,9 @@ class Courier:
         interests = list(filter(None, map(store.interests.get, delivery.interests)))
         # A delivery that has begun is left for its sink to finish.
         if not delivery.journal:
-            rejected = {verdict.interest for verdict in store.judgments.of_story(stored.story) if not verdict.relevant}
+            rejected = {
+                verdict.interest for verdict in store.judgments.of_story(stored.story) if not verdict.relevant
+            }
             interests = [interest for interest in interests if interest.id not in rejected]
         return make_pick(self._core, stored, interests, delivery.probability, delivery) if interests else None
 

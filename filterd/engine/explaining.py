@@ -47,7 +47,9 @@ class Explanation:
 def explain(core: Core, stored: Stored, interests: list[Interest]) -> list[Explanation]:
     """Those that picked the item first, then by probability."""
     row = _row(core, stored)
-    decisions = {each.interest: each for each in reversed(core.store.decisions.of_story(stored.story)) if each.picked}
+    decisions = {
+        each.interest: each for each in reversed(core.store.decisions.of_story(stored.story)) if each.picked
+    }
     verdicts = {each.interest: each.relevant for each in core.store.judgments.of_story(stored.story)}
     explanations = []
     for interest in interests:
@@ -60,8 +62,10 @@ def explain(core: Core, stored: Stored, interests: list[Interest]) -> list[Expla
                 probability=probability,
                 threshold=interest.threshold,
                 picked=decision is not None,
-                reason=_picked(stored, decision) if decision else _not_picked(core, stored, interest, probability),
-                rule=decision.rule if decision else rule and str(rule),
+                reason=_picked(stored, decision)
+                if decision
+                else _not_picked(core, stored, interest, probability),
+                rule=decision.rule if decision else str(rule) if rule else None,
                 relevant=verdicts.get(interest.id),
                 words_for=[word for word in words if word.weight > _FAINT][:_WORDS],
                 words_against=[word for word in reversed(words) if word.weight < -_FAINT][:_WORDS],
@@ -74,7 +78,9 @@ def explain(core: Core, stored: Stored, interests: list[Interest]) -> list[Expla
 def one_line_why(core: Core, stored: Stored, interest: Interest, probability: float) -> str:
     if (rule := ruling(interest.options.rules, stored.item)) and rule.verdict == "always":
         return f"{interest.name}, by the rule “{rule}”"
-    words = [each.word for each in _words(core, stored, interest, _row(core, stored))[:4] if each.weight > _FAINT]
+    words = [
+        each.word for each in _words(core, stored, interest, _row(core, stored))[:4] if each.weight > _FAINT
+    ]
     return f"{interest.name}, {probability:.0%} likely" + (f": {', '.join(words)}" if words else "")
 
 
@@ -87,7 +93,9 @@ def strongest_words(core: Core, interest: Interest, count: int = 15) -> tuple[li
     ranked = sorted(strengths, key=lambda term: -strengths[term])
     wanted = {term for term in ranked[:count] + ranked[-count:] if abs(strengths[term]) > _FAINT}
     spelling = core.analyser.words(Item(id="", text=interest.description))
-    likely = [verdict.item for verdict in store.judgments.of_interest(interest.id)] + list(interest.neighbours)
+    likely = [verdict.item for verdict in store.judgments.of_interest(interest.id)] + list(
+        interest.neighbours
+    )
     likely += store.decisions.unjudged_picks(interest.id, store.items.last(), schedule.RECENT_PICKS)
     likely += store.counts.sample_items(store.counts.ordinal(), schedule.SAMPLE_SIZE)
     missing = wanted - spelling.keys()
@@ -108,7 +116,9 @@ def _row(core: Core, stored: Stored) -> Weighted:
 def _words(core: Core, stored: Stored, interest: Interest, row: Weighted) -> list[Word]:
     if not core.profiles.has_topic(interest):
         return []
-    return _merged(core.profiles.current(interest).contributions(row), core.analyser.words(topical(stored.item)))
+    return _merged(
+        core.profiles.current(interest).contributions(row), core.analyser.words(topical(stored.item))
+    )
 
 
 def _merged(weights: dict[int, float], spelling: dict[int, str]) -> list[Word]:
@@ -121,7 +131,9 @@ def _merged(weights: dict[int, float], spelling: dict[int, str]) -> list[Word]:
 
 
 def _nearest(core: Core, stored: Stored, interest: Interest, row: Weighted) -> list[Neighbour]:
-    verdicts = {each.item: each for each in core.store.judgments.of_interest(interest.id) if each.item != stored.id}
+    verdicts = {
+        each.item: each for each in core.store.judgments.of_interest(interest.id) if each.item != stored.id
+    }
     counts = core.store.counts.of(verdicts)
     cosines = similarities(core.profiles.weigh(list(counts.values())), row).tolist() if counts else []
     return [

@@ -6,23 +6,33 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from filterd.api import FilterdError
 from filterd.engine.core import Core
 from filterd.engine.interests import Interests
 from filterd.engine.judging import Judging
 from filterd.engine.reading import Reading
-from filterd.host.home import Home
+from filterd.host.home import AlreadyRunning, Home
 
 if TYPE_CHECKING:
     from filterd.engine.delivering import Preview
     from filterd.engine.feeds import Feeds
+    from filterd.engine.filing import Filing
     from filterd.engine.runner import Runner
     from filterd.engine.status import Finding, Status
     from filterd.engine.teaching import Teacher
 
 Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    new_items: int
+    picks: int
+    failing: int
 
 
 class Filterd:
@@ -41,6 +51,12 @@ class Filterd:
 
         return Feeds(self.core)
 
+    @property
+    def filing(self) -> Filing:
+        from filterd.engine.filing import Filing
+
+        return Filing(self.core)
+
     def examples(self, like: Sequence[str] = (), folders: Sequence[str] = ()) -> list[int]:
         """The item numbers for a list of IDs and files, and for folders named ACCOUNT:FOLDER."""
         if not like and not folders:
@@ -48,7 +64,9 @@ class Filterd:
         from filterd.engine import examples
 
         numbers = [
-            int(each) if each.isdecimal() and len(each) < 16 else examples.from_file(self.core, Path(each).expanduser())
+            int(each)
+            if each.isdecimal() and len(each) < 16
+            else examples.from_file(self.core, Path(each).expanduser())
             for each in like
         ]
         return numbers + [number for folder in folders for number in examples.from_folder(self.core, folder)]
@@ -69,11 +87,24 @@ class Filterd:
 
         return doctor(self.core)
 
-    def run_once(self, progress: Progress = lambda done, total: None, *, fetch: bool = True) -> int:
-        """One whole cycle. Returns the number of new items."""
+    def run_once(self, progress: Progress = lambda done, total: None) -> Outcome:
+        """One whole cycle."""
+        store, started = self.core.store, self.core.clock()
         with self.core.home.runner_lock(), _runner(self.core) as runner:
-            runner.run_once(progress, fetch=fetch)
-            return runner.new_items
+            runner.run_once(progress)
+        failing = [each for kind in ("source", "sink") for each in store.endpoints.active(kind) if each.error]
+        return Outcome(runner.new_items, store.decisions.picked_since(started), len(failing))
+
+    def deliver_now(self) -> bool:
+        """Work off the outbox without fetching. False if a daemon is running, and so will do it."""
+        try:
+            with self.core.home.runner_lock(), _runner(self.core) as runner:
+                runner.run_once(fetch=False)
+        except AlreadyRunning:
+            return False
+        if failing := [each for each in self.core.store.endpoints.configured("sink") if each.error]:
+            raise FilterdError(f"{failing[0].name}: {failing[0].error} The work is queued for the next run.")
+        return True
 
     def dry_run(self, preview: Preview, progress: Progress = lambda done, total: None) -> None:
         """A cycle on a throw-away copy of the database, in which sinks only say what they would do."""

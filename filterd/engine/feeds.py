@@ -56,7 +56,9 @@ def address_of(text: str, *, files: bool = True) -> str:
     if re.fullmatch(r"\w[\w-]*(\.[\w-]+)+(:\d+)?([/?]\S*)?", text) and not looks_like_file:
         return f"https://{text}"
     shown = without_secrets(text) or "An empty text"
-    raise UsageError(f"{shown} is not an http or https address{', and there is no such file' if files else ''}.")
+    raise UsageError(
+        f"{shown} is not an http or https address{', and there is no such file' if files else ''}."
+    )
 
 
 def _current_url(feed: Endpoint) -> str:
@@ -125,7 +127,9 @@ class Feeds:
     def edit(self, name: str, options: Mapping[str, Any], **labels: str | None) -> None:
         """Changes the options given, and `title` or `folder`. A feed with a new `url` keeps its history."""
         feed = self._find(name)
-        merged = {key: value for key, value in {**(feed.options or {}), **options}.items() if value is not None}
+        merged = {
+            key: value for key, value in {**(feed.options or {}), **options}.items() if value is not None
+        }
         changes: dict[str, Any] = {"gone": False, "due": 0, "held_until": 0}
         if "url" in options:
             merged["url"] = changes["name"] = address_of(options["url"])
@@ -178,7 +182,11 @@ class Feeds:
 
     def _find(self, name: str) -> Endpoint:
         path = Path(name).expanduser()
-        feed = self._known().get(_sameness(name)) or self._known().get(str(path.absolute())) or self._core.source(name)
+        feed = (
+            self._known().get(_sameness(name))
+            or self._known().get(str(path.absolute()))
+            or self._core.source(name)
+        )
         if feed.options is None or not feed.active:
             raise UsageError(f"{without_secrets(name)} is not among the feeds of `filterd feed list`.")
         return feed

@@ -25,14 +25,23 @@ def interval(core: Core, source: Endpoint, chosen: timedelta | None, suggested: 
     # Each feed is a little slower in its own way, so that they drift apart instead of coming in bursts.
     spread = 1 + zlib.crc32(source.name.encode()) % 100 / 1000
     limits = core.settings.fetch
-    return max(limits.interval, min(suggested or timedelta(0), limits.longest_interval)).total_seconds() * spread
+    return (
+        max(limits.interval, min(suggested or timedelta(0), limits.longest_interval)).total_seconds() * spread
+    )
 
 
 def succeeded(core: Core, endpoint: Endpoint, wait: float) -> None:
     now = core.clock()
     with core.store.transaction(durable=False):
         core.store.endpoints.update(
-            endpoint.id, tried=now, succeeded=now, due=now + wait, held_until=0, failures=0, error=None, gone=False
+            endpoint.id,
+            tried=now,
+            succeeded=now,
+            due=now + wait,
+            held_until=0,
+            failures=0,
+            error=None,
+            gone=False,
         )
         if endpoint.error:
             core.store.notices.set(endpoint.id, "failing", None, now)

@@ -119,7 +119,8 @@ def _store(
         decisions = [
             decision
             for interest, probabilities in scores
-            if interest.id not in settled and (decision := decide(interest, number, item, probabilities[item.id]))
+            if interest.id not in settled
+            and (decision := decide(interest, number, item, probabilities[item.id]))
             if decision.picked or story is None
         ]
         store.decisions.add(decisions, now)

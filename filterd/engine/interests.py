@@ -47,11 +47,16 @@ class Interests:
     def get(self, name: str) -> Interest:
         return self._core.interest(name)
 
+    def names(self) -> list[str]:
+        return list(self._store.interests.names().values())
+
     def summaries(self) -> list[Summary]:
         waiting = self._store.decisions.open_counts(self._core.clock() - INBOX_DAYS * DAY)
         tally = self._store.judgments.tally()
         return [
-            Summary(each, waiting.get(each.id, 0), tally.get((each.id, True), 0), tally.get((each.id, False), 0))
+            Summary(
+                each, waiting.get(each.id, 0), tally.get((each.id, True), 0), tally.get((each.id, False), 0)
+            )
             for each in self._store.interests.all()
         ]
 
@@ -107,7 +112,9 @@ class Interests:
         verdicts = self._store.judgments.of_interest(interest.id)
         if verdicts:
             withdrawn = [(verdict.item, interest.id, None) for verdict in verdicts]
-            self._store.judgments.record(withdrawn, "command", f"the reset of {interest.name}", self._core.clock())
+            self._store.judgments.record(
+                withdrawn, "command", f"the reset of {interest.name}", self._core.clock()
+            )
             self._core.profiles.refresh([interest])
         return len(verdicts)
 
@@ -165,14 +172,18 @@ class Interests:
             )
         for other in self._store.interests.all():
             if other.name.casefold() == name.casefold() and (owner is None or other.id != owner.id):
-                raise UsageError(f"There is already an interest called {other.name}. Use `filterd interest edit`.")
+                raise UsageError(
+                    f"There is already an interest called {other.name}. Use `filterd interest edit`."
+                )
         return name
 
     def _checked(
         self, description: str, changes: Mapping[str, Any], earlier: InterestOptions | None = None
     ) -> tuple[str, InterestOptions]:
         if len(description) > _MAX_DESCRIPTION:
-            raise UsageError(f"A description has at most {_MAX_DESCRIPTION} characters. Give longer text with --like.")
+            raise UsageError(
+                f"A description has at most {_MAX_DESCRIPTION} characters. Give longer text with --like."
+            )
         options = validate(InterestOptions, {**(earlier.model_dump() if earlier else {}), **changes})
         if "learner" in changes:
             self._core.profiles.learner(options.learner)
@@ -181,8 +192,12 @@ class Interests:
             sources = self._store.endpoints.active("source")
             for name in options.sources:
                 if name != "feeds" and not any(source.is_among([name]) for source in sources):
-                    known = {label for each in sources for label in (each.name, each.label, each.folder) if label}
-                    raise UsageError(f"There is no source or feed folder called {name}. {suggest(name, known)}")
+                    known = {
+                        label for each in sources for label in (each.name, each.label, each.folder) if label
+                    }
+                    raise UsageError(
+                        f"There is no source or feed folder called {name}. {suggest(name, known)}"
+                    )
         return " ".join(description.encode(errors="replace").decode().split()), options
 
     def _require_substance(self, description: str, options: InterestOptions, has_examples: bool) -> None:

@@ -72,7 +72,9 @@ class Judging:
     def pickers(self, stored: Stored) -> list[Interest]:
         """The interests that picked the item's story, likeliest first."""
         picks = [decision for decision in self._store.decisions.of_story(stored.story) if decision.picked]
-        return list(filter(None, map(self._store.interests.get, dict.fromkeys(pick.interest for pick in picks))))
+        return list(
+            filter(None, map(self._store.interests.get, dict.fromkeys(pick.interest for pick in picks)))
+        )
 
     def _target(self, stored: Stored, named: Interest | None, relevant: bool) -> Marked:
         if named:
@@ -84,5 +86,7 @@ class Judging:
             raise UsageError('There are no interests yet. Add one: filterd interest add NAME "DESCRIPTION"')
         if len(interests) > 1:
             names = ", ".join(interest.name for interest in interests)
-            raise UsageError(f"No interest picked item {stored.id}. Say which you mean with --interest ({names}).")
+            raise UsageError(
+                f"No interest picked item {stored.id}. Say which you mean with --interest ({names})."
+            )
         return Marked(stored, interests[0], relevant, ())

@@ -43,7 +43,9 @@ class Lanes:
                 running.job.abandoned = True
                 del self.running[lane]
         for _, running in hung:
-            message = f"It gave no answer for {running.job.limit:g} seconds (its `timeout`), and was given up on."
+            message = (
+                f"It gave no answer for {running.job.limit:g} seconds (its `timeout`), and was given up on."
+            )
             self._on_failure(running.endpoint, FilterdError(message))
         return hung
 

@@ -49,10 +49,14 @@ def write_opml(subscriptions: Iterable[Subscription]) -> str:
         path = tuple(each.folder.split("/")) if each.folder else ()
         for depth in range(1, len(path) + 1):
             if path[:depth] not in folders:
-                folders[path[:depth]] = ElementTree.SubElement(folders[path[: depth - 1]], "outline", text=path[depth - 1])
-        ElementTree.SubElement(folders[path], "outline", type="rss", text=each.title or each.url, xmlUrl=each.url)
+                folders[path[:depth]] = ElementTree.SubElement(
+                    folders[path[: depth - 1]], "outline", text=path[depth - 1]
+                )
+        ElementTree.SubElement(
+            folders[path], "outline", type="rss", text=each.title or each.url, xmlUrl=each.url
+        )
     ElementTree.indent(root)
-    return ElementTree.tostring(root, "utf-8", xml_declaration=True).decode() + "\n"
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
 
 def _unescape(address: str) -> str:

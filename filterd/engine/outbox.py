@@ -66,7 +66,9 @@ class Outbox:
             for sink in endpoints:
                 section = sinks[sink.name]
                 wanted = {name.casefold() for name in section.interests}
-                taken = [pick for pick in its_picks if not wanted or names[pick.interest].casefold() in wanted]
+                taken = [
+                    pick for pick in its_picks if not wanted or names[pick.interest].casefold() in wanted
+                ]
                 if taken and source.is_among(section.sources):
                     routes.append((sink.id, item, [pick.interest for pick in taken], taken[0].probability))
         return routes

@@ -73,5 +73,7 @@ def near_misses(core: Core, scope: SinkSection | None, since: float, limit: int)
         in_scope = store.endpoints.get(stored.source).is_among(scope.sources if scope else ())
         picked_elsewhere = any(decision.picked for decision in store.decisions.of_story(stored.story))
         if in_scope and not picked_elsewhere and (not wanted or entry.interest.casefold() in wanted):
-            found.setdefault(entry.id, make_pick(core, stored, [interests[entry.interest]], entry.probability))
+            found.setdefault(
+                entry.id, make_pick(core, stored, [interests[entry.interest]], entry.probability)
+            )
     return list(found.values())

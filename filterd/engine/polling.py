@@ -85,7 +85,9 @@ class Poll:
         except FilterdError as error:
             self._junk = self._junk or error
             return
-        self._batch.append(item if item.backlog is not None else replace(item, backlog=not self._source.backlog_read))
+        self._batch.append(
+            item if item.backlog is not None else replace(item, backlog=not self._source.backlog_read)
+        )
         self._characters += len(item.text) + len(item.html or "")
 
     def _note_position(self) -> None:

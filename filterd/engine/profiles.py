@@ -79,7 +79,8 @@ class Profiles:
         # Judging what a rule picked must not set the model loose; examples are given to do just that.
         verdicts = self._store.judgments.of_interest(interest.id)
         return any(
-            verdict.relevant and (verdict.origin == EXAMPLE or not interest.options.rules) for verdict in verdicts
+            verdict.relevant and (verdict.origin == EXAMPLE or not interest.options.rules)
+            for verdict in verdicts
         )
 
     def refresh(self, interests: Sequence[Interest]) -> None:

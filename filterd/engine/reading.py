@@ -58,6 +58,13 @@ class Reading:
     def same_story(self, stored: Stored) -> list[Stored]:
         return self._store.items.same_story(stored)
 
+    def probabilities(self, interest: str, limit: int = 2000) -> dict[int, float]:
+        """What the interest now makes of the newest items."""
+        profiles = self._core.profiles
+        counts = self._store.counts.of(number for number, _ in self._store.items.newest(limit))
+        scores = profiles.probabilities(self._core.interest(interest), profiles.weigh(list(counts.values())))
+        return dict(zip(counts, scores, strict=True))
+
     def why(self, number: int, interest: str | None = None) -> list[Explanation]:
         from filterd.engine.explaining import explain
 

@@ -75,7 +75,9 @@ class Runner:
             self._enqueue(source)
             self._pump()
 
-    def run_once(self, progress: Callable[[int, int], None] = lambda done, total: None, *, fetch: bool = True) -> None:
+    def run_once(
+        self, progress: Callable[[int, int], None] = lambda done, total: None, *, fetch: bool = True
+    ) -> None:
         """Read all feedback, then poll every source, then deliver."""
         store, now = self._core.store, self._core.clock()
         self._once, self._serving = True, False
@@ -92,7 +94,10 @@ class Runner:
         sources = [
             source
             for source in store.endpoints.active("source")
-            if fetch and not source.gone and source.id not in failed and not source.waits(source.held_until, now)
+            if fetch
+            and not source.gone
+            and source.id not in failed
+            and not source.waits(source.held_until, now)
         ]
         with self._lanes.changed:
             self._serving = True
@@ -142,10 +147,16 @@ class Runner:
 
     def _pump(self) -> None:
         """Start all that can start. Called with the lanes' lock held."""
-        if self.stopping.is_set() or not self._serving or time.monotonic() - self._faulted < _PAUSE_AFTER_FAULT:
+        if (
+            self.stopping.is_set()
+            or not self._serving
+            or time.monotonic() - self._faulted < _PAUSE_AFTER_FAULT
+        ):
             return
         running = self._lanes.running
-        busy = bool(self._queued) or any(each.endpoint and each.endpoint.kind == "source" for each in running.values())
+        busy = bool(self._queued) or any(
+            each.endpoint and each.endpoint.kind == "source" for each in running.values()
+        )
         calm = not busy or (not self._once and time.monotonic() - self._settled > _LONGEST_BUSY_SPELL)
         if self._unsettled and calm and _SETTLING not in running:
             self._unsettled = False
@@ -189,7 +200,9 @@ class Runner:
                 continue
             maintained, known_names = self._maintained.get(sink.id, (_NEVER, None))
             visited, known_notice = self._visited.get(sink.id, (_NEVER, None))
-            maintain = names != known_names or moment - maintained > _MAINTAIN_SINKS_EVERY or sink.failures > 0
+            maintain = (
+                names != known_names or moment - maintained > _MAINTAIN_SINKS_EVERY or sink.failures > 0
+            )
             news = calm and notice and notice != known_notice
             if maintain or news or sink.id in owed or moment - visited > _VISIT_SINKS_EVERY:
                 self._visited[sink.id] = moment, notice
@@ -203,7 +216,11 @@ class Runner:
         return (source or endpoint).id
 
     def _start(
-        self, lane: int, endpoint: Endpoint, work: Callable[[Endpoint, Job], object], service: str | None = None
+        self,
+        lane: int,
+        endpoint: Endpoint,
+        work: Callable[[Endpoint, Job], object],
+        service: str | None = None,
     ) -> None:
         limit = section_of(self._core, endpoint).timeout
         if endpoint.type == "feed":

@@ -51,7 +51,9 @@ def status(core: Core) -> Status:
     queues = store.deliveries.queues()
 
     def health(endpoint: Endpoint) -> Health:
-        parked = store.deliveries.in_state(endpoint.id, "parked", 1) if (endpoint.id, "parked") in queues else []
+        parked = (
+            store.deliveries.in_state(endpoint.id, "parked", 1) if (endpoint.id, "parked") in queues else []
+        )
         stuck = next((f"Item {each.item} is parked: {each.error}" for each in parked), None)
         return Health(
             name=without_secrets(endpoint.name),
@@ -82,13 +84,20 @@ def status(core: Core) -> Status:
 def doctor(core: Core) -> Iterator[Finding]:
     report = status(core)
     analyser_for(core.settings.languages)
-    yield Finding("config", True, f"{core.home.config} is valid." if core.home.config.exists() else "None; that is fine.")
+    yield Finding(
+        "config",
+        True,
+        f"{core.home.config} is valid." if core.home.config.exists() else "None; that is fine.",
+    )
     verdict = core.store.integrity()
     yield Finding("database", verdict == "ok", "It passes SQLite's check." if verdict == "ok" else verdict)
     if core.home.database.stat().st_mode & 0o077:
         yield Finding("database", False, f"Other users can read it. Run: chmod 600 {core.home.database}")
     with closing(Instances(core, keep_state=False)) as instances:
-        for endpoint in (*core.store.endpoints.configured("source"), *core.store.endpoints.configured("sink")):
+        for endpoint in (
+            *core.store.endpoints.configured("source"),
+            *core.store.endpoints.configured("sink"),
+        ):
             try:
                 for text in instances.get(endpoint).plugin.check():
                     yield Finding(endpoint.name, True, text)

@@ -46,7 +46,9 @@ class Teacher:
         store = self._core.store
         verdicts = store.judgments.of_interest(interest.id)
         known = [verdict.story for verdict in verdicts] + self._asked[interest.id]
-        scope = {each.id for each in store.endpoints.every("source") if each.is_among(interest.options.sources)}
+        scope = {
+            each.id for each in store.endpoints.every("source") if each.is_among(interest.options.sources)
+        }
         probabilities = np.array(self._core.profiles.probabilities(interest, self._rows))
         watched = np.array([self._source_of[number] in scope for number in self._counts], bool)
         doubt = probabilities * (1 - probabilities) * (watched & ~np.isin(self._numbers, known))
@@ -55,7 +57,9 @@ class Teacher:
         for place in np.argsort(-values, kind="stable"):
             stored = self._core.item(int(self._numbers[shortlist[place]]))
             if not ruling(interest.options.rules, stored.item):
-                return Question(stored, interest, float(probabilities[shortlist[place]]), float(values[place]))
+                return Question(
+                    stored, interest, float(probabilities[shortlist[place]]), float(values[place])
+                )
         return None
 
     def _familiarity(self, numbers: list[int], known: list[int]) -> NDArray[np.float64]:

@@ -26,7 +26,9 @@ def follow_analyser(core: Core) -> None:
     while numbers := store.counts.stale(analyser.version, after, _PART):
         if not after:
             log.info("Counting the words of all items again, for the new languages or version")
-        fresh = {number: analyser.count(topical(each.item)) for number, each in store.items.many(numbers).items()}
+        fresh = {
+            number: analyser.count(topical(each.item)) for number, each in store.items.many(numbers).items()
+        }
         with store.transaction(durable=False):
             store.counts.replace(fresh, analyser.version)
         after = numbers[-1]

@@ -26,9 +26,13 @@ class Home:
         if chosen := folder or os.environ.get("FILTERD_HOME"):
             path = Path(chosen).expanduser().absolute()
             return cls(path, path)
+        return cls.under(Path.home(), os.environ.get("XDG_CONFIG_HOME"), os.environ.get("XDG_DATA_HOME"))
+
+    @classmethod
+    def under(cls, user_home: Path, config: str | None = None, data: str | None = None) -> Self:
+        """The XDG folders."""
         return cls(
-            Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "filterd",
-            Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "filterd",
+            user_home / (config or ".config") / "filterd", user_home / (data or ".local/share") / "filterd"
         )
 
     @property

@@ -40,7 +40,9 @@ class HttpClient:
         self._resolver = resolver
         self._lock = threading.Lock()
         self._tls: ssl.SSLContext | None = None
-        self._slots: dict[str, threading.Semaphore] = defaultdict(lambda: threading.Semaphore(limits.per_host))
+        self._slots: dict[str, threading.Semaphore] = defaultdict(
+            lambda: threading.Semaphore(limits.per_host)
+        )
         self._paused_until: dict[str, float] = {}
         self._proxies = urllib.request.getproxies()
         self._headers = {"user-agent": f"filterd/{version('filterd')}", "accept-encoding": "gzip, deflate"}
@@ -98,7 +100,9 @@ class HttpClient:
                 )
             following = _parse(urljoin(target.url, answer["location"]))
             if method != "GET" and (status < 307 or not _same_site(target, following)):
-                raise FilterdError(f"The address has moved to {without_secrets(following.url)}. Use that one.")
+                raise FilterdError(
+                    f"The address has moved to {without_secrets(following.url)}. Use that one."
+                )
             if not _same_site(target, following):
                 headers = {name: value for name, value in headers.items() if name in _HARMLESS}
             statuses.append(status)
@@ -127,7 +131,7 @@ class HttpClient:
             manager = urllib3.PoolManager(**options)
         with manager:
             pool = manager.connection_from_url(target.url)
-            pool.ConnectionCls = _pinned(pool.ConnectionCls, addresses, deadline)  # type: ignore[misc]
+            pool.ConnectionCls = _pinned(pool.ConnectionCls, addresses, deadline)
             answer = manager.urlopen(
                 method,
                 target.url,
@@ -178,7 +182,9 @@ class HttpClient:
         if value.strip().isdecimal():
             return min(float(value), _LONGEST_PAUSE)
         with suppress(ValueError, OverflowError):
-            return min(max(email.utils.parsedate_to_datetime(value).timestamp() - self._clock(), 0), _LONGEST_PAUSE)
+            return min(
+                max(email.utils.parsedate_to_datetime(value).timestamp() - self._clock(), 0), _LONGEST_PAUSE
+            )
         return None
 
     def _proxy(self, target: Url) -> Url | None:
@@ -215,7 +221,9 @@ def _host(url: Url) -> str:
 
 def _same_site(first: Url, second: Url) -> bool:
     upgrade = (first.scheme, second.scheme) == ("http", "https") and not first.port and not second.port
-    return first.host == second.host and (upgrade or (first.scheme, first.port) == (second.scheme, second.port))
+    return first.host == second.host and (
+        upgrade or (first.scheme, first.port) == (second.scheme, second.port)
+    )
 
 
 def _basic_auth(url: Url, prefix: str = "") -> dict[str, str]:

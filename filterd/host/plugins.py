@@ -46,7 +46,9 @@ class Plugins:
         return plugin.loaded
 
     def all(self) -> list[Plugin]:
-        installed = [self._installed(kind, name) for kind in BASES for name in sorted(self._entry_points[kind])]
+        installed = [
+            self._installed(kind, name) for kind in BASES for name in sorted(self._entry_points[kind])
+        ]
         return installed + [plugin for path in self._paths() for plugin in self._file(path)]
 
     def _find(self, kind: Kind, name: str) -> Plugin | None:
@@ -58,13 +60,17 @@ class Plugins:
     @cached_property
     def _entry_points(self) -> dict[Kind, dict[str, Any]]:
         found = entry_points()
-        return {kind: {entry.name: entry for entry in found.select(group=f"filterd.{kind}s")} for kind in BASES}
+        return {
+            kind: {entry.name: entry for entry in found.select(group=f"filterd.{kind}s")} for kind in BASES
+        }
 
     def _installed(self, kind: Kind, name: str) -> Plugin:
         if (kind, name) not in self._loaded:
             entry = self._entry_points[kind][name]
             loaded, error = _attempt(lambda: _checked(entry.load(), kind))
-            self._loaded[kind, name] = Plugin(kind, name, f"{entry.dist.name} {entry.dist.version}", loaded, error)
+            self._loaded[kind, name] = Plugin(
+                kind, name, f"{entry.dist.name} {entry.dist.version}", loaded, error
+            )
         return self._loaded[kind, name]
 
     def _paths(self) -> list[Path]:
@@ -100,7 +106,9 @@ def _classes_in(path: Path) -> dict[Kind, type]:
         raise FilterdError("it is not a Python file")
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    own = [value for value in vars(module).values() if inspect.isclass(value) and value.__module__ == spec.name]
+    own = [
+        value for value in vars(module).values() if inspect.isclass(value) and value.__module__ == spec.name
+    ]
     found = {kind: value for kind, base in BASES.items() for value in own if issubclass(value, base)}
     if not found:
         raise FilterdError("it defines no subclass of Source, Sink or Learner")

@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from email import policy
 from email.message import Message
+from email.parser import BytesHeaderParser
 
 from filterd.api import Item
 from filterd.kit.html import to_text
@@ -29,6 +30,15 @@ def split(raw: bytes) -> tuple[bytes, bytes]:
 def parse_message(raw: bytes) -> Message:
     # The modern policy is four times slower, and raises on headers that real mail has.
     return email.message_from_bytes(raw, policy=policy.compat32)
+
+
+def parse_header(raw: bytes) -> Message:
+    return BytesHeaderParser(policy=policy.compat32).parsebytes(split(raw)[0])
+
+
+def header_text(text: str) -> str:
+    """Fit for a header that filterd writes: one line, and nothing that a reader would decode again."""
+    return " ".join(text.split()).replace("=?", "=\u200b?")[:300]
 
 
 def fingerprint(message: Message, body: bytes) -> str:
@@ -61,10 +71,9 @@ def to_item(message: Message, key: str) -> Item:
 
 def is_bulk(message: Message) -> bool:
     """Sent to a list or by a machine, and not written to the user."""
-    return (
-        any(name in message for name in ("list-id", "list-unsubscribe", "list-post", "mailing-list"))
-        or raw_header(message, "precedence").lower() in ("bulk", "list")
-    )
+    return any(
+        name in message for name in ("list-id", "list-unsubscribe", "list-post", "mailing-list")
+    ) or raw_header(message, "precedence").lower() in ("bulk", "list")
 
 
 def replies_to(message: Message) -> list[str]:

@@ -2,13 +2,19 @@
 
 import re
 
-_QUOTED_HISTORY = re.compile(r"^ *(?:-{2,} ?(?:Original Message|Ursprüngliche Nachricht|Message d'origine)|_{20,}\nFrom:|From: .+\n(?:Sent|Date): .+\nTo: )", re.MULTILINE | re.IGNORECASE)
+_QUOTED_HISTORY = re.compile(
+    r"^ *(?:-{2,} ?(?:Original Message|Ursprüngliche Nachricht|Message d'origine)"
+    r"|_{20,}\nFrom:|From: .+\n(?:Sent|Date): .+\nTo: )",
+    re.MULTILINE | re.IGNORECASE,
+)
 _FORWARDED = re.compile(r"^\W*(?:Forwarded|Begin forwarded|Weitergeleitete)", re.MULTILINE | re.IGNORECASE)
 # A line that ends in a colon just before a quotation names who is quoted, in any language.
 _QUOTATION = re.compile(r"(?:^.{0,200}: *\n+)?(?:^ {0,3}>.*(?:\n|\Z))+", re.MULTILINE)
 _SIGNATURE = re.compile(r"^-- ?$", re.MULTILINE)
 _RULE = re.compile(r"^[ \t]*[-_=*~]{10,}.*$", re.MULTILINE)
-_FOOTER_WORDS = re.compile(r"unsubscri|un/subscri|mailing list|listinfo|abbestell|abmelden|désabonn", re.IGNORECASE)
+_FOOTER_WORDS = re.compile(
+    r"unsubscri|un/subscri|mailing list|listinfo|abbestell|abmelden|désabonn", re.IGNORECASE
+)
 _FOOTER_LENGTH = 700
 _SIGNATURE_LENGTH = 1200
 _FEWEST_WORDS = 8

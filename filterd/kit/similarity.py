@@ -82,7 +82,8 @@ def differs_by_typos(first: Sequence[str], second: Sequence[str]) -> bool:
         if change != "equal"
     ]
     return len(changes) <= 1 + len(ours) // 30 and all(
-        re.findall(r"\d", here) == re.findall(r"\d", there) and _is_typo(here, there) for here, there in changes
+        re.findall(r"\d", here) == re.findall(r"\d", there) and _is_typo(here, there)
+        for here, there in changes
     )
 
 

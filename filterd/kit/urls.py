@@ -30,7 +30,16 @@ def service_of(url: str) -> str:
     labels = host_of(url).split(".")
     if len(labels) == 1 or labels[-1].isdigit():
         return urlsplit(url).netloc.rpartition("@")[2] if labels[0] else ""
-    under_country = len(labels[-1]) == 2 and labels[-2] in {"ac", "co", "com", "edu", "gov", "net", "or", "org"}
+    under_country = len(labels[-1]) == 2 and labels[-2] in {
+        "ac",
+        "co",
+        "com",
+        "edu",
+        "gov",
+        "net",
+        "or",
+        "org",
+    }
     return ".".join(labels[-3 if under_country else -2 :])
 
 

@@ -24,6 +24,11 @@ def listed(values: Iterable[Any]) -> str:
     return json.dumps(list(values))
 
 
+def fields(row: sqlite3.Row, *flags: str) -> dict[str, Any]:
+    """The row by column name, with the named columns as booleans."""
+    return dict(row) | {name: bool(row[name]) for name in flags if row[name] is not None}
+
+
 class StoreError(FilterdError):
     """The database itself failed, so no source, sink or item is to blame."""
 
@@ -56,6 +61,10 @@ class Database:
 
     def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         return [row[0] for row in self.rows(sql, parameters)]
+
+    def mapping(self, sql: str, parameters: Parameters = ()) -> dict[Any, Any]:
+        """The second column by the first."""
+        return {row[0]: row[1] for row in self.rows(sql, parameters)}
 
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
         return next(iter(self.column(sql, parameters)), None)

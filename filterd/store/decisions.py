@@ -1,13 +1,14 @@
 """Picks and near misses."""
 
-import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from filterd.model import Decision, Entry
-from filterd.store.database import EACH, Database, listed
+from filterd.store.database import EACH, Database, fields, listed
 
-_VERDICT = "(SELECT relevant FROM verdicts v WHERE v.interest = d.interest AND v.story = coalesce(i.story, i.id))"
+_VERDICT = (
+    "(SELECT relevant FROM verdicts v WHERE v.interest = d.interest AND v.story = coalesce(i.story, i.id))"
+)
 _JOINED = "decisions d CROSS JOIN items i ON i.id = d.item"
 _OPEN = f"NOT d.done AND {_VERDICT} IS NULL"
 
@@ -60,15 +61,14 @@ class Decisions:
             """,
             [picked, since, interest, limit, offset],
         )
-        return [_entry(row) for row in rows]
+        return [Entry(**fields(row, "relevant", "done", "waiting")) for row in rows]
 
     def open_counts(self, since: float) -> dict[int, int]:
-        rows = self._db.rows(
+        return self._db.mapping(
             f"SELECT d.interest, count(*) FROM {_JOINED} WHERE d.picked = 1 AND d.at >= ? AND {_OPEN} "
             "GROUP BY +d.interest",
             [since],
         )
-        return {interest: count for interest, count in rows}
 
     def scored_since(self, interest: int, since: float, limit: int) -> list[int]:
         """The items whose score should follow the profile: picks first, then the newest near misses."""
@@ -86,12 +86,11 @@ class Decisions:
         )
 
     def delivered_probabilities(self, interest: int, items: Iterable[int]) -> dict[int, float]:
-        rows = self._db.rows(
+        return self._db.mapping(
             f"SELECT item, probability FROM decisions WHERE interest = ? AND item IN {EACH} "
             "AND picked AND rule IS NULL AND NOT from_backlog",
             [interest, listed(items)],
         )
-        return {item: probability for item, probability in rows}
 
     def unjudged_picks(self, interest: int, up_to: int, limit: int) -> dict[int, float]:
         """The model's latest picks that the user could have judged and did not, in order of arrival."""
@@ -110,7 +109,9 @@ class Decisions:
             f" AND d.released IS NULL AND d.at >= ? AND {_OPEN}",
             [interest, since],
         )
-        self._db.run(f"DELETE FROM decisions WHERE interest = ? AND item IN {EACH}", [interest, listed(items)])
+        self._db.run(
+            f"DELETE FROM decisions WHERE interest = ? AND item IN {EACH}", [interest, listed(items)]
+        )
         return items
 
     def backlog_picks(self, interest: int) -> list[Decision]:
@@ -153,12 +154,16 @@ class Decisions:
             [(now, decision.item, decision.interest) for decision in decisions],
         )
 
+    def picked_since(self, since: float) -> int:
+        return int(
+            self._db.value("SELECT count(DISTINCT item) FROM decisions WHERE picked = 1 AND at >= ?", [since])
+        )
+
     def picks_by_source(self, since: float) -> dict[int, int]:
-        rows = self._db.rows(
+        return self._db.mapping(
             f"SELECT i.source, count(DISTINCT i.id) FROM {_JOINED} WHERE d.picked = 1 AND d.at >= ? GROUP BY 1",
             [since],
         )
-        return {source: count for source, count in rows}
 
     def history(self, interest: int, since: float) -> list[tuple[float, bool | None]]:
         """When each pick was made, and how it was judged."""
@@ -174,9 +179,4 @@ class Decisions:
             f"FROM {_JOINED} WHERE {condition}",
             parameters,
         )
-        return [Decision(**dict(row)) for row in rows]
-
-
-def _entry(row: sqlite3.Row) -> Entry:
-    flags = {name: bool(row[name]) for name in ("relevant", "done", "waiting") if row[name] is not None}
-    return Entry(**dict(row) | flags)
+        return [Decision(**fields(row, "picked", "from_backlog")) for row in rows]

@@ -65,7 +65,9 @@ class Deliveries:
         self._db.run("UPDATE deliveries SET state = 'pending' WHERE state = 'parked' AND sink = ?", [sink])
 
     def _select(self, condition: str, *parameters: Any) -> list[Delivery]:
-        return [_delivery(row) for row in self._db.rows(f"SELECT * FROM deliveries WHERE {condition}", parameters)]
+        return [
+            _delivery(row) for row in self._db.rows(f"SELECT * FROM deliveries WHERE {condition}", parameters)
+        ]
 
 
 def _delivery(row: sqlite3.Row) -> Delivery:

@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from filterd.model import Endpoint
-from filterd.store.database import Database
+from filterd.store.database import Database, fields
 
 _JSON = ("options", "cursor", "progress")
-_FLAGS = ("active", "backlog_read", "gone")
 
 
 class Endpoints:
@@ -95,7 +94,5 @@ class Endpoints:
 
 
 def _endpoint(row: sqlite3.Row) -> Endpoint:
-    values = dict(row)
-    values |= {name: json.loads(row[name]) for name in _JSON if row[name] is not None}
-    values |= {name: bool(row[name]) for name in _FLAGS}
-    return Endpoint(**values)
+    decoded = {name: json.loads(row[name]) for name in _JSON if row[name] is not None}
+    return Endpoint(**fields(row, "active", "backlog_read", "gone") | decoded)

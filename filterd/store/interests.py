@@ -16,7 +16,7 @@ class Interests:
         return [_interest(row) for row in self._db.rows("SELECT * FROM interests ORDER BY id")]
 
     def names(self) -> dict[int, str]:
-        return {number: name for number, name in self._db.rows("SELECT id, name FROM interests ORDER BY id")}
+        return self._db.mapping("SELECT id, name FROM interests ORDER BY id")
 
     def get(self, number: int) -> Interest | None:
         return next(map(_interest, self._db.rows("SELECT * FROM interests WHERE id = ?", [number])), None)

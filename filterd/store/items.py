@@ -128,12 +128,11 @@ class Items:
 
     def volume(self, since: float) -> dict[int, int]:
         """Items per source, by date of publication."""
-        rows = self._db.rows(
+        return self._db.mapping(
             "SELECT e.id, (SELECT count(*) FROM items WHERE source = e.id AND arrived >= ?1"
             " AND (NOT backlog OR published >= ?1)) FROM endpoints e",
             [since],
         )
-        return {source: count for source, count in rows}
 
 
 def _hash(key: str) -> int:

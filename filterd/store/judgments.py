@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from filterd.model import Judgment
-from filterd.store.database import Database
+from filterd.store.database import Database, fields
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Judgments:
             "WHERE ?1 IS NULL OR n.id = ?1 ORDER BY v.id",
             [interest],
         )
-        return [Judgment(**dict(row) | {"relevant": bool(row["relevant"])}) for row in rows]
+        return [Judgment(**fields(row, "relevant")) for row in rows]
 
     def tally(self) -> dict[tuple[int, bool], int]:
         """How many judgments are in force, by interest and verdict."""
@@ -85,7 +85,7 @@ class Judgments:
 
     def _select(self, condition: str, parameter: int) -> list[Verdict]:
         rows = self._db.rows(f"{_VERDICTS} WHERE {condition}", [parameter])
-        return [Verdict(**dict(row) | {"relevant": bool(row["relevant"])}) for row in rows]
+        return [Verdict(**fields(row, "relevant")) for row in rows]
 
     def _touch(self, act: int) -> list[int]:
         return self._db.column(

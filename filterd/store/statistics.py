@@ -85,7 +85,9 @@ class TermCounts:
     def recount(self) -> None:
         """Derive the statistics afresh from the stored counts."""
         self._db.run("DELETE FROM terms")
-        self._db.run("UPDATE meta SET value = iif(key = 'epoch', value + 1, 0) WHERE key IN ('count', 'length', 'epoch')")
+        self._db.run(
+            "UPDATE meta SET value = iif(key = 'epoch', value + 1, 0) WHERE key IN ('count', 'length', 'epoch')"
+        )
         for start in range(0, self.ordinal(), 5000):
             self._tally(list(self._select("ordinal > ?1 AND ordinal <= ?1 + 5000", start).values()), +1)
 
@@ -94,7 +96,9 @@ class TermCounts:
             later = self._after(checkpoint)
             count = self._db.meta("count") - len(later)
             length = self._db.meta("length") - sum(counts.length for counts in later)
-        return PastStatistics(count, length / max(count, 1), lambda terms: self.frequencies(terms, checkpoint))
+        return PastStatistics(
+            count, length / max(count, 1), lambda terms: self.frequencies(terms, checkpoint)
+        )
 
     def frequencies(self, terms: NDArray[np.uint32], checkpoint: int | None = None) -> NDArray[np.int64]:
         """Document frequencies, leaving out the items counted after the checkpoint."""

@@ -74,7 +74,9 @@ class Sorted:
 
 
 class Identifier:
-    def __init__(self, state: State, recall: Callable[[str], Item | None], listed_before: Sequence[str]) -> None:
+    def __init__(
+        self, state: State, recall: Callable[[str], Item | None], listed_before: Sequence[str]
+    ) -> None:
         self._state = state
         self._recall = recall
         self._before = set(listed_before)
@@ -106,7 +108,11 @@ class Identifier:
 
     def _distinct(self, entries: Sequence[Item]) -> Iterator[tuple[Traits, Item]]:
         """Leaves out entries that the feed lists twice, and notes the GUIDs and links that several share."""
-        described = [(Traits.of(entry), entry) for entry in entries if entry.title or entry.text or entry.url or entry.html]
+        described = [
+            (Traits.of(entry), entry)
+            for entry in entries
+            if entry.title or entry.text or entry.url or entry.html
+        ]
         contents = defaultdict(set)
         for traits, entry in described:
             contents[f"g{traits.guid}"].add("" if _is_revision(entry) else traits.content)
@@ -149,7 +155,9 @@ class Identifier:
             return True
         # With every label changed, only the date tells a migrated entry from the same notice given again.
         has_words = ours.content != _ABSENT * 2
-        return (ours.guid, ours.link) == (theirs.guid, theirs.link) or (has_words and ours.date == theirs.date)
+        return (ours.guid, ours.link) == (theirs.guid, theirs.link) or (
+            has_words and ours.date == theirs.date
+        )
 
     def _edited(self, ours: Traits, theirs: Traits, entry: Item) -> bool:
         same_guid, same_link = self._agree(ours, theirs, "guid"), self._agree(ours, theirs, "link")

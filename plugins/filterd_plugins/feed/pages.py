@@ -46,7 +46,11 @@ def with_full_text(item: Item, page: Response) -> Item:
     import trafilatura
 
     markup = trafilatura.extract(
-        page.body[: 5 * MAX_HTML], url=page.url, output_format="html", include_comments=False, include_links=True
+        page.body[: 5 * MAX_HTML],
+        url=page.url,
+        output_format="html",
+        include_comments=False,
+        include_links=True,
     )
     text = to_text(markup or "")
     return replace(item, text=text, html=markup) if len(text) > len(item.text) else item

@@ -41,7 +41,9 @@ def _item(entry: dict[str, Any], feed: dict[str, Any], feed_url: str | None) -> 
 
 def _authors(holder: dict[str, Any]) -> str:
     people = _list(holder.get("authors") or holder.get("author"))
-    return ", ".join(filter(None, (_text(each.get("name") if isinstance(each, dict) else each) for each in people)))
+    return ", ".join(
+        filter(None, (_text(each.get("name") if isinstance(each, dict) else each) for each in people))
+    )
 
 
 def _list(value: Any) -> list[Any]:
@@ -49,7 +51,9 @@ def _list(value: Any) -> list[Any]:
 
 
 def _text(value: Any) -> str:
-    return str(value).encode(errors="replace").decode().strip() if isinstance(value, str | int | float) else ""
+    return (
+        str(value).encode(errors="replace").decode().strip() if isinstance(value, str | int | float) else ""
+    )
 
 
 def _date(value: Any) -> datetime | None:

@@ -34,7 +34,9 @@ def parse_xml(body: bytes, url: str | None, content_type: str) -> Document:
     )
     if not parsed.get("version") and not (parsed.entries and re.search(rb"<(channel|feed)\b", body)):
         is_page = re.search(rb"(?i)<(!doctype html|html|head|body)\b", body)
-        raise NotAFeed("This is a web page, not a feed." if is_page else "This is not an RSS, Atom or JSON feed.")
+        raise NotAFeed(
+            "This is a web page, not a feed." if is_page else "This is not an RSS, Atom or JSON feed."
+        )
     entries = parsed.entries
     cut_off = bool(parsed.bozo) and not re.search(rb"</(\w+:)?(rss|feed|RDF)\s*>", body)
     if cut_off:

@@ -53,7 +53,10 @@ def parse(body: bytes, url: str | None, content_type: str = "") -> Document:
 class FeedSource(Source[FeedConfig]):
     def fetch(self, cursor: Cursor) -> Iterator[Item]:
         now = self.context.now().timestamp()
-        asked = cursor.get("unchanged", 0) < _CONDITIONAL_POLLS and 0 <= now - cursor.get("read", 0) < _CONDITIONAL_SECONDS
+        asked = (
+            cursor.get("unchanged", 0) < _CONDITIONAL_POLLS
+            and 0 <= now - cursor.get("read", 0) < _CONDITIONAL_SECONDS
+        )
         response, document = self._download(cursor, conditional=asked and not cursor.get("frozen"))
         if document is not None and not (yield from self._new_entries(cursor, response, document, asked)):
             return
@@ -130,7 +133,9 @@ class FeedSource(Source[FeedConfig]):
         validators = _validators(response)
         if entries.new and not asked and any(validators.values()) and validators.items() <= cursor.items():
             cursor["frozen"] = True
-            self.context.warn("stale", "The server calls the feed unchanged when it is not. It is now always fetched whole.")
+            self.context.warn(
+                "stale", "The server calls the feed unchanged when it is not. It is now always fetched whole."
+            )
         cursor["listed"] = entries.listed or cursor.get("listed", [])
         cursor["pace"] = posting_pace(document, self.context.now())
         return True

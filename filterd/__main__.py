@@ -1,0 +1,3 @@
+from filterd.cli.app import main
+
+main()

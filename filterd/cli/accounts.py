@@ -1,0 +1,165 @@
+"""`filterd account add` and `filterd login`."""
+
+import sys
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from filterd.api import UsageError
+from filterd.cli import output
+from filterd.cli.common import library
+
+app = typer.Typer(help="Add mail accounts.", no_args_is_help=True)
+
+
+class Treatment(StrEnum):
+    copy = "copy"
+    move = "move"
+    tag = "tag"
+    none = "none"
+
+
+@dataclass(frozen=True)
+class Provider:
+    host: str
+    domains: tuple[str, ...]
+    app_password: str | None
+    """Where to make one; None if the provider has none."""
+    oauth: str | None = None
+
+
+_PROVIDERS = (
+    Provider(
+        "imap.gmail.com",
+        ("gmail.com", "googlemail.com"),
+        "https://myaccount.google.com/apppasswords",
+        "gmail",
+    ),
+    Provider("outlook.office365.com", ("outlook.", "hotmail.", "live.", "msn.com"), None, "outlook"),
+    Provider("imap.fastmail.com", ("fastmail.",), "Settings, Privacy & Security"),
+    Provider("imap.mail.me.com", ("icloud.com", "me.com", "mac.com"), "https://account.apple.com"),
+    Provider("imap.mail.yahoo.com", ("yahoo.", "ymail.com"), "Account Info, Security"),
+)
+
+
+@app.command()
+def add(
+    context: typer.Context,
+    user: Annotated[
+        str | None, typer.Argument(metavar="[ADDRESS]", help="Your address, or the login name.")
+    ] = None,
+    name: Annotated[str, typer.Option(help="What the config calls the account.")] = "mail",
+    host: Annotated[str | None, typer.Option(help="The IMAP server. Known for the large providers.")] = None,
+    port: Annotated[int, typer.Option(help="143 means STARTTLS.")] = 993,
+    starttls: Annotated[bool, typer.Option("--starttls", help="Use STARTTLS on another port.")] = False,
+    ca_file: Annotated[Path | None, typer.Option(help="A private CA's certificate.")] = None,
+    password_file: Annotated[
+        Path | None, typer.Option(help="A file whose first line is the password.")
+    ] = None,
+    password_command: Annotated[str | None, typer.Option(help="A command that prints the password.")] = None,
+    client_id: Annotated[
+        str | None, typer.Option(help="Log in to Gmail or Outlook by OAuth2, as this client.")
+    ] = None,
+    client_secret: Annotated[str | None, typer.Option(help="The OAuth2 client's secret, for Gmail.")] = None,
+    mail: Annotated[
+        Treatment | None, typer.Option(help="What to do with picks. none only reads.", show_default="copy")
+    ] = None,
+) -> None:
+    """Ask for an account's details, check them, and write its source and sink into the config."""
+    from filterd.engine import accounts
+
+    core = library(context).core
+    if name in core.settings.sources and output.interactive():
+        name = typer.prompt(f"There is an account called {name}. A name for this one")
+    accounts.check_name(core, name)
+    user = user or _ask("Your mail address", "the address")
+    domain = user.rpartition("@")[2].lower()
+    if not host:
+        known = next((each.host for each in _PROVIDERS if domain.startswith(each.domains)), None)
+        host = known or _ask("IMAP server", "--host", default=f"imap.{domain}")
+    provider = next((each for each in _PROVIDERS if each.host == host), None)
+    given = {
+        "security": "starttls" if starttls else None,
+        "ca_file": ca_file and str(ca_file.absolute()),
+        "password_file": password_file and str(password_file.absolute()),
+        "password_command": password_command,
+    }
+    source: dict[str, Any] = {"type": "imap", "host": host, "port": port, "user": user}
+    source |= {key: value for key, value in given.items() if value}
+    password = None
+    if not (password_file or password_command):
+        password = None if client_id else _ask_password(provider)
+        if password is None:
+            source["oauth"] = _oauth(provider, client_id, client_secret)
+    if mail is None and output.interactive():
+        output.say(
+            "Picks get a folder per interest. filterd can copy picked mail there, move it, tag it, or do none of these."
+        )
+        while (answer := typer.prompt("copy, move, tag or none", default="copy")) not in list(Treatment):
+            pass
+        mail = Treatment(answer)
+    sink = None if mail is Treatment.none else {"type": "imap", "mail": str(mail or Treatment.copy)}
+    accounts.add_account(core, name, source, sink, password, output.say, _read_line)
+    output.say(f"Added {name} to {core.home.config}.")
+    running = core.home.runner()
+    output.say(
+        f"Have the daemon read it: kill -HUP {running}"
+        if running
+        else "See what it would do: filterd run --once --dry-run"
+    )
+
+
+def login(
+    context: typer.Context, account: Annotated[str, typer.Argument(help="Its name in the config.")]
+) -> None:
+    """Log in to an OAuth2 account. The browser can be on another device."""
+    from filterd.engine.accounts import log_in
+
+    log_in(library(context).core, account, output.say, _read_line)
+    output.say(f"Logged in to {account}. Its tokens now renew themselves.")
+
+
+def _ask(question: str, instead: str, **options: Any) -> str:
+    if not output.interactive():
+        raise UsageError(f"Give {instead}, or run this on a terminal to be asked.")
+    return str(typer.prompt(question, **options))
+
+
+def _ask_password(provider: Provider | None) -> str | None:
+    """None means OAuth2."""
+    instead = "--password-file or --password-command"
+    if provider is None:
+        return _ask("Password", instead, hide_input=True)
+    if provider.app_password is None:
+        output.note("This provider has no app passwords, so filterd logs in by OAuth2.")
+        return None
+    output.note(f"The simplest way in is an app password. Make one at: {provider.app_password}")
+    if not provider.oauth:
+        return _ask("App password", instead, hide_input=True)
+    return (
+        _ask("App password (or Enter for OAuth2)", instead, hide_input=True, default="", show_default=False)
+        or None
+    )
+
+
+def _oauth(provider: Provider | None, client_id: str | None, client_secret: str | None) -> dict[str, str]:
+    if provider is None or provider.oauth is None:
+        raise UsageError(
+            "--client-id is for Gmail and Outlook. For another provider, write its oauth table by hand."
+        )
+    table = {
+        "provider": provider.oauth,
+        "client_id": client_id or _ask("OAuth2 client ID (see docs/providers.md)", "--client-id"),
+    }
+    if provider.oauth == "gmail":
+        table["client_secret"] = client_secret or _ask(
+            "OAuth2 client secret", "--client-secret", hide_input=True
+        )
+    return table
+
+
+def _read_line(question: str) -> str:
+    return str(typer.prompt(question)) if output.interactive() else sys.stdin.readline()

@@ -1,0 +1,77 @@
+"""Options and set-up that several commands share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from pydantic import TypeAdapter, ValidationError
+
+from filterd.api import Duration, UsageError
+from filterd.cli import output
+from filterd.host.home import Home
+
+if TYPE_CHECKING:
+    from filterd.engine.facade import Filterd
+    from filterd.model import Entry
+
+
+def home_of(context: typer.Context) -> Home:
+    return Home.locate(context.find_root().params.get("home"))
+
+
+def library(context: typer.Context) -> Filterd:
+    from filterd.engine.facade import Filterd
+
+    filterd = Filterd(home_of(context))
+    context.find_root().call_on_close(filterd.close)
+    return filterd
+
+
+def _interest_names(context: typer.Context, incomplete: str) -> list[str]:
+    if not home_of(context).database.exists():
+        return []
+    return [name for name in library(context).interests.names() if name.startswith(incomplete)]
+
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+ItemId = Annotated[int, typer.Argument(metavar="ID", help="An item's ID.")]
+InterestName = Annotated[str, typer.Argument(metavar="NAME", autocompletion=_interest_names)]
+AnyInterest = Annotated[
+    str | None, typer.Argument(metavar="[INTEREST]", help="By default, all.", autocompletion=_interest_names)
+]
+InterestOption = Annotated[
+    str | None,
+    typer.Option("--interest", "-i", metavar="NAME", help="Which interest.", autocompletion=_interest_names),
+]
+
+
+def duration(text: str, option: str) -> timedelta:
+    try:
+        return TypeAdapter[timedelta](Duration).validate_python(text)
+    except ValidationError as error:
+        raise UsageError(f"{option}: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from None
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Asks only on a terminal. A script is taken at its word."""
+    if not yes and output.interactive():
+        typer.confirm(output.safe(question), abort=True)
+
+
+def show_entries(entries: Sequence[Entry]) -> None:
+    def title(entry: Entry) -> str:
+        verdict = {True: "relevant", False: "irrelevant", None: "done" if entry.done else ""}[entry.relevant]
+        notes = [verdict, f"+{entry.duplicates} like it" if entry.duplicates else ""]
+        return "".join(f"[{note}] " for note in notes if note) + (entry.title or "(untitled)")
+
+    output.table(
+        ["ID", "Match", "Interest", "Title"],
+        [
+            (each.id, "rule" if each.rule else f"{each.probability:.0%}", each.interest, title(each))
+            for each in entries
+        ],
+    )

@@ -1,0 +1,98 @@
+"""Filing old mail, and taking filterd's own actions back."""
+
+import logging
+from typing import Annotated
+
+import typer
+
+from filterd.api import FilterdError
+from filterd.cli import output
+from filterd.cli.common import AsJson, InterestOption, Yes, confirm, duration, library
+from filterd.cli.running import start_logging
+
+moves = typer.Typer()
+_BY_DAEMON = "The daemon is doing it now. `filterd moves` shows how far it has come."
+
+
+def file(
+    context: typer.Context,
+    since: Annotated[str, typer.Option(metavar="TIME", help="How far back to go.")] = "30d",
+    interest: InterestOption = None,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """File mail that was already there. Shows what it would do, and asks first."""
+    start_logging(logging.WARNING)
+    filterd = library(context)
+    plan = filterd.filing.plan(duration(since, "--since"), interest)
+    if as_json:
+        keys = "id", "title", "interest", "probability", "action"
+        output.print_json_array({key: getattr(step, key) for key in keys} for step in plan)
+    elif plan:
+        rows = [(step.id, f"{step.probability:.0%}", step.action, step.title) for step in plan]
+        output.table(["ID", "Match", "Would", "Title"], rows)
+    if not plan:
+        output.note(f"No unfiled mail of the last {since} is a match.")
+    elif yes or (output.interactive() and not as_json):
+        confirm(f"File {output.count(len(plan), 'message')}?", yes)
+        filterd.filing.enqueue(plan)
+        output.note("Done. `filterd moves undo` puts it back." if filterd.deliver_now() else _BY_DAEMON)
+    else:
+        output.note("That was a preview. Add --yes to file them.")
+
+
+Since = Annotated[str, typer.Option(metavar="TIME", help="How far back to look.")]
+
+
+@moves.callback(invoke_without_command=True)
+def list_moves(context: typer.Context, since: Since = "7d", as_json: AsJson = False) -> None:
+    """List what filterd did to your mail."""
+    if context.invoked_subcommand:
+        return
+    found = library(context).filing.moves(duration(since, "--since"))
+    if as_json:
+        output.print_json_array(vars(move) | {"at": output.iso(move.at)} for move in found)
+    elif found:
+        output.table(
+            ["ID", "When", "Action", "From", "To", "Title"],
+            [
+                (
+                    move.id,
+                    output.ago(move.at),
+                    move.action + (" (undone)" if move.undone else ""),
+                    move.origin,
+                    move.target,
+                    move.title,
+                )
+                for move in found
+            ],
+        )
+    else:
+        output.note(f"filterd has done nothing to your mail in the last {since}.")
+
+
+@moves.command()
+def undo(
+    context: typer.Context,
+    numbers: Annotated[
+        list[int] | None, typer.Argument(metavar="[ID]...", help="By default, all that are listed.")
+    ] = None,
+    since: Since = "7d",
+    yes: Yes = False,
+) -> None:
+    """Put mail back as it was. This judges nothing."""
+    start_logging(logging.WARNING)
+    filterd = library(context)
+    chosen = filterd.filing.undoable(duration(since, "--since"), numbers or ())
+    if not chosen:
+        output.note(f"There is nothing of the last {since} to put back.")
+        return
+    confirm(f"Put back {output.count(len(chosen), 'message')}?", yes or bool(numbers))
+    filterd.filing.request_undo(chosen)
+    if not filterd.deliver_now():
+        output.say(_BY_DAEMON)
+        return
+    undone = sum(move.undone for move in filterd.filing.refreshed(chosen))
+    output.say(f"Put back {output.count(undone, 'message')}.")
+    if undone < len(chosen):
+        raise FilterdError(f"{len(chosen) - undone} could not be put back, for the reasons above.")

@@ -1,0 +1,131 @@
+"""Commands that judge."""
+
+import textwrap
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from filterd.api import UsageError
+from filterd.cli import output
+from filterd.cli.common import AnyInterest, AsJson, InterestOption, library
+from filterd.cli.reading import show_heading
+
+
+class Verdict(StrEnum):
+    relevant = "relevant"
+    irrelevant = "irrelevant"
+
+
+def mark(
+    context: typer.Context,
+    verdict: Verdict,
+    numbers: Annotated[list[int], typer.Argument(metavar="ID...")],
+    interest: InterestOption = None,
+) -> None:
+    """Judge items, by default for the interest that picked them. The profile learns at once."""
+    for each in library(context).judging.mark(numbers, verdict is Verdict.relevant, interest):
+        output.say(f"{each.item.id} is {verdict} to {each.interest.name}: {each.item.item.title}")
+        if each.also_picked_by:
+            output.say(
+                f"  That was its likeliest interest. For {', '.join(each.also_picked_by)}, use --interest."
+            )
+
+
+def undo(context: typer.Context) -> None:
+    """Take back the last command, star or move that judged."""
+    output.say(f"Took back {library(context).judging.undo()}.")
+
+
+def done(
+    context: typer.Context,
+    numbers: Annotated[list[int] | None, typer.Argument(metavar="[ID]...")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Clear the whole inbox.")] = False,
+) -> None:
+    """Clear items from the inbox, teaching nothing."""
+    if everything == bool(numbers):
+        raise UsageError("Give either some IDs or --all.")
+    output.say(f"Cleared {output.count(library(context).judging.done(numbers or None), 'item')}.")
+
+
+def judgments(context: typer.Context, interest: AnyInterest = None, as_json: AsJson = False) -> None:
+    """List the judgments in force."""
+    found = library(context).judging.in_force(interest)
+    if as_json:
+        output.print_json_array(vars(each) | {"at": output.iso(each.at)} for each in found)
+    elif found:
+        output.table(
+            ["ID", "Interest", "Verdict", "By", "When", "Title"],
+            [
+                (
+                    each.item,
+                    each.interest,
+                    "relevant" if each.relevant else "irrelevant",
+                    each.origin,
+                    output.ago(each.at),
+                    each.title,
+                )
+                for each in found
+            ],
+        )
+    else:
+        output.note("No judgments yet. Star a pick, or run: filterd mark relevant ID")
+
+
+def teach(
+    context: typer.Context,
+    interest: AnyInterest = None,
+    limit: Annotated[int, typer.Option(min=1, help="The most questions to ask.")] = 10,
+    as_json: AsJson = False,
+) -> None:
+    """Answer, one key each, the questions that help most. Off a terminal, just list them."""
+    filterd = library(context)
+    teacher = filterd.teacher(interest)
+    questions = (
+        question for _, question in zip(range(limit), iter(teacher.next_question, None), strict=False)
+    )
+    if as_json or not output.interactive():
+        rows = [
+            (each.item.id, each.probability, each.interest.name, each.item.item.title) for each in questions
+        ]
+        if as_json:
+            output.print_json_array(
+                dict(zip(("id", "probability", "interest", "title"), row, strict=True)) for row in rows
+            )
+        else:
+            output.table(
+                ["ID", "Match", "Interest", "Title"], [(row[0], f"{row[1]:.0%}", *row[2:]) for row in rows]
+            )
+            output.note("Answer with: filterd mark relevant|irrelevant ID --interest NAME")
+        return
+    answered = 0
+    for question in questions:
+        output.say()
+        show_heading(question.item)
+        output.say(
+            textwrap.fill(textwrap.shorten(question.item.item.text[:2000], 400, placeholder=" …"), 100)
+        )
+        key = ask_key(
+            f"Relevant to {question.interest.name} ({question.probability:.0%})? [y]es [n]o [s]kip [u]ndo [q]uit",
+            "ynsuq",
+        )
+        while key == "u":
+            output.say(
+                f"Took back {filterd.judging.undo()}." if answered else "There is no answer to take back."
+            )
+            answered = max(answered - 1, 0)
+            key = ask_key("And this one? [y]es [n]o [s]kip [u]ndo [q]uit", "ynsuq")
+        if key == "q":
+            break
+        if key in "yn":
+            filterd.judging.mark([question.item.id], key == "y", question.interest.name, origin="teach")
+            answered += 1
+    output.say(f"\nLearned from {output.count(answered, 'answer')}.")
+
+
+def ask_key(question: str, keys: str) -> str:
+    print(output.safe(question), end=" ", flush=True)
+    while (key := typer.getchar()[:1].lower()) not in list(keys):
+        pass
+    output.say(key)
+    return key

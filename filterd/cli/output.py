@@ -1,0 +1,105 @@
+"""Everything that the commands print goes through here, so that no item can drive the terminal."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def safe(text: object) -> str:
+    return _CONTROLS.sub("", str(text))
+
+
+def say(text: str = "") -> None:
+    print(safe(text), flush=True)
+
+
+def note(text: str) -> None:
+    print(safe(text), file=sys.stderr, flush=True)
+
+
+def heading(text: str) -> None:
+    print(f"\x1b[1m{safe(text)}\x1b[0m" if sys.stdout.isatty() else safe(text), flush=True)
+
+
+def interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def print_json_array(values: Iterable[Any]) -> None:
+    """One element at a time, since a year of items does not fit in memory."""
+    opening = "["
+    for value in values:
+        print(opening, json.dumps(value), sep="\n", end="")
+        opening = ","
+    print("[]" if opening == "[" else "\n]")
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, flexible: int = -1) -> None:
+    """On a narrow terminal the `flexible` column is shortened first. Piped, nothing is cut."""
+    cells = [[" ".join(safe("" if cell is None else cell).split()) for cell in row] for row in rows]
+    if not sys.stdout.isatty():
+        widths = [min(max(map(len, column)), 60) for column in zip(headings, *cells, strict=True)]
+        for row in (headings, *cells):
+            print("  ".join(map(str.ljust, row, widths)).rstrip())
+        return
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    shown = Table(box=None, header_style="dim", pad_edge=False, expand=True)
+    for place, name in enumerate(headings):
+        numeric = all(re.fullmatch(r"[-+\d,.% ]*", row[place]) for row in cells)
+        stretches = place == flexible % len(headings)
+        shown.add_column(
+            name,
+            justify="right" if numeric and not stretches else "left",
+            no_wrap=True,
+            ratio=1 if stretches else None,
+            max_width=None if stretches else 24,
+        )
+    for row in cells:
+        shown.add_row(*map(Text, row))
+    Console().print(shown)
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress
+
+    columns = label, BarColumn(), MofNCompleteColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def iso(moment: float | None) -> str | None:
+    return None if moment is None else datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")
+
+
+def ago(moment: float | None) -> str:
+    if moment is None:
+        return "never"
+    seconds = time.time() - moment
+    for unit, size, limit in (("min", 60, 3600), ("h", 3600, 2 * 86400), ("days", 86400, 60 * 86400)):
+        if 60 <= seconds < limit:
+            return f"{seconds // size:.0f} {unit} ago"
+    return "just now" if seconds < 60 else datetime.fromtimestamp(moment, UTC).date().isoformat()
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,176 @@
+"""Commands that read."""
+
+from __future__ import annotations
+
+import textwrap
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from filterd.api import FilterdError
+from filterd.cli import output
+from filterd.cli.common import AnyInterest, AsJson, InterestOption, ItemId, library, show_entries
+from filterd.kit.urls import without_secrets
+
+if TYPE_CHECKING:
+    from filterd.engine.explaining import Explanation, Word
+    from filterd.model import Stored
+
+_EXPLAINED_IN_FULL = 3
+
+
+def inbox(
+    context: typer.Context,
+    interest: AnyInterest = None,
+    everything: Annotated[bool, typer.Option("--all", help="Also older, judged and done picks.")] = False,
+    near_misses: Annotated[
+        bool, typer.Option("--near-misses", help="What just fell short, instead.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List the picks of the last 14 days that are not yet judged or done, best first."""
+    filterd = library(context)
+    entries = filterd.reading.inbox(interest, everything=everything, near_misses=near_misses)
+    if as_json:
+        output.print_json_array(
+            vars(each)
+            | {
+                "source": without_secrets(each.source),
+                "published": output.iso(each.published),
+                "picked": output.iso(each.picked),
+            }
+            for each in entries
+        )
+    elif entries:
+        show_entries(entries)
+    elif not filterd.interests.names():
+        output.note(
+            'No picks, since there are no interests yet. Add one: filterd interest add NAME "DESCRIPTION"'
+        )
+    else:
+        output.note(
+            "Nothing is waiting. `filterd run --once` fetches; `filterd teach` asks about near misses."
+        )
+
+
+def items(
+    context: typer.Context,
+    query: Annotated[
+        list[str] | None, typer.Argument(help='Words, "phrases" and prefix*, all of which must occur.')
+    ] = None,
+    limit: Annotated[int, typer.Option(min=0, help="0 means no limit.")] = 50,
+    as_json: AsJson = False,
+) -> None:
+    """List or search everything stored, newest first."""
+    found = library(context).reading.items(" ".join(query or []), limit)
+    if as_json:
+        output.print_json_array(map(_item_json, found))
+    elif rows := [
+        (each.id, _date(each), without_secrets(each.source_title)[:24], each.item.title) for each in found
+    ]:
+        output.table(["ID", "Date", "Source", "Title"], rows)
+    else:
+        output.note(
+            "Nothing matches." if query else "Nothing is stored yet. Add a feed: filterd feed add URL"
+        )
+
+
+def show(context: typer.Context, number: ItemId, as_json: AsJson = False) -> None:
+    """Read one item."""
+    reading = library(context).reading
+    stored = reading.item(number)
+    others = reading.same_story(stored)
+    if as_json:
+        output.print_json(_item_json(stored) | {"duplicates": [other.id for other in others]})
+        return
+    show_heading(stored)
+    for other in others:
+        output.say(f"Also as {other.id}, in {without_secrets(other.source_title)}")
+    output.say()
+    for line in stored.item.text.splitlines():
+        output.say(textwrap.fill(line, 100, break_long_words=False, break_on_hyphens=False))
+
+
+def show_heading(stored: Stored) -> None:
+    output.heading(stored.item.title or "(untitled)")
+    output.say(
+        " · ".join(filter(None, [without_secrets(stored.source_title), stored.item.author, _date(stored)]))
+    )
+    if stored.item.url:
+        output.say(stored.item.url)
+
+
+def open_item(context: typer.Context, number: ItemId) -> None:
+    """Open an item's link in the browser."""
+    import webbrowser
+
+    url = library(context).reading.item(number).item.url
+    if not url:
+        raise FilterdError(f"Item {number} has no link. Read it with: filterd show {number}")
+    if not webbrowser.open(url):
+        output.note("No browser was found. The link is:")
+        output.say(url)
+
+
+def why(
+    context: typer.Context, number: ItemId, interest: InterestOption = None, as_json: AsJson = False
+) -> None:
+    """Say why an item was, or was not, picked."""
+    reading = library(context).reading
+    stored, explanations = reading.item(number), reading.why(number, interest)
+    if as_json:
+        output.print_json(
+            {"id": number, "title": stored.item.title, "interests": list(map(asdict, explanations))}
+        )
+        return
+    show_heading(stored)
+    if not explanations:
+        output.say("\nThere are no interests yet, so nothing is picked.")
+    in_full = [
+        each
+        for place, each in enumerate(explanations)
+        if each.picked or each.rule or place < _EXPLAINED_IN_FULL
+    ]
+    for each in in_full:
+        _explain(each)
+    if rest := [f"{each.interest} {each.probability:.0%}" for each in explanations if each not in in_full]:
+        output.say(f"\nThe other interests: {', '.join(rest)}")
+
+
+def format_words(words: list[Word]) -> str:
+    return ", ".join(f"{each.word} {each.weight:+.2f}" for each in words) or "none"
+
+
+def _explain(each: Explanation) -> None:
+    output.say()
+    output.heading(f"{each.interest}: probability {each.probability:.0%}, threshold {each.threshold:.0%}")
+    verdict = (
+        "" if each.relevant is None else f" You judged it {'relevant' if each.relevant else 'irrelevant'}."
+    )
+    output.say(f"  {each.reason}{verdict}")
+    output.say(f"  For:      {format_words(each.words_for)}")
+    output.say(f"  Against:  {format_words(each.words_against)}")
+    for place, other in enumerate(each.nearest):
+        label = "" if place else "Nearest:"
+        output.say(f"  {label:9} {other.id} ({'relevant' if other.relevant else 'irrelevant'}) {other.title}")
+
+
+def _date(stored: Stored) -> str:
+    return stored.item.published.astimezone().date().isoformat() if stored.item.published else ""
+
+
+def _item_json(stored: Stored) -> dict[str, Any]:
+    item = stored.item
+    return {
+        "id": stored.id,
+        "title": item.title,
+        "text": item.text,
+        "url": item.url,
+        "source": without_secrets(stored.source_name),
+        "published": output.iso(item.published.timestamp() if item.published else None),
+        "author": item.author,
+        "facets": item.facets,
+        "backlog": item.backlog,
+        "story": stored.story,
+    }

@@ -1,0 +1,73 @@
+"""`filterd run`."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from filterd.api import Pick, UsageError
+from filterd.cli import output
+from filterd.cli.common import home_of, library
+from filterd.kit.urls import without_secrets
+from filterd.model import Endpoint
+
+_SYSLOG_LEVELS = {logging.DEBUG: 7, logging.INFO: 6, logging.WARNING: 4}
+
+
+class _Handler(logging.Handler):
+    """One line per record. The journal adds the time itself, and reads the level from a prefix."""
+
+    def __init__(self, *, timed: bool) -> None:
+        super().__init__()
+        self._journal = "JOURNAL_STREAM" in os.environ and not sys.stderr.isatty()
+        self.setFormatter(
+            logging.Formatter("%(asctime)s %(message)s" if timed and not self._journal else None, "%F %T")
+        )
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text = without_secrets(self.format(record))
+        prefix = f"<{_SYSLOG_LEVELS.get(record.levelno, 3)}>" if self._journal else ""
+        for line in text.splitlines() if record.exc_info else [" ".join(text.split())]:
+            output.note(prefix + line)
+
+
+def start_logging(level: int, *, timed: bool = False) -> None:
+    logger = logging.getLogger("filterd")
+    logger.handlers = [_Handler(timed=timed)]
+    logger.setLevel(logging.DEBUG if os.environ.get("FILTERD_DEBUG") else level)
+    logger.propagate = False
+
+
+def run(
+    context: typer.Context,
+    once: Annotated[bool, typer.Option("--once", help="Poll every source now, deliver, and exit.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="With --once: say what would be done, and change nothing.")
+    ] = False,
+) -> None:
+    """Run the daemon: fetch, pick, deliver and learn. SIGHUP reloads the config."""
+    if dry_run and not once:
+        raise UsageError("--dry-run goes with --once.")
+    start_logging(logging.WARNING if once else logging.INFO, timed=not once)
+    if not once:
+        from filterd.daemon.service import serve
+
+        serve(home_of(context))
+        return
+    filterd = library(context)
+    if dry_run:
+        filterd.dry_run(_show_preview)
+        output.say("That was a dry run: nothing was stored, delivered or changed.")
+        return
+    with output.progress("Fetching") as progress:
+        outcome = filterd.run_once(progress)
+    failing = f" {outcome.failing} failed: see `filterd status`." if outcome.failing else ""
+    output.say(
+        f"{output.count(outcome.new_items, 'new item')}, {output.count(outcome.picks, 'new pick')}.{failing}"
+    )
+
+
+def _show_preview(sink: Endpoint, pick: Pick, action: str) -> None:
+    output.say(f"{sink.name} would {action}: {pick.item.title} ({pick.interest}, {pick.probability:.0%})")

@@ -1,0 +1,74 @@
+"""`filterd status` and `filterd doctor`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from filterd.cli import output
+from filterd.cli.common import AsJson, library
+
+if TYPE_CHECKING:
+    from filterd.engine.status import Health
+
+
+def status(context: typer.Context, as_json: AsJson = False) -> None:
+    """Show the home, whether a daemon uses it, and any errors."""
+    report = library(context).status()
+    if as_json:
+        lists = {"sources": list(map(_json, report.sources)), "sinks": list(map(_json, report.sinks))}
+        output.print_json(vars(report) | lists)
+        return
+    feeds = [source for source in report.sources if source.type == "feed"]
+    failing = [feed for feed in feeds if feed.error]
+    output.say(f"Home:    {report.home}")
+    output.say(f"Config:  {report.config}")
+    output.say(
+        f"Daemon:  {'not running' if report.daemon is None else f'running as process {report.daemon}'}"
+    )
+    output.say(f"Stored:  {output.count(report.items, 'item')}, {output.count(report.interests, 'interest')}")
+    if feeds:
+        latest = max(feed.succeeded or 0 for feed in feeds) or None
+        output.say(
+            f"Feeds:   {len(feeds)}, {len(failing) or 'none'} failing, last fetched {output.ago(latest)}"
+        )
+    for feed in failing:
+        output.say(f"  {feed.name}{' (paused)' if feed.paused else ''}: {feed.error}")
+    for source in report.sources:
+        if source.type != "feed":
+            backlog = "; backlog {:,} of {:,} read".format(*source.backlog) if source.backlog else ""
+            output.say(f"Source {source.name} ({source.type}): {_state(source)}{backlog}")
+    for sink in report.sinks:
+        queue = [
+            f"{number} {state}"
+            for state, number in (("waiting", sink.pending), ("parked", sink.parked))
+            if number
+        ]
+        output.say(
+            f"Sink {sink.name} ({sink.type}): {_state(sink)}" + (f" [{', '.join(queue)}]" if queue else "")
+        )
+    for warning in report.warnings:
+        output.say(f"Warning: {warning}")
+    if not report.sources:
+        output.say("There are no sources yet. Add one with `filterd feed add URL` or `filterd account add`.")
+
+
+def doctor(context: typer.Context, as_json: AsJson = False) -> None:
+    """Check the config, the database, and each account's login, capabilities and folders."""
+    findings = []
+    for finding in library(context).doctor():
+        findings.append(finding)
+        if not as_json:
+            output.say(f"{'ok  ' if finding.ok else 'FAIL'}  {finding.subject}: {finding.text}")
+    if as_json:
+        output.print_json_array(map(vars, findings))
+    raise typer.Exit(0 if all(finding.ok for finding in findings) else 1)
+
+
+def _state(health: Health) -> str:
+    return health.error or (f"ok, {output.ago(health.succeeded)}" if health.succeeded else "not run yet")
+
+
+def _json(health: Health) -> dict[str, Any]:
+    return vars(health) | {"succeeded": output.iso(health.succeeded)}

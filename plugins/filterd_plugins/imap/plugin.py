@@ -1,0 +1,78 @@
+"""The `imap` source. imapclient is imported late, so that checking the config stays quick."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from filterd.api import UsageError
+from filterd_plugins.imap.config import ImapConfig
+from filterd_plugins.mail.source import MailSource
+
+if TYPE_CHECKING:
+    from filterd_plugins.imap.connection import Connection
+    from filterd_plugins.imap.idle import Idler
+    from filterd_plugins.imap.mailbox import ImapMailbox
+    from filterd_plugins.imap.oauth import Tokens
+
+
+class ImapSource(MailSource[ImapConfig]):
+    def connect(self) -> ImapMailbox:
+        from filterd_plugins.imap.mailbox import ImapMailbox
+
+        return ImapMailbox(self._connection())
+
+    @property
+    def daily_bytes(self) -> float:
+        return self.config.backlog_megabytes_per_day * 1_000_000
+
+    @property
+    def addresses(self) -> set[str]:
+        return super().addresses | ({self.config.user.lower()} if "@" in self.config.user else set())
+
+    def wait(self) -> bool:
+        return bool(self.config.folders) and self._idler.wait(self.config.folders[0])
+
+    def close(self) -> None:
+        super().close()
+        self._idler.close()
+
+    def login(self, say: Callable[[str], None], ask: Callable[[str], str]) -> None:
+        self._tokens.login(say, ask)
+
+    def check(self) -> Iterator[str]:
+        connection = self._connection()
+        try:
+            with connection.session():
+                yield f"Logged in to {self.config.host} as {self.config.user}."
+                yield from connection.limitations()
+        finally:
+            connection.close()
+        yield from super().check()
+
+    def _connection(self) -> Connection:
+        from filterd_plugins.imap.connection import Connection
+
+        return Connection(self.config, self._secret)
+
+    def _secret(self, refused: bool) -> str:
+        if self.config.oauth:
+            return self._tokens.access_token(renew=refused)
+        return self.context.secret("token" if self.config.token_command else "password")
+
+    @cached_property
+    def _idler(self) -> Idler:
+        from filterd_plugins.imap.idle import Idler
+
+        return Idler(self._connection())
+
+    @cached_property
+    def _tokens(self) -> Tokens:
+        from filterd_plugins.imap.oauth import Tokens
+
+        if self.config.oauth is None:
+            raise UsageError(
+                f"{self.context.name} needs no login: it has no [sources.{self.context.name}.oauth] table."
+            )
+        return Tokens(self.config.oauth, self.context, self.config.user)

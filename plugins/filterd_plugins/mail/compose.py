@@ -1,0 +1,76 @@
+"""Feed items and notices as messages."""
+
+import email.utils
+import html
+import textwrap
+from datetime import datetime
+from email import policy
+from email.headerregistry import Address
+from email.message import EmailMessage
+
+from filterd.api import Notice, Pick
+from filterd.kit.html import from_text, sanitise
+from filterd.kit.mail import OWN_HEADER, header_text
+
+_PAGE = """<!doctype html>
+<html><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<style>img {{ max-width: 100%; height: auto }} pre {{ white-space: pre-wrap }}
+blockquote {{ margin-left: 0; padding-left: 1em; border-left: 3px solid #8884 }}</style></head>
+<body><div style="max-width:40em;margin:0 auto;padding:8px;font:17px/1.55 Georgia,serif;overflow-wrap:break-word">
+<p style="{small};margin:0">{byline}</p>
+<h1 style="font:600 24px/1.25 system-ui,sans-serif;margin:6px 0 18px">{title}</h1>
+{body}
+{link}
+<p style="{small};border-top:1px solid #8884;padding-top:12px;margin-top:24px">{footer}</p>
+</div></body></html>
+"""
+_SMALL = "font:14px/1.5 system-ui,sans-serif;color:#767676"
+
+
+def pick_message(pick: Pick, *, images: bool) -> bytes:
+    item = pick.item
+    title = item.title or textwrap.shorten(item.text[:500], 70, placeholder="…") or "(untitled)"
+    byline = " · ".join(filter(None, [pick.source_title, item.author]))
+    footer = [f"Picked for {pick.why}."]
+    if pick.also:
+        footer.append(f"Also in {', '.join(pick.also)}.")
+    footer.append(f"Star it for more like this, or move it to “Not interested”. Item {pick.number}.")
+    message = _message(pick.source_title, title, pick.ref, item.published or pick.picked)
+    message.set_content(
+        "\n\n".join(filter(None, [f"{title}\n{byline}", item.url, item.text, "-- \n" + "\n".join(footer)]))
+    )
+    address = html.escape(item.url or "")
+    message.add_alternative(
+        _PAGE.format(
+            small=_SMALL,
+            byline=html.escape(byline),
+            title=f'<a href="{address}" style="color:inherit;text-decoration:none">{html.escape(title)}</a>'
+            if address
+            else html.escape(title),
+            body=sanitise(item.html, images=images) if item.html else from_text(item.text),
+            link=f'<p style="font-family:system-ui,sans-serif"><a href="{address}">Read on the web →</a></p>'
+            if address
+            else "",
+            footer="<br>".join(map(html.escape, footer)),
+        ),
+        subtype="html",
+    )
+    return message.as_bytes()
+
+
+def notice_message(notice: Notice, now: datetime) -> bytes:
+    message = _message("filterd", notice.title, notice.key, now)
+    message.set_content(f"{notice.text}\n\n`filterd status` shows how things stand now.")
+    return message.as_bytes()
+
+
+def _message(sender: str, subject: str, ref: str, date: datetime) -> EmailMessage:
+    message = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
+    message["From"] = Address(header_text(sender), "feeds", "filterd.invalid")
+    message["Subject"] = header_text(subject)
+    message["Date"] = email.utils.format_datetime(date)
+    message["Message-ID"] = f"<{ref}@filterd.invalid>"
+    message["Auto-Submitted"] = "auto-generated"
+    message[OWN_HEADER] = ref
+    return message

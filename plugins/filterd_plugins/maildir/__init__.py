@@ -1,0 +1,1 @@
+"""Local mail in a Maildir."""

@@ -1,0 +1,60 @@
+"""The `mbox` source. It only reads."""
+
+import mailbox
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+from filterd.api import Config, ConfigPath, Cursor, FilterdError, Item, Source
+from filterd.kit import mail
+from filterd_plugins.mail.reading import read_message
+
+_SLICE = 5000
+_MAX_READ = 2_000_000
+
+
+class MboxConfig(Config):
+    path: ConfigPath
+
+
+class MboxSource(Source[MboxConfig]):
+    def fetch(self, cursor: Cursor) -> Iterator[Item]:
+        path = self.config.path
+        try:
+            facts = path.stat()
+            with path.open("rb") as file:
+                if file.read(5) not in (b"From ", b""):
+                    raise FilterdError(f"{path} is not an mbox file: it does not start with “From ”.")
+        except OSError as error:
+            raise FilterdError(f"Cannot read {path}: {error.strerror}.") from None
+        version = [facts.st_size, facts.st_mtime_ns]
+        if (cursor.get("version") == version and not cursor["below"]) or Path(f"{path}.lock").exists():
+            return
+        with closing(mailbox.mbox(path, create=False)) as box:
+            count = len(box)
+            known, below = cursor.get("count", count), min(cursor.get("below", count), count)
+            if "last" in cursor and known and (known > count or _read(box, known - 1)[0] != cursor["last"]):
+                # A mail program has removed messages, so the rest have shifted forward by an unknown amount.
+                known = below
+            yield from self._items(box, range(known, count), backlog=False)
+            rest = max(below - _SLICE, 0)
+            yield from self._items(box, range(below - 1, rest - 1, -1), backlog=True)
+            cursor.update(
+                version=version, count=count, below=rest, last=_read(box, count - 1)[0] if count else None
+            )
+        self.context.progress(count - rest, count)
+        if rest:
+            self.context.poll_again(timedelta(0))
+
+    def _items(self, box: mailbox.mbox, positions: range, *, backlog: bool) -> Iterator[Item]:
+        for position in positions:
+            key, raw = _read(box, position)
+            if not self.context.recall(key) and mail.OWN_HEADER not in mail.parse_header(raw):
+                yield replace(read_message(self.context, raw, key), backlog=backlog)
+
+
+def _read(box: mailbox.mbox, position: int) -> tuple[str, bytes]:
+    raw: bytes = box.get_file(position).read(_MAX_READ)  # type: ignore[arg-type]
+    return mail.fingerprint(mail.parse_header(raw), mail.split(raw)[1]), raw
