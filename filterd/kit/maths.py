@@ -5,6 +5,7 @@ The solvers are written out because importing scipy.optimize takes longer than a
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -44,7 +45,9 @@ def sum_rows(vectors: Vectors, weights: Floats) -> Floats:
 
 def with_values(vectors: Vectors, values: Floats) -> Vectors:
     """The same pattern of entries, holding other values."""
-    return csr_array((values, vectors.indices, vectors.indptr), shape=vectors.shape)
+    other = copy(vectors)  # The constructor would check the pattern all over again.
+    other.data = values
+    return other
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,8 @@ class Labels:
     weights: Floats
 
     def loss(self, log_odds: Floats) -> float:
-        return dot(self.weights, np.logaddexp(0, log_odds) - self.targets * log_odds)
+        softplus = np.maximum(log_odds, 0) + np.log1p(np.exp(-np.abs(log_odds)))
+        return dot(self.weights, softplus - self.targets * log_odds)
 
     def derivatives(self, log_odds: Floats) -> tuple[Floats, Floats]:
         """The loss's first and second, for each row."""
@@ -73,7 +77,7 @@ class Labels:
         )
 
 
-def fit_line(scores: Floats, labels: Labels, mean: Pair, variance: Pair) -> Pair:
+def fit_line(scores: Floats, labels: Labels, mean: Pair, variance: Pair, start: Pair | None = None) -> Pair:
     """The most probable slope and intercept that turn scores into log-odds."""
     features = np.stack([scores, np.ones(len(scores))])
     centre, precision = np.array(mean, float), 1 / np.array(variance, float)
@@ -81,12 +85,13 @@ def fit_line(scores: Floats, labels: Labels, mean: Pair, variance: Pair) -> Pair
     def cost(line: Floats) -> float:
         return labels.loss(line[0] * scores + line[1]) + dot(precision, (line - centre) ** 2) / 2
 
-    line, current = centre, cost(centre)
+    line = np.array(start or mean, float)
+    current = cost(line)
     for _ in range(_MAX_NEWTON_STEPS):
         slopes, curvatures = labels.derivatives(line[0] * scores + line[1])
         gradient = (features * slopes).sum(axis=1) + precision * (line - centre)
         step = -np.linalg.solve((features * curvatures) @ features.T + np.diag(precision), gradient)
-        if -dot(gradient, step) < 1e-6:
+        if -dot(gradient, step) < 1e-3:
             return float(line[0] + step[0]), float(line[1] + step[1])
         for _ in range(_MAX_HALVINGS):
             if (reached := cost(line + step)) <= current:
@@ -174,7 +179,7 @@ class _Problem:
         remaining = initial = dot(residual, residual)
         shift_step = -shift_slope / shift_curvature
         for _ in range(_MAX_GRADIENT_STEPS):
-            if remaining <= 0.02 * initial:
+            if remaining <= 0.05 * initial:
                 break
             effect = dot_rows(self._rows, direction)
             mean_effect = dot(curvatures, effect) / shift_curvature

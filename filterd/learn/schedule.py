@@ -3,7 +3,7 @@
 import hashlib
 import math
 
-SAMPLE_SIZE = 2000
+SAMPLE_SIZE = 1000
 NEIGHBOURS = 30
 RECENT_PICKS = 250
 _LONGEST_STEP = 256

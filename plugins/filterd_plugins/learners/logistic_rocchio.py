@@ -10,6 +10,7 @@ from filterd.api import Evidence, Floats, Model
 from filterd.kit.maths import (
     Labels,
     Linear,
+    Pair,
     dot_rows,
     fit_line,
     fit_logistic,
@@ -26,11 +27,11 @@ from filterd_plugins.learners.tuning import Tuning
 _INTERCEPT, _INTERCEPT_VARIANCE = -4.0, 100.0
 _COSINE_SLOPE, _COSINE_INTERCEPT = 18.0, -3.4
 """The log-odds of relevance, knowing only an item's cosine with the description."""
-_HARD_BACKGROUND, _EASY_STRIDE = 130, 16
+_HARD_BACKGROUND, _EASY_STRIDE = 80, 16
 _TYPICAL_ENERGY, _TYPICAL_MEAN = 5e-4, 3e-3
 """A middling term's mean square weight over all items, and its mean weight."""
 _FEW_ITEMS = 30
-_TOLERANCE = 0.5
+_TOLERANCE = 1.0
 
 
 class LogisticRocchio(LinearLearner):
@@ -53,7 +54,7 @@ class _Fit:
         self._hopes[self._unjudged] = self._habits.relevance_if_unjudged(
             pool.delivered_log_odds[self._unjudged]
         )
-        self._positive = pool.relevant + self._stand_ins()
+        self._positive = pool.relevant * self._recency() + self._stand_ins()
 
     def model(self) -> Linear:
         pool, tuning = self._pool, self._tuning
@@ -64,7 +65,7 @@ class _Fit:
         scale, intercept = self._scale(scores[rows], labels)
         innocence = sigmoid(-(scale * scores[rows] + intercept + tuning.background_suspicion))
         labels = Labels(labels.targets, labels.weights * np.where(background, innocence, 1))
-        scale, intercept = self._scale(scores[rows], labels)
+        scale, intercept = self._scale(scores[rows], labels, (scale, intercept))
 
         vectors = pool.vectors[rows]
         youth = _fading(self._hits, 80)
@@ -78,6 +79,12 @@ class _Fit:
         easy = left_out[rows[background]][_HARD_BACKGROUND:]
         typical = float(np.median(easy)) if len(easy) else fitted.intercept
         return self._steadied(self._calibrated(fitted, left_out, typical))
+
+    def _recency(self) -> Floats:
+        """Stories and threads come in bursts, so the newer relevant items say a little more."""
+        relevant = self._pool.relevant
+        position = (np.cumsum(relevant) - relevant / 2) / max(self._hits, 1e-12)
+        return np.asarray(np.exp(self._tuning.recency * (2 * position - 1) * self._background_share()))
 
     def _stand_ins(self) -> Floats:
         """How far each unjudged row counts as relevant for matching the description."""
@@ -126,9 +133,9 @@ class _Fit:
         weights = self._positive[rows] + negative[rows]
         return rows, Labels(self._positive[rows] / np.maximum(weights, 1e-12), weights), background[rows]
 
-    def _scale(self, scores: Floats, labels: Labels) -> tuple[float, float]:
+    def _scale(self, scores: Floats, labels: Labels, start: Pair | None = None) -> Pair:
         mean, variance = (self._tuning.scale, _INTERCEPT), (self._tuning.scale_variance, _INTERCEPT_VARIANCE)
-        scale, intercept = fit_line(scores, labels, mean, variance)
+        scale, intercept = fit_line(scores, labels, mean, variance, start)
         return max(scale, 0), intercept
 
     def _calibrated(self, fitted: Linear, left_out: Floats, typical: float) -> Linear:

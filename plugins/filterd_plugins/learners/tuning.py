@@ -9,43 +9,44 @@ class Tuning:
 
     # Stand-ins: the unjudged items that best match the description.
     stand_ins: int = 36
-    stand_in_weight: float = 0.3
+    stand_in_weight: float = 0.27
     stand_in_fade: float = 8
     full_match: float = 0.14
     """A weaker match than this never gets the whole weight, even if it is the best."""
 
     # The sample, standing in as irrelevant.
-    background_weight: float = 0.15
-    background_fade: float = 300
+    background_weight: float = 0.25
+    background_fade: float = 350
     background_suspicion: float = 3.2
     """Added to a sampled item's log-odds to judge whether it is a relevant one in hiding."""
-    background_offset: float = 1.1
+    background_offset: float = 1.03
     """The background holds relevant items too, which lowers all log-odds by about this."""
 
     # Picks, and the reader's habits.
-    pick_half_life: float = 95
-    unjudged_weight: float = 0.13
+    pick_half_life: float = 120
+    unjudged_weight: float = 0.25
     unjudged_attraction: float = 0.14
-    error_spread: float = 1.2
+    error_spread: float = 1.1
     delivered_error_share: float = 0.33
-    left_out_error_share: float = 0.87
+    left_out_error_share: float = 0.85
     optimism: float = 1.1
-    optimism_fade: float = 6
+    optimism_fade: float = 11
 
     # Rocchio's direction.
+    recency: float = 0.25
     description_weight: float = 0.45
-    description_fade: float = 20
+    description_fade: float = 30
     centroid_shrinkage: float = 1.4
     rejection_share: float = 0.37
     least_term_energy: float = 2e-4
-    whitening: float = 0.63
+    whitening: float = 0.62
 
     # The prior.
     scale: float = 19
     scale_variance: float = 30
     first_variance: float = 17
     last_variance: float = 150
-    variance_preference: float = 0.3
+    variance_preference: float = 0.45
 
     # The start, before there are judgments to calibrate by.
     cold_fade: float = 9
