@@ -1,0 +1,1 @@
+"""Replaying labelled streams, and measuring the result."""

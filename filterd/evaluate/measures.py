@@ -1,0 +1,89 @@
+"""TREC's filtering measures, and the sign test."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import NDArray
+
+from filterd.api import Floats
+
+MEASURES = ("t11su", "t11u", "precision", "recall", "delivered")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What happened to each item after the backlog, for one interest."""
+
+    relevant: NDArray[np.bool_]
+    picked: NDArray[np.bool_]
+    probabilities: Floats
+
+    def part(self, items: slice) -> "Outcome":
+        return Outcome(self.relevant[items], self.picked[items], self.probabilities[items])
+
+    def gains(self) -> NDArray[np.int64]:
+        """What each item added to T11U."""
+        return np.where(self.relevant, 2, -1) * self.picked
+
+    def measures(self) -> dict[str, float]:
+        relevant, delivered = int(self.relevant.sum()), int(self.picked.sum())
+        hits, utility = int((self.relevant & self.picked).sum()), int(self.gains().sum())
+        return {
+            "t11su": scaled_utility(utility, relevant),
+            "t11u": utility,
+            "precision": hits / max(delivered, 1),
+            "recall": hits / max(relevant, 1),
+            "delivered": delivered,
+            "hits": hits,
+            "relevant": relevant,
+        }
+
+
+def scaled_utility(utility: float, relevant: int) -> float:
+    """T11SU. With nothing to find, silence scores 1/3 as usual, and any delivery 0."""
+    return (max(utility / (2 * relevant) if relevant else utility, -0.5) + 0.5) / 1.5
+
+
+def means(outcomes: Iterable[Outcome]) -> dict[str, float]:
+    each = [outcome.measures() for outcome in outcomes]
+    return {name: fmean(measures[name] for measures in each) for name in MEASURES}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    differences: Mapping[str, float]
+    """In T11SU, by interest."""
+
+    @property
+    def wins(self) -> int:
+        return sum(difference > 0 for difference in self.differences.values())
+
+    @property
+    def losses(self) -> int:
+        return sum(difference < 0 for difference in self.differences.values())
+
+    @property
+    def ties(self) -> int:
+        return len(self.differences) - self.wins - self.losses
+
+    @property
+    def p_value(self) -> float:
+        return sign_test(self.wins, self.losses)
+
+    def __str__(self) -> str:
+        return f"{self.wins} won, {self.losses} lost, {self.ties} tied (sign test, p = {self.p_value:.2g})"
+
+
+def compare(first: Mapping[str, Outcome], second: Mapping[str, Outcome]) -> Comparison:
+    return Comparison(
+        {name: first[name].measures()["t11su"] - second[name].measures()["t11su"] for name in first}
+    )
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """The exact two-sided p-value."""
+    trials = wins + losses
+    return min(2 * sum(math.comb(trials, count) for count in range(min(wins, losses) + 1)) / (1 << trials), 1)

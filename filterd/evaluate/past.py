@@ -1,0 +1,45 @@
+"""The statistics and the sample at each checkpoint of a stream that is held in memory."""
+
+import heapq
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from filterd.learn.schedule import SAMPLE_SIZE, sample_priority
+from filterd.learn.snapshot import Example, Snapshot
+from filterd.learn.vectors import find
+from filterd.text.counts import Counts
+
+
+@dataclass(frozen=True)
+class TalliedStatistics:
+    count: int
+    mean_length: float
+    terms: NDArray[np.uint32]
+    frequencies: NDArray[np.int64]
+
+    def document_frequencies(self, terms: NDArray[np.uint32]) -> NDArray[np.int64]:
+        return np.append(self.frequencies, 0)[find(terms, self.terms)]
+
+
+class Past:
+    def __init__(self, counts: Sequence[Counts]) -> None:
+        self._examples = [Example(number, item) for number, item in enumerate(counts, 1)]
+        self._priorities = [sample_priority(number) for number in range(1, len(counts) + 1)]
+        self._terms, self._places = np.unique(
+            np.concatenate([np.empty(0, np.uint32), *(item.terms for item in counts)]), return_inverse=True
+        )
+        self._term_totals = np.cumsum([0, *(len(item.terms) for item in counts)])
+        self._length_totals = np.cumsum([0, *(item.length for item in counts)])
+
+    def statistics(self, count: int) -> TalliedStatistics:
+        """Over the first `count` items."""
+        frequencies = np.bincount(self._places[: self._term_totals[count]], minlength=len(self._terms))
+        mean_length = int(self._length_totals[count]) / max(count, 1)
+        return TalliedStatistics(count, mean_length, self._terms, frequencies)
+
+    def snapshot(self, count: int) -> Snapshot:
+        sample = heapq.nlargest(SAMPLE_SIZE, range(count), key=self._priorities.__getitem__)
+        return Snapshot(self.statistics(count), [self._examples[index] for index in sorted(sample)])

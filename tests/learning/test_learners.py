@@ -1,0 +1,178 @@
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+from filterd.api import Evidence, Item
+from filterd.evaluate.learners import load_learners
+from filterd.kit.maths import Labels, Linear, fit_logistic, sigmoid
+from filterd_plugins.learners.habits import infer_habits
+from filterd_plugins.learners.logistic_rocchio import LogisticRocchio
+from learning.topics import TOPICS, Bench, made_up_stream, story
+
+NAMES = ["logistic-rocchio", "rocchio", "logistic", "keyword", "lr2", "published"]
+LEARNERS = load_learners(NAMES, Path(__file__).with_name("no-plugins"))
+STREAM = made_up_stream(size=400)
+
+
+def about(topic, count=30):
+    dice = random.Random(1)
+    return [story(topic, dice) for _ in range(count)]
+
+
+def places(topic):
+    return [index for index, labels in enumerate(STREAM.labels) if topic in labels]
+
+
+@pytest.fixture(scope="module")
+def bench():
+    return Bench(LogisticRocchio(), STREAM.items)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_any_evidence_gives_the_same_probabilities_twice(name):
+    probes = [*about("coffee", 3), Item(id=""), Item(id="", text="unheard")]
+    for seed in range(40):
+        dice = random.Random(seed)
+        choices = [*STREAM.items[:40], *[Item(id="")] * 10, *[STREAM.items[0]] * 10]
+        items = dice.choices(choices, k=dice.choice([0, 1, 2, 5, 60]))
+        bench = Bench(LEARNERS[name], items)
+        examples = []
+        for index in sorted(dice.sample(range(len(items)), dice.randint(0, len(items)))):
+            relevant = dice.choice([True, False, None][: 1 + seed % 3])
+            probability = dice.choice([0.0, 0.4, 1.0] + [None] * (relevant is not None))
+            examples.append(bench.example(index, relevant, probability, dice.choice([1, 1, 0.3, 1e-30, 0])))
+        description = dice.choice(["coffee", "", "the", "unheard", "coffee unheard ba1"])
+        with np.errstate(divide="raise", invalid="raise", over="raise"):
+            scores = bench.scores(description, examples, probes)
+        assert ((scores >= 0) & (scores <= 1)).all(), seed
+        assert list(scores) == list(bench.scores(description, examples, probes)), seed
+        assert scores[3] == 0
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "keyword"])
+def test_judgments_teach_a_topic(name):
+    bench = Bench(LEARNERS[name], STREAM.items)
+    examples = [bench.example(index, "coffee" in STREAM.labels[index]) for index in range(400)]
+    coffee, space = (bench.scores("ba7", examples, about(topic)) for topic in ("coffee", "space"))
+    assert coffee.mean() > 1 / 3 > np.quantile(space, 0.9)
+
+
+def test_the_keyword_rule_wants_every_stem():
+    texts = ["Exporting coffees", "coffee", "exports of coffeehouses", ""]
+    scores = Bench(LEARNERS["keyword"], []).scores(
+        "the coffee exports", [], [Item(id="", text=t) for t in texts]
+    )
+    assert list(scores) == [1, 0, 0, 0]
+
+
+def test_a_description_alone_finds_items_that_lack_its_words(bench):
+    unnamed = [item for item in about("coffee") if "coffee" not in item.title + item.text]
+    others = bench.scores("coffee", [], about("space", 100) + about(None, 100))
+    assert np.median(bench.scores("coffee", [], unnamed)) > np.quantile(others, 0.9)
+    assert (others > 1 / 3).mean() < 0.03
+
+
+@pytest.mark.parametrize("size", [0, 3, 400])
+def test_a_word_that_no_item_has_yet_picks_its_first_story_and_no_other(size):
+    first = Item(id="", title="Zeppelin returns", text=f"A zeppelin flew. {about(None)[0].text}")
+    scores = Bench(LogisticRocchio(), STREAM.items[:size]).scores("zeppelin", [], [first, *about(None)])
+    assert scores[0] > 1 / 3 > scores[1:].max()
+
+
+@pytest.mark.parametrize("unjudged", [0, 15])
+@pytest.mark.parametrize("relevant", [True, False])
+def test_one_judgment_moves_its_item_and_similar_ones(bench, relevant, unjudged):
+    target, *others = places("coffee")[: unjudged + 1]
+    picks = [bench.example(index, None, 0.6) for index in others]
+    probes = [STREAM.items[target], *about("coffee")]
+    before = bench.scores("coffee", [bench.example(target, None, 0.6), *picks], probes)
+    after = bench.scores("coffee", [bench.example(target, relevant, 0.6), *picks], probes)
+    movement = (after - before) * (1 if relevant else -1)
+    assert movement[0] > 0.02
+    assert movement[1:].mean() > 0
+
+
+def test_examples_do_without_a_description(bench):
+    examples = [bench.example(index, True) for index in places("garden")[:5]]
+    assert (
+        bench.scores("", examples, about("garden")).mean()
+        > 1 / 3
+        > bench.scores("", examples, about(None)).max()
+    )
+
+
+def test_contradictory_judgments_leave_the_item_in_doubt(bench):
+    index = places("coffee")[0]
+    yes, no = bench.example(index, True), bench.example(index, False)
+    low, both, high = (
+        bench.scores("coffee", examples, [STREAM.items[index]])[0] for examples in ([no], [yes, no], [yes])
+    )
+    assert low < both < high
+
+
+def test_faded_judgments_give_way_to_fresh_ones(bench):
+    def preference(old_weight):
+        examples = []
+        for topic in ("hockey", "garden"):
+            old, new = places(topic)[:-4], places(topic)[-4:]
+            examples += [bench.example(index, topic == "hockey", weight=old_weight) for index in old]
+            examples += [bench.example(index, topic == "garden") for index in new]
+        examples.sort(key=lambda example: example.item)
+        garden, hockey = (bench.scores("", examples, about(topic)).mean() for topic in ("garden", "hockey"))
+        return garden - hockey
+
+    assert preference(1) < 0 < preference(0.02)
+
+
+def test_judgments_overrule_the_description(bench):
+    examples = [bench.example(index, "garden" in STREAM.labels[index]) for index in range(300)]
+    for topic in TOPICS:
+        assert (np.median(bench.scores("coffee", examples, about(topic))) > 1 / 3) == (topic == "garden")
+
+
+def test_many_judgments_bring_it_to_plain_logistic_regression():
+    dice = np.random.default_rng(0)
+    dense = dice.random((20_000, 30)) * (dice.random((20_000, 30)) < 0.3) + 1e-9
+    vectors = csr_array(dense / np.linalg.norm(dense, axis=1, keepdims=True))
+    relevant = dice.random(20_000) < sigmoid(vectors @ dice.normal(0, 3, 30) - 1)
+
+    def gap(count):
+        evidence = Evidence(
+            description=vectors[:1],
+            judged=vectors[:count],
+            relevant=relevant[:count],
+            weights=np.ones(count),
+            judged_probabilities=np.full(count, np.nan),
+            judged_arrivals=np.arange(count),
+            picks=vectors[:0],
+            pick_probabilities=np.empty(0),
+            pick_arrivals=np.arange(0),
+            sample=vectors[-300:],
+            neighbours=vectors[:0],
+            threshold=1 / 3,
+        )
+        labels = Labels(relevant[:count].astype(float), np.ones(count))
+        plain = fit_logistic(vectors[:count], labels, Linear(np.zeros(30), 0), 100, intercept_variance=100)
+        learner = LogisticRocchio()
+        return np.abs(learner.score(learner.fit(evidence), vectors) - sigmoid(plain(vectors))).mean()
+
+    assert gap(19_000) < min(gap(200) / 2, 0.025)
+
+
+@pytest.mark.parametrize(("stars", "rejects", "error"), [(0.97, 0.97, -1), (0.55, 0.2, 1), (0.55, 0, -1)])
+def test_a_readers_habits_are_recovered(stars, rejects, error):
+    dice = np.random.default_rng(0)
+    log_odds = dice.uniform(-1, 5, 3000)
+    relevant = dice.random(3000) < sigmoid(log_odds + error)
+    verdicts = np.where(relevant, 1, -1) * (dice.random(3000) < np.where(relevant, stars, rejects))
+    habits = infer_habits(log_odds, verdicts, np.ones(3000), 1)
+    assert (habits.judges_relevant, habits.judges_irrelevant) == pytest.approx((stars, rejects), abs=0.05)
+    assert habits.error == pytest.approx(error, abs=0.3)
+
+
+def test_silence_alone_is_not_held_against_the_picks():
+    habits = infer_habits(np.ones(200), np.zeros(200), np.ones(200), 1)
+    assert habits.relevance_if_unjudged(np.ones(1))[0] == pytest.approx(sigmoid(1), abs=0.03)
