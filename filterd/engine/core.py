@@ -103,4 +103,5 @@ def analyser_for(languages: tuple[str, ...]) -> Analyser:
 
 def topical(item: Item) -> Item:
     """The item as the analyser should see it."""
-    return replace(item, text=item.topic_text) if item.topic_text else item
+    text = item.topic_text or item.text
+    return replace(item, text="" if text == item.title else text)

@@ -47,6 +47,7 @@ def fingerprint(message: Message, body: bytes) -> str:
     Line ends and MIME boundaries are left out, since servers and synchronisers rewrite them.
     """
     headers = "\0".join("".join(raw_header(message, name).split()) for name in _IDENTIFYING)
+    headers += message.get_content_charset("")
     start = re.sub(rb"(?m)^--\S+\s*$", b"", body[:FINGERPRINT_BYTES]).translate(None, b" \t\r\n")
     return hashlib.blake2b(headers.encode(errors="replace") + start, digest_size=12).hexdigest()
 

@@ -4,7 +4,9 @@ import json
 import os
 import subprocess
 import sys
+import textwrap
 import time
+from collections import Counter
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +15,7 @@ import pytest
 import tomlkit
 
 from filterd.cli.app import run
+from filterd.engine.core import topical
 from filterd.engine.facade import Filterd
 from support.news import rss
 
@@ -96,6 +99,29 @@ class App:
         self("interest", "add", "coffee", "coffee arabica beans")
         self("interest", "add", "space", "rocket orbit launch")
         self("done", "--all")
+
+    def add_plugin(self, name, code):
+        (self.home / "plugins").mkdir(exist_ok=True)
+        (path := self.home / "plugins" / f"{name}.py").write_text(textwrap.dedent(code))
+        return path
+
+    def assert_sound(self):
+        """The database is whole, and its statistics are those of the texts that it holds."""
+        with self.library() as filterd:
+            store = filterd.core.store
+            assert store.integrity() == "ok"
+            assert store.rows("PRAGMA foreign_key_check") == []
+            store.run("INSERT INTO search (search, rank) VALUES ('integrity-check', 1)")
+            assert store.value("SELECT count(*) FROM counts") == store.items.total()
+            counted = store.items.many(store.column("SELECT item FROM counts WHERE ordinal IS NOT NULL"))
+            counts = [filterd.core.analyser.count(topical(each.item)) for each in counted.values()]
+            assert store.mapping("SELECT * FROM terms") == Counter(
+                term for each in counts for term in each.terms.tolist()
+            )
+            assert (store.meta("count"), store.meta("length")) == (
+                len(counts),
+                sum(each.length for each in counts),
+            )
 
     @contextmanager
     def daemon(self, **environment):

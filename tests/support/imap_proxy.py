@@ -24,6 +24,7 @@ class ImapProxy:
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
         self._open = []
+        self._silent = []
         threading.Thread(target=self._accept, daemon=True).start()
 
     def writes(self):
@@ -33,6 +34,10 @@ class ImapProxy:
         while self._open:
             with suppress(OSError):
                 socket.socket.shutdown(self._open.pop(), socket.SHUT_RDWR)
+
+    def fall_silent(self):
+        """The open connections stay open and pass nothing on, as after a suspend."""
+        self._silent = list(self._open)
 
     def close(self):
         with suppress(OSError):
@@ -79,6 +84,8 @@ class ImapProxy:
                     ready.register(end, selectors.EVENT_READ)
                 # One thread for both directions, since a TLS socket cannot be shared.
                 while data := (end := ready.select()[0][0].fileobj).recv(1 << 20):
+                    if client in self._silent:
+                        continue
                     forward = self._from_client if end is client else self._from_server
                     pending[end] = forward(pending[end] + data, client, server)
 

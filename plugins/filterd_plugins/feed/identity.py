@@ -137,7 +137,7 @@ class Identifier:
             if len(earlier) > 2:
                 self._shared.add(key)
             ids += reversed(earlier)
-        if not self._trusted(traits, "guid") and not self._trusted(traits, "link"):
+        if self._unlabelled(traits):
             ids += sorted(self._before - claimed)[:50]
         return sorted(map(Traits.parse, dict.fromkeys(ids)), key=lambda earlier: earlier.date != traits.date)
 
@@ -145,34 +145,42 @@ class Identifier:
         value = getattr(traits, trait)
         return value != _ABSENT and trait[0] + value not in self._shared
 
+    def _unlabelled(self, traits: Traits) -> bool:
+        return not self._trusted(traits, "guid") and not self._trusted(traits, "link")
+
     def _agree(self, ours: Traits, theirs: Traits, trait: str) -> bool:
-        return self._trusted(ours, trait) and getattr(ours, trait) == getattr(theirs, trait)
+        return self._trusted(ours, trait) and self._has_had(theirs, trait[0] + getattr(ours, trait))
+
+    def _has_had(self, earlier: Traits, key: str) -> bool:
+        """An ID keeps the traits that its entry first had. The index knows the later ones too."""
+        return key in earlier.keys or earlier.id in (self._state.get(key) or ())
 
     def _only_relabelled(self, ours: Traits, theirs: Traits, entry: Item) -> bool:
-        if ours.content != theirs.content:
+        if not self._has_had(theirs, ours.keys[-1]):
             return False
         if self._agree(ours, theirs, "guid") or self._agree(ours, theirs, "link"):
             return True
         # With every label changed, only the date tells a migrated entry from the same notice given again.
         has_words = ours.content != _ABSENT * 2
-        return (ours.guid, ours.link) == (theirs.guid, theirs.link) or (
-            has_words and ours.date == theirs.date
-        )
+        replaces_it = theirs.id in self._before and len(tokens(entry.text)) >= _SUBSTANTIAL
+        same_labels = (ours.guid, ours.link) == (theirs.guid, theirs.link)
+        return same_labels or replaces_it or (has_words and ours.date == theirs.date)
 
     def _edited(self, ours: Traits, theirs: Traits, entry: Item) -> bool:
         same_guid, same_link = self._agree(ours, theirs, "guid"), self._agree(ours, theirs, "link")
         if (same_guid or same_link) and _is_revision(entry):
             return True
-        if not (same_guid or same_link or (ours.guid, ours.link) == (theirs.guid, theirs.link)):
+        if not (same_guid or same_link or self._unlabelled(ours)):
             return False
         stored = self._recall(theirs.id) or Item(id="")
         body, old_body = tokens(entry.text), tokens(stored.text)
         title_kept = ours.title == theirs.title or differs_by_typos(tokens(entry.title), tokens(stored.title))
         body_kept = ours.body == theirs.body or differs_by_typos(body, old_body)
         same_date, dated = ours.date == theirs.date, ours.date != _ABSENT
+        retold = len(body) >= _SUBSTANTIAL and (body_kept or same_story(body, old_body))
         if not (same_guid or same_link):
-            return title_kept and body_kept and same_date and (dated or len(body) >= _SUBSTANTIAL)
-        if len(body) >= _SUBSTANTIAL and (body_kept or same_story(body, old_body)):
+            return same_date and (retold or (title_kept and body_kept and dated))
+        if retold:
             return True
         named_alike = same_guid or ours.guid == theirs.guid
         if title_kept and ours.title != _ABSENT:
@@ -186,7 +194,7 @@ def _is_revision(entry: Item) -> bool:
 
 def _path(url: str | None) -> str:
     address = canonical(url or "")
-    return address[found.start() :] if (found := re.search("[/?#]", address)) else address
+    return address[found.start() :] if (found := re.search("[/?#]", address)) else address and "/"
 
 
 def _hash(text: str) -> str:

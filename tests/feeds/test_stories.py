@@ -1,0 +1,55 @@
+"""One story, once."""
+
+from dataclasses import replace
+
+import pytest
+
+from filterd.kit.similarity import same_story, tokens
+
+REPORT = (
+    "{name} said its board declared a quarterly dividend of {cents} cents a share, the same as in the prior "
+    "quarter, payable on the first of next month to holders of record. The company said that trading had been "
+    "in line with its plans and that it expected to publish its full accounts before the annual meeting."
+)
+ACME = REPORT.format(name="Acme Corp", cents=12)
+
+
+@pytest.mark.parametrize(
+    ("other", "same"),
+    [
+        (f"LONDON (Wire) - {ACME} Reporting by the city desk.", True),
+        (ACME.replace("quarterly", "quaterly").upper(), True),
+        (ACME.rpartition(" before")[0], True),
+        (REPORT.format(name="Zenith Corp", cents=12), False),
+        (REPORT.format(name="Acme Corp", cents=13), False),
+    ],
+)
+def test_repeats_agree_and_reports_from_one_template_do_not(other, same):
+    assert same_story(tokens(ACME), tokens(other)) == same_story(tokens(other), tokens(ACME)) == same
+
+
+def test_a_story_from_two_feeds_and_a_newsletter_is_delivered_and_judged_once(mailbox, app, news):
+    account = mailbox("copy")
+    feeds = {name: news.dull(2) for name in ("first.xml", "second.xml")}
+    for name, stories in feeds.items():
+        app("feed", "add", app.publish(stories, name))
+    story = news.about("coffee")
+    story = replace(story, text=f"{story.text} {news.about('coffee').text}")
+    app.publish([*feeds["first.xml"], story], "first.xml")
+    app.cycle()
+    reprint = replace(story, title="Beans again", link="https://other.example/9", text=f"Wire: {story.text}")
+    app.publish([*feeds["second.xml"], reprint], "second.xml")
+    account.receive(letter := replace(story, title="Daily", text=f"{story.text}\n\nUnsubscribe here."))
+    app.cycle()
+    assert account.subjects("filterd/coffee") == [story.title]
+    assert [entry["duplicates"] for entry in app.json("inbox")] == [2]
+    assert set(app.json("show", app.id_of(story))["duplicates"]) == {app.id_of(reprint), app.id_of(letter)}
+    app("mark", "relevant", app.id_of(reprint))
+    assert (app.picks(), len(app.verdicts())) == ([], 1)
+
+
+def test_the_same_words_from_a_person_are_a_message_of_their_own(mailbox, app, news):
+    account = mailbox("copy")
+    account.receive(story := news.about("coffee"), story, bulk=False)
+    app.cycle()
+    assert account.subjects("filterd/coffee") == [story.title] * 2

@@ -1,0 +1,69 @@
+"""Kill filterd at every step of a delivery, resume, and compare with a run that was never broken."""
+
+import imaplib
+import itertools
+import shutil
+from contextlib import closing
+
+import pytest
+
+from filterd.store.deliveries import Deliveries
+from filterd_plugins.mail.trail import Trail
+from support.app import App
+from support.crashes import killed_at
+from support.mail import Account
+from support.news import News
+
+_WRITING = {"APPEND", "COPY", "MOVE", "STORE", "EXPUNGE"}
+# Each command that changes the mailbox, and each note that filterd keeps of it.
+STEPS = [
+    (imaplib.IMAP4, "_simple_command", lambda client, *words: any(word in _WRITING for word in words[:2])),
+    (Deliveries, "add", None),
+    (Deliveries, "set_journal", None),
+    (Deliveries, "set_state", None),
+    (Trail, "save", None),
+]
+
+
+@pytest.mark.parametrize(
+    ("shape", "mode"),
+    [("full", "copy"), ("outlook", "move"), ("no-move", "move"), ("full", "tag"), ("full", "append")],
+)
+def test_a_kill_at_any_step_changes_nothing_in_the_end(dovecot, tmp_path, capsys, shape, mode):
+    news = News()
+    backlog, story, doomed = news.backlog(), news.about("coffee"), news.about("rail")
+    prepared = App(tmp_path / "prepared", capsys)
+    prepared("feed", "add", feed := prepared.publish(backlog))
+    prepared.add_interests()
+    prepared("feed", "remove", feed)
+
+    def outcome(step):
+        app = App(tmp_path / str(step), capsys)
+        shutil.copy(prepared.home / "filterd.db", app.home)
+        with closing(Account(dovecot(shape), app)) as account:
+            account.configure("copy" if mode == "append" else mode)
+            app("feed", "add", app.publish(backlog[:1]))
+            app.cycle()
+            account.receive(doomed, flags=["\\Deleted"])
+            if mode == "append":
+                app.publish([*backlog[:1], story])
+            else:
+                account.receive(story, flags=["\\Answered"])
+            killed = killed_at(step, app.cycle, STEPS)
+            app.cycle()
+            app.cycle()
+            assert app.errors() == {}
+            assert not any(command.startswith(("EXPUNGE", "CLOSE")) for command in account.proxy.commands)
+            return killed, account.everything(), app.verdicts(), app.picks()
+
+    _, unbroken, verdicts, picks = outcome(None)
+    assert (verdicts, picks) == (set(), [story.title])
+    assert (doomed.title, ["\\Deleted"]) in unbroken["INBOX"]
+    filed = [] if mode == "tag" else [(story.title, [] if mode == "append" else ["\\Answered"])]
+    assert unbroken["filterd/coffee"] == filed
+    for step in itertools.count():
+        killed, *result = outcome(step)
+        assert result == [unbroken, verdicts, picks], step
+        if not killed:
+            break
+    assert step >= 10
