@@ -228,8 +228,11 @@ class Context(Protocol):
     def near_misses(self, since: datetime, limit: int) -> Sequence[Pick]:
         """The best items that fell short of a threshold."""
 
-    def link(self, pick: Pick, relevant: bool) -> str | None:
-        """A web address that judges the pick, if the user has a public one."""
+    def troubles(self) -> Sequence[str]:
+        """A line for each source that is failing."""
+
+    def links(self, pick: Pick) -> Mapping[str, str]:
+        """Web addresses that judge the pick, by label. There are none unless the user has a public one."""
 
 
 class Config(BaseModel):
@@ -308,8 +311,8 @@ class Sink(_Plugin[ConfigT], ABC):
     def deliver(self, picks: Sequence[Pick]) -> None:
         """Deliver them all, or raise. After a crash the same picks come again, with the same keys."""
 
-    def ready(self) -> bool:
-        """Optional: return False to let picks gather."""
+    def ready(self, waiting_since: datetime) -> bool:
+        """Optional: return False to let picks gather. The oldest has waited since then."""
         return True
 
     def maintain(self) -> None:

@@ -43,10 +43,19 @@ class Evidence:
     """The backlog items nearest the description, nearest first."""
     threshold: float
     """The probability above which an item is picked."""
+    meanings: NDArray[np.float32] | None = None
+    """With `semantic` on, a centred embedding for each row of the five groups, in the order above.
+
+    To use them, put a vector called "meaning" in the model. The host then adds its product with an
+    item's embedding to the log-odds that `score` gives.
+    """
 
 
 class Learner(ABC):
     """Turns evidence into probabilities. It keeps no state and does no I/O."""
+
+    binary: bool = False
+    """True to get rows of ones instead of TF·IDF weights, with a title's words as further columns."""
 
     @abstractmethod
     def fit(self, evidence: Evidence) -> Model:

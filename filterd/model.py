@@ -1,7 +1,7 @@
 """The records that the store, the engine and the shells pass around. Times are Unix seconds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from pydantic import Field
@@ -21,6 +21,12 @@ DeliveryState = Literal["pending", "done", "obsolete", "parked", "reverting", "r
 def as_label(text: str | None) -> str | None:
     """One short line, for the title or folder of a source."""
     return "".join(filter(str.isprintable, " ".join((text or "").split())))[:200] or None
+
+
+def topical(item: Item) -> Item:
+    """The item as the analyser should see it."""
+    text = item.topic_text or item.text
+    return replace(item, text="" if text == item.title else text)
 
 
 class Rule(Config):

@@ -11,6 +11,7 @@ from support.app import App  # noqa: E402
 from support.dovecot import Dovecot, make_certificates  # noqa: E402
 from support.mail import Account  # noqa: E402
 from support.news import News  # noqa: E402
+from support.smtp import SmtpServer  # noqa: E402
 from support.web import WebServer  # noqa: E402
 
 SHAPES = {
@@ -63,6 +64,12 @@ def certificates(tmp_path_factory):
     folder = tmp_path_factory.mktemp("certificates")
     make_certificates(folder)
     return folder
+
+
+@pytest.fixture
+def smtp(certificates):
+    with closing(SmtpServer(certificates)) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -29,6 +29,7 @@ _COMMANDS = {
         "open": "reading:open_item",
         "why": "reading:why",
         "done": "judging:done",
+        "web": "web:web",
     },
     "Teach": {
         "mark": "judging:mark",
@@ -37,7 +38,21 @@ _COMMANDS = {
         "judgments": "judging:judgments",
     },
     "Mail": {"file": "filing:file", "moves": "filing:moves"},
-    "Check": {"status": "status:status", "doctor": "status:doctor", "replay": "replay:replay"},
+    "Check": {
+        "status": "status:status",
+        "doctor": "status:doctor",
+        "evaluate": "evaluating:evaluate",
+        "replay": "replay:replay",
+    },
+    "Extend": {"plugin": "plugins:app", "source": "plugins:sources"},
+    "Keep": {
+        "backup": "keeping:backup",
+        "restore": "keeping:restore",
+        "export": "keeping:export",
+        "import": "keeping:import_records",
+        "rebuild": "keeping:rebuild",
+        "forget": "keeping:forget",
+    },
 }
 
 

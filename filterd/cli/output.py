@@ -45,7 +45,7 @@ def print_json_array(values: Iterable[Any]) -> None:
     print("[]" if opening == "[" else "\n]")
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, flexible: int = -1) -> None:
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, flexible: int | None = -1) -> None:
     """On a narrow terminal the `flexible` column is shortened first. Piped, nothing is cut."""
     cells = [[" ".join(safe("" if cell is None else cell).split()) for cell in row] for row in rows]
     if not sys.stdout.isatty():
@@ -57,16 +57,16 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, flexible
     from rich.table import Table
     from rich.text import Text
 
-    shown = Table(box=None, header_style="dim", pad_edge=False, expand=True)
+    shown = Table(box=None, header_style="dim", pad_edge=False, expand=flexible is not None)
     for place, name in enumerate(headings):
         numeric = all(re.fullmatch(r"[-+\d,.% ]*", row[place]) for row in cells)
-        stretches = place == flexible % len(headings)
+        stretches = flexible is not None and place == flexible % len(headings)
         shown.add_column(
             name,
             justify="right" if numeric and not stretches else "left",
             no_wrap=True,
             ratio=1 if stretches else None,
-            max_width=None if stretches else 24,
+            max_width=None if stretches or flexible is None else 24,
         )
     for row in cells:
         shown.add_row(*map(Text, row))
@@ -74,17 +74,33 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, flexible
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+def progress(label: str, *, slow: bool = False) -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal. Elsewhere `slow` work gives a line for each quarter."""
     if not sys.stderr.isatty():
-        yield lambda done, total: None
+        yield _quarters(label) if slow else lambda done, total: None
         return
     from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress
+    from rich.progress import BarColumn, Progress, TaskProgressColumn
 
-    columns = label, BarColumn(), MofNCompleteColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    columns = label, BarColumn(), TaskProgressColumn()
+    # With no thread of its own to refresh it, the bar is safe to fork under.
+    console = Console(stderr=True)
+    with Progress(
+        *columns, console=console, transient=True, auto_refresh=False, redirect_stdout=False
+    ) as bar:
         task = bar.add_task(label, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
+
+
+def _quarters(label: str) -> Callable[[int, int], None]:
+    reached = 0
+
+    def report(done: int, total: int) -> None:
+        nonlocal reached
+        if reached < (reached := 4 * done // total):
+            note(f"{label}: {25 * reached}%")
+
+    return report
 
 
 def iso(moment: float | None) -> str | None:

@@ -1,11 +1,9 @@
 """Trying a mail account out, and then writing it into the config."""
 
 import re
-import tempfile
 import tomllib
 from collections.abc import Callable, Mapping
 from contextlib import closing
-from pathlib import Path
 from typing import Any
 
 import tomlkit
@@ -13,6 +11,7 @@ import tomlkit
 from filterd.api import UsageError
 from filterd.engine.context import Instances, check_config
 from filterd.engine.core import Core
+from filterd.engine.trials import scratch_core
 from filterd.host.config import Settings, read_config
 from filterd.host.validation import validate
 from filterd.kit.extensions import LogsIn
@@ -77,16 +76,13 @@ def add_account(
 
 
 def _try_out(core: Core, settings: Settings, name: str, say: Say, ask: Ask) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        trial = Core(core.home, core.clock, Path(folder, "trial.db"))
-        trial.settings = settings
-        with closing(trial.store), closing(Instances(trial, keep_state=False)) as instances:
-            check_config(trial)
-            if "oauth" in settings.sources[name].plugin_options:
-                log_in(trial, name, say, ask)
-            for endpoint in (trial.source(name), trial.store.endpoints.named("sink", _sink_name(name))):
-                for finding in instances.get(endpoint).plugin.check() if endpoint else ():
-                    say(finding)
+    with scratch_core(core.home, settings, core.clock) as trial, closing(Instances(trial)) as instances:
+        check_config(trial)
+        if "oauth" in settings.sources[name].plugin_options:
+            log_in(trial, name, say, ask)
+        for endpoint in (trial.source(name), trial.store.endpoints.named("sink", _sink_name(name))):
+            for finding in instances.get(endpoint).plugin.check() if endpoint else ():
+                say(finding)
 
 
 def _sink_name(account: str) -> str:

@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from filterd.api import Config, FilterdError, Http, Item, Pick, Source, State, UsageError
+from filterd.engine.access import Access
 from filterd.engine.core import Core
 from filterd.host.config import Section, SinkSection, SourceSection
 from filterd.host.plugins import config_model, describe
@@ -130,8 +131,12 @@ class PluginContext:
 
         return near_misses(self._core, self._core.settings.sinks.get(self.name), since.timestamp(), limit)
 
-    def link(self, pick: Pick, relevant: bool) -> str | None:
-        return None
+    def troubles(self) -> Sequence[str]:
+        sources = self._core.store.endpoints.active("source")
+        return [without_secrets(f"{source.label}: {source.error}") for source in sources if source.error]
+
+    def links(self, pick: Pick) -> Mapping[str, str]:
+        return Access(self._core).judging_links(pick)
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,11 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filterd.api import Item, UsageError
+from filterd.api import UsageError
 from filterd.host.config import load_settings
 from filterd.host.home import Home
 from filterd.host.plugins import Plugins
@@ -20,6 +19,7 @@ from filterd.model import Endpoint, Interest, Stored
 from filterd.store.store import Store
 
 if TYPE_CHECKING:
+    from filterd.engine.meanings import Meanings
     from filterd.engine.profiles import Profiles
     from filterd.host.http import HttpClient
     from filterd.text.analysis import Analyser
@@ -46,6 +46,12 @@ class Core:
         from filterd.engine.profiles import Profiles
 
         return Profiles(self)
+
+    @cached_property
+    def meanings(self) -> Meanings:
+        from filterd.engine.meanings import Meanings
+
+        return Meanings(self)
 
     @property
     def analyser(self) -> Analyser:
@@ -99,9 +105,3 @@ def analyser_for(languages: tuple[str, ...]) -> Analyser:
     from filterd.text.analysis import Analyser
 
     return Analyser(languages)
-
-
-def topical(item: Item) -> Item:
-    """The item as the analyser should see it."""
-    text = item.topic_text or item.text
-    return replace(item, text="" if text == item.title else text)

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import threading
 from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import Any
 
 from filterd.api import Notice, Obsolete, Pick, Sink, Unavailable
@@ -40,9 +41,10 @@ class Courier:
         """False if the sink would rather let its picks gather."""
         for delivery in self._deliveries.in_state(self._sink.id, "reverting"):
             self._take_back(delivery)
-        with self._job.in_plugin():
-            if not self._plugin.ready():
-                return False
+        for oldest in self._deliveries.in_state(self._sink.id, "pending", 1):
+            with self._job.in_plugin():
+                if not self._plugin.ready(datetime.fromtimestamp(oldest.created, UTC)):
+                    return False
         while not self._job.should_stop:
             batch = self._deliveries.in_state(self._sink.id, "pending", max(self._plugin.batch_size, 1))
             if not batch:

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from filterd.api import Item
-from filterd.engine.core import Core, topical
+from filterd.engine.core import Core
 from filterd.engine.rules import ruling
 from filterd.learn import schedule
 from filterd.learn.snapshot import similarities
-from filterd.model import Decision, Interest, Stored
+from filterd.model import Decision, Interest, Stored, topical
+from filterd.text.terms import MEANING
 from filterd.text.weights import Weighted
 
 _WORDS = 8
@@ -116,9 +117,8 @@ def _row(core: Core, stored: Stored) -> Weighted:
 def _words(core: Core, stored: Stored, interest: Interest, row: Weighted) -> list[Word]:
     if not core.profiles.has_topic(interest):
         return []
-    return _merged(
-        core.profiles.current(interest).contributions(row), core.analyser.words(topical(stored.item))
-    )
+    spelling = core.analyser.words(topical(stored.item)) | {MEANING: "(its meaning)"}
+    return _merged(core.profiles.current(interest).contributions(row), spelling)
 
 
 def _merged(weights: dict[int, float], spelling: dict[int, str]) -> list[Word]:

@@ -16,6 +16,7 @@ from filterd.engine.interests import Interests
 from filterd.engine.judging import Judging
 from filterd.engine.reading import Reading
 from filterd.host.home import AlreadyRunning, Home
+from filterd.model import Endpoint
 
 if TYPE_CHECKING:
     from filterd.engine.delivering import Preview
@@ -76,6 +77,11 @@ class Filterd:
 
         active = [each for each in self.core.store.interests.all() if not each.paused]
         return Teacher(self.core, [self.core.interest(interest)] if interest else active)
+
+    def reset_source(self, name: str) -> Endpoint:
+        source = self.core.source(name)
+        self.core.store.endpoints.reset(source.id)
+        return source
 
     def status(self) -> Status:
         from filterd.engine.status import status

@@ -204,18 +204,15 @@ class Feeds:
         self._check(options)
         with self._store.transaction():
             feed = self._store.endpoints.ensure("source", url, "feed")
-            # What a feed gathered while it was removed is backlog again.
             self._store.endpoints.update(
                 feed.id,
                 options=options,
                 title=as_label(title) or feed.title,
                 folder=as_label(folder),
                 active=active,
-                cursor={},
-                backlog_read=False,
-                due=0,
-                gone=False,
             )
+            # What a feed gathered while it was removed is backlog again.
+            self._store.endpoints.reset(feed.id)
         return self._store.endpoints.get(feed.id)
 
 

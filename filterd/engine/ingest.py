@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from filterd.api import Item
-from filterd.engine.core import Core, topical
+from filterd.engine.core import Core
 from filterd.engine.deciding import decide
 from filterd.engine.outbox import Outbox
 from filterd.engine.stories import find_story, story_keys
 from filterd.learn import schedule
-from filterd.model import Decision, Endpoint, Interest
+from filterd.model import Decision, Endpoint, Interest, topical
 from filterd.text.counts import Counts
 
 COUNTED_OLD_MAIL = 2000
@@ -67,9 +67,12 @@ def _analyse(core: Core, source: Endpoint, items: list[Item], counted: bool) -> 
     left_out = set(old_mail[room:])
     arrivals = []
     for item in items:
-        counts = counted and item.id not in left_out
-        keys = story_keys(item) if counts and core.settings.fold_duplicates else []
-        arrivals.append(_Arrival(item, analyser.count(topical(item)), counts, keys))
+        is_counted = counted and item.id not in left_out
+        keys = story_keys(item) if is_counted and core.settings.fold_duplicates else []
+        counts = analyser.count(topical(item))
+        if core.settings.semantic and not item.backlog:
+            counts = replace(counts, meaning=core.meanings.of_new(topical(item)))
+        arrivals.append(_Arrival(item, counts, is_counted, keys))
     return arrivals
 
 
@@ -112,6 +115,8 @@ def _store(
         story = find_story(store, source.id, item, arrival.story_keys, now)
         number = store.items.add(source.id, item, now, story)
         store.items.add_story_keys(number, arrival.story_keys)
+        if arrival.counts.meaning is not None and core.settings.semantic:
+            store.meanings.add(core.settings.semantic.model, {number: arrival.counts.meaning.tobytes()})
         (counted if arrival.counted and story is None else uncounted)[number] = arrival.counts
         if item.backlog:
             continue

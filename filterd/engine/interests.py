@@ -220,6 +220,7 @@ class Interests:
     def _search_backlog(self, name: str) -> Interest:
         from filterd.engine.backlog import welcome
 
+        self._core.meanings.catch_up()
         welcome(self._core)
         self._core.profiles.refresh([self.get(name)])
         return self.get(name)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from filterd.api import FilterdError
 from filterd.engine.context import Abandoned
 from filterd.engine.jobs import Job
+from filterd.host.patience import interrupt
 from filterd.model import Endpoint
 
 log = logging.getLogger(__name__)
@@ -28,13 +29,15 @@ class Lanes:
         self.changed = threading.Condition()
         """Guards `running`, and is notified when a job ends."""
         self.running: dict[int, Running] = {}
+        self._threads: dict[int, threading.Thread] = {}
         self._on_failure = on_failure
         self._on_end = on_end
 
     def start(self, lane: int, running: Running, work: Callable[[Job], object]) -> None:
         self.running[lane] = running
         # A pool's threads are joined at exit, where a hung plugin would keep the process alive.
-        threading.Thread(target=self._run, args=(lane, running, work), daemon=True).start()
+        self._threads[lane] = threading.Thread(target=self._run, args=(lane, running, work), daemon=True)
+        self._threads[lane].start()
 
     def abandon_hung(self) -> list[tuple[int, Running]]:
         with self.changed:
@@ -42,6 +45,7 @@ class Lanes:
             for lane, running in hung:
                 running.job.abandoned = True
                 del self.running[lane]
+                interrupt(self._threads.pop(lane))
         for _, running in hung:
             message = (
                 f"It gave no answer for {running.job.limit:g} seconds (its `timeout`), and was given up on."
@@ -59,11 +63,12 @@ class Lanes:
         except Abandoned:
             pass
         except BaseException as error:
-            self._on_failure(running.endpoint, error)
+            if not running.job.abandoned:
+                self._on_failure(running.endpoint, error)
         finally:
             with self.changed:
                 if self.running.get(lane) is running:
-                    del self.running[lane]
+                    del self.running[lane], self._threads[lane]
                 try:
                     self._on_end()
                 except Exception as error:

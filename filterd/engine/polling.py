@@ -1,6 +1,7 @@
 """One fetch of one source."""
 
 import json
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -61,8 +62,10 @@ class Poll:
     def _read(self) -> bool:
         with self._job.in_plugin():
             values = self._instance.plugin.fetch(self._cursor)
+        if not isinstance(values, Iterable):
+            raise FilterdError(f"Its fetch returned {type(values).__name__}. It must yield items.")
         # A list is only built once the cursor has passed all of it.
-        stepwise = iter(values) is values
+        stepwise = isinstance(values, Iterator)
         for count, value in enumerate(self._job.timed(values), 1):
             self._take(value)
             if stepwise:
@@ -101,12 +104,14 @@ class Poll:
 
     def _commit(self, *, backlog_read: bool) -> None:
         def save_position() -> None:
+            endpoints, source = self._core.store.endpoints, self._source
+            if endpoints.get(source.id).cursor != source.cursor:
+                raise Abandoned("A command has reset the source meanwhile.")
             self._state.flush()
-            self._core.store.endpoints.update(
-                self._source.id,
-                cursor=json.loads(self._safe_cursor),
-                backlog_read=backlog_read or self._source.backlog_read,
-            )
+            self._source = replace(source, cursor=json.loads(self._safe_cursor))
+            endpoints.update(source.id, cursor=self._source.cursor)
+            if backlog_read and not source.backlog_read:
+                endpoints.update(source.id, backlog_read=True)
 
         batch, self._batch, self._characters = self._batch, [], 0
         if batch:

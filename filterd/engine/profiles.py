@@ -5,9 +5,11 @@ from __future__ import annotations
 import logging
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from filterd.api import Item, Learner
+from filterd.engine.guarded import Guarded
 from filterd.host.plugins import describe
 from filterd.learn import profile as profile_format
 from filterd.learn import schedule
@@ -34,6 +36,7 @@ class Profiles:
         self.lock = threading.RLock()
         """Held while items are counted, so that the checkpoint stays put under a fit."""
         self._profiles: dict[int, tuple[str, Profile]] = {}
+        self._failures: dict[int, tuple[str, Exception]] = {}
         self._snapshot: tuple[tuple[int, int], Snapshot] | None = None
 
     def statistics(self) -> Statistics:
@@ -43,7 +46,8 @@ class Profiles:
         return weigh(items, self.statistics())
 
     def describe(self, interest: Interest) -> Counts:
-        return self._core.analyser.count(Item(id="", text=interest.description))
+        counts = self._core.analyser.count(Item(id="", text=interest.description))
+        return replace(counts, meaning=self._core.meanings.of_description(interest.description))
 
     def current(self, interest: Interest) -> Profile:
         """The profile for the judgments in force, fitted now if need be."""
@@ -53,6 +57,8 @@ class Profiles:
             if (cached := self._profiles.get(interest.id)) and cached[0] == stamp:
                 return cached[1]
             try:
+                if (failure := self._failures.get(interest.id)) and failure[0] == stamp:
+                    raise failure[1]
                 profile = self._load_or_fit(interest, interest.options.learner, stamp)
                 trouble = None
             except StoreError:
@@ -61,7 +67,10 @@ class Profiles:
                 if interest.options.learner == DEFAULT_LEARNER:
                     raise
                 log.debug("The learner failed", exc_info=True)
-                trouble = f"The interest {interest.name} uses {DEFAULT_LEARNER} for now. {describe(error)}"
+                trouble = (
+                    f"The learner {interest.options.learner} failed, so {interest.name} uses "
+                    f"{DEFAULT_LEARNER} for now. {describe(error)}"
+                )
                 profile = self._load_or_fit(interest, DEFAULT_LEARNER, f"{stamp} fallback")
             self._store.notices.set(CORE, f"learner {interest.id}", trouble, self._core.clock())
             self._profiles[interest.id] = stamp, profile
@@ -70,7 +79,15 @@ class Profiles:
     def probabilities(self, interest: Interest, rows: Weighted) -> list[float]:
         if not self.has_topic(interest):
             return [0.0] * len(rows)
-        return list(self.current(interest).probabilities(rows).tolist())
+        profile = self.current(interest)
+        try:
+            return list(profile.probabilities(rows).tolist())
+        except Exception as error:
+            if not isinstance(profile.learner, Guarded):
+                raise
+            with self.lock:
+                self._failures[interest.id] = self._profiles.pop(interest.id, ("", None))[0], error
+            return list(self.current(interest).probabilities(rows).tolist())
 
     def has_topic(self, interest: Interest) -> bool:
         """False for an interest of rules alone, where the model has no say."""
@@ -99,15 +116,14 @@ class Profiles:
 
     def learner(self, name: str) -> Learner:
         learner: Learner = self._core.plugins.load("learner", name)()
-        return learner
+        return learner if name == DEFAULT_LEARNER else Guarded(learner)
 
     def snapshot(self) -> Snapshot:
         checkpoint = self._checkpoint()
         key = checkpoint, self._store.meta("epoch")
         if not self._snapshot or self._snapshot[0] != key:
             sample = self._store.counts.sample(checkpoint, schedule.SAMPLE_SIZE)
-            examples = [Example(item, counts) for item, counts in sample.items()]
-            self._snapshot = key, Snapshot(self._store.counts.at(checkpoint), examples)
+            self._snapshot = key, Snapshot(self._store.counts.at(checkpoint), list(sample.values()))
         return self._snapshot[1]
 
     def rest(self) -> None:
@@ -135,8 +151,6 @@ class Profiles:
         listed = self._store.counts.of(self._store.decisions.scored_since(interest.id, since, _MOST_RESCORED))
         # Scoring the description too shows up a broken learner before anything relies on it.
         scores = profile.probabilities(self.weigh([*listed.values(), history.description]))
-        if len(scores) != len(listed) + 1 or not ((scores >= 0) & (scores <= 1)).all():
-            raise ValueError("The learner did not give one probability for each item.")
         data = profile.to_bytes()
         with self._store.transaction(durable=False):
             if self._store.interests.save_profile(interest, stamp, data):

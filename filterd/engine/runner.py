@@ -40,6 +40,8 @@ class Runner:
         check_config(core)
         core.register_configured()
         follow_analyser(core)
+        if core.store.meta("meaning"):
+            core.meanings.drop_unwanted()
         core.store.endpoints.wake_configured()
         self._core = core
         self.work = Work(core, preview)
@@ -243,7 +245,7 @@ class Runner:
 
     def _settle(self, job: Job) -> None:
         try:
-            self.work.settle()
+            self.work.settle(self.stopping.is_set)
             upkeep(self._core, self.stopping)
         finally:
             self._settled = time.monotonic()

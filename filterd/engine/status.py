@@ -69,6 +69,9 @@ def status(core: Core) -> Status:
 
     core.register_configured()
     warnings = [f"{each.about}: {each.text}" for each in store.notices.standing() if each.key != "failing"]
+    warnings += [
+        f"{each.origin} failed to load: {each.error}" for each in core.plugins.in_folder() if each.error
+    ]
     return Status(
         home=str(core.home.data_folder),
         config=str(core.home.config),

@@ -4,8 +4,8 @@ import json
 import logging
 import threading
 
-from filterd.engine.core import Core, analyser_for, topical
-from filterd.model import DAY
+from filterd.engine.core import Core, analyser_for
+from filterd.model import DAY, topical
 
 log = logging.getLogger(__name__)
 

@@ -1,6 +1,7 @@
 """The pieces of work that the runner schedules. Each records its own outcome."""
 
 import logging
+from collections.abc import Callable
 
 from filterd.engine import health
 from filterd.engine.context import Instances, section_of
@@ -65,12 +66,13 @@ class Work:
         courier.announce()
         health.succeeded(self._core, sink, 0 if courier.deliver() else _GATHERING_SECONDS)
 
-    def settle(self) -> None:
+    def settle(self, should_stop: Callable[[], bool] = lambda: False) -> None:
         """What follows from a round of fetching, done once instead of after every feed."""
         core = self._core
         if interests := core.store.interests.all():
             from filterd.engine.backlog import welcome
 
+            core.meanings.catch_up(should_stop)
             welcome(core)
             core.profiles.refresh([interest for interest in interests if not interest.paused])
             core.profiles.rest()

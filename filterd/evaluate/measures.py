@@ -87,3 +87,34 @@ def sign_test(wins: int, losses: int) -> float:
     """The exact two-sided p-value."""
     trials = wins + losses
     return min(2 * sum(math.comb(trials, count) for count in range(min(wins, losses) + 1)) / (1 << trials), 1)
+
+
+@dataclass(frozen=True)
+class Share:
+    count: int
+    total: int
+
+    @classmethod
+    def of(cls, outcomes: NDArray[np.bool_]) -> "Share":
+        return cls(int(outcomes.sum()), len(outcomes))
+
+    @classmethod
+    def pooled(cls, shares: Iterable["Share"]) -> "Share":
+        each = list(shares)
+        return cls(sum(share.count for share in each), sum(share.total for share in each))
+
+    @property
+    def rate(self) -> float:
+        return self.count / max(self.total, 1)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's, at 95%."""
+        square = 1.96**2
+        spread = math.sqrt(square * (self.count * (1 - self.rate) + square / 4))
+        middle, total = self.count + square / 2, self.total + square
+        return max(middle - spread, 0) / total, (middle + spread) / total
+
+    def __str__(self) -> str:
+        low, high = self.interval
+        return f"{self.count} of {self.total} ({100 * low:.0f}–{high:.0%})" if self.total else "none"

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from filterd.learn.schedule import SAMPLE_SIZE, sample_priority
-from filterd.learn.snapshot import Example, Snapshot
+from filterd.learn.snapshot import Snapshot
 from filterd.learn.vectors import find
 from filterd.text.counts import Counts
 
@@ -26,7 +26,7 @@ class TalliedStatistics:
 
 class Past:
     def __init__(self, counts: Sequence[Counts]) -> None:
-        self._examples = [Example(number, item) for number, item in enumerate(counts, 1)]
+        self._counts = counts
         self._priorities = [sample_priority(number) for number in range(1, len(counts) + 1)]
         self._terms, self._places = np.unique(
             np.concatenate([np.empty(0, np.uint32), *(item.terms for item in counts)]), return_inverse=True
@@ -42,4 +42,4 @@ class Past:
 
     def snapshot(self, count: int) -> Snapshot:
         sample = heapq.nlargest(SAMPLE_SIZE, range(count), key=self._priorities.__getitem__)
-        return Snapshot(self.statistics(count), [self._examples[index] for index in sorted(sample)])
+        return Snapshot(self.statistics(count), [self._counts[index] for index in sorted(sample)])

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from filterd.evaluate.charts import bar_chart, line_chart
 from filterd.evaluate.measures import MEASURES, compare, means
 from filterd.evaluate.replay import Results
+from filterd.kit.charts import bar_chart, line_chart
 
 _POINTS = 200
 _STYLE = """
@@ -55,7 +55,7 @@ def html_report(title: str, results: Results) -> str:
         f"<h1>{escape(title)}</h1>",
         "<p>T11U is twice the right picks less the wrong ones. T11SU scales it: 1 is perfect, and "
         f"delivering nothing scores 0.333. These are means over {len(results[first])} interests.</p>",
-        _table(["Learner", *HEADINGS], ([name, *cells(means(results[name].values()))] for name in results)),
+        table(["Learner", *HEADINGS], ([name, *cells(means(results[name].values()))] for name in results)),
         "<h2>Utility over time</h2>",
         _utility_over_time(results),
     ]
@@ -69,7 +69,11 @@ def html_report(title: str, results: Results) -> str:
     for learner, outcomes in results.items():
         each = {name: outcome.measures() for name, outcome in outcomes.items()}
         rows = ([name, *cells(measures), str(measures["relevant"])] for name, measures in each.items())
-        body += [f"<h2>{escape(learner)} by interest</h2>", _table(["Interest", *HEADINGS, "Relevant"], rows)]
+        body += [f"<h2>{escape(learner)} by interest</h2>", table(["Interest", *HEADINGS, "Relevant"], rows)]
+    return page(title, body)
+
+
+def page(title: str, body: Sequence[str]) -> str:
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -86,7 +90,7 @@ def _utility_over_time(results: Results) -> str:
     return line_chart(lines, "Items decided", "Mean T11U so far")
 
 
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     def row(tag: str, texts: Sequence[str]) -> str:
         return "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts) + "</tr>\n"
 

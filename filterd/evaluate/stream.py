@@ -21,6 +21,7 @@ class Stream:
     backlog: int
     interests: Mapping[str, str]
     """The description of each label that is replayed."""
+    splits: Sequence[str | None] = ()
 
 
 def read_stream(folder: Path) -> Stream:
@@ -30,23 +31,30 @@ def read_stream(folder: Path) -> Stream:
         path = folder / "items.jsonl"
     items: list[Item] = []
     labels: list[frozenset[str]] = []
+    splits: list[str | None] = []
     first_lines: dict[str, int] = {}
     for number, line in _lines(path):
         try:
-            item, its_labels = _item(line)
+            item, its_labels, split = _item(line)
             if first_lines.setdefault(item.id, number) != number:
                 raise ValueError(f"the id {item.id!r} was already used on line {first_lines[item.id]}")
         except ValueError as error:
             raise UsageError(f"{path}, line {number}: {error}.") from None
         items.append(item)
         labels.append(its_labels)
+        splits.append(split)
     if backlog >= len(items):
         raise UsageError(
             f"{path} holds {len(items)} items and the backlog is {backlog}, which leaves none to decide. "
             'Lower "backlog" in stream.json.'
         )
     return Stream(
-        name=folder.resolve().name, items=items, labels=labels, backlog=backlog, interests=interests
+        name=folder.resolve().name,
+        items=items,
+        labels=labels,
+        backlog=backlog,
+        interests=interests,
+        splits=splits,
     )
 
 
@@ -82,7 +90,7 @@ def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
         raise _unreadable(path, error) from None
 
 
-def _item(line: bytes) -> tuple[Item, frozenset[str]]:
+def _item(line: bytes) -> tuple[Item, frozenset[str], str | None]:
     try:
         record = json.loads(line)
     except json.JSONDecodeError as error:
@@ -98,10 +106,11 @@ def _item(line: bytes) -> tuple[Item, frozenset[str]]:
             raise ValueError(f'"{key}" must be given, as text')
     if not _all_text(record.get("labels")):
         raise ValueError('"labels" must be given, as a list of names')
-    if not isinstance(record.get("author"), str | None):
-        raise ValueError('"author" must be text')
+    for key in ("author", "split"):
+        if not isinstance(record.get(key), str | None):
+            raise ValueError(f'"{key}" must be text')
     item = Item(id=str(record["id"]), title=record["title"], text=record["text"], author=record.get("author"))
-    return item, frozenset(record["labels"])
+    return item, frozenset(record["labels"]), record.get("split")
 
 
 def _all_text(values: Any) -> bool:

@@ -10,6 +10,9 @@ from pydantic import ConfigDict, Field
 
 from filterd.api import Config, Duration, UsageError
 from filterd.host.validation import validate
+from filterd.model import INBOX_DAYS
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
 class Section(Config):
@@ -49,11 +52,33 @@ class Fetch(Config):
     per_host: int = Field(default=4, ge=1)
 
 
+class Semantic(Config):
+    enabled: bool = True
+    model: str = Field(default=DEFAULT_MODEL, min_length=1)
+
+
+class Retention(Config):
+    feed_days: int = Field(default=90, ge=INBOX_DAYS + 1)
+    feed_megabytes: float = Field(default=250, gt=0)
+    mail_megabytes: float = Field(default=300, gt=0)
+
+
+class Web(Config):
+    enabled: bool = True
+    """Whether the daemon serves it too."""
+    host: str = "127.0.0.1"
+    port: int = Field(default=8765, ge=0, le=65535)
+    public_url: str | None = Field(default=None, pattern=r"^https?://[\w.:\[\]-]+/?$")
+
+
 class Settings(Config):
     languages: tuple[str, ...] = ("en",)
     fold_duplicates: bool = True
     attention: Attention = Field(default_factory=Attention)
     fetch: Fetch = Field(default_factory=Fetch)
+    retention: Retention = Field(default_factory=Retention)
+    semantic: Semantic | None = None
+    web: Web | None = None
     sources: dict[str, SourceSection] = Field(default_factory=dict)
     sinks: dict[str, SinkSection] = Field(default_factory=dict)
 

@@ -3,8 +3,7 @@
 import importlib.util
 import inspect
 import sys
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib.metadata import entry_points
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from filterd.api import Config, FilterdError, Learner, Sink, Source, UsageError
+from filterd.host.patience import within
 from filterd.host.validation import suggest
 
 Kind = Literal["source", "sink", "learner"]
@@ -45,14 +45,24 @@ class Plugins:
             raise FilterdError(f"The plugin {name} ({plugin.origin}) failed to load: {plugin.error}")
         return plugin.loaded
 
-    def all(self) -> list[Plugin]:
+    def all(self, kinds: Iterable[Kind] = BASES) -> list[Plugin]:
         installed = [
-            self._installed(kind, name) for kind in BASES for name in sorted(self._entry_points[kind])
+            self._installed(kind, name) for kind in kinds for name in sorted(self._entry_points[kind])
         ]
-        return installed + [plugin for path in self._paths() for plugin in self._file(path)]
+        return installed + self.in_folder()
+
+    def in_folder(self) -> list[Plugin]:
+        return [plugin for path in self._paths() for plugin in self._file(path)]
+
+    def exists(self, kind: Kind, name: str) -> bool:
+        return self._find(kind, name) is not None
+
+    def add(self, kind: Kind, name: str, plugin: type) -> None:
+        """For one that is being tried or tested."""
+        self._loaded[kind, name] = Plugin(kind, name, plugin.__module__, _checked(plugin, kind), None)
 
     def _find(self, kind: Kind, name: str) -> Plugin | None:
-        if name in self._entry_points[kind]:
+        if (kind, name) in self._loaded or name in self._entry_points[kind]:
             return self._installed(kind, name)
         in_files = (plugin for path in self._paths() if path.stem == name for plugin in self._file(path))
         return next((plugin for plugin in in_files if plugin.kind in (kind, None)), None)
@@ -124,19 +134,11 @@ def _checked(value: Any, kind: Kind) -> type:
 
 
 def _attempt(load: Callable[[], Any]) -> tuple[Any, str | None]:
-    """Import on a thread, so that a module that hangs or exits cannot take filterd with it."""
-    outcome: list[tuple[Any, str | None]] = [(None, f"its import took over {_IMPORT_SECONDS} seconds")]
-
-    def run() -> None:
-        try:
-            outcome[0] = load(), None
-        except BaseException as error:
-            outcome[0] = None, describe(error)
-
-    thread = threading.Thread(target=run, daemon=True)
-    thread.start()
-    thread.join(_IMPORT_SECONDS)
-    return outcome[0]
+    """A module that hangs or exits must not take filterd with it."""
+    try:
+        return within(_IMPORT_SECONDS, load), None
+    except Exception as error:
+        return None, describe(error)
 
 
 def describe(error: BaseException) -> str:

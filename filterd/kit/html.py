@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Mapping
 from functools import cache
 
 import nh3
@@ -55,6 +56,12 @@ def sanitise(markup: str, *, base: str | None = None, images: bool = True) -> st
 def from_text(text: str) -> str:
     paragraphs = (html.escape(paragraph.strip()) for paragraph in re.split(r"\n\s*\n", text))
     return "".join("<p>{}</p>\n".format(each.replace("\n", "<br>\n")) for each in paragraphs if each)
+
+
+def links_line(addresses: Mapping[str, str]) -> str:
+    return " · ".join(
+        f'<a href="{html.escape(url)}">{html.escape(label)}</a>' for label, url in addresses.items()
+    )
 
 
 def _bounded(markup: str) -> str:

@@ -7,7 +7,8 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from email import policy
-from email.message import Message
+from email.headerregistry import Address
+from email.message import EmailMessage, Message
 from email.parser import BytesHeaderParser
 
 from filterd.api import Item
@@ -36,8 +37,22 @@ def parse_header(raw: bytes) -> Message:
     return BytesHeaderParser(policy=policy.compat32).parsebytes(split(raw)[0])
 
 
-def header_text(text: str) -> str:
-    """Fit for a header that filterd writes: one line, and nothing that a reader would decode again."""
+def own_message(
+    sender: str, subject: str, ref: str, date: datetime, address: str = "feeds@filterd.invalid"
+) -> EmailMessage:
+    """The headers of a message that filterd writes."""
+    message = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
+    message["From"] = Address(_header_text(sender), *address.split("@"))
+    message["Subject"] = _header_text(subject)
+    message["Date"] = email.utils.format_datetime(date)
+    message["Message-ID"] = f"<{ref}@filterd.invalid>"
+    message["Auto-Submitted"] = "auto-generated"
+    message[OWN_HEADER] = ref
+    return message
+
+
+def _header_text(text: str) -> str:
+    """One line, and nothing that a reader would decode again."""
     return " ".join(text.split()).replace("=?", "=\u200b?")[:300]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,9 @@ from filterd.learn.profile import Profile, project
 from filterd.learn.schedule import NEIGHBOURS
 from filterd.learn.vectors import VectorCache
 from filterd.text.counts import Counts
-from filterd.text.weights import Statistics, Weighted
+from filterd.text.weights import Statistics, Weighted, meanings, presence, weigh
+
+_MEANING_SHARE = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,8 +49,12 @@ def fading(age: float, half_life: float | None) -> float:
 
 
 def similarities(rows: Weighted, target: Weighted) -> Floats:
-    """The cosine between each row and a single one."""
-    return np.asarray(project(rows, target.terms) @ target.weights)
+    """The cosine between each row and a single one, with some of that between their embeddings."""
+    cosines = np.asarray(project(rows, target.terms) @ target.weights)
+    if target.counts[0].meaning is not None:
+        embedded = meanings([*rows.counts, *target.counts])
+        cosines += _MEANING_SHARE * (embedded[:-1] @ embedded[-1])
+    return cosines
 
 
 def nearest(rows: Weighted, target: Weighted, limit: int = NEIGHBOURS) -> list[int]:
@@ -60,20 +66,35 @@ def nearest(rows: Weighted, target: Weighted, limit: int = NEIGHBOURS) -> list[i
 
 
 class Snapshot:
-    def __init__(self, statistics: Statistics, sample: Sequence[Example]) -> None:
+    def __init__(self, statistics: Statistics, sample: Sequence[Counts]) -> None:
         """`sample` is in order of arrival."""
         self.statistics = statistics
         self._sample = sample
 
     @cached_property
     def _vectors(self) -> VectorCache:
-        return VectorCache(self.statistics, [example.counts for example in self._sample])
+        return VectorCache(partial(weigh, statistics=self.statistics), self._sample)
+
+    @cached_property
+    def _binary_vectors(self) -> VectorCache:
+        return VectorCache(presence, self._sample)
+
+    @cached_property
+    def centre(self) -> NDArray[np.float32]:
+        """What the stream's embeddings have in common. It is empty where there are none."""
+        rows = meanings(self._sample)
+        # The centre of a handful of items would take away what they are about.
+        return np.asarray(rows.sum(axis=0) / np.float32(rows.any(axis=1).sum() + 10))
+
+    @cached_property
+    def _sample_meanings(self) -> NDArray[np.float32]:
+        return meanings(self._sample, self.centre)
 
     @cached_property
     def _sample_keys(self) -> list[bytes]:
-        return [example.counts.key for example in self._sample]
+        return [counts.key for counts in self._sample]
 
-    def evidence(self, history: History) -> tuple[Evidence, NDArray[np.uint32]]:
+    def evidence(self, history: History, *, binary: bool = False) -> tuple[Evidence, NDArray[np.uint32]]:
         """What a learner is shown, and the term that each of its columns stands for."""
         judged = [example.counts for example in history.judged]
         picks = [example.counts for example in history.picks]
@@ -81,10 +102,13 @@ class Snapshot:
         taken = {counts.key for counts in [*judged, *picks]}
         neighbours = [counts for counts in history.neighbours if counts.key not in taken]
         taken.update(counts.key for counts in neighbours)
-        columns, groups, sample = self._vectors.lay_out(
-            [[history.description], judged, picks, neighbours],
-            np.flatnonzero([key not in taken for key in self._sample_keys]),
-        )
+        sampled = np.flatnonzero([key not in taken for key in self._sample_keys])
+        vectors = self._binary_vectors if binary else self._vectors
+        columns, groups, sample = vectors.lay_out([[history.description], judged, picks, neighbours], sampled)
+        embedded = None
+        if len(self.centre):
+            own = meanings([history.description, *judged, *picks, *neighbours], self.centre)
+            embedded = np.concatenate([own, self._sample_meanings[sampled]])
         evidence = Evidence(
             description=groups[0],
             judged=groups[1],
@@ -98,9 +122,10 @@ class Snapshot:
             sample=sample,
             neighbours=groups[3],
             threshold=history.threshold,
+            meanings=embedded,
         )
         return evidence, columns
 
     def fit(self, learner: Learner, history: History) -> Profile:
-        evidence, columns = self.evidence(history)
-        return Profile(learner, columns, learner.fit(evidence))
+        evidence, columns = self.evidence(history, binary=learner.binary)
+        return Profile(learner, columns, learner.fit(evidence), self.centre)

@@ -1,6 +1,6 @@
 """Matrices over shared columns, built without weighing any item twice under the same statistics."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from filterd.api import Floats, Vectors
 from filterd.text.counts import Counts
-from filterd.text.weights import Statistics, weigh
+from filterd.text.weights import Weighted
 
 _MAX_CACHED_ROWS = 20_000
 
@@ -27,9 +27,9 @@ _EMPTY = _Row(np.empty(0, np.int32), np.empty(0), np.empty(0, np.uint32))
 
 
 class VectorCache:
-    def __init__(self, statistics: Statistics, sample: Sequence[Counts]) -> None:
-        self._statistics = statistics
-        weighted = weigh(sample, statistics)
+    def __init__(self, weigh: Callable[[Sequence[Counts]], Weighted], sample: Sequence[Counts]) -> None:
+        self._weigh = weigh
+        weighted = weigh(sample)
         self._terms, places = np.unique(weighted.terms, return_inverse=True)
         self._sample = _matrix(weighted.weights, places, weighted.starts, len(self._terms))
         self._rows: dict[bytes, _Row] = {}
@@ -61,7 +61,7 @@ class VectorCache:
     def _weighed(self, items: Sequence[Counts]) -> list[_Row]:
         rows = self._rows if len(self._rows) < _MAX_CACHED_ROWS else {}
         if missing := {counts.key: counts for counts in items if counts.key not in rows}:
-            weighted = weigh(list(missing.values()), self._statistics)
+            weighted = self._weigh(list(missing.values()))
             places = find(weighted.terms, self._terms).astype(np.int32)
             for key, (start, stop) in zip(missing, pairwise(weighted.starts.tolist()), strict=True):
                 own = places[start:stop]

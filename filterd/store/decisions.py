@@ -100,7 +100,7 @@ class Decisions:
             "ORDER BY d.item DESC LIMIT ?",
             [interest, up_to, limit],
         )
-        return {item: probability for item, probability in reversed(rows)}
+        return {row["item"]: row["probability"] for row in reversed(rows)}
 
     def clear_backlog_picks(self, interest: int, since: float) -> list[int]:
         """Drop those that the user has not dealt with, and return them."""
@@ -127,9 +127,6 @@ class Decisions:
                 [listed(items), interest],
             )
         )
-
-    def forget_picks(self, interest: int) -> None:
-        self._db.run("DELETE FROM decisions WHERE interest = ?", [interest])
 
     def set_done(self, items: Sequence[int], done: bool) -> None:
         self._db.run(f"UPDATE decisions SET done = ? WHERE item IN {EACH}", [done, listed(items)])

@@ -59,6 +59,9 @@ class Endpoints:
             [number],
         )
 
+    def reset(self, number: int) -> None:
+        self.update(number, cursor={}, backlog_read=False, progress=None, due=0, gone=False)
+
     def wake_configured(self) -> None:
         """After a start or reload the user may have mended something, so do not sit out a back-off."""
         self._db.run("UPDATE endpoints SET due = held_until, gone = 0 WHERE options IS NULL")

@@ -7,7 +7,7 @@ APPLICATION_ID = int.from_bytes(b"fltd")
 
 _FIRST = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
-INSERT INTO meta VALUES ('ordinal', 0), ('count', 0), ('length', 0), ('epoch', 0),
+INSERT INTO meta VALUES ('ordinal', 0), ('count', 0), ('length', 0), ('epoch', 0), ('meaning', ''),
     ('identity', lower(hex(randomblob(8))));
 
 CREATE TABLE endpoints (
@@ -104,6 +104,14 @@ CREATE TABLE counts (
 CREATE UNIQUE INDEX counts_by_ordinal ON counts (ordinal) WHERE ordinal IS NOT NULL;
 CREATE INDEX counts_by_priority ON counts (priority, ordinal) WHERE ordinal IS NOT NULL;
 CREATE TABLE terms (id INTEGER PRIMARY KEY, df INTEGER NOT NULL);
+
+-- Only the embeddings of the model that meta's 'meaning' names are in use.
+CREATE TABLE meanings (
+    item INTEGER PRIMARY KEY REFERENCES items ON DELETE CASCADE,
+    model TEXT NOT NULL,
+    data BLOB NOT NULL
+);
+CREATE TABLE description_meanings (model TEXT, text TEXT, data BLOB NOT NULL, PRIMARY KEY (model, text));
 
 CREATE TABLE story_keys (key INTEGER NOT NULL, item INTEGER NOT NULL, PRIMARY KEY (key, item)) WITHOUT ROWID;
 

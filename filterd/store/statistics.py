@@ -79,8 +79,11 @@ class TermCounts:
         """Take items out of the statistics before their counts go. Returns those that were counted."""
         counted = self._select(f"item IN {EACH} AND +ordinal IS NOT NULL", listed(items))
         self._tally(list(counted.values()), -1)
-        self._db.run("UPDATE meta SET value = value + 1 WHERE key = 'epoch'")
+        self.outdate_profiles()
         return list(counted)
+
+    def outdate_profiles(self) -> None:
+        self._db.run("UPDATE meta SET value = value + 1 WHERE key = 'epoch'")
 
     def recount(self) -> None:
         """Derive the statistics afresh from the stored counts."""
@@ -119,8 +122,12 @@ class TermCounts:
         return [Counts.from_bytes(data) for data in rows]
 
     def _select(self, condition: str, parameter: object) -> dict[int, Counts]:
-        rows = self._db.rows(f"SELECT item, data FROM counts WHERE {condition} ORDER BY +item", [parameter])
-        return {item: Counts.from_bytes(data) for item, data in rows}
+        rows = self._db.rows(
+            "SELECT item, data, (SELECT data FROM meanings WHERE item = counts.item AND model = "
+            f"(SELECT value FROM meta WHERE key = 'meaning')) FROM counts WHERE {condition} ORDER BY +item",
+            [parameter],
+        )
+        return {item: Counts.from_bytes(data, meaning) for item, data, meaning in rows}
 
     def _tally(self, items: Sequence[Counts], sign: int) -> None:
         if not items:

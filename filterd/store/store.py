@@ -7,6 +7,7 @@ from filterd.store.endpoints import Endpoints
 from filterd.store.interests import Interests
 from filterd.store.items import Items
 from filterd.store.judgments import Judgments
+from filterd.store.meanings import Meanings
 from filterd.store.notices import Notices
 from filterd.store.statistics import TermCounts
 
@@ -20,6 +21,7 @@ class Store(Database):
         self.notices = Notices(self)
         self.items = Items(self)
         self.counts = TermCounts(self)
+        self.meanings = Meanings(self)
         self.interests = Interests(self)
         self.decisions = Decisions(self)
         self.judgments = Judgments(self)

@@ -1,6 +1,5 @@
 """From an item to term counts."""
 
-import zlib
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
@@ -12,10 +11,11 @@ from numpy.typing import NDArray
 from filterd.api import Item
 from filterd.text.counts import MAX_COUNT, Counts
 from filterd.text.languages import Languages
+from filterd.text.terms import PREFIX, term_number
 from filterd.text.words import split
 
-_VERSION = 2
-_PREFIX = 5
+_VERSION = 1
+_PREFIX_LENGTH = 5
 
 
 class Analyser:
@@ -29,13 +29,13 @@ class Analyser:
 
     def count(self, item: Item) -> Counts:
         title, body = self._count(item.title), self._count(item.text)
-        body.update(_number(facet) for facet in _facets(item))
+        body.update(term_number(facet) for facet in _facets(item))
         terms = sorted(title.keys() | body.keys())
         return Counts(np.array(terms, np.uint32), _column(title, terms), _column(body, terms))
 
     def words(self, item: Item) -> dict[int, str]:
         """Each of the item's terms as the item spells it. One word may give several terms."""
-        spelled = {_number(facet): facet for facet in _facets(item)}
+        spelled = {term_number(facet): facet for facet in _facets(item)}
         for word in chain(split(item.title), split(item.text)):
             for term in self._terms(word):
                 spelled.setdefault(term, word)
@@ -49,7 +49,7 @@ class Analyser:
             return ()
         stem = self._languages.stem(word.replace(".", ""))
         # The first letters join the forms that stemming leaves apart, in any language and with no settings.
-        return _number(stem), _number(f"{stem[:_PREFIX]}*")
+        return term_number(stem), term_number(stem[:_PREFIX_LENGTH], PREFIX)
 
 
 def _column(counts: Counter[int], terms: list[int]) -> NDArray[np.uint8]:
@@ -59,8 +59,3 @@ def _column(counts: Counter[int], terms: list[int]) -> NDArray[np.uint8]:
 def _facets(item: Item) -> set[str]:
     facets = {f"{name}:{value.lower()}" for name, values in item.facets.items() for value in values}
     return facets | {f"author:{item.author.lower()}"} if item.author else facets
-
-
-def _number(term: str) -> int:
-    # A hash needs no look-up, and among a million terms only one in four thousand shares its number.
-    return zlib.crc32(term.encode(errors="replace"))

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from filterd.text.counts import Counts
+from filterd.text.terms import IN_TITLE, PREFIX
 
 _TITLE_WEIGHT = 2.0
 
@@ -30,6 +31,8 @@ class Weighted:
     starts: NDArray[np.int64]
     terms: NDArray[np.uint32]
     weights: NDArray[np.float64]
+    counts: Sequence[Counts]
+    """What each row was made from."""
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -37,16 +40,15 @@ class Weighted:
     def part(self, start: int, stop: int) -> "Weighted":
         """The rows from `start` up to `stop`."""
         entries = slice(self.starts[start], self.starts[stop])
-        return Weighted(
-            self.starts[start : stop + 1] - entries.start, self.terms[entries], self.weights[entries]
-        )
+        starts = self.starts[start : stop + 1] - entries.start
+        return Weighted(starts, self.terms[entries], self.weights[entries], self.counts[start:stop])
 
 
 def weigh(items: Sequence[Counts], statistics: Statistics) -> Weighted:
     sizes = np.array([len(item.terms) for item in items], np.int64)
     starts = np.concatenate([[0], np.cumsum(sizes)])
     if not starts[-1]:
-        return Weighted(starts, np.empty(0, np.uint32), np.empty(0))
+        return Weighted(starts, np.empty(0, np.uint32), np.empty(0), items)
     rows = np.repeat(np.arange(len(items)), sizes)
     terms = np.concatenate([item.terms for item in items])
     title = np.concatenate([item.title for item in items]).astype(float)
@@ -58,4 +60,29 @@ def weigh(items: Sequence[Counts], statistics: Statistics) -> Weighted:
     document_frequency = np.maximum(statistics.document_frequencies(distinct), 1)
     idf = np.log((count + 0.5) / document_frequency) / np.log(count + 1)
     weights = frequency / (frequency + 0.5 + 1.5 * lengths / max(statistics.mean_length, 1)) * idf[inverse]
-    return Weighted(starts, terms, weights / np.sqrt(np.bincount(rows, weights**2))[rows])
+    return Weighted(starts, terms, weights / np.sqrt(np.bincount(rows, weights**2))[rows], items)
+
+
+def presence(items: Sequence[Counts]) -> Weighted:
+    """Binary rows of whole words, as in the Reuters study: a word in the title is a term of its own."""
+    rows = []
+    for item in items:
+        whole = item.terms & PREFIX == 0
+        in_title = item.terms[whole & (item.title > 0)] | np.uint32(IN_TITLE)
+        rows.append(np.sort(np.concatenate([item.terms[whole], in_title])))
+    starts = np.cumsum([0, *map(len, rows)])
+    return Weighted(starts, np.concatenate([np.empty(0, np.uint32), *rows]), np.ones(starts[-1]), items)
+
+
+def meanings(items: Sequence[Counts], centre: NDArray[np.float32] | None = None) -> NDArray[np.float32]:
+    """Unit-length embeddings, about a centre if one is given. An item that has none gets zeros."""
+    known = [place for place, item in enumerate(items) if item.meaning is not None]
+    stored = np.array([item.meaning for item in items if item.meaning is not None], np.float32)
+    rows = np.zeros((len(items), stored.shape[-1] if centre is None else len(centre)), np.float32)
+    if known and rows.shape[1]:
+        rows[known] = _unit(stored) if centre is None else _unit(_unit(stored) - centre)
+    return rows
+
+
+def _unit(rows: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.asarray(rows / np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-6)[:, None])

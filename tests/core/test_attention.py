@@ -119,13 +119,10 @@ def test_what_a_rule_matches(rule, matches):
     assert bool(ruling([parse_rule("always", rule)], item)) == matches
 
 
-def mixed(news, share):
-    coffee, other = news.about("coffee"), news.about("garden")
-    return replace(other, text=" ".join(coffee.text.split()[:share] + other.text.split()[share:]))
-
-
 def test_teach_asks_about_the_doubtful_near_misses_included(feed, app, news):
-    sure, *_ = feed(news.about("coffee"), *(mixed(news, share) for share in range(6, 26, 2)))
+    sure, *_ = feed(
+        news.about("coffee"), *(news.blend("coffee", "garden", share) for share in range(6, 26, 2))
+    )
     asked = app.json("teach", "coffee", "--limit", 4)
     assert len({each["id"] for each in asked}) == 4
     assert sure.title not in [each["title"] for each in asked]
@@ -134,7 +131,7 @@ def test_teach_asks_about_the_doubtful_near_misses_included(feed, app, news):
 
 
 def test_teach_takes_one_key_for_each_answer(feed, app, news):
-    feed(*(mixed(news, share) for share in range(6, 26, 2)))
+    feed(*(news.blend("coffee", "garden", share) for share in range(6, 26, 2)))
     keyboard, terminal = pty.openpty()
     process = subprocess.Popen(
         [COMMAND, "--home", app.home, "teach", "coffee"], stdin=terminal, stdout=terminal

@@ -117,7 +117,8 @@ def test_a_feed_item_arrives_as_a_safe_well_made_message(mailbox, app, news):
     app("feed", "add", app.publish(stories := news.dull(3)))
     plain = news.about("coffee")
     title = "Coffee &lt;b&gt;arabica&lt;/b&gt;\r\nBcc: victim@example.org\u2028=?utf-8?q?x?="
-    markup = f'<p onclick="x()">{plain.text}</p><script>alert(1)</script><a href="javascript:x()">more</a><form><input></form>'
+    markup = f'<p onclick="x()">{plain.text}</p><script>alert(1)</script>'
+    markup += '<a href="javascript:x()">more</a><form><input></form>'
     app.publish([*stories, Story(title, markup, "hostile", 'https://news.example.org/a?b="c"')])
     app("run", "--once")
     app("run", "--once")

@@ -15,8 +15,8 @@ import pytest
 import tomlkit
 
 from filterd.cli.app import run
-from filterd.engine.core import topical
 from filterd.engine.facade import Filterd
+from filterd.model import topical
 from support.news import rss
 
 ROOT = Path(__file__).parents[2]

@@ -1,7 +1,7 @@
 """Seeded, invented stories on a few topics, and feeds made of them."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from xml.sax.saxutils import escape
 
 TOPICS = {
@@ -42,6 +42,11 @@ class News:
         title = f"{own[0].capitalize()} {' '.join(self._random.sample(own[1:], 2))} {self._count}"
         link = f"https://news.example.org/{self._count}"
         return Story(title, " ".join(words) + ".", f"story-{self._count}", link)
+
+    def blend(self, topic, other, words):
+        """A story about the other, with so many words of one about the topic."""
+        first, second = self.about(topic), self.about(other)
+        return replace(second, text=" ".join(first.text.split()[:words] + second.text.split()[words:]))
 
     def dull(self, count):
         return [self.about(DULL[index % len(DULL)]) for index in range(count)]

@@ -6,7 +6,7 @@ from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser
 
-from filterd.api import FilterdError, Item, Response
+from filterd.api import Item, Response
 from filterd.kit.html import MAX_HTML, to_text
 
 _FEED_TYPES = ("rss", "atom", "feed+json", "rdf")
@@ -31,15 +31,6 @@ def feed_candidates(page: Response) -> list[str]:
         with suppress(ValueError):
             candidates.append(urljoin(urljoin(page.url, base), href.strip()))
     return list(dict.fromkeys(candidates))
-
-
-def require_extractor() -> None:
-    try:
-        import trafilatura  # noqa: F401
-    except ImportError:
-        raise FilterdError(
-            'Full text needs the extra "fulltext". In filterd\'s source folder run: pip install ".[fulltext]"'
-        ) from None
 
 
 def with_full_text(item: Item, page: Response) -> Item:

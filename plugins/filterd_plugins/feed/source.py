@@ -11,6 +11,7 @@ from pathlib import Path
 from pydantic import Field
 
 from filterd.api import Config, ConfigPath, Cursor, FilterdError, Item, Response, Source, Unavailable
+from filterd.kit.extras import require_extra
 from filterd.kit.urls import host_of, is_web
 from filterd_plugins.feed.document import Document, NotAFeed
 from filterd_plugins.feed.pace import cache_lifetime, posting_pace
@@ -151,10 +152,10 @@ class FeedSource(Source[FeedConfig]):
                 cursor["moved_to"] = response.url
 
     def _with_full_text(self, item: Item) -> Item:
-        from filterd_plugins.feed.pages import require_extractor, with_full_text
+        from filterd_plugins.feed.pages import with_full_text
 
         try:
-            require_extractor()
+            require_extra("fulltext", "trafilatura")
             if item.url:
                 item = with_full_text(item, self._get(item.url, {"accept": "text/html, */*;q=0.5"}))
         except FilterdError as error:

@@ -27,6 +27,7 @@ from filterd_plugins.learners.tuning import Tuning
 _INTERCEPT, _INTERCEPT_VARIANCE = -4.0, 100.0
 _COSINE_SLOPE, _COSINE_INTERCEPT = 18.0, -3.4
 """The log-odds of relevance, knowing only an item's cosine with the description."""
+_COSINE_MEANING = 0.3
 _HARD_BACKGROUND, _EASY_STRIDE = 80, 16
 _TYPICAL_ENERGY, _TYPICAL_MEAN = 5e-4, 3e-3
 """A middling term's mean square weight over all items, and its mean weight."""
@@ -39,14 +40,19 @@ class LogisticRocchio(LinearLearner):
         self._tuning = tuning or Tuning()
 
     def fit(self, evidence: Evidence) -> Model:
-        return as_model(_Fit(Pool.of(evidence), self._tuning).model())
+        fitted, words = _Fit(Pool.of(evidence), self._tuning).model(), evidence.description.shape[1]
+        model = as_model(Linear(fitted.coefficients[:words], fitted.intercept))
+        return model if evidence.meanings is None else model | {"meaning": fitted.coefficients[words:]}
 
 
 class _Fit:
+    """Vectors of coefficients hold those of the words, and then those of the embedding."""
+
     def __init__(self, pool: Pool, tuning: Tuning) -> None:
         self._pool, self._tuning = pool, tuning
         self._hits, self._rejections = float(pool.relevant.sum()), float(pool.irrelevant.sum())
         self._cosines = dot_rows(pool.vectors, pool.description)
+        self._closeness = np.einsum("ij,j->i", pool.meanings, pool.description_meaning)
         self._habits = self._infer_habits(pool.delivered_log_odds)
         self._unjudged = pool.picked & ~pool.judged
         self._hopes = np.zeros(len(self._cosines))
@@ -58,8 +64,8 @@ class _Fit:
 
     def model(self) -> Linear:
         pool, tuning = self._pool, self._tuning
-        direction, preference, self_scores = self._rocchio()
-        scores = dot_rows(pool.vectors, direction) - self_scores
+        direction, preference, scores, self_scores = self._rocchio()
+        scores -= self_scores
         rows, labels, background = self._training_set(scores)
 
         scale, intercept = self._scale(scores[rows], labels)
@@ -67,7 +73,7 @@ class _Fit:
         labels = Labels(labels.targets, labels.weights * np.where(background, innocence, 1))
         scale, intercept = self._scale(scores[rows], labels, (scale, intercept))
 
-        vectors = pool.vectors[rows]
+        vectors = pool.with_meanings(rows)
         youth = _fading(self._hits, 80)
         variance = (youth * tuning.first_variance + (1 - youth) * tuning.last_variance) * preference
         prior = Linear(scale * direction, intercept)
@@ -91,7 +97,7 @@ class _Fit:
         pool, tuning = self._pool, self._tuning
         # Coverage keeps "prices and exports" from passing for "coffee prices and exports".
         coverage = dot_rows(with_values(pool.vectors, np.ones(pool.vectors.nnz)), pool.description**2)
-        match = self._cosines * coverage
+        match = self._cosines * coverage + tuning.meaning_match * np.maximum(self._closeness, 0) ** 2
         best = np.argsort(-match, kind="stable")[: tuning.stand_ins]
         weights = np.zeros(len(match))
         weights[best] = np.minimum(match[best] / max(match[best[:3]].sum() / 3, tuning.full_match), 1)
@@ -100,8 +106,8 @@ class _Fit:
         weights[self._unjudged] *= self._hopes[self._unjudged] / expected
         return weights * tuning.stand_in_weight * _fading(self._hits, tuning.stand_in_fade)
 
-    def _rocchio(self) -> tuple[Floats, Floats, Floats]:
-        """The direction, each term's share of the prior variance, and what each row adds to its own score."""
+    def _rocchio(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """The direction, each column's share of the prior variance, the scores, and each row's part in its own."""
         pool, tuning = self._pool, self._tuning
         towards = self._positive + self._hopes * tuning.unjudged_attraction * self._habits.judges_relevant
         towards /= towards.sum() + tuning.centroid_shrinkage
@@ -117,7 +123,16 @@ class _Fit:
         description = tuning.description_weight * _fading(self._hits, tuning.description_fade)
         direction = description * pool.description + whitening * (relevant_mean - other_mean)
         lift = (np.abs(relevant_mean) + _TYPICAL_MEAN) / (np.abs(other_mean) + _TYPICAL_MEAN)
-        return direction, lift**tuning.variance_preference, (towards - away) * dot_rows(squares, whitening)
+
+        shares = (tuning.meaning_weight * (towards - away)).astype(np.float32)
+        meaning = np.einsum("ij,i->j", pool.meanings, shares)
+        meaning += np.float32(description * tuning.meaning_description) * pool.description_meaning
+        return (
+            np.append(direction, meaning),
+            np.append(lift**tuning.variance_preference, np.full(len(meaning), tuning.meaning_variance)),
+            dot_rows(pool.vectors, direction) + np.einsum("ij,j->i", pool.meanings, meaning),
+            (towards - away) * dot_rows(squares, whitening) + shares * pool.meanings[:, :8].any(axis=1),
+        )
 
     def _training_set(self, scores: Floats) -> tuple[NDArray[np.intp], Labels, NDArray[np.bool_]]:
         """The rows to fit, their labels, and which of them are background, highest score first."""
@@ -145,9 +160,10 @@ class _Fit:
         offset = tuning.background_offset * self._background_share()
         offset += cold * tuning.cold_centring * (tuning.cold_median - typical)
         boost = cold * tuning.cold_description_weight
+        closeness = self._cosines + tuning.cold_meaning * self._closeness
 
         # Scores at delivery are honest but stale, and left-out scores current but approximate.
-        left_out_error = self._infer_habits(left_out + offset + boost * self._cosines).error
+        left_out_error = self._infer_habits(left_out + offset + boost * closeness).error
         error = (
             tuning.delivered_error_share * self._habits.error + tuning.left_out_error_share * left_out_error
         )
@@ -156,7 +172,9 @@ class _Fit:
         # A doubtful pick teaches something, but only while the reader keeps up with judging.
         doubt = _fading(self._hits + self._rejections, tuning.optimism_fade) ** 0.5
         offset += tuning.optimism * doubt * (1 - _fading(self._hits, 1)) * _fading(self._unjudged.sum(), 5)
-        return Linear(fitted.coefficients + boost * pool.description, fitted.intercept + offset)
+        return Linear(
+            fitted.coefficients + boost * self._description(tuning.cold_meaning), fitted.intercept + offset
+        )
 
     def _steadied(self, model: Linear) -> Linear:
         """Fall back on the description where there is next to nothing to learn from, or to compare with."""
@@ -165,9 +183,12 @@ class _Fit:
         )
         learned *= 1 - _fading(len(self._cosines) ** 2, _FEW_ITEMS**2)
         return Linear(
-            learned * model.coefficients + (1 - learned) * _COSINE_SLOPE * self._pool.description,
+            learned * model.coefficients + (1 - learned) * _COSINE_SLOPE * self._description(_COSINE_MEANING),
             learned * model.intercept + (1 - learned) * _COSINE_INTERCEPT,
         )
+
+    def _description(self, meaning_share: float) -> Floats:
+        return np.append(self._pool.description, meaning_share * self._pool.description_meaning)
 
     def _background_share(self) -> float:
         return _fading(self._rejections, self._tuning.background_fade)

@@ -5,18 +5,22 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, hstack, vstack
 
 from filterd.api import Evidence, Floats, Vectors
-from filterd.kit.maths import logit
+from filterd.kit.maths import dot, logit, sum_rows
 
 _RECENT_PICKS = 250
+_GIST_TERMS = 30
 
 
 @dataclass(frozen=True, kw_only=True)
 class Pool:
     vectors: Vectors
     description: Floats
+    meanings: NDArray[np.float32]
+    """The rows' embeddings. Without `semantic` they have no columns, and so change nothing."""
+    description_meaning: NDArray[np.float32]
     relevant: Floats
     """The weight of the row's judgment if it was judged relevant, and otherwise 0."""
     irrelevant: Floats
@@ -41,10 +45,21 @@ class Pool:
         )
         picked = ~np.isnan(delivered)
         newest_first = np.argsort(-np.append(evidence.judged_arrivals, evidence.pick_arrivals), kind="stable")
+        vectors, relevant = (
+            csr_array(vstack(groups, format="csr")),
+            padded(evidence.weights * evidence.relevant),
+        )
+        meanings = (
+            np.zeros((len(rows) + 1, 0), np.float32) if evidence.meanings is None else evidence.meanings
+        )
         return cls(
-            vectors=csr_array(vstack(groups, format="csr")),
-            description=evidence.description.toarray()[0],
-            relevant=padded(evidence.weights * evidence.relevant),
+            vectors=vectors,
+            description=evidence.description.toarray()[0]
+            if evidence.description.nnz
+            else _gist(vectors, relevant),
+            meanings=meanings[1:],
+            description_meaning=meanings[0],
+            relevant=relevant,
             irrelevant=padded(evidence.weights * ~evidence.relevant),
             judged=rows < len(evidence.relevant),
             picked=picked,
@@ -52,3 +67,27 @@ class Pool:
             delivered_log_odds=delivered,
             recent_picks=newest_first[picked[newest_first]][:_RECENT_PICKS],
         )
+
+    def with_meanings(self, rows: NDArray[np.intp]) -> Vectors:
+        """Those rows, with their embeddings as further columns."""
+        count, width = len(rows), self.meanings.shape[1]
+        if not width:
+            return self.vectors[rows]
+        layout = (
+            np.tile(np.arange(width, dtype=np.int32), count),
+            np.arange(count + 1, dtype=np.int32) * width,
+        )
+        dense = csr_array((self.meanings[rows].ravel().astype(float), *layout), shape=(count, width))
+        return csr_array(hstack([self.vectors[rows], dense], format="csr"))
+
+
+def _gist(vectors: Vectors, relevant: Floats) -> Floats:
+    """Stands for a missing description: the terms that mark the examples out and that other items have too."""
+    gist = np.zeros(vectors.shape[1])
+    if relevant.sum() > 1e-6:
+        marking = sum_rows(vectors, relevant / relevant.sum() - 1 / len(relevant))
+        items = np.bincount(vectors.indices, minlength=len(gist))
+        weights = np.maximum(marking, 0) * items / (items + 4)
+        best = np.argsort(-weights, kind="stable")[:_GIST_TERMS]
+        gist[best] = weights[best] / max(dot(weights[best], weights[best]) ** 0.5, 1e-12)
+    return gist

@@ -54,3 +54,10 @@ class Tuning:
     cold_median: float = -4.05
     cold_description_weight: float = 1.7
     least_evidence: float = 0.15
+
+    # The embedding, relative to the words.
+    meaning_match: float = 0.6
+    meaning_weight: float = 0.3
+    meaning_description: float = 0.4
+    meaning_variance: float = 0.5
+    cold_meaning: float = 0.4

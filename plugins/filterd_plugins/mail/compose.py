@@ -1,16 +1,12 @@
 """Feed items and notices as messages."""
 
-import email.utils
 import html
 import textwrap
 from datetime import datetime
-from email import policy
-from email.headerregistry import Address
-from email.message import EmailMessage
 
 from filterd.api import Notice, Pick
 from filterd.kit.html import from_text, sanitise
-from filterd.kit.mail import OWN_HEADER, header_text
+from filterd.kit.mail import own_message
 
 _PAGE = """<!doctype html>
 <html><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -36,7 +32,7 @@ def pick_message(pick: Pick, *, images: bool) -> bytes:
     if pick.also:
         footer.append(f"Also in {', '.join(pick.also)}.")
     footer.append(f"Star it for more like this, or move it to “Not interested”. Item {pick.number}.")
-    message = _message(pick.source_title, title, pick.ref, item.published or pick.picked)
+    message = own_message(pick.source_title, title, pick.ref, item.published or pick.picked)
     message.set_content(
         "\n\n".join(filter(None, [f"{title}\n{byline}", item.url, item.text, "-- \n" + "\n".join(footer)]))
     )
@@ -60,17 +56,6 @@ def pick_message(pick: Pick, *, images: bool) -> bytes:
 
 
 def notice_message(notice: Notice, now: datetime) -> bytes:
-    message = _message("filterd", notice.title, notice.key, now)
+    message = own_message("filterd", notice.title, notice.key, now)
     message.set_content(f"{notice.text}\n\n`filterd status` shows how things stand now.")
     return message.as_bytes()
-
-
-def _message(sender: str, subject: str, ref: str, date: datetime) -> EmailMessage:
-    message = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
-    message["From"] = Address(header_text(sender), "feeds", "filterd.invalid")
-    message["Subject"] = header_text(subject)
-    message["Date"] = email.utils.format_datetime(date)
-    message["Message-ID"] = f"<{ref}@filterd.invalid>"
-    message["Auto-Submitted"] = "auto-generated"
-    message[OWN_HEADER] = ref
-    return message

@@ -1,0 +1,52 @@
+"""The web page's token, and what is signed with it. Deleting its file revokes them all."""
+
+import hmac
+import secrets
+from functools import cached_property
+
+from filterd.api import Pick
+from filterd.engine.core import Core
+from filterd.kit.files import write_atomically
+from filterd.model import DAY
+
+LINK_DAYS = 90
+
+
+class Access:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    @cached_property
+    def token(self) -> str:
+        path = self._core.home.data_folder / "web-token"
+        # The transaction keeps two processes from each making one.
+        with self._core.store.transaction(durable=False):
+            if not path.exists() or not path.read_text().strip():
+                write_atomically(path, secrets.token_urlsafe(24).encode())
+            return path.read_text().strip()
+
+    def sign(self, *facts: object) -> str:
+        # Item numbers mean something else in another store.
+        text = ascii((self._core.store.meta("identity"), *facts))
+        return hmac.new(self.token.encode(), text.encode(), "sha256").hexdigest()[:32]
+
+    def is_signed(self, signature: str, *facts: object) -> bool:
+        return hmac.compare_digest(signature.encode(errors="replace"), self.sign(*facts).encode())
+
+    @property
+    def public_url(self) -> str | None:
+        web = self._core.settings.web
+        return web.public_url.rstrip("/") if web and web.public_url else None
+
+    def judging_links(self, pick: Pick) -> dict[str, str]:
+        numbers = [
+            key for key, name in self._core.store.interests.names().items() if name in pick.interests[:1]
+        ]
+        if not (self.public_url and numbers):
+            return {}
+        links = {}
+        for verdict in ("relevant", "irrelevant"):
+            facts = pick.number, numbers[0], verdict, int(pick.picked.timestamp() // DAY) + LINK_DAYS
+            path = "/".join(map(str, (*facts, self.sign("link", *facts))))
+            links[verdict.capitalize()] = f"{self.public_url}/link/{path}"
+        return links

@@ -1,0 +1,120 @@
+"""Keeps the embeddings in step with the config. Without a working model, filterd goes on with words."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from filterd.api import FilterdError, Item
+from filterd.host.embedding import Embedder
+from filterd.learn import schedule
+from filterd.model import topical
+from filterd.store.notices import CORE
+
+if TYPE_CHECKING:
+    from filterd.engine.core import Core
+
+log = logging.getLogger(__name__)
+
+_RECENT = 3000
+_PART = 100
+_RETRY_SECONDS = 3600
+
+
+class Meanings:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._store = core.store
+        self._lock = threading.Lock()
+        self._loaded: Embedder | None = None
+        self._failed: float | None = None
+
+    @property
+    def in_use(self) -> str:
+        """The model, or nothing. It comes into use once the items that profiles rest on are embedded."""
+        return str(self._store.meta("meaning"))
+
+    def of_new(self, item: Item) -> NDArray[np.int8] | None:
+        embedder = self._embedder() if self.in_use and self.in_use == self._wanted else None
+        return embedder.embed(item) if embedder else None
+
+    def of_description(self, text: str) -> NDArray[np.int8] | None:
+        if not (text and (model := self.in_use)):
+            return None
+        if data := self._store.meanings.of_description(model, text):
+            return np.frombuffer(data, np.int8)
+        if (meaning := self.of_new(Item(id="", text=text))) is not None:
+            self._store.meanings.add_description(model, text, meaning.tobytes())
+        return meaning
+
+    def drop_unwanted(self) -> None:
+        if self.in_use != self._wanted:
+            self._use("")
+
+    def catch_up(self, should_stop: Callable[[], bool] = lambda: False) -> None:
+        """Embed the stored items that matter and have no embedding yet. It resumes after a stop."""
+        self.drop_unwanted()
+        if not (model := self._wanted):
+            self._store.notices.set(CORE, "semantic", None, self._core.clock())
+            return
+        missing = self._store.meanings.missing(model, self._items_that_matter())
+        if (self.in_use and not missing) or not (embedder := self._embedder()):
+            return
+        if len(missing) > _PART:
+            log.warning("Embedding %d stored items, once", len(missing))
+        for start in range(0, len(missing), _PART):
+            if should_stop():
+                return
+            items = self._store.items.many(missing[start : start + _PART])
+            embedded = {
+                number: embedder.embed(topical(each.item)).tobytes() for number, each in items.items()
+            }
+            with self._store.transaction(durable=False):
+                self._store.meanings.add(model, embedded)
+        self._use(model)
+
+    @property
+    def _wanted(self) -> str:
+        semantic = self._core.settings.semantic
+        return semantic.model if semantic and semantic.enabled else ""
+
+    def _items_that_matter(self) -> set[int]:
+        store = self._store
+        items = {number for number, _ in store.items.newest(_RECENT)}
+        items.update(
+            store.counts.sample_items(schedule.checkpoint(store.counts.ordinal()), schedule.SAMPLE_SIZE)
+        )
+        for interest in store.interests.all():
+            items.update(verdict.item for verdict in store.judgments.of_interest(interest.id))
+            items.update(
+                store.decisions.unjudged_picks(interest.id, store.items.last(), schedule.RECENT_PICKS)
+            )
+            items.update(interest.neighbours)
+        return items
+
+    def _use(self, model: str) -> None:
+        if model or self.in_use:
+            with self._store.transaction(durable=False):
+                self._store.set_meta("meaning", model)
+                self._store.counts.outdate_profiles()
+
+    def _embedder(self) -> Embedder | None:
+        home, trouble = self._core.home, None
+        with self._lock:
+            if self._loaded or (self._failed and time.monotonic() - self._failed < _RETRY_SECONDS):
+                return self._loaded
+            try:
+                # The service's sandbox can write only to the data folder.
+                self._loaded = Embedder(self._wanted, home.config_folder, home.data_folder / "models")
+            except FilterdError as error:
+                self._failed, trouble = time.monotonic(), f"Picks rest on words alone for now. {error}"
+                log.warning("%s", trouble)
+                self._use("")
+            self._store.notices.set(CORE, "semantic", trouble, self._core.clock())
+            return self._loaded

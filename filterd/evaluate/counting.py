@@ -1,0 +1,32 @@
+"""A stream's items as the daemon would store them."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+
+from filterd.api import Item
+from filterd.evaluate.workers import cores
+from filterd.host.embedding import Embedder
+from filterd.model import topical
+from filterd.text.analysis import Analyser
+from filterd.text.counts import Counts
+
+
+@dataclass(frozen=True)
+class ItemCounter:
+    analyser: Analyser = field(default_factory=Analyser)
+    embedder: Embedder | None = None
+
+    def count(
+        self, items: Sequence[Item], progress: Callable[[int, int], None] = lambda done, total: None
+    ) -> list[Counts]:
+        items = list(map(topical, items))
+        counts = list(map(self.analyser.count, items))
+        if self.embedder:
+            with ThreadPoolExecutor(cores()) as pool:
+                for place, meaning in enumerate(pool.map(self.embedder.embed, items)):
+                    if items[place].title or items[place].text:
+                        counts[place] = replace(counts[place], meaning=meaning)
+                    if place % 50 == 49:
+                        progress(place + 1, len(items))
+        return counts

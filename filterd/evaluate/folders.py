@@ -1,0 +1,85 @@
+"""How each learner would have filed the mail that the user has filed by hand."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from filterd.api import Item, UsageError
+from filterd.engine.cleaning import clean
+from filterd.engine.context import Instances
+from filterd.engine.core import Core
+from filterd.evaluate.counting import ItemCounter
+from filterd.evaluate.measures import Share
+from filterd.evaluate.past import Past
+from filterd.evaluate.trial import THRESHOLD
+from filterd.kit.extensions import HasFolders
+from filterd.learn.snapshot import Example, History, nearest
+from filterd.text.weights import weigh
+
+FEWEST_MESSAGES = 15
+MOST_MESSAGES = 150
+_TRAINED_SHARE = 2 / 3
+
+
+@dataclass(frozen=True)
+class Filed:
+    folder: str
+    learner: str
+    found: Share
+    """Picked, of the folder's newer messages."""
+    right: Share
+    """Belonging to the folder, of all that were picked for it."""
+
+
+def read_folders(core: Core, account: str, progress: Callable[[int, int], None]) -> dict[str, list[Item]]:
+    """The newest messages of each of the user's own folders, oldest first."""
+    folders = {}
+    with closing(Instances(core, keep_state=False)) as instances:
+        plugin = instances.get(core.source(account)).plugin
+        if not isinstance(plugin, HasFolders):
+            raise UsageError(f"The source {account} has no folders.")
+        names = plugin.own_folders()
+        for done, name in enumerate(names, 1):
+            items = [clean(item, core.clock()) for item in plugin.newest_in(name, MOST_MESSAGES)]
+            folders[name] = sorted(
+                items, key=lambda item: item.published.timestamp() if item.published else 0
+            )
+            progress(done, len(names))
+    return folders
+
+
+def refile(core: Core, folders: dict[str, list[Item]], learners: Sequence[str]) -> Iterator[Filed]:
+    """As `interest add --from-folder` would: a folder's older messages are examples, and the rest is unlabelled."""
+    homes, items, newer = defaultdict(set), {}, set()
+    for name, its_items in folders.items():
+        newer.update(item.id for item in its_items[round(_TRAINED_SHARE * len(its_items)) :])
+        for item in its_items:
+            homes[item.id].add(name)
+            items[item.id] = item
+    counter = ItemCounter(core.analyser)
+    counts = dict(zip(items, counter.count(list(items.values())), strict=True))
+    older, tested = [key for key in items if key not in newer], [key for key in items if key in newer]
+    snapshot = Past([counts[key] for key in older]).snapshot(len(older))
+    backlog, rows = (weigh([counts[key] for key in keys], snapshot.statistics) for keys in (older, tested))
+    for name in folders:
+        if name == "INBOX" or len(folders[name]) < FEWEST_MESSAGES:
+            continue
+        (description,) = counter.count([Item(id="", text=name.removeprefix("INBOX"))])
+        history = History(
+            description=description,
+            threshold=THRESHOLD,
+            judged=[
+                Example(at, counts[key], relevant=True) for at, key in enumerate(older) if name in homes[key]
+            ],
+            picks=[],
+            neighbours=[
+                backlog.counts[at] for at in nearest(backlog, weigh([description], snapshot.statistics))
+            ],
+        )
+        belongs = np.array([name in homes[key] for key in tested])
+        for learner in learners:
+            picked = snapshot.fit(core.profiles.learner(learner), history).probabilities(rows) > THRESHOLD
+            yield Filed(name, learner, Share.of(picked[belongs]), Share.of(belongs[picked]))

@@ -1,0 +1,42 @@
+"""Picks as an Atom feed."""
+
+import html
+import uuid
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from xml.sax.saxutils import escape, quoteattr
+
+from filterd.api import Pick
+from filterd.kit.html import from_text, links_line
+
+
+def entry(pick: Pick, judging_links: Mapping[str, str]) -> str:
+    item = pick.item
+    footer = html.escape(
+        f"Picked for {pick.why}." + (f" Also in {', '.join(pick.also)}." if pick.also else "")
+    )
+    content = f"{item.html or from_text(item.text)}<hr><p>{footer} {links_line(judging_links)}</p>"
+    return (
+        f"<entry><id>{_urn(pick.ref)}</id><title>{escape(item.title or '(untitled)')}</title>"
+        f"<updated>{_date(pick.picked)}</updated><published>{_date(item.published or pick.picked)}</published>"
+        f"<author><name>{escape(item.author or pick.source_title)}</name></author>"
+        + (f"<link href={quoteattr(item.url)}/>" if item.url else "")
+        + f'<content type="html">{escape(content)}</content></entry>\n'
+    )
+
+
+def feed(identity: str, interest: str, entries: Iterable[str], updated: datetime) -> bytes:
+    """`identity` stays the same for as long as the feed exists."""
+    return (
+        '<?xml version="1.0" encoding="utf-8"?>\n<feed xmlns="http://www.w3.org/2005/Atom">'
+        f"<id>{_urn(identity)}</id><title>filterd: {escape(interest)}</title><updated>{_date(updated)}</updated>"
+        f"<author><name>filterd</name></author>\n{''.join(entries)}</feed>\n"
+    ).encode()
+
+
+def _urn(name: str) -> str:
+    return uuid.uuid5(uuid.NAMESPACE_URL, f"filterd:{name}").urn
+
+
+def _date(moment: datetime) -> str:
+    return moment.isoformat(timespec="seconds")

@@ -1,0 +1,15 @@
+"""Term numbers. The two lowest bits tell what kind of term it is."""
+
+import zlib
+
+PREFIX = 1
+"""The first letters of a stem."""
+IN_TITLE = 2
+"""Set only in binary vectors, which keep a title's words apart."""
+MEANING = 0
+"""Stands for an item's embedding among the terms that explain its score."""
+
+
+def term_number(term: str, kind: int = 0) -> int:
+    # A hash needs no look-up, and among a million terms only one in a thousand shares its number.
+    return zlib.crc32(term.encode(errors="replace")) & ~(PREFIX | IN_TITLE) | kind

@@ -1,0 +1,1 @@
+"""The classifiers of the Reuters study by Dumais, Platt, Heckerman and Sahami."""

@@ -1,0 +1,1 @@
+"""A daily or weekly mail of the best picks."""
