@@ -66,6 +66,10 @@ class Interest:
     def threshold(self) -> float:
         return 1 / (1 + self.options.eagerness)
 
+    @property
+    def about(self) -> str:
+        return self.description or "; ".join(map(str, self.options.rules)) or "(by examples)"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Endpoint:

@@ -20,6 +20,7 @@ from filterd.cli.judging import ask_key
 from filterd.cli.reading import format_words
 from filterd.cli.running import start_logging
 from filterd.kit.urls import without_secrets
+from filterd.wording import count
 
 if TYPE_CHECKING:
     from filterd.engine.facade import Filterd
@@ -88,7 +89,7 @@ def _read(filterd: Filterd, feeds: list[str]) -> None:
     status = filterd.status()
     if not status.items:
         raise FilterdError("No items could be read, so there is nothing to pick from.")
-    output.say(f"{output.count(status.items, 'item')} from {output.count(len(status.sources), 'source')}.")
+    output.say(f"{count(status.items, 'item')} from {count(len(status.sources), 'source')}.")
 
 
 def _judge(filterd: Filterd) -> None:

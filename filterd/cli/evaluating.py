@@ -12,6 +12,7 @@ from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import AnyInterest, AsJson, library
 from filterd.model import DEFAULT_LEARNER
+from filterd.wording import count
 
 if TYPE_CHECKING:
     from filterd.engine.core import Core
@@ -74,7 +75,7 @@ def _on_judgments(core: Core, name: str | None, learners: list[str], as_json: bo
 def _tell(finding: Hindsight) -> None:
     from filterd.evaluate.hindsight import FEWEST_JUDGMENTS
 
-    output.heading(f"{finding.interest}: {output.count(finding.judgments, 'judgment')}")
+    output.heading(f"{finding.interest}: {count(finding.judgments, 'judgment')}")
     if not finding.showings:
         output.say(f"That is too little evidence. It takes at least {FEWEST_JUDGMENTS} to say anything.\n")
         return

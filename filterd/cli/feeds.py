@@ -12,6 +12,7 @@ from filterd.cli import output
 from filterd.cli.common import AsJson, library
 from filterd.kit.urls import without_secrets
 from filterd.model import as_label
+from filterd.wording import ago, count
 
 app = typer.Typer(help="Add, list and change feeds.", no_args_is_help=True)
 
@@ -60,7 +61,7 @@ def add(
             continue
         name = without_secrets(f"{added.title} ({added.url})" if added.title else added.url)
         if added.outcome == "added":
-            output.say(f"Added {name}" + (f" with {output.count(added.items, 'item')}." if check else "."))
+            output.say(f"Added {name}" + (f" with {count(added.items, 'item')}." if check else "."))
         else:
             output.say(f"{name} is already there.")
     raise typer.Exit(status)
@@ -94,7 +95,8 @@ def list_feeds(context: typer.Context, as_json: AsJson = False) -> None:
     feeds = library(context).feeds.all()
     if as_json:
         output.print_json_array(
-            vars(feed) | {"succeeded": output.iso(feed.succeeded), "due": output.iso(feed.due or None)}
+            {key: value for key, value in vars(feed).items() if key != "id"}
+            | {"succeeded": output.iso(feed.succeeded), "due": output.iso(feed.due or None)}
             for feed in feeds
         )
         return
@@ -107,9 +109,7 @@ def list_feeds(context: typer.Context, as_json: AsJson = False) -> None:
     for feed in feeds:
         health = "paused" if feed.paused else "failing" if feed.error else "ok" if feed.succeeded else "new"
         title = "/".join(filter(None, [feed.folder, feed.title]))
-        rows.append(
-            (health, output.ago(feed.succeeded), feed.items, feed.picks, title, without_secrets(feed.url))
-        )
+        rows.append((health, ago(feed.succeeded), feed.items, feed.picks, title, without_secrets(feed.url)))
     output.table(["Health", "Fetched", "Items", "Picks", "Title", "Address"], rows)
     for feed in feeds:
         if feed.error:

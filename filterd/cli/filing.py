@@ -9,6 +9,7 @@ from filterd.api import FilterdError
 from filterd.cli import output
 from filterd.cli.common import AsJson, InterestOption, Yes, confirm, duration, library
 from filterd.cli.running import start_logging
+from filterd.wording import ago, count
 
 moves = typer.Typer()
 _BY_DAEMON = "The daemon is doing it now. `filterd moves` shows how far it has come."
@@ -34,7 +35,7 @@ def file(
     if not plan:
         output.note(f"No unfiled mail of the last {since} is a match.")
     elif yes or (output.interactive() and not as_json):
-        confirm(f"File {output.count(len(plan), 'message')}?", yes)
+        confirm(f"File {count(len(plan), 'message')}?", yes)
         filterd.filing.enqueue(plan)
         output.note("Done. `filterd moves undo` puts it back." if filterd.deliver_now() else _BY_DAEMON)
     else:
@@ -58,7 +59,7 @@ def list_moves(context: typer.Context, since: Since = "7d", as_json: AsJson = Fa
             [
                 (
                     move.id,
-                    output.ago(move.at),
+                    ago(move.at),
                     move.action + (" (undone)" if move.undone else ""),
                     move.origin,
                     move.target,
@@ -87,12 +88,12 @@ def undo(
     if not chosen:
         output.note(f"There is nothing of the last {since} to put back.")
         return
-    confirm(f"Put back {output.count(len(chosen), 'message')}?", yes or bool(numbers))
+    confirm(f"Put back {count(len(chosen), 'message')}?", yes or bool(numbers))
     filterd.filing.request_undo(chosen)
     if not filterd.deliver_now():
         output.say(_BY_DAEMON)
         return
     undone = sum(move.undone for move in filterd.filing.refreshed(chosen))
-    output.say(f"Put back {output.count(undone, 'message')}.")
+    output.say(f"Put back {count(undone, 'message')}.")
     if undone < len(chosen):
         raise FilterdError(f"{len(chosen) - undone} could not be put back, for the reasons above.")

@@ -12,6 +12,7 @@ from filterd.cli import output
 from filterd.cli.common import AsJson, InterestName, Yes, confirm, duration, library, show_entries
 from filterd.cli.reading import format_words
 from filterd.model import DAY, Interest, Rule
+from filterd.wording import count
 
 if TYPE_CHECKING:
     from filterd.engine.facade import Filterd
@@ -193,7 +194,7 @@ def reset(context: typer.Context, name: InterestName) -> None:
     """Withdraw all of an interest's judgments."""
     withdrawn = library(context).interests.reset(name)
     output.say(
-        f"Withdrew {output.count(withdrawn, 'judgment')}."
+        f"Withdrew {count(withdrawn, 'judgment')}."
         + (" `filterd undo` brings them back." if withdrawn else "")
     )
 
@@ -263,8 +264,7 @@ def _options(given: dict[str, Any], rules: tuple[Rule, ...]) -> dict[str, Any]:
 
 
 def _about(interest: Interest) -> str:
-    about = interest.description or "; ".join(map(str, interest.options.rules)) or "(by examples)"
-    return f"[paused] {about}" if interest.paused else about
+    return f"[paused] {interest.about}" if interest.paused else interest.about
 
 
 def _json(summary: Summary) -> dict[str, Any]:

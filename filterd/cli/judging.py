@@ -10,6 +10,7 @@ from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import AnyInterest, AsJson, InterestOption, library
 from filterd.cli.reading import show_heading
+from filterd.wording import ago, count
 
 
 class Verdict(StrEnum):
@@ -45,7 +46,7 @@ def done(
     """Clear items from the inbox, teaching nothing."""
     if everything == bool(numbers):
         raise UsageError("Give either some IDs or --all.")
-    output.say(f"Cleared {output.count(library(context).judging.done(numbers or None), 'item')}.")
+    output.say(f"Cleared {count(library(context).judging.done(numbers or None), 'item')}.")
 
 
 def judgments(context: typer.Context, interest: AnyInterest = None, as_json: AsJson = False) -> None:
@@ -62,7 +63,7 @@ def judgments(context: typer.Context, interest: AnyInterest = None, as_json: AsJ
                     each.interest,
                     "relevant" if each.relevant else "irrelevant",
                     each.origin,
-                    output.ago(each.at),
+                    ago(each.at),
                     each.title,
                 )
                 for each in found
@@ -120,7 +121,7 @@ def teach(
         if key in "yn":
             filterd.judging.mark([question.item.id], key == "y", question.interest.name, origin="teach")
             answered += 1
-    output.say(f"\nLearned from {output.count(answered, 'answer')}.")
+    output.say(f"\nLearned from {count(answered, 'answer')}.")
 
 
 def ask_key(question: str, keys: str) -> str:

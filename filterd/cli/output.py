@@ -3,7 +3,6 @@
 import json
 import re
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -105,17 +104,3 @@ def _quarters(label: str) -> Callable[[int, int], None]:
 
 def iso(moment: float | None) -> str | None:
     return None if moment is None else datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")
-
-
-def ago(moment: float | None) -> str:
-    if moment is None:
-        return "never"
-    seconds = time.time() - moment
-    for unit, size, limit in (("min", 60, 3600), ("h", 3600, 2 * 86400), ("days", 86400, 60 * 86400)):
-        if 60 <= seconds < limit:
-            return f"{seconds // size:.0f} {unit} ago"
-    return "just now" if seconds < 60 else datetime.fromtimestamp(moment, UTC).date().isoformat()
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -20,6 +20,7 @@ from filterd.cli import output
 from filterd.cli.common import AsJson, home_of, library
 from filterd.host.plugins import Plugin, Plugins, config_model, describe
 from filterd.kit.urls import without_secrets
+from filterd.wording import count
 
 app = typer.Typer(help="List, write and try plugins.", no_args_is_help=True)
 sources = typer.Typer(help="Manage any source.", no_args_is_help=True)
@@ -122,9 +123,7 @@ def try_source(
         )
         output.say("  " + " ".join(item.text[:200].split()))
     output.note(
-        without_secrets(
-            f"{output.count(len(items), 'item')}, none stored. Cursor: {json.dumps(cursor)[:300]}"
-        )
+        without_secrets(f"{count(len(items), 'item')}, none stored. Cursor: {json.dumps(cursor)[:300]}")
     )
 
 

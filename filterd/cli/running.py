@@ -12,6 +12,7 @@ from filterd.cli import output
 from filterd.cli.common import home_of, library
 from filterd.kit.urls import without_secrets
 from filterd.model import Endpoint
+from filterd.wording import count
 
 _SYSLOG_LEVELS = {logging.DEBUG: 7, logging.INFO: 6, logging.WARNING: 4}
 
@@ -64,9 +65,7 @@ def run(
     with output.progress("Fetching") as progress:
         outcome = filterd.run_once(progress)
     failing = f" {outcome.failing} failed: see `filterd status`." if outcome.failing else ""
-    output.say(
-        f"{output.count(outcome.new_items, 'new item')}, {output.count(outcome.picks, 'new pick')}.{failing}"
-    )
+    output.say(f"{count(outcome.new_items, 'new item')}, {count(outcome.picks, 'new pick')}.{failing}")
 
 
 def _show_preview(sink: Endpoint, pick: Pick, action: str) -> None:

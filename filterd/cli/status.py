@@ -8,6 +8,7 @@ import typer
 
 from filterd.cli import output
 from filterd.cli.common import AsJson, library
+from filterd.wording import ago, count
 
 if TYPE_CHECKING:
     from filterd.engine.status import Health
@@ -27,12 +28,10 @@ def status(context: typer.Context, as_json: AsJson = False) -> None:
     output.say(
         f"Daemon:  {'not running' if report.daemon is None else f'running as process {report.daemon}'}"
     )
-    output.say(f"Stored:  {output.count(report.items, 'item')}, {output.count(report.interests, 'interest')}")
+    output.say(f"Stored:  {count(report.items, 'item')}, {count(report.interests, 'interest')}")
     if feeds:
         latest = max(feed.succeeded or 0 for feed in feeds) or None
-        output.say(
-            f"Feeds:   {len(feeds)}, {len(failing) or 'none'} failing, last fetched {output.ago(latest)}"
-        )
+        output.say(f"Feeds:   {len(feeds)}, {len(failing) or 'none'} failing, last fetched {ago(latest)}")
     for feed in failing:
         output.say(f"  {feed.name}{' (paused)' if feed.paused else ''}: {feed.error}")
     for source in report.sources:
@@ -67,7 +66,7 @@ def doctor(context: typer.Context, as_json: AsJson = False) -> None:
 
 
 def _state(health: Health) -> str:
-    return health.error or (f"ok, {output.ago(health.succeeded)}" if health.succeeded else "not run yet")
+    return health.error or (f"ok, {ago(health.succeeded)}" if health.succeeded else "not run yet")
 
 
 def _json(health: Health) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """The daemon's life: start, tick, reload and stop."""
 
+from __future__ import annotations
+
 import logging
 import os
 import queue
@@ -9,17 +11,23 @@ import threading
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from filterd.api import FilterdError
 from filterd.daemon.pushes import listen_for_pushes
 from filterd.engine.context import check_config
-from filterd.engine.core import analyser_for
+from filterd.engine.core import Core, analyser_for
 from filterd.engine.facade import Filterd
 from filterd.engine.runner import Runner
+from filterd.host.config import Settings
 from filterd.host.home import Home
 from filterd.host.plugins import describe
+from filterd.store.notices import CORE
+
+if TYPE_CHECKING:
+    from filterd.web.server import WebServer
 
 log = logging.getLogger(__name__)
 
@@ -47,8 +55,11 @@ class Daemon:
             threading.Thread(
                 target=listen_for_pushes, args=(filterd.core, self._runner, source), daemon=True
             ).start()
+        self._web = _start_web(filterd.core)
 
     def stop(self) -> None:
+        if self._web:
+            self._web.stop()
         self._scheduler.shutdown()
         self._runner.stop()
         self._filterd.close()
@@ -65,26 +76,77 @@ class Daemon:
             notify("WATCHDOG=1")
 
 
+def _start_web(core: Core) -> WebServer | None:
+    """Mail is still filtered if the page cannot be served."""
+    server = trouble = None
+    if core.settings.web and core.settings.web.enabled:
+        from filterd.web.server import WebServer
+
+        try:
+            server = WebServer(core)
+            log.info("Serving the page on port %d. `filterd web` prints its link", server.port)
+        except FilterdError as error:
+            log.error("%s", trouble := str(error))
+    core.store.notices.set(CORE, "web", trouble, core.clock())
+    core.store.set_meta("web port", server.port if server else 0)
+    return server
+
+
 def serve(home: Home) -> None:
     # A tick that finds the last one still running is skipped, which is no cause for a warning.
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
     signals: queue.SimpleQueue[int] = queue.SimpleQueue()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda received, frame: signals.put(received))
-    with home.runner_lock():
-        daemon = Daemon(Filterd(home))
+    settings = _run(home, None, signals)
+    while settings and _stand_aside(home, signals):
+        settings = _run(home, settings, signals)
+    log.info("Stopped")
+
+
+def _run(home: Home, settings: Settings | None, signals: queue.SimpleQueue[int]) -> Settings | None:
+    """Returns None when told to stop, and the settings in force when a command needs the home to itself."""
+    with home.runner_lock(patience=120 if settings else 0.1):
+        filterd = Filterd(home, settings=settings)
+        filterd.core.store.require_sound()
+        daemon = Daemon(filterd)
         log.info("Running on %s", home.data_folder)
         notify("READY=1")
-        while signals.get() == signal.SIGHUP:
-            notify(f"RELOADING=1\nMONOTONIC_USEC={time.monotonic_ns() // 1000}")
-            if filterd := _reread(home):
-                daemon.stop()
-                daemon = Daemon(filterd)
-                log.info("Reloaded %s", home.config)
-            notify("READY=1")
-        notify("STOPPING=1")
+        while (received := _next(signals, 1)) in (None, signal.SIGHUP) and not home.is_wanted_alone():
+            if received:
+                notify(f"RELOADING=1\nMONOTONIC_USEC={time.monotonic_ns() // 1000}")
+                if reread := _reread(home):
+                    daemon.stop()
+                    daemon = Daemon(filterd := reread)
+                    log.info("Reloaded %s", home.config)
+                notify("READY=1")
+        if stopping := received not in (None, signal.SIGHUP):
+            notify("STOPPING=1")
+        elif received:
+            signals.put(received)
         daemon.stop()
-        log.info("Stopped")
+    return None if stopping else filterd.core.settings
+
+
+def _stand_aside(home: Home, signals: queue.SimpleQueue[int]) -> bool:
+    """False if told to stop meanwhile."""
+    log.info("Standing aside for a command")
+    reload = False
+    while home.is_wanted_alone():
+        notify("WATCHDOG=1")
+        if (received := _next(signals, 0.2)) not in (None, signal.SIGHUP):
+            return False
+        reload |= received is not None
+    if reload:
+        signals.put(signal.SIGHUP)
+    return True
+
+
+def _next(signals: queue.SimpleQueue[int], seconds: float) -> int | None:
+    try:
+        return signals.get(timeout=seconds)
+    except queue.Empty:
+        return None
 
 
 def notify(message: str) -> None:

@@ -33,6 +33,9 @@ class Access:
     def is_signed(self, signature: str, *facts: object) -> bool:
         return hmac.compare_digest(signature.encode(errors="replace"), self.sign(*facts).encode())
 
+    def has_passed(self, last_day: int) -> bool:
+        return self._core.clock() // DAY > last_day
+
     @property
     def public_url(self) -> str | None:
         web = self._core.settings.web

@@ -24,10 +24,11 @@ class Backlog:
         self._core = core
         self._source_of = dict(items)
         self._sources = core.store.endpoints.every("source")
+        self._last_part: tuple[int, list[int], Weighted] | None = None
 
     @classmethod
-    def newest(cls, core: Core, limit: int = _MOST_SEARCHED) -> "Backlog":
-        return cls(core, core.store.items.newest(limit))
+    def newest(cls, core: Core) -> "Backlog":
+        return cls(core, core.store.items.newest(_MOST_SEARCHED))
 
     def best(
         self,
@@ -62,11 +63,13 @@ class Backlog:
     def _parts(self) -> Iterator[tuple[list[int], Weighted]]:
         numbers = sorted(self._source_of)
         for start in range(0, len(numbers), _PART):
-            counts = self._core.store.counts.of(numbers[start : start + _PART])
-            yield list(counts), self._core.profiles.weigh(list(counts.values()))
+            if not self._last_part or self._last_part[0] != start:
+                counts = self._core.store.counts.of(numbers[start : start + _PART])
+                self._last_part = start, list(counts), self._core.profiles.weigh(list(counts.values()))
+            yield self._last_part[1:]
 
 
-def welcome(core: Core) -> None:
+def welcome(core: Core, *, pick: bool = True) -> None:
     """Give each interest the backlog that it has not seen: all that is stored, if it is new or edited."""
     store = core.store
     last = store.items.last()
@@ -75,7 +78,7 @@ def welcome(core: Core) -> None:
         group = [interest for interest in interests if interest.welcomed == welcomed]
         if unseen := store.items.newest(_MOST_SEARCHED, after=welcomed, backlog_only=welcomed > 0):
             _find_neighbours(core, group, unseen)
-            _pick_first(core, [interest for interest in group if not interest.paused], unseen)
+            _pick_first(core, [interest for interest in group if pick and not interest.paused], unseen)
         with store.transaction(durable=False):
             for interest in group:
                 store.interests.set_welcomed(interest, last)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filterd.api import UsageError
-from filterd.host.config import load_settings
+from filterd.host.config import Settings, load_settings
 from filterd.host.home import Home
 from filterd.host.plugins import Plugins
 from filterd.host.validation import suggest
@@ -27,11 +27,15 @@ if TYPE_CHECKING:
 
 class Core:
     def __init__(
-        self, home: Home, clock: Callable[[], float] = time.time, database: Path | None = None
+        self,
+        home: Home,
+        clock: Callable[[], float] = time.time,
+        database: Path | None = None,
+        settings: Settings | None = None,
     ) -> None:
         self.home = home
         self.clock = clock
-        self.settings = load_settings(home.config)
+        self.settings = settings or load_settings(home.config)
         self.plugins = Plugins(home.plugins)
         self.store = Store(database or home.database)
 

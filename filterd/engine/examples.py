@@ -71,5 +71,6 @@ def _read(path: Path, data: bytes) -> Item:
 def _store(core: Core, source: Endpoint, items: Iterable[Item]) -> list[int]:
     # Examples are all on one subject, so counting them would make its words look common.
     old = [replace(item, backlog=True) for item in items]
+    core.store.items.readmit(source.id, [item.id for item in old])
     ingest(core, source, old, counted=False)
     return list(core.store.items.many(core.store.items.seen(source.id, [item.id for item in old]).values()))

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,10 +16,12 @@ from filterd.engine.core import Core
 from filterd.engine.interests import Interests
 from filterd.engine.judging import Judging
 from filterd.engine.reading import Reading
+from filterd.host.config import Settings
 from filterd.host.home import AlreadyRunning, Home
 from filterd.model import Endpoint
 
 if TYPE_CHECKING:
+    from filterd.engine.access import Access
     from filterd.engine.delivering import Preview
     from filterd.engine.feeds import Feeds
     from filterd.engine.filing import Filing
@@ -37,14 +40,25 @@ class Outcome:
 
 
 class Filterd:
-    def __init__(self, home: Home | Path | None = None, clock: Callable[[], float] = time.time) -> None:
-        self.core = Core(home if isinstance(home, Home) else Home.locate(home), clock)
+    def __init__(
+        self,
+        home: Home | Path | None = None,
+        clock: Callable[[], float] = time.time,
+        settings: Settings | None = None,
+    ) -> None:
+        self.core = Core(home if isinstance(home, Home) else Home.locate(home), clock, settings=settings)
         self.interests = Interests(self.core)
         self.reading = Reading(self.core)
         self.judging = Judging(self.core)
 
     def close(self) -> None:
         self.core.store.close()
+
+    @cached_property
+    def access(self) -> Access:
+        from filterd.engine.access import Access
+
+        return Access(self.core)
 
     @property
     def feeds(self) -> Feeds:

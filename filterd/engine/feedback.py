@@ -52,6 +52,7 @@ def _store_unknown_items(core: Core, endpoint: Endpoint, reports: list[Feedback]
     if items:
         from filterd.engine.ingest import ingest
 
+        core.store.items.readmit(endpoint.id, [item.id for item in items])
         ingest(core, endpoint, items)
 
 

@@ -22,6 +22,7 @@ RECENT_DAYS = 30
 
 @dataclass(frozen=True, kw_only=True)
 class Feed:
+    id: int
     url: str
     title: str | None
     folder: str | None
@@ -49,8 +50,8 @@ def address_of(text: str, *, files: bool = True) -> str:
     text = re.sub(r"^feed://", "http://", text)
     if is_web(text) and text.isprintable():
         return text.replace(" ", "%20")
-    path = Path(url2pathname(urlsplit(text).path) if text.startswith("file:") else text).expanduser()
-    if files and text and len(text) < 1000 and "\0" not in text and path.exists():
+    path = Path(url2pathname(urlsplit(text).path) if text.startswith("file:") else text)
+    if files and text and len(text) < 1000 and "\0" not in text and (path := path.expanduser()).exists():
         return str(path.absolute())
     looks_like_file = text.endswith((".xml", ".rss", ".atom", ".json", ".opml")) and "/" not in text
     if re.fullmatch(r"\w[\w-]*(\.[\w-]+)+(:\d+)?([/?]\S*)?", text) and not looks_like_file:
@@ -61,7 +62,7 @@ def address_of(text: str, *, files: bool = True) -> str:
     )
 
 
-def _current_url(feed: Endpoint) -> str:
+def current_url(feed: Endpoint) -> str:
     return str(feed.cursor.get("moved_to") or feed.name)
 
 
@@ -75,7 +76,8 @@ class Feeds:
         items, picks = self._store.items.volume(since), self._store.decisions.picks_by_source(since)
         return [
             Feed(
-                url=_current_url(feed),
+                id=feed.id,
+                url=current_url(feed),
                 title=feed.title,
                 folder=feed.folder,
                 error=feed.error,
@@ -102,7 +104,7 @@ class Feeds:
         if existing := self._known().get(_sameness(url)):
             if existing.gone:
                 self._store.endpoints.update(existing.id, gone=False, due=0)
-            return Added(_current_url(existing), "already there", existing.title)
+            return Added(current_url(existing), "already there", existing.title)
         feed = self._register(url, options, None, folder, active=not check)
         if not check:
             return Added(url, "added")
@@ -170,15 +172,21 @@ class Feeds:
                     outcomes.append(Added(url, "added", each.title))
         return outcomes
 
+    def adopt(self, url: str, options: Mapping[str, Any], title: str | None, folder: str | None) -> bool:
+        """Add a feed that another filterd had. False if it is here already."""
+        if is_new := _sameness(url) not in self._known():
+            self._register(url, options, title, folder, active=True)
+        return is_new
+
     def export_opml(self) -> str:
         from filterd.engine.opml import Subscription, write_opml
 
         feeds = self._store.endpoints.feeds()
-        return write_opml(Subscription(_current_url(feed), feed.title, feed.folder) for feed in feeds)
+        return write_opml(Subscription(current_url(feed), feed.title, feed.folder) for feed in feeds)
 
     def _known(self) -> dict[str, Endpoint]:
         feeds = self._store.endpoints.feeds()
-        return {_sameness(url): feed for feed in feeds for url in (_current_url(feed), feed.name)}
+        return {_sameness(url): feed for feed in feeds for url in (current_url(feed), feed.name)}
 
     def _find(self, name: str) -> Endpoint:
         path = Path(name).expanduser()

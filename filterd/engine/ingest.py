@@ -35,8 +35,13 @@ def ingest(
 ) -> int:
     """Returns how many of the cleaned items were new. `and_also` runs in the transaction of the last ones."""
     store = core.store
-    seen = store.items.seen(source.id, [item.id for item in items])
-    unseen = {item.id: item for item in items if item.id not in seen}
+    marks = store.items.marks(source.id, [item.id for item in items])
+    seen = {key: number for key, number in marks.items() if number}
+    unseen = {
+        item.id: replace(item, backlog=True) if item.id in marks else item
+        for item in items
+        if item.id not in seen
+    }
     arrivals = _analyse(core, source, list(unseen.values()), counted)
     total = len(arrivals)
     if not total and not any(item.location for item in items):

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any
 
 from filterd.api import Item, UsageError
@@ -20,6 +22,7 @@ EAGERNESS = {"strict": 0.5, "picky": 1.0, "normal": 2.0, "eager": 4.0}
 """How many wrong picks one right pick is worth."""
 _NAME = re.compile(r"\w(?:[^\x00-\x1f\x7f-\x9f/\\%*:]{0,48}[^\x00-\x20\x7f-\x9f/\\%*:])?")
 _MAX_DESCRIPTION = 5000
+_PREVIEWED = 2000
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,23 @@ class Summary:
     waiting: int
     relevant: int
     irrelevant: int
+
+
+@dataclass(frozen=True)
+class Period:
+    start: date
+    picks: int
+    relevant: int
+    irrelevant: int
+
+    @property
+    def percent_right(self) -> int | None:
+        judged = self.relevant + self.irrelevant
+        return round(100 * self.relevant / judged) if judged else None
+
+
+def _local_day(moment: float) -> date:
+    return date.fromtimestamp(moment)  # noqa: DTZ012
 
 
 def parse_eagerness(text: str) -> float:
@@ -64,7 +84,7 @@ class Interests:
         self, name: str, description: str, options: Mapping[str, Any] | None = None, like: Sequence[int] = ()
     ) -> Interest:
         """`like` are stored items that serve as relevant examples."""
-        description, checked = self._checked(description, options or {})
+        description, checked = self.checked(description, options or {})
         examples = [self._core.item(number) for number in like]
         self._require_substance(description, checked, bool(examples))
         with self._store.transaction():
@@ -81,7 +101,7 @@ class Interests:
         like: Sequence[int] = (),
     ) -> Interest:
         interest = self.get(name)
-        description, checked = self._checked(
+        description, checked = self.checked(
             interest.description if description is None else description, options or {}, interest.options
         )
         examples = [self._core.item(number) for number in like]
@@ -125,10 +145,10 @@ class Interests:
         self, description: str, options: Mapping[str, Any], name: str | None = None, limit: int = 10
     ) -> list[tuple[Stored, float, bool]]:
         """The best recent items for a description, with probability and whether picked. Stores nothing."""
-        from filterd.engine.backlog import Backlog
+        from filterd.engine.backlog import Backlog, first_picks
 
         existing = self.get(name) if name else None
-        description, checked = self._checked(description, options, existing.options if existing else None)
+        description, checked = self.checked(description, options, existing.options if existing else None)
         draft = Interest(
             id=existing.id if existing else 0,
             name="",
@@ -139,13 +159,39 @@ class Interests:
             neighbours=(),
             welcomed=0,
         )
-        backlog = Backlog.newest(self._core, 3000)
+        recent = self._store.items.newest(_PREVIEWED)
+        backlog, best = Backlog(self._core, recent), []
         draft = replace(draft, neighbours=backlog.nearest([draft])[draft.id])
-        if not draft.neighbours:
-            return []
-        profile = self._core.profiles.trial(draft)
-        best = backlog.best([draft], lambda _, rows: profile.probabilities(rows).tolist(), limit)[draft.id]
-        return [(self._core.item(number), score, score > draft.threshold) for score, number in best]
+        if draft.neighbours or (existing and not description and self._core.profiles.has_topic(draft)):
+            profile = self._core.profiles.trial(draft)
+            best = backlog.best([draft], lambda _, rows: profile.probabilities(rows).tolist(), 5 * limit)[
+                draft.id
+            ]
+        picks = {each.item: each.probability for each in first_picks(self._core, draft, best, recent)}
+        misses = {number: score for score, number in best if score <= draft.threshold and number not in picks}
+        shown = list((picks | misses).items())[:limit]
+        return [(self._core.item(number), score, number in picks) for number, score in shown]
+
+    def scopes(self) -> list[str]:
+        """The accounts and feed folders that an interest can be limited to."""
+        self._core.register_configured()
+        sources = self._store.endpoints.active("source")
+        accounts = [each.name for each in sources if each.options is None]
+        return ["feeds", *accounts, *sorted({each.folder for each in sources if each.folder})]
+
+    def record(self, interest: Interest, *, days: int, periods: int) -> list[Period]:
+        """Its picks and how they were judged, in periods of so many days up to today."""
+        first = _local_day(self._core.clock()) - timedelta(days * periods - 1)
+        tallies: list[Counter[bool | None]] = [Counter() for _ in range(periods)]
+        for at, verdict in self._store.decisions.history(
+            interest.id, self._core.clock() - (days * periods + 1) * DAY
+        ):
+            if 0 <= (place := (_local_day(at) - first).days // days) < periods:
+                tallies[place][verdict] += 1
+        return [
+            Period(first + timedelta(days * place), tally.total(), tally[True], tally[False])
+            for place, tally in enumerate(tallies)
+        ]
 
     def unknown_words(self, interest: Interest) -> list[str]:
         """The words of the description that no stored item has."""
@@ -177,7 +223,7 @@ class Interests:
                 )
         return name
 
-    def _checked(
+    def checked(
         self, description: str, changes: Mapping[str, Any], earlier: InterestOptions | None = None
     ) -> tuple[str, InterestOptions]:
         if len(description) > _MAX_DESCRIPTION:

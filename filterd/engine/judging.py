@@ -1,7 +1,7 @@
 """Judging by command, and taking it back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from filterd.api import UsageError
 from filterd.engine.core import Core
@@ -14,6 +14,7 @@ class Marked:
     interest: Interest
     relevant: bool
     also_picked_by: Sequence[str]
+    act: int = 0
 
 
 def summarise(judgments: Sequence[tuple[Stored, Interest, bool]]) -> str:
@@ -36,19 +37,19 @@ class Judging:
         """Judge all the items or, if one is unknown or its interest unclear, none."""
         named = self._core.interest(interest) if interest else None
         marked = [self._target(self._core.item(number), named, relevant) for number in dict.fromkeys(numbers)]
-        self._store.judgments.record(
+        act = self._store.judgments.record(
             [(each.item.id, each.interest.id, relevant) for each in marked],
             origin,
             summarise([(each.item, each.interest, relevant) for each in marked]),
             self._core.clock(),
         )
         self._core.profiles.refresh([each.interest for each in marked])
-        return marked
+        return [replace(each, act=act) for each in marked]
 
-    def undo(self) -> str:
-        """Take back the last act that judged, and say what it was."""
+    def undo(self, number: int | None = None) -> str:
+        """Take back an act that judged, by default the last, and say what it was."""
         with self._store.transaction():
-            act = self._store.judgments.last_act()
+            act = self._store.judgments.last_act(number)
             if act is None:
                 raise UsageError("There is no judgment to undo.")
             touched = self._store.judgments.undo(act.id, self._core.clock())
@@ -68,6 +69,11 @@ class Judging:
 
     def in_force(self, interest: str | None = None) -> list[Judgment]:
         return self._store.judgments.in_force(self._core.interest(interest).id if interest else None)
+
+    def verdicts(self, stored: Stored) -> dict[str, bool]:
+        """On the item's story, by interest."""
+        names = self._store.interests.names()
+        return {names[each.interest]: each.relevant for each in self._store.judgments.of_story(stored.story)}
 
     def pickers(self, stored: Stored) -> list[Interest]:
         """The interests that picked the item's story, likeliest first."""

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from filterd.api import FilterdError, Item
 from filterd.host.embedding import Embedder
-from filterd.learn import schedule
 from filterd.model import topical
 from filterd.store.notices import CORE
 
@@ -63,7 +62,8 @@ class Meanings:
         if not (model := self._wanted):
             self._store.notices.set(CORE, "semantic", None, self._core.clock())
             return
-        missing = self._store.meanings.missing(model, self._items_that_matter())
+        recent = {number for number, _ in self._store.items.newest(_RECENT)}
+        missing = self._store.meanings.missing(model, recent | self._core.profiles.items_in_use())
         if (self.in_use and not missing) or not (embedder := self._embedder()):
             return
         if len(missing) > _PART:
@@ -83,20 +83,6 @@ class Meanings:
     def _wanted(self) -> str:
         semantic = self._core.settings.semantic
         return semantic.model if semantic and semantic.enabled else ""
-
-    def _items_that_matter(self) -> set[int]:
-        store = self._store
-        items = {number for number, _ in store.items.newest(_RECENT)}
-        items.update(
-            store.counts.sample_items(schedule.checkpoint(store.counts.ordinal()), schedule.SAMPLE_SIZE)
-        )
-        for interest in store.interests.all():
-            items.update(verdict.item for verdict in store.judgments.of_interest(interest.id))
-            items.update(
-                store.decisions.unjudged_picks(interest.id, store.items.last(), schedule.RECENT_PICKS)
-            )
-            items.update(interest.neighbours)
-        return items
 
     def _use(self, model: str) -> None:
         if model or self.in_use:

@@ -126,6 +126,19 @@ class Profiles:
             self._snapshot = key, Snapshot(self._store.counts.at(checkpoint), list(sample.values()))
         return self._snapshot[1]
 
+    def items_in_use(self) -> set[int]:
+        """Those that the profiles rest on."""
+        store = self._store
+        items = set(store.counts.sample_items(self._checkpoint(), schedule.SAMPLE_SIZE))
+        items.update(store.counts.sample_items(store.counts.ordinal(), schedule.SAMPLE_SIZE))
+        for interest in store.interests.all():
+            items.update(verdict.item for verdict in store.judgments.of_interest(interest.id))
+            items.update(
+                store.decisions.unjudged_picks(interest.id, store.items.last(), schedule.RECENT_PICKS)
+            )
+            items.update(interest.neighbours)
+        return items
+
     def rest(self) -> None:
         """Give back the memory that only fitting needs."""
         with self.lock:

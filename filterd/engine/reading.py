@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from filterd.api import UsageError
+from filterd.api import Pick, UsageError
 from filterd.engine.core import Core
-from filterd.model import DAY, INBOX_DAYS, Entry, Stored
+from filterd.model import DAY, INBOX_DAYS, Entry, Interest, Stored
 
 if TYPE_CHECKING:
-    from filterd.engine.explaining import Explanation
+    from filterd.engine.explaining import Explanation, Word
 
 _PAGE = 500
 _MAX_QUERY = 1000
@@ -70,3 +70,31 @@ class Reading:
 
         interests = [self._core.interest(interest)] if interest else self._store.interests.all()
         return explain(self._core, self._core.item(number), interests)
+
+    def standings(self, stored: Stored) -> dict[str, float]:
+        """The item's probability by interest: those that picked it first, then the likeliest."""
+        profiles = self._core.profiles
+        row = profiles.weigh(list(self._store.counts.of([stored.id]).values()))
+        pickers = {each.interest for each in self._store.decisions.of_story(stored.story) if each.picked}
+        scored = [
+            (each.id in pickers, profiles.probabilities(each, row)[0], each.name)
+            for each in self._store.interests.all()
+        ]
+        return {name: probability for _, probability, name in sorted(scored, reverse=True)}
+
+    def word_forms(self, stored: Stored, words: Sequence[Word]) -> dict[str, float]:
+        """The weights of the words, for each form that they take in the item."""
+        weights = {each.word: each.weight for each in words}
+        return {form: weights[word] for form, word in self._core.analyser.forms(stored.item, weights).items()}
+
+    def openings(self, numbers: Sequence[int]) -> dict[int, str]:
+        return self._store.items.openings(numbers)
+
+    def public_picks(self, interest: Interest, limit: int) -> list[Pick]:
+        """The newest that no daily limit holds back, without mail."""
+        from filterd.engine.picks import make_pick
+
+        return [
+            make_pick(self._core, self._core.item(each.item), [interest], each.probability)
+            for each in self._store.decisions.public_picks(interest.id, limit)
+        ]

@@ -21,8 +21,7 @@ from filterd.host.validation import validate
 def scratch_core(home: Home, settings: Settings, clock: Callable[[], float]) -> Iterator[Core]:
     """The home's plugins and secrets, with these settings and an empty, throw-away database."""
     with tempfile.TemporaryDirectory() as folder:
-        core = Core(home, clock, Path(folder, "trial.db"))
-        core.settings = settings
+        core = Core(home, clock, Path(folder, "trial.db"), settings)
         with closing(core.store):
             yield core
 

@@ -3,8 +3,10 @@
 import json
 import logging
 import threading
+from collections.abc import Callable
 
 from filterd.engine.core import Core, analyser_for
+from filterd.engine.retention import prune
 from filterd.model import DAY, topical
 
 log = logging.getLogger(__name__)
@@ -13,7 +15,7 @@ _PART = 500
 _NOTICE_DAYS = 7
 
 
-def follow_analyser(core: Core) -> None:
+def follow_analyser(core: Core, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
     """Count the items again if the languages or the analyser have changed. Resumes after a crash."""
     store = core.store
     analyser = analyser_for(core.settings.languages)
@@ -32,13 +34,19 @@ def follow_analyser(core: Core) -> None:
         with store.transaction(durable=False):
             store.counts.replace(fresh, analyser.version)
         after = numbers[-1]
+        progress(after, store.items.last())
     store.set_meta("analyser", analyser.version)
 
 
 def upkeep(core: Core, stopping: threading.Event) -> None:
     """Daily chores."""
-    now = core.clock()
-    if core.store.meta("upkeep") == now // DAY:
+    now, last = core.clock(), core.store.meta("upkeep")
+    if last is not None and last // DAY == now // DAY:
         return
-    core.store.notices.expire(now - _NOTICE_DAYS * DAY)
-    core.store.set_meta("upkeep", now // DAY)
+    if last is not None:
+        # Going by the earlier of two days' readings, a clock that leaps ahead prunes nothing.
+        trusted = min(now, last)
+        core.store.notices.expire(trusted - _NOTICE_DAYS * DAY)
+        prune(core, trusted, stopping.is_set)
+    if not stopping.is_set():
+        core.store.set_meta("upkeep", now)

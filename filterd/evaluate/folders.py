@@ -53,7 +53,8 @@ def read_folders(core: Core, account: str, progress: Callable[[int, int], None])
 
 def refile(core: Core, folders: dict[str, list[Item]], learners: Sequence[str]) -> Iterator[Filed]:
     """As `interest add --from-folder` would: a folder's older messages are examples, and the rest is unlabelled."""
-    homes, items, newer = defaultdict(set), {}, set()
+    homes, items = defaultdict(set), {}
+    newer: set[str] = set()
     for name, its_items in folders.items():
         newer.update(item.id for item in its_items[round(_TRAINED_SHARE * len(its_items)) :])
         for item in its_items:

@@ -59,8 +59,8 @@ class Semantic(Config):
 
 class Retention(Config):
     feed_days: int = Field(default=90, ge=INBOX_DAYS + 1)
-    feed_megabytes: float = Field(default=250, gt=0)
-    mail_megabytes: float = Field(default=300, gt=0)
+    feed_megabytes: float = Field(default=450, gt=0)
+    mail_megabytes: float = Field(default=500, gt=0)
 
 
 class Web(Config):

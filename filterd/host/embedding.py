@@ -5,15 +5,18 @@ import os
 from pathlib import Path
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from filterd.api import FilterdError, Item
 from filterd.host.plugins import describe
 from filterd.kit.extras import require_extra
+from filterd.text.languages import ENGLISH_FUNCTION_WORDS
 
 _NETWORKS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
-_MOST_TOKENS = 128
+_MOST_TOKENS = 60
 _MOST_CHARACTERS = 1500
+_WORD = regex.compile(r"\d*\p{L}[\p{L}\p{M}\d]*")
 
 
 class Embedder:
@@ -40,20 +43,20 @@ class Embedder:
 
     def embed(self, item: Item) -> NDArray[np.int8]:
         """One at a time: in a batch, a quantised model's result would depend on the other items."""
-        text = " ".join(
-            f"{item.title} {item.text[:_MOST_CHARACTERS]}".encode(errors="replace").decode().split()
-        )
-        tokens = self._tokenizer.encode(text)
+        tokens = self._tokenizer.encode(_telling_words(f"{item.title} {item.text[:_MOST_CHARACTERS]}"))
         given = {
             "input_ids": tokens.ids,
             "attention_mask": tokens.attention_mask,
             "token_type_ids": tokens.type_ids,
         }
-        states = self._session.run(None, {name: np.array([given[name]], np.int64) for name in self._inputs})[
-            0
-        ][0]
-        vector = np.atleast_2d(states).mean(axis=0)
+        inputs = {name: np.array([given[name]], np.int64) for name in self._inputs}
+        vector = np.atleast_2d(self._session.run(None, inputs)[0][0]).mean(axis=0)
         return np.asarray(np.round(127 * vector / np.abs(vector).max()), np.int8)
+
+
+def _telling_words(text: str) -> str:
+    """Without figures, punctuation and function words, half the tokens carry nearly as much of the topic."""
+    return " ".join(word for word in _WORD.findall(text) if word.lower() not in ENGLISH_FUNCTION_WORDS)
 
 
 def _files(model: str, folder: Path, cache: Path | None) -> tuple[Path, Path]:

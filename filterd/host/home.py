@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Self, TextIO
 
 from filterd.api import FilterdError
+
+_RUNNER, _ALONE = "runner.lock", "alone.lock"
 
 
 class AlreadyRunning(FilterdError):
@@ -48,22 +50,18 @@ class Home:
         return self.data_folder / "filterd.db"
 
     @contextmanager
-    def runner_lock(self) -> Iterator[None]:
+    def runner_lock(self, patience: float = 0.1) -> Iterator[None]:
         """Held by the one process that fetches and delivers. The kernel drops it when that process dies."""
-        self.data_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with open(os.open(self._lock, os.O_CREAT | os.O_RDWR, 0o600), "r+") as file:  # noqa: PTH123
+        with self._open(_RUNNER) as file:
             # `runner` holds the lock for an instant while it looks, so one refusal proves nothing.
-            for _ in range(5):
-                try:
-                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                except BlockingIOError:
-                    time.sleep(0.02)
-            else:
-                raise AlreadyRunning(
-                    f"filterd is already running on {self.data_folder} (process {file.read() or '?'}). "
-                    "Stop it first; other commands work beside it."
-                )
+            end = time.monotonic() + patience
+            while not _take(file, fcntl.LOCK_EX):
+                if time.monotonic() > end:
+                    raise AlreadyRunning(
+                        f"filterd is already running on {self.data_folder} (process {file.read() or '?'}). "
+                        "Stop it first; other commands work beside it."
+                    )
+                time.sleep(0.02)
             file.truncate()
             file.write(str(os.getpid()))
             file.flush()
@@ -71,15 +69,33 @@ class Home:
 
     def runner(self) -> int | None:
         """The process that holds the runner's lock, if any."""
-        if not self._lock.exists():
-            return None
-        with self._lock.open() as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return int(file.read() or 0)
-        return None
+        return None if (holder := self._holder(_RUNNER)) is None else int(holder or 0)
 
-    @property
-    def _lock(self) -> Path:
-        return self.data_folder / "runner.lock"
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Have the daemon stand aside, or wait for a single run to end."""
+        with self._open(_ALONE) as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            with self.runner_lock(patience=120):
+                yield
+
+    def is_wanted_alone(self) -> bool:
+        return self._holder(_ALONE) is not None
+
+    def _open(self, lock: str) -> TextIO:
+        self.data_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return os.fdopen(os.open(self.data_folder / lock, os.O_CREAT | os.O_RDWR, 0o600), "r+")
+
+    def _holder(self, lock: str) -> str | None:
+        if not (self.data_folder / lock).exists():
+            return None
+        with (self.data_folder / lock).open() as file:
+            return None if _take(file, fcntl.LOCK_SH) else file.read()
+
+
+def _take(file: TextIO, kind: int) -> bool:
+    try:
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -1,6 +1,7 @@
 """Picks as an Atom feed."""
 
 import html
+import re
 import uuid
 from collections.abc import Iterable, Mapping
 from datetime import datetime
@@ -8,6 +9,8 @@ from xml.sax.saxutils import escape, quoteattr
 
 from filterd.api import Pick
 from filterd.kit.html import from_text, links_line
+
+_MAIL = '<category term="mail"/>'
 
 
 def entry(pick: Pick, judging_links: Mapping[str, str]) -> str:
@@ -21,6 +24,7 @@ def entry(pick: Pick, judging_links: Mapping[str, str]) -> str:
         f"<updated>{_date(pick.picked)}</updated><published>{_date(item.published or pick.picked)}</published>"
         f"<author><name>{escape(item.author or pick.source_title)}</name></author>"
         + (f"<link href={quoteattr(item.url)}/>" if item.url else "")
+        + _MAIL * item.private
         + f'<content type="html">{escape(content)}</content></entry>\n'
     )
 
@@ -32,6 +36,13 @@ def feed(identity: str, interest: str, entries: Iterable[str], updated: datetime
         f"<id>{_urn(identity)}</id><title>filterd: {escape(interest)}</title><updated>{_date(updated)}</updated>"
         f"<author><name>filterd</name></author>\n{''.join(entries)}</feed>\n"
     ).encode()
+
+
+def entries_in(written: str, *, mail: bool, without: Iterable[Pick]) -> list[str]:
+    """The entries of a feed that this module wrote. Their text is escaped, so only our own tags are tags."""
+    replaced = tuple(f"<entry><id>{_urn(pick.ref)}<" for pick in without)
+    found = re.findall(r"<entry>.*?</entry>\n", written, re.DOTALL)
+    return [each for each in found if not each.startswith(replaced) and (mail or _MAIL not in each)]
 
 
 def _urn(name: str) -> str:

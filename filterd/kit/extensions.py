@@ -5,6 +5,9 @@ from typing import Protocol, runtime_checkable
 
 from filterd.api import Item
 
+RESTORED = "restored"
+"""Set in a source's state when a backup is restored, since filterd may have acted after it was taken."""
+
 
 @runtime_checkable
 class Discovers(Protocol):

@@ -33,6 +33,27 @@ class StoreError(FilterdError):
     """The database itself failed, so no source, sink or item is to blame."""
 
 
+class PassingStoreError(StoreError):
+    """The disk is full or the database busy: nothing is wrong with what it holds."""
+
+
+def is_ours(path: Path) -> bool:
+    """Whether a file is a filterd database, going by its header."""
+    if not path.is_file():
+        return False
+    try:
+        with closing(
+            sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)
+        ) as connection:
+            # This lets the header of a truncated file be read.
+            connection.execute("PRAGMA writable_schema = ON")
+            return bool(
+                connection.execute("PRAGMA application_id").fetchone()[0] == migrations.APPLICATION_ID
+            )
+    except sqlite3.DatabaseError:
+        return False
+
+
 class Database:
     """One connection, which threads take in turns."""
 
@@ -113,11 +134,19 @@ class Database:
         """The word ok, or the first fault."""
         return str(self.value("PRAGMA integrity_check(1)"))
 
+    def require_sound(self) -> None:
+        if (verdict := self.value("PRAGMA quick_check(1)")) != "ok":
+            raise StoreError(self._damage(verdict.splitlines()[-1]))
+
+    def copy_into(self, other: "Database") -> None:
+        with self._lock, other._lock, other._explained():
+            self._db.conn.backup(other._db.conn)
+
     def copy_to(self, target: Path) -> None:
         """A consistent copy, safe to take while another process writes."""
         partial = target.with_name(f"{target.name}.partial")
         try:
-            with self._lock, self._explained():
+            with self._lock, self._explained(target):
                 partial.unlink(missing_ok=True)
                 _create_private(partial)
                 with closing(sqlite3.connect(partial)) as copy:
@@ -160,21 +189,26 @@ class Database:
             self.run(f"PRAGMA user_version = {len(migrations.STEPS)}")
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explained(self, written: Path | None = None) -> Iterator[None]:
         try:
             yield
         except (sqlite3.DatabaseError, OSError) as error:
-            raise StoreError(self._explain(error)) from error
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise StoreError(self._damage(error)) from error
+            raise PassingStoreError(_hindrance(code, written or self.path, error)) from error
 
-    def _explain(self, error: Exception) -> str:
-        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
-            case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
-                return f"{self.path} is damaged ({error}). Bring back a backup with `filterd restore`."
-            case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
-                return f"Cannot write beside {self.path} ({error}). Is the disk full? Nothing stored is lost."
-            case sqlite3.SQLITE_BUSY:
-                return f"Another program has kept {self.path} locked for 30 seconds. Try again."
-        return f"Cannot use {self.path}: {error}."
+    def _damage(self, finding: object) -> str:
+        return f"{self.path} is damaged ({finding}). Bring back a backup with `filterd restore`."
+
+
+def _hindrance(code: int, path: Path, error: Exception) -> str:
+    match code:
+        case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+            return f"Cannot write {path} ({error}). Is the disk full? Nothing stored is lost."
+        case sqlite3.SQLITE_BUSY:
+            return f"Another program has kept {path} locked for 30 seconds. Try again."
+    return f"Cannot use {path}: {error}."
 
 
 def _create_private(path: Path) -> None:

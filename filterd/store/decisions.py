@@ -117,6 +117,25 @@ class Decisions:
     def backlog_picks(self, interest: int) -> list[Decision]:
         return self._select("d.interest = ? AND d.picked = 1 AND d.from_backlog", interest)
 
+    def public_picks(self, interest: int, limit: int) -> list[Decision]:
+        return self._select(
+            "d.interest = ? AND d.picked = 1 AND NOT i.private AND (d.released IS NOT NULL OR d.from_backlog) "
+            "ORDER BY d.item DESC LIMIT ?",
+            interest,
+            limit,
+        )
+
+    def delivered(self, items: Iterable[int]) -> list[tuple[int, int, float, float, bool]]:
+        """Item, interest, probability, time and whether done, for the picks that profiles learn from."""
+        rows = self._db.rows(
+            f"SELECT item, interest, probability, at, done FROM decisions WHERE item IN {EACH} "
+            "AND picked AND rule IS NULL AND NOT from_backlog",
+            [listed(items)],
+        )
+        return [
+            (item, interest, probability, at, bool(done)) for item, interest, probability, at, done in rows
+        ]
+
     def picked_among(self, interest: int, items: Iterable[int]) -> set[int]:
         """The stories of those items that the interest has picked."""
         return set(

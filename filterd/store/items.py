@@ -21,6 +21,8 @@ FROM items i JOIN bodies b ON b.item = i.id JOIN endpoints e ON e.id = i.source
 # The index cannot find words inside scripts that have no spaces.
 _UNSPACED = re.compile(f"[{UNSPACED}\uac00-\ud7af]")
 _STORY_CANDIDATES = 8
+_ROW_BYTES = 500
+_OPENING = 300
 
 
 class Items:
@@ -36,7 +38,7 @@ class Items:
                 *(source, item.id, item.title, item.author, item.url),
                 *(item.published.timestamp() if item.published else now, now),
                 *(json.dumps(item.facets), item.private, bool(item.backlog), json.dumps(item.location)),
-                *(len(item.text.encode()) + len(item.topic_text or "") + len(html or b""), story),
+                *(_size(item, html), story),
             ],
         )
         self._db.run("INSERT INTO bodies VALUES (?, ?, ?, ?)", [number, item.text, item.topic_text, html])
@@ -52,12 +54,30 @@ class Items:
 
     def seen(self, source: int, keys: Iterable[str]) -> dict[str, int]:
         """The numbers of those keys that the source has yielded before, pruned items included."""
+        return {key: item for key, item in self.marks(source, keys).items() if item}
+
+    def marks(self, source: int, keys: Iterable[str]) -> dict[str, int]:
+        """Like `seen`, with 0 for an item that was dealt with before a restore took it away."""
         by_hash = {_hash(key): key for key in keys}
         rows = self._db.rows(
             f"SELECT key_hash, item FROM seen WHERE source = ? AND key_hash IN {EACH}",
             [source, listed(by_hash)],
         )
         return {by_hash[key_hash]: item for key_hash, item in rows}
+
+    def readmit(self, source: int, keys: Iterable[str]) -> None:
+        """Let pruned items be stored again, as backlog, because the user is teaching with them."""
+        self._db.run(
+            f"UPDATE seen SET item = 0 WHERE source = ? AND key_hash IN {EACH} "
+            "AND NOT EXISTS (SELECT 1 FROM items WHERE id = seen.item)",
+            [source, listed(map(_hash, keys))],
+        )
+
+    def openings(self, numbers: Iterable[int]) -> dict[int, str]:
+        return self._db.mapping(
+            f"SELECT item, substr(coalesce(topic_text, text), 1, {_OPENING}) FROM bodies WHERE item IN {EACH}",
+            [listed(numbers)],
+        )
 
     def relocate(self, number: int, location: Mapping[str, Any]) -> None:
         self._db.run("UPDATE items SET location = ? WHERE id = ?", [json.dumps(location), number])
@@ -127,12 +147,20 @@ class Items:
         )
 
     def volume(self, since: float) -> dict[int, int]:
-        """Items per source, by date of publication."""
+        """Items per source. Backlog goes by its date of publication."""
         return self._db.mapping(
-            "SELECT e.id, (SELECT count(*) FROM items WHERE source = e.id AND arrived >= ?1"
-            " AND (NOT backlog OR published >= ?1)) FROM endpoints e",
+            "SELECT e.id, (SELECT count(*) FROM items WHERE source = e.id"
+            " AND CASE WHEN backlog THEN published ELSE arrived END >= ?) FROM endpoints e",
             [since],
         )
+
+
+def _size(item: Item, html: bytes | None) -> int:
+    """The term counts and the search index grow with the text, the counts only up to what is analysed."""
+    text = len(item.text.encode())
+    return int(
+        _ROW_BYTES + 1.5 * text + min(0.9 * text, 6000) + len(item.topic_text or "") + len(html or b"")
+    )
 
 
 def _hash(key: str) -> int:

@@ -50,10 +50,11 @@ class Judgments:
             self._touch(act)
         return act
 
-    def last_act(self) -> Act | None:
+    def last_act(self, only: int | None = None) -> Act | None:
         rows = self._db.rows(
-            "SELECT id, summary, origin FROM acts WHERE undone IS NULL "
-            "AND EXISTS (SELECT 1 FROM judgments WHERE act = acts.id) ORDER BY id DESC LIMIT 1"
+            "SELECT id, summary, origin FROM acts WHERE undone IS NULL AND id = coalesce(?, id) "
+            "AND EXISTS (SELECT 1 FROM judgments WHERE act = acts.id) ORDER BY id DESC LIMIT 1",
+            [only],
         )
         return Act(*rows[0]) if rows else None
 

@@ -65,11 +65,12 @@ CREATE TABLE items (
     private INTEGER NOT NULL,
     backlog INTEGER NOT NULL,
     location TEXT NOT NULL,
+    -- About what it takes up in all tables.
     size INTEGER NOT NULL,
     -- The first item of its group of duplicates, which may since have been pruned; NULL for that one.
     story INTEGER
 );
-CREATE INDEX items_by_source ON items (source, arrived);
+CREATE INDEX items_by_source ON items (source, CASE WHEN backlog THEN published ELSE arrived END);
 CREATE INDEX items_by_story ON items (story) WHERE story IS NOT NULL;
 
 CREATE TABLE bodies (
@@ -79,7 +80,8 @@ CREATE TABLE bodies (
     html BLOB
 );
 
--- Outlives the item, so that a pruned one never returns.
+-- Outlives the item, so that a pruned one never returns. Item 0 is one that was stored after the backup
+-- that this database was restored from: it may come again, as backlog.
 CREATE TABLE seen (
     source INTEGER NOT NULL,
     key_hash INTEGER NOT NULL,

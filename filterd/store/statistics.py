@@ -85,6 +85,10 @@ class TermCounts:
     def outdate_profiles(self) -> None:
         self._db.run("UPDATE meta SET value = value + 1 WHERE key = 'epoch'")
 
+    def outdate_counts(self) -> None:
+        self._db.run("UPDATE counts SET analyser = ''")
+        self._db.set_meta("analyser", "")
+
     def recount(self) -> None:
         """Derive the statistics afresh from the stored counts."""
         self._db.run("DELETE FROM terms")

@@ -9,6 +9,7 @@ from filterd.store.items import Items
 from filterd.store.judgments import Judgments
 from filterd.store.meanings import Meanings
 from filterd.store.notices import Notices
+from filterd.store.pruning import Pruning
 from filterd.store.statistics import TermCounts
 
 
@@ -21,6 +22,7 @@ class Store(Database):
         self.notices = Notices(self)
         self.items = Items(self)
         self.counts = TermCounts(self)
+        self.pruning = Pruning(self, self.counts)
         self.meanings = Meanings(self)
         self.interests = Interests(self)
         self.decisions = Decisions(self)

@@ -1,7 +1,7 @@
 """From an item to term counts."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
 
@@ -40,6 +40,12 @@ class Analyser:
             for term in self._terms(word):
                 spelled.setdefault(term, word)
         return spelled
+
+    def forms(self, item: Item, words: Iterable[str]) -> dict[str, str]:
+        """The item's words that share a stem with one of those given, and which one."""
+        stems = {self._terms(word)[:1]: word for word in words if self._terms(word)}
+        used = {*split(item.title), *split(item.text)}
+        return {form: stems[stem] for form in used if (stem := self._terms(form)[:1]) in stems}
 
     def _count(self, text: str) -> Counter[int]:
         return Counter(chain.from_iterable(map(self._terms, split(text))))

@@ -12,7 +12,7 @@ from filterd.api import UsageError
 
 _ENGLISH = {"en", "eng", "english"}
 # Published lists hold words such as "computer", "interest" and "system", which may be a whole description.
-_ENGLISH_FUNCTION_WORDS = """
+_FUNCTION_WORDS = """
     a about above after again against all also am an and any are as at be because been before being below
     between both but by can could d did do does doing don down during each few for from further had has have
     having he her here hers him his how i if in into is it its just ll m me more most my no nor not of off on
@@ -20,25 +20,11 @@ _ENGLISH_FUNCTION_WORDS = """
     there these they this those through to too under until up ve very was we were what when where which while
     who whom why will with would you your
 """
+ENGLISH_FUNCTION_WORDS = set(_FUNCTION_WORDS.split())
 # From other languages' lists only short words are taken, for the same reason, and none that names a topic
 # in English.
 _LONGEST_STOP_WORD = 3
-_ENGLISH_TOPICS = {
-    "ai",
-    "art",
-    "car",
-    "die",
-    "era",
-    "eu",
-    "hat",
-    "man",
-    "men",
-    "os",
-    "sea",
-    "un",
-    "usa",
-    "war",
-}
+_ENGLISH_TOPICS = {"ai", "art", "car", "die", "era", "eu", "hat", "man", "men", "os", "sea", "un", "war"}
 _SCRIPTS = {
     "ru": regex.compile(r"\p{Cyrillic}"),
     "el": regex.compile(r"\p{Greek}"),
@@ -64,7 +50,7 @@ class Languages:
             if len(word) <= _LONGEST_STOP_WORD
         }
         if _ENGLISH.intersection(codes):
-            self.stop_words = self.stop_words - _ENGLISH_TOPICS | set(_ENGLISH_FUNCTION_WORDS.split())
+            self.stop_words = self.stop_words - _ENGLISH_TOPICS | ENGLISH_FUNCTION_WORDS
 
     def stem(self, word: str) -> str:
         stemmers = self._stemmers

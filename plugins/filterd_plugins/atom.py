@@ -38,20 +38,23 @@ class AtomSink(Sink[AtomConfig]):
         return f"add to {pick.interest}.atom" if self.config.mail or not pick.item.private else "leave out"
 
     def _saved(self, number: int) -> dict[str, Any]:
-        return self.context.state.get(str(number)) or {"id": uuid.uuid4().hex, "entries": []}
+        return self.context.state.get(str(number)) or {"id": uuid.uuid4().hex}
 
     def _write(self, number: int, name: str, picks: Sequence[Pick]) -> None:
-        saved = self._saved(number)
-        entries = [
-            (pick.ref, pick.item.private, atom.entry(pick, self.context.links(pick))) for pick in picks
-        ]
-        refs = {pick.ref for pick in picks}
-        entries += [
-            each for each in saved["entries"] if each[0] not in refs and (self.config.mail or not each[1])
-        ]
-        del entries[self.config.entries :]
-        feed = atom.feed(saved["id"], name, (xml for _, _, xml in entries), self.context.now())
-        write_atomically(self.config.path / f"{name}.atom", feed, 0o600 if self.config.mail else 0o644)
-        if saved.get("name", name) not in self.context.interests().values():
-            (self.config.path / f"{saved['name']}.atom").unlink(missing_ok=True)
-        self.context.state.set(str(number), saved | {"name": name, "entries": entries})
+        saved, path = self._saved(number), self.config.path / f"{name}.atom"
+        earlier = self.config.path / f"{saved.get('name', name)}.atom"
+        written = next(
+            (
+                each.read_text("utf-8", "replace")
+                for each in (earlier, path)
+                if "name" in saved and each.exists()
+            ),
+            "",
+        )
+        entries = [atom.entry(pick, self.context.links(pick)) for pick in picks]
+        entries += atom.entries_in(written, mail=self.config.mail, without=picks)
+        feed = atom.feed(saved["id"], name, entries[: self.config.entries], self.context.now())
+        write_atomically(path, feed, 0o600 if self.config.mail else 0o644)
+        if earlier.stem not in self.context.interests().values():
+            earlier.unlink(missing_ok=True)
+        self.context.state.set(str(number), saved | {"name": name})

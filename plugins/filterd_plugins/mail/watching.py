@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from filterd.api import Context, Feedback, FilterdError, Item, Unavailable
+from filterd.kit.extensions import RESTORED
 from filterd_plugins.mail.mailbox import OWN, Folder, Mailbox
 from filterd_plugins.mail.reading import read_items
 from filterd_plugins.mail.scanning import Scan, Scanner, Sighting, load_tracked, state_name
@@ -77,6 +78,7 @@ class Watcher:
         }
         sightings = defaultdict(list)
         scanned = {}
+        restored, complete = self._state.get(RESTORED), True
         for folder in self._mailbox.folders():
             if folder.role in ("drafts", "view"):
                 continue
@@ -85,11 +87,17 @@ class Watcher:
             if scan is None:
                 continue
             for sighting in scan.sightings:
+                # What came into an interest's folder since a backup may be filterd's own work.
+                if restored and place and place.isdecimal():
+                    sighting = replace(sighting, change=replace(sighting.change, quiet=True))
                 sightings[sighting.key].append(sighting)
             if not scan.complete:
+                complete = False
                 self._context.poll_again(timedelta(0))
             elif place:
                 scanned[folder.name] = place
+        if restored and complete:
+            self._state.set(RESTORED, None)
         return sightings, scanned
 
     def _scan_folder(self, folder: Folder, place: str | None) -> Scan | None:

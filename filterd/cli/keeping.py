@@ -1,0 +1,102 @@
+"""Commands that copy, rebuild and erase what is stored."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from filterd.api import UsageError
+from filterd.cli import output
+from filterd.cli.common import Yes, confirm, home_of, library
+from filterd.kit.files import write_atomically
+from filterd.kit.urls import without_secrets
+from filterd.wording import count
+
+
+def backup(
+    context: typer.Context, target: Annotated[Path, typer.Argument(metavar="FILE|FOLDER")] = Path()
+) -> None:
+    """Copy the database, also while the daemon runs. The config is not in it."""
+    from filterd.engine import keeping
+
+    output.say(f"Wrote {keeping.backup(library(context).core, target)}")
+
+
+def restore(context: typer.Context, file: Path, yes: Yes = False) -> None:
+    """Bring a backup back, also while the daemon runs. The database that it replaces is kept."""
+    from filterd.engine import keeping
+
+    home = home_of(context)
+    if home.database.exists():
+        confirm(f"Replace {home.database} with {file}?", yes)
+    aside = keeping.restore(home, file)
+    output.say(f"Restored {file}." + (f" What was there is kept as {aside}" if aside else ""))
+
+
+def export(
+    context: typer.Context,
+    file: Annotated[Path | None, typer.Argument(help="By default, standard output.")] = None,
+) -> None:
+    """Write the feeds, the interests, and the judgments with their text, as JSON Lines."""
+    from filterd.engine import exporting
+    from filterd.store.database import is_ours
+
+    if file and (is_ours(file) or file.is_dir() or not file.parent.is_dir()):
+        raise UsageError(f"Cannot write to {file}. Name a new file in a folder that exists.")
+    records = exporting.export(library(context).core)
+    data = b"".join(f"{record.model_dump_json()}\n".encode() for record in records)
+    if file is None or str(file) == "-":
+        sys.stdout.buffer.write(data)
+    elif file.exists() and not file.is_file():
+        file.write_bytes(data)
+    else:
+        write_atomically(file.resolve(), data)
+        output.say(f"Wrote {file}")
+
+
+def import_records(
+    context: typer.Context,
+    file: Annotated[
+        typer.FileBinaryRead, typer.Argument(help="From `filterd export`, or - for standard input.")
+    ],
+) -> None:
+    """Add an export to what is here."""
+    from filterd.engine import importing
+
+    outcome = importing.import_records(library(context).core, file)
+    for note in outcome.notes:
+        output.note(note)
+    kinds = "feed", "interest", "judgment", "item"
+    output.say(f"Added {', '.join(count(outcome.added[kind], kind) for kind in kinds)}.")
+
+
+def rebuild(context: typer.Context) -> None:
+    """Derive the statistics, the search index and the profiles afresh, and shrink the database."""
+    from filterd.engine import keeping
+
+    with output.progress("Counting") as progress:
+        keeping.rebuild(library(context).core, progress)
+    output.say("Rebuilt the statistics, the search index and the profiles.")
+
+
+def forget(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="SOURCE", help="Its name, address or title.")],
+    yes: Yes = False,
+) -> None:
+    """Erase a source's items from the database, with their judgments. No mail is touched."""
+    from filterd.engine import keeping
+
+    core = library(context).core
+    source = core.source(name)
+    label, judgments = (
+        without_secrets(source.label),
+        count(core.store.pruning.judged_of_source(source.id), "judgment"),
+    )
+    confirm(f"Erase all that is stored from {label}, and {judgments} of it, for good?", yes)
+    output.say(f"Erased {count(keeping.forget(core, source), 'item')} and {judgments} from {label}.")
+    if source.active:
+        output.note("It is still a source, so what is new will be stored.")
+    for copy in sorted(core.home.data_folder.glob("filterd.db.*")):
+        output.note(f"{copy} may still hold its text, as may your backups.")

@@ -1,0 +1,102 @@
+"""The lines of an export. docs/data.md describes them for users."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+from pydantic import AwareDatetime, Field
+
+from filterd.api import Config, UsageError
+from filterd.host.validation import suggest, validate
+from filterd.model import InterestOptions
+
+VERSION = 1
+
+
+class Header(Config):
+    type: Literal["filterd"] = "filterd"
+    version: int = Field(ge=1)
+
+
+class FeedRecord(Config):
+    type: Literal["feed"] = "feed"
+    url: str
+    title: str | None = None
+    folder: str | None = None
+    options: dict[str, Any] = Field(default_factory=dict)
+
+
+class InterestRecord(Config):
+    type: Literal["interest"] = "interest"
+    name: str
+    description: str = ""
+    paused: bool = False
+    options: InterestOptions = Field(default_factory=InterestOptions)
+
+
+class JudgmentRecord(Config):
+    interest: str
+    relevant: bool
+    origin: str = Field(default="import", max_length=50)
+    at: AwareDatetime
+
+
+class PickRecord(Config):
+    interest: str
+    probability: float = Field(ge=0, le=1)
+    at: AwareDatetime
+    done: bool = False
+
+
+class ItemRecord(Config):
+    type: Literal["item"] = "item"
+    source: str = Field(min_length=1)
+    id: str
+    title: str = ""
+    text: str = ""
+    topic_text: str | None = None
+    url: str | None = None
+    author: str | None = None
+    published: AwareDatetime | None = None
+    facets: dict[str, list[str]] = Field(default_factory=dict)
+    private: bool = False
+    sample: bool = False
+    """It was drawn at random, and so may stand for the stream in the statistics."""
+    judgments: tuple[JudgmentRecord, ...] = ()
+    picks: tuple[PickRecord, ...] = ()
+
+
+Record = Header | FeedRecord | InterestRecord | ItemRecord
+_TYPES: dict[str, type[Record]] = {
+    "filterd": Header,
+    "feed": FeedRecord,
+    "interest": InterestRecord,
+    "item": ItemRecord,
+}
+
+
+def read_records(lines: Iterable[bytes]) -> Iterator[tuple[int, Record]]:
+    """Each with its line number."""
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            try:
+                yield number, _record(line)
+            except UsageError as error:
+                raise refusal(number, error) from None
+
+
+def refusal(number: int, error: Exception) -> UsageError:
+    return UsageError(f"Line {number}: {error} Nothing was imported.")
+
+
+def _record(line: bytes) -> Record:
+    try:
+        values = json.loads(line.decode("utf-8-sig"))
+    except (ValueError, RecursionError):
+        raise UsageError("This is not JSON in UTF-8. Give a whole file from `filterd export`.") from None
+    if not isinstance(values, dict) or str(values.get("type")) not in _TYPES:
+        raise UsageError(f'Each line is an object with a "type". {suggest("", _TYPES)}')
+    record = validate(_TYPES[values["type"]], values)
+    if isinstance(record, Header) and record.version > VERSION:
+        raise UsageError("A newer filterd wrote this file. Upgrade filterd to import it.")
+    return record

@@ -1,0 +1,86 @@
+"""Deleting items, with all that was derived from them. Their marks in `seen` stay."""
+
+from collections.abc import Iterator, Sequence
+
+from filterd.store.database import EACH, Database, listed
+from filterd.store.statistics import TermCounts
+
+
+class Pruning:
+    def __init__(self, db: Database, counts: TermCounts) -> None:
+        self._db = db
+        self._counts = counts
+
+    def in_use(self, picked_since: float) -> set[int]:
+        """Items that were judged, were picked lately, or are on their way to a sink."""
+        return set(
+            self._db.column(
+                "SELECT item FROM judgments UNION SELECT item FROM decisions WHERE picked = 1 AND at >= ? "
+                "UNION SELECT item FROM deliveries WHERE state IN ('pending', 'parked', 'reverting')",
+                [picked_since],
+            )
+        )
+
+    def feed_items_before(self, arrived: float) -> list[int]:
+        return self._db.column("SELECT id FROM items WHERE NOT private AND arrived < ?", [arrived])
+
+    def bytes_used(self, *, private: bool) -> int:
+        return int(self._db.value("SELECT total(size) FROM items WHERE private = ?", [private]))
+
+    def oldest(self, *, private: bool) -> Iterator[tuple[int, int]]:
+        """Numbers and sizes. A mailbox's backlog is read newest first, so there the date decides."""
+        age = "published" if private else "id"
+        rows = self._db.rows(f"SELECT id, size FROM items WHERE private = ? ORDER BY {age}", [private])
+        return ((number, size) for number, size in rows)
+
+    def of_source(self, source: int) -> list[int]:
+        return self._db.column("SELECT id FROM items WHERE source = ?", [source])
+
+    def delete(self, items: Sequence[int]) -> int:
+        """Spares any that has been judged meanwhile. Returns how many went."""
+        with self._db.transaction(durable=False):
+            unjudged = self._db.column(
+                f"SELECT id FROM items WHERE id IN {EACH} "
+                "AND NOT EXISTS (SELECT 1 FROM judgments WHERE item = items.id)",
+                [listed(items)],
+            )
+            self._counts.subtract(unjudged)
+            self._db.run(
+                "INSERT INTO search (search, rowid, title, text, author) "
+                f"SELECT 'delete', * FROM searchable WHERE id IN {EACH}",
+                [listed(unjudged)],
+            )
+            self._db.run(f"DELETE FROM items WHERE id IN {EACH}", [listed(unjudged)])
+        return len(unjudged)
+
+    def drop_traces(self, before: float) -> None:
+        """Near misses, and the keys that find duplicates, serve only for a short time."""
+        self._db.run("DELETE FROM decisions WHERE picked = 0 AND at < ?", [before])
+        self._db.run(
+            "DELETE FROM story_keys WHERE item < (SELECT min(id) FROM items WHERE arrived >= ?)", [before]
+        )
+
+    def judged_of_source(self, source: int) -> int:
+        return int(
+            self._db.value(
+                "SELECT count(*) FROM verdicts v JOIN items i ON i.id = v.item WHERE source = ?", [source]
+            )
+        )
+
+    def drop_judgments(self, source: int) -> None:
+        """An act's summary quotes titles, so it goes too."""
+        theirs = "judgments WHERE item IN (SELECT id FROM items WHERE source = ?)"
+        with self._db.transaction():
+            self._db.run(
+                f"UPDATE acts SET summary = 'a judgment' WHERE id IN (SELECT act FROM {theirs})", [source]
+            )
+            self._db.run(f"DELETE FROM {theirs}", [source])
+            self._counts.outdate_profiles()
+
+    def scrub(self) -> None:
+        """Leave no deleted text in the index, the free pages or the log, and give the space back."""
+        self._db.run("DELETE FROM story_keys WHERE item NOT IN (SELECT id FROM items)")
+        self._db.run("DELETE FROM profiles")
+        self._db.run("INSERT INTO search (search) VALUES ('rebuild')")
+        self._db.run("VACUUM")
+        self._db.rows("PRAGMA wal_checkpoint(TRUNCATE)")

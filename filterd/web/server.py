@@ -1,0 +1,59 @@
+"""Serves the page with waitress, on a thread and a database connection of its own."""
+
+import logging
+import socket
+import threading
+from typing import Any
+
+from waitress import wasyncore
+from waitress.server import TcpWSGIServer
+
+from filterd.api import FilterdError
+from filterd.engine.core import Core
+from filterd.engine.facade import Filterd
+from filterd.host.config import Web
+from filterd.web.app import create_app
+
+
+def login_links(filterd: Filterd, port: int) -> list[str]:
+    host = (filterd.core.settings.web or Web()).host
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    local = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    return [f"{base}/?token={filterd.access.token}" for base in (local, filterd.access.public_url) if base]
+
+
+class WebServer:
+    def __init__(self, core: Core, port: int | None = None) -> None:
+        self._filterd = Filterd(core.home, core.clock, core.settings)
+        web = core.settings.web or Web()
+        port = web.port if port is None else port
+        try:
+            family = socket.AF_INET6 if ":" in web.host else socket.AF_INET
+            listener = socket.create_server((web.host, port), family=family)
+        except OSError as error:
+            self._filterd.close()
+            reason = (error.strerror or str(error)).partition(" (")[0]
+            raise FilterdError(f"The page cannot listen on {web.host}, port {port}: {reason}.") from None
+        self.port: int = listener.getsockname()[1]
+        logging.getLogger("waitress").setLevel(logging.ERROR)
+        app = create_app(self._filterd)
+        self._channels: dict[int, Any] = {}
+        self._server: Any = TcpWSGIServer(
+            app,
+            self._channels,
+            _sock=listener,
+            sockinfo=(listener.family, listener.type, listener.proto, listener.getsockname()),
+            bind_socket=False,
+            ident="filterd",
+            max_request_body_size=app.config["MAX_CONTENT_LENGTH"],
+            asyncore_use_poll=True,
+        )
+        self._thread = threading.Thread(target=self._server.run, daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._server.task_dispatcher.shutdown(timeout=3)
+        # Only the loop's own thread may close its sockets. With none left, the loop ends.
+        self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._channels))
+        self._thread.join(3)
+        self._filterd.close()

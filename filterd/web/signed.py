@@ -1,0 +1,47 @@
+"""Addresses that carry their own signature, for feed readers and for links in mail."""
+
+from datetime import UTC, datetime
+
+from flask import Blueprint, Response, abort, render_template, request
+
+from filterd.kit import atom
+from filterd.web.common import interest_or_404, item_or_404, library
+
+views = Blueprint("signed", __name__)
+
+_ENTRIES = 50
+
+
+@views.get("/atom/<int:number>/<key>")
+def feed(number: int, key: str) -> Response:
+    access = library().access
+    if not access.is_signed(key, "atom", number):
+        abort(401, "This feed's address is wrong or revoked. The interest's page has the current one.")
+    interest = interest_or_404(number)
+    picks = library().reading.public_picks(interest, _ENTRIES)
+    updated = max((pick.picked for pick in picks), default=datetime.fromtimestamp(0, UTC))
+    entries = (atom.entry(pick, access.judging_links(pick)) for pick in picks)
+    response = Response(
+        atom.feed(access.sign("feed", number), interest.name, entries, updated),
+        mimetype="application/atom+xml",
+    )
+    response.headers["Cache-Control"] = "private, no-cache"
+    response.add_etag()
+    response.make_conditional(request)
+    return response
+
+
+@views.route("/link/<int:item>/<int:interest>/<verdict>/<int:last_day>/<key>", methods=["GET", "POST"])
+def link(item: int, interest: int, verdict: str, last_day: int, key: str) -> str:
+    """Opening it changes nothing, since mail scanners follow links."""
+    filterd = library()
+    if not filterd.access.is_signed(key, "link", item, interest, verdict, last_day):
+        abort(403, "This link is damaged or revoked.")
+    if filterd.access.has_passed(last_day):
+        abort(410, "This link has expired. Search for the item on filterd's page.")
+    stored, name, relevant = item_or_404(item), interest_or_404(interest).name, verdict == "relevant"
+    confirmed = request.method == "POST"
+    if confirmed and filterd.judging.verdicts(stored).get(name) != relevant:
+        filterd.judging.mark([item], relevant, name, "link")
+    title = "A message of yours" if stored.item.private else stored.item.title
+    return render_template("link.html", title=title, interest=name, verdict=verdict, confirmed=confirmed)
