@@ -11,11 +11,14 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from scipy.sparse import csr_array
 
-Vectors: TypeAlias = "csr_array[np.float64]"
-"""One unit-length TF·IDF row per item. All the vectors of one fit, and those scored later, share columns."""
-Floats: TypeAlias = "NDArray[np.float64]"
-Model: TypeAlias = "dict[str, NDArray[Any]]"
-"""Named numeric arrays: plain data that the host stores."""
+    Vectors: TypeAlias = csr_array[np.float64]
+    """One unit-length TF·IDF row per item. The vectors of one fit, and those scored later, share columns."""
+    Floats: TypeAlias = NDArray[np.float64]
+    Model: TypeAlias = dict[str, NDArray[Any]]
+    """Named numeric arrays: plain data that the host stores."""
+else:
+    # Importing numpy and scipy here would slow down every command.
+    Vectors = Floats = Model = Any
 
 
 @dataclass(frozen=True, kw_only=True)

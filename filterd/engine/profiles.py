@@ -87,6 +87,9 @@ class Profiles:
                 raise
             with self.lock:
                 self._failures[interest.id] = self._profiles.pop(interest.id, ("", None))[0], error
+            # The warning that `current` gives lasts only until the next fit.
+            trouble = f"The learner {interest.options.learner} failed on some items of {interest.name}. {describe(error)}"
+            self._store.notices.set(CORE, f"scoring {interest.id}", trouble, self._core.clock())
             return list(self.current(interest).probabilities(rows).tolist())
 
     def has_topic(self, interest: Interest) -> bool:

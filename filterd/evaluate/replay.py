@@ -35,8 +35,8 @@ def replay(
     """The result does not depend on the number of processes. `counts` are the items', if made already."""
     counter = counter or ItemCounter()
     run = _Run(stream, counts or counter.count(stream.items), learners, protocol, counter)
-    # Broad interests cost the most, so deal them out in turn.
-    interests = sorted(stream.interests, key=lambda name: sum(name in labels for labels in stream.labels))
+    # Broad interests cost the most.
+    interests = sorted(stream.interests, key=lambda name: -sum(name in labels for labels in stream.labels))
     tasks = [(learner, interest) for learner in learners for interest in interests]
     outcomes: dict[_Task, Outcome] = {}
     decided = 0

@@ -18,7 +18,7 @@ from filterd.text.counts import Counts
 from filterd.text.weights import Weighted
 
 THRESHOLD = 1 / 3
-_LOOK_AHEAD = 64
+_LOOK_AHEAD = 24
 _ITEM = attrgetter("item")
 
 
@@ -57,16 +57,17 @@ class Trial:
     def advance(self, snapshot: Snapshot, start: int, rows: Weighted) -> None:
         """Decide the items from index `start` on, which all fall under the snapshot's checkpoint."""
         profile: Profile | None = None
-        position, end = start, start + len(rows)
+        position, end, look_ahead = start, start + len(rows), _LOOK_AHEAD
         while position < end:
             profile = profile or snapshot.fit(self._learner, self._history(snapshot.statistics.count))
             # Scoring ahead is only for speed: once the reader has judged, the rest is scored again.
-            ahead = rows.part(position - start, min(position + _LOOK_AHEAD, end) - start)
+            ahead = rows.part(position - start, min(position + look_ahead, end) - start)
+            look_ahead *= 2
             for probability in profile.probabilities(ahead).tolist():
                 self._decide(position, probability)
                 position += 1
                 if self._visit(position):
-                    profile = None
+                    profile, look_ahead = None, _LOOK_AHEAD
                     break
 
     def outcome(self) -> Outcome:

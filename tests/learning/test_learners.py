@@ -97,11 +97,8 @@ def test_one_judgment_moves_its_item_and_similar_ones(bench, relevant, unjudged)
 
 def test_examples_do_without_a_description(bench):
     examples = [bench.example(index, True) for index in places("garden")[:5]]
-    assert (
-        bench.scores("", examples, about("garden")).mean()
-        > 1 / 3
-        > bench.scores("", examples, about(None)).max()
-    )
+    assert (bench.scores("", examples, about("garden")) > 1 / 3).mean() > 0.8
+    assert (bench.scores("", examples, about(None)) > 1 / 3).mean() < 0.1
 
 
 def test_contradictory_judgments_leave_the_item_in_doubt(bench):

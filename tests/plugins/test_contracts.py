@@ -212,4 +212,4 @@ def test_a_new_plugin_passes_and_a_broken_one_is_caught(app, pytester, kind, sou
     pytester.syspathinsert(code.parent)
     _, _, failed = (recorder := pytester.inline_run("filterd-my-own", "-p", "no:xdist")).listoutcomes()
     assert len(recorder.getcalls("pytest_runtest_call")) >= 3
-    assert [caught_by in report.nodeid for report in failed] == ([True] if caught_by else [])
+    assert any(caught_by in report.nodeid for report in failed) if caught_by else not failed

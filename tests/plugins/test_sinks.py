@@ -147,7 +147,7 @@ def test_a_wrong_smtp_password_is_explained(app, smtp):
 
 def test_notifications_come_in_batches_above_a_probability(feed, app, news, web):
     url = web.serve("/push", b"ok").replace("http:", "json:")
-    app.configure(sinks={"push": {"type": "notify", "url_command": f"echo {url}", "above": 0.99}})
+    app.configure(sinks={"push": {"type": "notify", "url_command": f"echo {url}", "above": 0.99999}})
     app("interest", "edit", "coffee", "--always", "phrase:everyone")
     feed(Story(HOSTILE, "one", "a", None), news.about("space"))
     feed(Story("For everyone", "two", "b", None))

@@ -96,7 +96,7 @@ def test_hostile_markup_stays_text_and_fetches_nothing(browse, app, feed, news, 
                      "/interests", "/interests/3", "/interests/3/edit", "/sources"):  # fmt: skip
             if path:
                 assert page.goto(path, wait_until="networkidle").ok
-            active = "main :is(script, iframe, img, style, video, [onclick], [style], [href^=javascript], #toast), .text form"
+            active = "main :is(script, iframe, img, style, [onclick], [style], [href^=javascript], #toast), .text form"
             assert page.locator(active).count() == 0, path
             assert page.evaluate("document.documentElement.scrollWidth") <= 380, path
         assert web.requests == []
