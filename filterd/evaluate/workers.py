@@ -32,7 +32,11 @@ def in_parallel(
         for share in range(processes):
             receiver, sender = context.Pipe(duplex=False)
             # Dealing back and forth evens out tasks that come in order of cost.
-            its_tasks = [task for at, task in enumerate(tasks) if share in (at % (2 * processes), ~at % (2 * processes))]
+            its_tasks = [
+                task
+                for at, task in enumerate(tasks)
+                if share in (at % (2 * processes), ~at % (2 * processes))
+            ]
             worker = context.Process(target=_serve, args=(work, its_tasks, sender), daemon=True)
             worker.start()
             sender.close()
