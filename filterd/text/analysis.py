@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from filterd.api import Item
 from filterd.text.counts import MAX_COUNT, Counts
 from filterd.text.languages import Languages
-from filterd.text.terms import PREFIX, term_number
+from filterd.text.terms import PIECE, term_number
 from filterd.text.words import split
 
 _VERSION = 1
-_PREFIX_LENGTH = 5
+_PREFIX_LENGTH, _ENDING_LENGTH, _LONG_STEM = 5, 4, 7
+_LEAD = 150
 
 
 class Analyser:
@@ -29,6 +30,8 @@ class Analyser:
 
     def count(self, item: Item) -> Counts:
         title, body = self._count(item.title), self._count(item.text)
+        # The opening says what a text is about, so it counts twice.
+        body.update(self._count(item.text[:_LEAD].rpartition(" ")[0] if item.text[_LEAD:] else ""))
         body.update(term_number(facet) for facet in _facets(item))
         terms = sorted(title.keys() | body.keys())
         return Counts(np.array(terms, np.uint32), _column(title, terms), _column(body, terms))
@@ -55,7 +58,11 @@ class Analyser:
             return ()
         stem = self._languages.stem(word.replace(".", ""))
         # The first letters join the forms that stemming leaves apart, in any language and with no settings.
-        return term_number(stem), term_number(stem[:_PREFIX_LENGTH], PREFIX)
+        pieces = [stem[:_PREFIX_LENGTH]]
+        if len(stem) >= _LONG_STEM and stem.isalpha():
+            # A compound's or a technical term's last part often names its kind: Kaffeepreis, leukemia.
+            pieces.append(stem[-_ENDING_LENGTH:])
+        return term_number(stem), *(term_number(piece, PIECE) for piece in pieces)
 
 
 def _column(counts: Counter[int], terms: list[int]) -> NDArray[np.uint8]:

@@ -2,8 +2,8 @@
 
 import zlib
 
-PREFIX = 1
-"""The first letters of a stem."""
+PIECE = 1
+"""The first or last letters of a stem."""
 IN_TITLE = 2
 """Set only in binary vectors, which keep a title's words apart."""
 MEANING = 0
@@ -12,4 +12,4 @@ MEANING = 0
 
 def term_number(term: str, kind: int = 0) -> int:
     # A hash needs no look-up, and among a million terms only one in a thousand shares its number.
-    return zlib.crc32(term.encode(errors="replace")) & ~(PREFIX | IN_TITLE) | kind
+    return zlib.crc32(term.encode(errors="replace")) & ~(PIECE | IN_TITLE) | kind

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from filterd.text.counts import Counts
-from filterd.text.terms import IN_TITLE, PREFIX
+from filterd.text.terms import IN_TITLE, PIECE
 
 _TITLE_WEIGHT = 2.0
 
@@ -67,7 +67,7 @@ def presence(items: Sequence[Counts]) -> Weighted:
     """Binary rows of whole words, as in the Reuters study: a word in the title is a term of its own."""
     rows = []
     for item in items:
-        whole = item.terms & PREFIX == 0
+        whole = item.terms & PIECE == 0
         in_title = item.terms[whole & (item.title > 0)] | np.uint32(IN_TITLE)
         rows.append(np.sort(np.concatenate([item.terms[whole], in_title])))
     starts = np.cumsum([0, *map(len, rows)])

@@ -90,7 +90,7 @@ def test_a_plugin_that_does_not_load_is_named(feed, app, news, monkeypatch, code
         ("time.sleep(3600)", "0"),
         ("{'x': object()}", "np.zeros(rows)"),
         ("{}", "np.full(rows, np.nan)"),
-        ("{}", "np.zeros(rows) if rows != 3 else 1 / 0"),
+        ("fresh.append(1) or {}", "np.zeros(rows * fresh.pop())"),
     ],
 )
 def test_a_bad_learner_is_named_and_the_default_steps_in(feed, app, news, monkeypatch, fit, score):
@@ -98,6 +98,7 @@ def test_a_bad_learner_is_named_and_the_default_steps_in(feed, app, news, monkey
     code = f"""
         import time, numpy as np
         from filterd.api import Learner
+        fresh = []
         class Bad(Learner):
             def fit(self, evidence): return {fit}
             def score(self, model, vectors): rows = vectors.shape[0]; return {score}

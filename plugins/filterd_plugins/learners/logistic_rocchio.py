@@ -40,7 +40,11 @@ class LogisticRocchio(LinearLearner):
         self._tuning = tuning or Tuning()
 
     def fit(self, evidence: Evidence) -> Model:
-        fitted, words = _Fit(Pool.of(evidence), self._tuning).model(), evidence.description.shape[1]
+        t = self._tuning
+        if evidence.meanings is not None:
+            from dataclasses import replace
+            t = replace(t, scale=t.scale + t.mscale, background_offset=t.background_offset + t.moff)
+        fitted, words = _Fit(Pool.of(evidence), t).model(), evidence.description.shape[1]
         model = as_model(Linear(fitted.coefficients[:words], fitted.intercept))
         return model if evidence.meanings is None else model | {"meaning": fitted.coefficients[words:]}
 
@@ -52,7 +56,11 @@ class _Fit:
         self._pool, self._tuning = pool, tuning
         self._hits, self._rejections = float(pool.relevant.sum()), float(pool.irrelevant.sum())
         self._cosines = dot_rows(pool.vectors, pool.description)
+        # Coverage keeps "prices and exports" from passing for "coffee prices and exports".
+        coverage = dot_rows(with_values(pool.vectors, np.ones(pool.vectors.nnz)), pool.description**2)
+        self._matches = self._cosines * coverage
         self._closeness = np.einsum("ij,j->i", pool.meanings, pool.description_meaning)
+        self._meaning_share = self._trust_in_meaning()
         self._habits = self._infer_habits(pool.delivered_log_odds)
         self._unjudged = pool.picked & ~pool.judged
         self._hopes = np.zeros(len(self._cosines))
@@ -86,6 +94,16 @@ class _Fit:
         typical = float(np.median(easy)) if len(easy) else fitted.intercept
         return self._steadied(self._calibrated(fitted, left_out, typical))
 
+    def _trust_in_meaning(self) -> float:
+        """Where items name the topic outright, those that are only close in meaning are its neighbours.
+
+        Cocoa is close to coffee. Only rejections can teach the embedding the difference.
+        """
+        tuning = self._tuning
+        best = float(np.sort(self._matches)[-3:].sum()) / 3
+        literal = 1 - _fading(best**4, tuning.literal_match**4)
+        return 1 - literal * _fading(self._rejections, tuning.literal_fade) * (1 - tuning.mfloor)
+
     def _recency(self) -> Floats:
         """Stories and threads come in bursts, so the newer relevant items say a little more."""
         relevant = self._pool.relevant
@@ -95,9 +113,7 @@ class _Fit:
     def _stand_ins(self) -> Floats:
         """How far each unjudged row counts as relevant for matching the description."""
         pool, tuning = self._pool, self._tuning
-        # Coverage keeps "prices and exports" from passing for "coffee prices and exports".
-        coverage = dot_rows(with_values(pool.vectors, np.ones(pool.vectors.nnz)), pool.description**2)
-        match = self._cosines * coverage + tuning.meaning_match * np.maximum(self._closeness, 0) ** 2
+        match = self._matches + self._meaning_share * tuning.meaning_match * np.maximum(self._closeness, 0) ** 4
         best = np.argsort(-match, kind="stable")[: tuning.stand_ins]
         weights = np.zeros(len(match))
         weights[best] = np.minimum(match[best] / max(match[best[:3]].sum() / 3, tuning.full_match), 1)
@@ -124,12 +140,12 @@ class _Fit:
         direction = description * pool.description + whitening * (relevant_mean - other_mean)
         lift = (np.abs(relevant_mean) + _TYPICAL_MEAN) / (np.abs(other_mean) + _TYPICAL_MEAN)
 
-        shares = (tuning.meaning_weight * (towards - away)).astype(np.float32)
+        shares = (self._meaning_share * tuning.meaning_weight * (towards - away)).astype(np.float32)
         meaning = np.einsum("ij,i->j", pool.meanings, shares)
-        meaning += np.float32(description * tuning.meaning_description) * pool.description_meaning
+        meaning += np.float32(self._meaning_share * tuning.description_weight * _fading(self._hits, tuning.mdfade) * tuning.meaning_description) * pool.description_meaning
         return (
             np.append(direction, meaning),
-            np.append(lift**tuning.variance_preference, np.full(len(meaning), tuning.meaning_variance)),
+            np.append(lift**tuning.variance_preference, np.full(len(meaning), self._meaning_share * tuning.meaning_variance)),
             dot_rows(pool.vectors, direction) + np.einsum("ij,j->i", pool.meanings, meaning),
             (towards - away) * dot_rows(squares, whitening) + shares * pool.meanings[:, :8].any(axis=1),
         )
@@ -160,7 +176,7 @@ class _Fit:
         offset = tuning.background_offset * self._background_share()
         offset += cold * tuning.cold_centring * (tuning.cold_median - typical)
         boost = cold * tuning.cold_description_weight
-        closeness = self._cosines + tuning.cold_meaning * self._closeness
+        closeness = self._cosines + self._meaning_share * tuning.cold_meaning * self._closeness
 
         # Scores at delivery are honest but stale, and left-out scores current but approximate.
         left_out_error = self._infer_habits(left_out + offset + boost * closeness).error
@@ -173,7 +189,7 @@ class _Fit:
         doubt = _fading(self._hits + self._rejections, tuning.optimism_fade) ** 0.5
         offset += tuning.optimism * doubt * (1 - _fading(self._hits, 1)) * _fading(self._unjudged.sum(), 5)
         return Linear(
-            fitted.coefficients + boost * self._description(tuning.cold_meaning), fitted.intercept + offset
+            fitted.coefficients + boost * self._description(self._meaning_share * tuning.cold_meaning), fitted.intercept + offset
         )
 
     def _steadied(self, model: Linear) -> Linear:

@@ -56,8 +56,15 @@ class Tuning:
     least_evidence: float = 0.15
 
     # The embedding, relative to the words.
-    meaning_match: float = 0.6
+    literal_match: float = 0.24
+    """Where items match the description's words this well, the embedding counts half."""
+    literal_fade: float = 30
+    meaning_match: float = 2.4
     meaning_weight: float = 0.3
     meaning_description: float = 0.4
-    meaning_variance: float = 0.5
+    meaning_variance: float = 0.1
     cold_meaning: float = 0.4
+    moff: float = 0.0
+    mscale: float = 0.0
+    mdfade: float = 30
+    mfloor: float = 0.0
