@@ -14,8 +14,8 @@ from filterd.kit.extras import require_extra
 from filterd.text.languages import ENGLISH_FUNCTION_WORDS
 
 _NETWORKS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
-_MOST_TOKENS = 112
-_MOST_CHARACTERS = 2000
+_MOST_TOKENS = 60
+_MOST_CHARACTERS = 1500
 _WORD = regex.compile(r"\d*\p{L}[\p{L}\p{M}\d]*")
 
 

@@ -16,7 +16,6 @@ from filterd.text.words import split
 
 _VERSION = 1
 _PREFIX_LENGTH, _ENDING_LENGTH, _LONG_STEM = 5, 4, 7
-_LEAD = 150
 
 
 class Analyser:
@@ -30,8 +29,6 @@ class Analyser:
 
     def count(self, item: Item) -> Counts:
         title, body = self._count(item.title), self._count(item.text)
-        # The opening says what a text is about, so it counts twice.
-        body.update(self._count(item.text[:_LEAD].rpartition(" ")[0] if item.text[_LEAD:] else ""))
         body.update(term_number(facet) for facet in _facets(item))
         terms = sorted(title.keys() | body.keys())
         return Counts(np.array(terms, np.uint32), _column(title, terms), _column(body, terms))

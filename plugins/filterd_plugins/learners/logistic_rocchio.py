@@ -27,7 +27,7 @@ from filterd_plugins.learners.tuning import Tuning
 _INTERCEPT, _INTERCEPT_VARIANCE = -4.0, 100.0
 _COSINE_SLOPE, _COSINE_INTERCEPT = 18.0, -3.4
 """The log-odds of relevance, knowing only an item's cosine with the description."""
-_COSINE_MEANING = 0.3
+_COSINE_MEANING = 0.55
 _HARD_BACKGROUND, _EASY_STRIDE = 80, 16
 _TYPICAL_ENERGY, _TYPICAL_MEAN = 5e-4, 3e-3
 """A middling term's mean square weight over all items, and its mean weight."""
@@ -40,11 +40,7 @@ class LogisticRocchio(LinearLearner):
         self._tuning = tuning or Tuning()
 
     def fit(self, evidence: Evidence) -> Model:
-        t = self._tuning
-        if evidence.meanings is not None:
-            from dataclasses import replace
-            t = replace(t, scale=t.scale + t.mscale, background_offset=t.background_offset + t.moff)
-        fitted, words = _Fit(Pool.of(evidence), t).model(), evidence.description.shape[1]
+        fitted, words = _Fit(Pool.of(evidence), self._tuning).model(), evidence.description.shape[1]
         model = as_model(Linear(fitted.coefficients[:words], fitted.intercept))
         return model if evidence.meanings is None else model | {"meaning": fitted.coefficients[words:]}
 
@@ -60,7 +56,9 @@ class _Fit:
         coverage = dot_rows(with_values(pool.vectors, np.ones(pool.vectors.nnz)), pool.description**2)
         self._matches = self._cosines * coverage
         self._closeness = np.einsum("ij,j->i", pool.meanings, pool.description_meaning)
-        self._meaning_share = self._trust_in_meaning()
+        self._literal = self._literalness()
+        self._meaning_share = 1 - self._literal * _fading(self._rejections, tuning.literal_fade)
+        """Cocoa is close to coffee in meaning, and only rejections can teach the embedding the difference."""
         self._habits = self._infer_habits(pool.delivered_log_odds)
         self._unjudged = pool.picked & ~pool.judged
         self._hopes = np.zeros(len(self._cosines))
@@ -94,15 +92,13 @@ class _Fit:
         typical = float(np.median(easy)) if len(easy) else fitted.intercept
         return self._steadied(self._calibrated(fitted, left_out, typical))
 
-    def _trust_in_meaning(self) -> float:
-        """Where items name the topic outright, those that are only close in meaning are its neighbours.
+    def _literalness(self) -> float:
+        """From 0 to 1: how plainly the best items name the topic.
 
-        Cocoa is close to coffee. Only rejections can teach the embedding the difference.
+        Relevant items say "cocoa", and the rest are mere neighbours. They seldom say "eye diseases".
         """
-        tuning = self._tuning
         best = float(np.sort(self._matches)[-3:].sum()) / 3
-        literal = 1 - _fading(best**4, tuning.literal_match**4)
-        return 1 - literal * _fading(self._rejections, tuning.literal_fade) * (1 - tuning.mfloor)
+        return 1 - _fading(best**4, self._tuning.literal_match**4)
 
     def _recency(self) -> Floats:
         """Stories and threads come in bursts, so the newer relevant items say a little more."""
@@ -113,7 +109,9 @@ class _Fit:
     def _stand_ins(self) -> Floats:
         """How far each unjudged row counts as relevant for matching the description."""
         pool, tuning = self._pool, self._tuning
-        match = self._matches + self._meaning_share * tuning.meaning_match * np.maximum(self._closeness, 0) ** 4
+        match = (
+            self._matches + self._meaning_share * tuning.meaning_match * np.maximum(self._closeness, 0) ** 4
+        )
         best = np.argsort(-match, kind="stable")[: tuning.stand_ins]
         weights = np.zeros(len(match))
         weights[best] = np.minimum(match[best] / max(match[best[:3]].sum() / 3, tuning.full_match), 1)
@@ -142,10 +140,16 @@ class _Fit:
 
         shares = (self._meaning_share * tuning.meaning_weight * (towards - away)).astype(np.float32)
         meaning = np.einsum("ij,i->j", pool.meanings, shares)
-        meaning += np.float32(self._meaning_share * tuning.description_weight * _fading(self._hits, tuning.mdfade) * tuning.meaning_description) * pool.description_meaning
+        meaning += (
+            np.float32(self._meaning_share * description * tuning.meaning_description)
+            * pool.description_meaning
+        )
         return (
             np.append(direction, meaning),
-            np.append(lift**tuning.variance_preference, np.full(len(meaning), self._meaning_share * tuning.meaning_variance)),
+            np.append(
+                lift**tuning.variance_preference,
+                np.full(len(meaning), self._meaning_share * tuning.meaning_variance),
+            ),
             dot_rows(pool.vectors, direction) + np.einsum("ij,j->i", pool.meanings, meaning),
             (towards - away) * dot_rows(squares, whitening) + shares * pool.meanings[:, :8].any(axis=1),
         )
@@ -185,11 +189,15 @@ class _Fit:
         )
         answers = float((pool.relevant + pool.irrelevant)[pool.picked].sum())
         offset += error * (answers + 1) / (answers + 3)
+        offset += (
+            tuning.literal_caution * (0.5 - self._literal) * _fading(self._rejections, tuning.literal_fade)
+        )
+        offset -= tuning.caution * (1 - _fading(self._hits, tuning.caution_rise)) * self._background_share()
         # A doubtful pick teaches something, but only while the reader keeps up with judging.
         doubt = _fading(self._hits + self._rejections, tuning.optimism_fade) ** 0.5
         offset += tuning.optimism * doubt * (1 - _fading(self._hits, 1)) * _fading(self._unjudged.sum(), 5)
         return Linear(
-            fitted.coefficients + boost * self._description(self._meaning_share * tuning.cold_meaning), fitted.intercept + offset
+            fitted.coefficients + boost * self._description(tuning.cold_meaning), fitted.intercept + offset
         )
 
     def _steadied(self, model: Linear) -> Linear:
@@ -203,8 +211,10 @@ class _Fit:
             learned * model.intercept + (1 - learned) * _COSINE_INTERCEPT,
         )
 
-    def _description(self, meaning_share: float) -> Floats:
-        return np.append(self._pool.description, meaning_share * self._pool.description_meaning)
+    def _description(self, meaning_weight: float) -> Floats:
+        return np.append(
+            self._pool.description, self._meaning_share * meaning_weight * self._pool.description_meaning
+        )
 
     def _background_share(self) -> float:
         return _fading(self._rejections, self._tuning.background_fade)

@@ -29,8 +29,11 @@ class Tuning:
     error_spread: float = 1.1
     delivered_error_share: float = 0.33
     left_out_error_share: float = 0.85
-    optimism: float = 1.1
+    optimism: float = 1.65
     optimism_fade: float = 11
+    caution: float = 0.8
+    """Once there are many stars, a doubtful pick teaches little, and the offset above overshoots."""
+    caution_rise: float = 60
 
     # Rocchio's direction.
     recency: float = 0.25
@@ -55,16 +58,15 @@ class Tuning:
     cold_description_weight: float = 1.7
     least_evidence: float = 0.15
 
-    # The embedding, relative to the words.
+    # Topics that items name outright.
     literal_match: float = 0.24
-    """Where items match the description's words this well, the embedding counts half."""
-    literal_fade: float = 30
+    """A topic whose best items match the description's words this well is half literal."""
+    literal_fade: float = 20
+    literal_caution: float = 0.4
+
+    # The embedding, relative to the words.
     meaning_match: float = 2.4
     meaning_weight: float = 0.3
     meaning_description: float = 0.4
     meaning_variance: float = 0.1
     cold_meaning: float = 0.4
-    moff: float = 0.0
-    mscale: float = 0.0
-    mdfade: float = 30
-    mfloor: float = 0.0
