@@ -63,6 +63,11 @@ class Core:
         stored = self.store.meta("languages")
         return analyser_for(tuple(json.loads(stored)) if stored else self.settings.languages)
 
+    def catch_up(self) -> None:
+        """Bring the stored scores in line with the latest judgments."""
+        if judged := self.store.interests.ahead_of_profiles():
+            self.profiles.refresh(judged)
+
     def interest(self, name: str) -> Interest:
         interests = self.store.interests.all()
         for interest in interests:

@@ -1,4 +1,4 @@
-"""Judging by command, and taking it back."""
+"""Judging by command, and taking it back. Whatever next needs a score refits the profile."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -43,7 +43,6 @@ class Judging:
             summarise([(each.item, each.interest, relevant) for each in marked]),
             self._core.clock(),
         )
-        self._core.profiles.refresh([each.interest for each in marked])
         return [replace(each, act=act) for each in marked]
 
     def undo(self, number: int | None = None) -> str:
@@ -52,8 +51,7 @@ class Judging:
             act = self._store.judgments.last_act(number)
             if act is None:
                 raise UsageError("There is no judgment to undo.")
-            touched = self._store.judgments.undo(act.id, self._core.clock())
-        self._core.profiles.refresh(list(filter(None, map(self._store.interests.get, touched))))
+            self._store.judgments.undo(act.id, self._core.clock())
         return f"{act.summary} (by {act.origin})"
 
     def done(self, numbers: Sequence[int] | None, done: bool = True) -> int:

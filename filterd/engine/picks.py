@@ -62,6 +62,7 @@ def make_pick(
 
 
 def near_misses(core: Core, scope: SinkSection | None, since: float, limit: int) -> list[Pick]:
+    core.catch_up()
     store = core.store
     interests = {interest.name: interest for interest in store.interests.all()}
     wanted = {name.casefold() for name in scope.interests} if scope else set()

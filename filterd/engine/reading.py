@@ -32,6 +32,7 @@ class Reading:
         offset: int = 0,
     ) -> list[Entry]:
         """`everything` adds the picks that are older, judged or done."""
+        self._core.catch_up()
         return self._store.decisions.entries(
             since=0 if everything else self._core.clock() - INBOX_DAYS * DAY,
             picked=not near_misses,

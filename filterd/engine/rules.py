@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 from filterd.api import Item, UsageError
 from filterd.host.validation import suggest, validate
-from filterd.kit.similarity import UNSPACED
+from filterd.kit.scripts import UNSPACED
 from filterd.kit.urls import site_of
 from filterd.model import Rule, RuleField
 

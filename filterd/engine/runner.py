@@ -5,6 +5,7 @@ import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 
 from filterd.engine import health
@@ -235,7 +236,8 @@ class Runner:
         if not source.active:
             return
         first_round = not self._rounds[source.id]
-        fetched = self.work.poll(source, job, feedback=not (self._once and first_round))
+        with self._core.http.turns.taking() if source.options is not None else nullcontext():
+            fetched = self.work.poll(source, job, feedback=not (self._once and first_round))
         with self._lanes.changed:
             self.new_items += fetched.new
             self._unsettled |= bool(fetched.new)

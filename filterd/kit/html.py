@@ -20,6 +20,7 @@ _LINES = "br, div, li, tr, dt, dd, section, article, header, footer, aside, nav,
 # Noncharacters stand for the breaks while the source's own line ends are folded away.
 _PARAGRAPH, _LINE = "\ufdd0", "\ufdd1"
 _BREAKS = re.compile(f" ?[{_PARAGRAPH}{_LINE}][{_PARAGRAPH}{_LINE} ]*")
+_ADDRESS = re.compile("href|src|cite", re.IGNORECASE)
 _FILLERS = re.compile("[\u034f\u00ad\u200b\ufeff]|\u200c(?=\\s)")
 
 
@@ -45,7 +46,7 @@ def to_text(markup: str) -> str:
 
 def sanitise(markup: str, *, base: str | None = None, images: bool = True) -> str:
     """Without scripts, styles, forms or frames. Relative links are resolved against `base`, or dropped."""
-    if base:
+    if base and _ADDRESS.search(markup):
         try:
             return _make_cleaner(images, ("rewrite_with_base", base)).clean(_bounded(markup))
         except ValueError:

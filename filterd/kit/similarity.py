@@ -7,8 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-"""The scripts written without spaces, for a character class."""
+from filterd.kit.scripts import UNSPACED
 
 _TOKEN = re.compile(rf"[^\W_{UNSPACED}]+|[{UNSPACED}]")
 _MOST_CHARACTERS = 12_000

@@ -21,7 +21,8 @@ _BLOCK = 256
 
 def project(rows: Weighted, columns: NDArray[np.uint32]) -> Vectors:
     """The rows over the given ascending terms. Other terms are dropped."""
-    places = find(rows.terms, columns)
+    terms, entries = rows.distinct
+    places = find(terms, columns)[entries]
     known = places >= 0
     starts = np.concatenate([[0], np.cumsum(known)])[rows.starts]
     return csr_array((rows.weights[known], places[known], starts), shape=(len(rows), len(columns)))

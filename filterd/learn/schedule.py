@@ -6,7 +6,7 @@ import math
 SAMPLE_SIZE = 1000
 NEIGHBOURS = 30
 RECENT_PICKS = 250
-_LONGEST_STEP = 512
+_EARLY_STEP, _LONGEST_STEP = 128, 512
 _SAMPLE_MEMORY = 5000
 
 
@@ -30,4 +30,5 @@ def sample_priority(ordinal: int) -> float:
 
 
 def _step(counted: int) -> int:
-    return min(1 << max(counted.bit_length() - 4, 0), _LONGEST_STEP)
+    size = 1 << counted.bit_length() >> 1
+    return min(max(min(size // 2, _EARLY_STEP), size // 8, 1), _LONGEST_STEP)

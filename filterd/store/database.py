@@ -9,8 +9,6 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-import sqlite_utils
-
 from filterd.api import FilterdError
 from filterd.store import migrations
 
@@ -62,22 +60,23 @@ class Database:
         self._lock = threading.RLock()
         with self._explained():
             _create_private(path)
-            connection = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
-            self._db = sqlite_utils.Database(connection, execute_plugins=False)
-            connection.row_factory = sqlite3.Row
+            self._connection = sqlite3.connect(
+                path, timeout=30, isolation_level=None, check_same_thread=False
+            )
+            self._connection.row_factory = sqlite3.Row
             try:
                 self._prepare()
             except BaseException:
-                connection.close()
+                self._connection.close()
                 raise
 
     def close(self) -> None:
         with self._lock:
-            self._db.close()
+            self._connection.close()
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[sqlite3.Row]:
         with self._lock, self._explained():
-            rows: list[sqlite3.Row] = self._db.conn.execute(sql, parameters).fetchall()
+            rows: list[sqlite3.Row] = self._connection.execute(sql, parameters).fetchall()
             return rows
 
     def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
@@ -93,11 +92,11 @@ class Database:
     def run(self, sql: str, parameters: Parameters = ()) -> int:
         """Returns the number of rows changed."""
         with self._lock, self._explained():
-            return int(self._db.conn.execute(sql, parameters).rowcount)
+            return int(self._connection.execute(sql, parameters).rowcount)
 
     def run_many(self, sql: str, rows: Iterable[Parameters]) -> None:
         with self._lock, self._explained():
-            self._db.conn.executemany(sql, rows)
+            self._connection.executemany(sql, rows)
 
     def meta(self, key: str) -> Any:
         return self.value("SELECT value FROM meta WHERE key = ?", [key])
@@ -109,7 +108,7 @@ class Database:
     def transaction(self, *, durable: bool = True) -> Iterator[None]:
         """Write all or nothing. Work that a power cut would only make us repeat need not be `durable`."""
         with self._lock:
-            if self._db.conn.in_transaction:
+            if self._connection.in_transaction:
                 yield
                 return
             if not durable:
@@ -125,7 +124,7 @@ class Database:
     def reading(self) -> Iterator[None]:
         """Several reads that see one state."""
         with self._lock:
-            if self._db.conn.in_transaction:
+            if self._connection.in_transaction:
                 yield
             else:
                 yield from self._between("BEGIN")
@@ -140,7 +139,7 @@ class Database:
 
     def copy_into(self, other: "Database") -> None:
         with self._lock, other._lock, other._explained():
-            self._db.conn.backup(other._db.conn)
+            self._connection.backup(other._connection)
 
     def copy_to(self, target: Path) -> None:
         """A consistent copy, safe to take while another process writes."""
@@ -150,7 +149,7 @@ class Database:
                 partial.unlink(missing_ok=True)
                 _create_private(partial)
                 with closing(sqlite3.connect(partial)) as copy:
-                    self._db.conn.backup(copy)
+                    self._connection.backup(copy)
                     copy.execute("PRAGMA journal_mode = DELETE")
                 partial.replace(target)
         finally:
@@ -162,7 +161,7 @@ class Database:
             yield
             self.run("COMMIT")
         except BaseException:
-            self._db.conn.rollback()
+            self._connection.rollback()
             raise
 
     def _prepare(self) -> None:
@@ -173,18 +172,26 @@ class Database:
                 raise StoreError(f"{self.path} is not a filterd database. Move it away or use another home.")
         if version > len(migrations.STEPS):
             raise StoreError(f"{self.path} was written by a newer filterd. Upgrade filterd to open it.")
-        self._db.enable_wal()
-        for pragma in ("foreign_keys = ON", "synchronous = FULL", "journal_size_limit = 16000000"):
-            self.run(f"PRAGMA {pragma}")
+        for pragma in (
+            "journal_mode = WAL",
+            "foreign_keys = ON",
+            "synchronous = FULL",
+            "journal_size_limit = 16000000",
+        ):
+            self.rows(f"PRAGMA {pragma}")
         if version < len(migrations.STEPS):
             if version:
                 self.copy_to(self.path.with_name(f"{self.path.name}.v{version}.backup"))
             self._migrate()
 
     def _migrate(self) -> None:
+        # Imported late: it brings numpy, and would take a third of a short command's time.
+        import sqlite_utils
+
+        schema = sqlite_utils.Database(self._connection, execute_plugins=False, recursive_triggers=False)
         with self.transaction():
             for step in migrations.STEPS[self.value("PRAGMA user_version") :]:
-                self._db.executescript(step)
+                schema.executescript(step)
             self.run(f"PRAGMA application_id = {migrations.APPLICATION_ID}")
             self.run(f"PRAGMA user_version = {len(migrations.STEPS)}")
 

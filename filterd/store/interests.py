@@ -57,6 +57,13 @@ class Interests:
             [item, interest.id, interest.description],
         )
 
+    def ahead_of_profiles(self) -> list[Interest]:
+        """Those that were judged or edited since their profile was fitted."""
+        rows = self._db.rows(
+            "SELECT i.* FROM interests i JOIN profiles p ON interest = id WHERE p.revision != i.revision"
+        )
+        return [_interest(row) for row in rows]
+
     def profile_stamp(self, number: int) -> str | None:
         stamp: str | None = self._db.value("SELECT stamp FROM profiles WHERE interest = ?", [number])
         return stamp
@@ -71,7 +78,7 @@ class Interests:
         """False if the interest changed while its profile was being fitted."""
         return bool(
             self._db.run(
-                "INSERT OR REPLACE INTO profiles SELECT id, ?, ? FROM interests WHERE id = ? AND revision = ?",
+                "INSERT OR REPLACE INTO profiles SELECT id, revision, ?, ? FROM interests WHERE id = ? AND revision = ?",
                 [stamp, data, interest.id, interest.revision],
             )
         )

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from filterd.api import Item
-from filterd.kit.similarity import UNSPACED
+from filterd.kit.scripts import UNSPACED
 from filterd.model import Stored
 from filterd.store.database import EACH, Database, listed
 
@@ -19,7 +19,7 @@ SELECT i.*, b.text, b.topic_text, b.html, e.name AS source_name, coalesce(e.titl
 FROM items i JOIN bodies b ON b.item = i.id JOIN endpoints e ON e.id = i.source
 """
 # The index cannot find words inside scripts that have no spaces.
-_UNSPACED = re.compile(f"[{UNSPACED}\uac00-\ud7af]")
+_UNSPACED = f"[{UNSPACED}\uac00-\ud7af]"
 _STORY_CANDIDATES = 8
 _ROW_BYTES = 500
 _OPENING = 300
@@ -92,7 +92,7 @@ class Items:
     def search(self, query: str, limit: int, before: int | None = None) -> list[Stored]:
         """The newest items that have every word and quoted phrase of the query."""
         terms = [phrase or word for phrase, word in re.findall(r'"([^"]+)"|(\S+)', query)]
-        indexed = [term for term in terms if re.search(r"[^\W_]", term) and not _UNSPACED.search(term)]
+        indexed = [term for term in terms if re.search(r"[^\W_]", term) and not re.search(_UNSPACED, term)]
         scanned = [term for term in terms if term not in indexed]
         number = "search.rowid" if indexed else "i.id"
         conditions = [f"{number} < ?", *["instr(i.title || ' ' || b.text, ?)"] * len(scanned)]

@@ -129,6 +129,7 @@ CREATE TABLE interests (
 );
 CREATE TABLE profiles (
     interest INTEGER PRIMARY KEY REFERENCES interests ON DELETE CASCADE,
+    revision INTEGER NOT NULL,
     stamp TEXT NOT NULL,
     data BLOB NOT NULL
 );

@@ -1,4 +1,8 @@
+from __future__ import annotations
+
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filterd.store.database import Database
 from filterd.store.decisions import Decisions
@@ -9,8 +13,10 @@ from filterd.store.items import Items
 from filterd.store.judgments import Judgments
 from filterd.store.meanings import Meanings
 from filterd.store.notices import Notices
-from filterd.store.pruning import Pruning
-from filterd.store.statistics import TermCounts
+
+if TYPE_CHECKING:
+    from filterd.store.pruning import Pruning
+    from filterd.store.statistics import TermCounts
 
 
 class Store(Database):
@@ -21,10 +27,21 @@ class Store(Database):
         self.endpoints = Endpoints(self)
         self.notices = Notices(self)
         self.items = Items(self)
-        self.counts = TermCounts(self)
-        self.pruning = Pruning(self, self.counts)
         self.meanings = Meanings(self)
         self.interests = Interests(self)
         self.decisions = Decisions(self)
         self.judgments = Judgments(self)
         self.deliveries = Deliveries(self)
+
+    # These two need numpy, which most commands can do without.
+    @cached_property
+    def counts(self) -> TermCounts:
+        from filterd.store.statistics import TermCounts
+
+        return TermCounts(self)
+
+    @cached_property
+    def pruning(self) -> Pruning:
+        from filterd.store.pruning import Pruning
+
+        return Pruning(self, self.counts)

@@ -1,6 +1,6 @@
 """From an item to term counts."""
 
-from collections import Counter
+from array import array
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
@@ -15,6 +15,7 @@ from filterd.text.terms import PIECE, term_number
 from filterd.text.words import split
 
 _VERSION = 1
+_LONGEST_WORD = 40
 _PREFIX_LENGTH, _ENDING_LENGTH, _LONG_STEM = 5, 4, 7
 
 
@@ -25,19 +26,22 @@ class Analyser:
         self.version = f"{_VERSION}:{','.join(languages)}"
         """Counts made under another version must be made again."""
         self._languages = Languages(languages)
-        self._terms = lru_cache(maxsize=50_000)(self._uncached_terms)
+        self._packed = lru_cache(maxsize=50_000)(lambda word: array("I", self._terms(word)).tobytes())
 
     def count(self, item: Item) -> Counts:
-        title, body = self._count(item.title), self._count(item.text)
-        body.update(term_number(facet) for facet in _facets(item))
-        terms = sorted(title.keys() | body.keys())
-        return Counts(np.array(terms, np.uint32), _column(title, terms), _column(body, terms))
+        title = self._occurrences(item.title)
+        facets = np.array([term_number(facet) for facet in _facets(item)], np.uint32)
+        terms, totals = np.unique(
+            np.concatenate([title, self._occurrences(item.text), facets]), return_counts=True
+        )
+        in_title = np.bincount(terms.searchsorted(title), minlength=len(terms))
+        return Counts(terms, _capped(in_title), _capped(totals - in_title))
 
     def words(self, item: Item) -> dict[int, str]:
         """Each of the item's terms as the item spells it. One word may give several terms."""
         spelled = {term_number(facet): facet for facet in _facets(item)}
         for word in chain(split(item.title), split(item.text)):
-            for term in self._terms(word):
+            for term in array("I", self._packed(word)):
                 spelled.setdefault(term, word)
         return spelled
 
@@ -47,11 +51,11 @@ class Analyser:
         used = {*split(item.title), *split(item.text)}
         return {form: stems[stem] for form in used if (stem := self._terms(form)[:1]) in stems}
 
-    def _count(self, text: str) -> Counter[int]:
-        return Counter(chain.from_iterable(map(self._terms, split(text))))
+    def _occurrences(self, text: str) -> NDArray[np.uint32]:
+        return np.frombuffer(b"".join(map(self._packed, split(text))), np.uint32)
 
-    def _uncached_terms(self, word: str) -> tuple[int, ...]:
-        if word in self._languages.stop_words:
+    def _terms(self, word: str) -> tuple[int, ...]:
+        if word in self._languages.stop_words or len(word) > _LONGEST_WORD:
             return ()
         stem = self._languages.stem(word.replace(".", ""))
         # The first letters join the forms that stemming leaves apart, in any language and with no settings.
@@ -62,8 +66,8 @@ class Analyser:
         return term_number(stem), *(term_number(piece, PIECE) for piece in pieces)
 
 
-def _column(counts: Counter[int], terms: list[int]) -> NDArray[np.uint8]:
-    return np.minimum([counts.get(term, 0) for term in terms], MAX_COUNT).astype(np.uint8)
+def _capped(counts: NDArray[np.intp]) -> NDArray[np.uint8]:
+    return np.minimum(counts, MAX_COUNT).astype(np.uint8)
 
 
 def _facets(item: Item) -> set[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -36,6 +37,11 @@ class Weighted:
 
     def __len__(self) -> int:
         return len(self.starts) - 1
+
+    @cached_property
+    def distinct(self) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
+        """The terms, ascending, and each entry's place among them. Many profiles score the same rows."""
+        return np.unique(self.terms, return_inverse=True)
 
     def part(self, start: int, stop: int) -> "Weighted":
         """The rows from `start` up to `stop`."""

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from filterd.api import Item
 from filterd.kit.html import from_text, sanitise
-from filterd.kit.similarity import UNSPACED
+from filterd.kit.scripts import UNSPACED
 
 # Sanitised HTML always quotes its attributes with double quotes.
 _TAG_OR_ENTITY = r'<(?:[^>"]++|"[^"]*+")*+>|&#?\w+;'

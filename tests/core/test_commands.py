@@ -222,7 +222,7 @@ def test_reading_commands_import_nothing_heavy(feed, app, command):
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     ).stdout
     assert "filterd.store.store" in loaded.split()
-    assert not {"scipy", "feedparser", "imapclient", "apscheduler", "urllib3"} & set(loaded.split())
+    assert not {"numpy", "feedparser", "imapclient", "apscheduler", "urllib3"} & set(loaded.split())
 
 
 def test_the_shell_completes_commands_and_interests(feed, app):

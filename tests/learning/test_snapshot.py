@@ -16,7 +16,12 @@ ITEMS = made_up_stream(size=300).items
 
 def test_checkpoints_never_look_ahead_and_hold_until_the_next():
     for counted in range(20_000):
-        assert counted - max(counted / 8, 1) < checkpoint(counted) <= counted < next_checkpoint(counted)
+        assert (
+            counted - min(max(counted / 3, 1), 512)
+            < checkpoint(counted)
+            <= counted
+            < next_checkpoint(counted)
+        )
         assert checkpoint(next_checkpoint(counted) - 1) == checkpoint(counted)
         assert checkpoint(next_checkpoint(counted)) == next_checkpoint(counted)
 
