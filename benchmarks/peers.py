@@ -68,7 +68,8 @@ def compare_commands(home: Path) -> None:
 
     def ours(turn: int) -> dict[str, Cost]:
         marking = filterd(home, "mark", "relevant", picks[turn]["id"])
-        return {"inbox": filterd(home, "inbox"), "status": filterd(home, "status"), "mark": marking}
+        costs = {"mark": marking, "inbox after mark": filterd(home, "inbox")}
+        return costs | {"inbox": filterd(home, "inbox"), "status": filterd(home, "status")}
 
     def typer(turn: int) -> dict[str, Cost]:
         return {"one command": run(sys.executable, "-c", _TYPER, home / "filterd.db")}

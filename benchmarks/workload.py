@@ -25,6 +25,8 @@ from filterd.evaluate.stream import Stream
 FILTERD = Path(sys.executable).with_name("filterd")
 HOSTS, DELAY = 50, 0.05
 RUNS = 3
+# As in an ordinary installation: bytecode is cached, and loopback needs no proxy.
+_ENVIRONMENT = {name: os.environ[name] for name in ("PATH", "HOME", "LANG") if name in os.environ}
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -130,10 +132,9 @@ class Cost:
 
 def run(*command: object, given: bytes = b"", statuses: Sequence[int] = (0,)) -> Cost:
     """GNU time stands between, since a child of this large process would inherit its peak memory."""
-    local = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
     start = time.perf_counter()
     result = subprocess.run(
-        ["/usr/bin/time", "-f", "%M", *map(str, command)], input=given, capture_output=True, env=local
+        ["/usr/bin/time", "-f", "%M", *map(str, command)], input=given, capture_output=True, env=_ENVIRONMENT
     )
     seconds = time.perf_counter() - start
     if result.returncode not in statuses:
@@ -158,14 +159,13 @@ def alternate(contenders: Mapping[str, Callable[[int], Mapping[str, Cost]]], run
                 costs.setdefault((work, name), []).append(cost)
     for (work, name), each in sorted(costs.items()):
         seconds, megabytes = median(cost.seconds for cost in each), median(cost.megabytes for cost in each)
-        print(f"{work:16}{name:14}{seconds:8.3f} s{megabytes:7.0f} MB", flush=True)
+        print(f"{work:20}{name:14}{seconds:8.3f} s{megabytes:7.0f} MB", flush=True)
 
 
 @contextmanager
 def daemon(home: Path) -> Iterator[subprocess.Popen[bytes]]:
-    local = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
     with (home / "log").open("w") as log:
-        process = subprocess.Popen([FILTERD, "--home", home, "run"], stderr=log, env=local)
+        process = subprocess.Popen([FILTERD, "--home", home, "run"], stderr=log, env=_ENVIRONMENT)
     try:
         yield process
     finally:

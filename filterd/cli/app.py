@@ -2,7 +2,6 @@
 
 import importlib
 import os
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -121,14 +120,6 @@ def run(arguments: list[str]) -> int:
             output.note(f"filterd: {type(error).__name__}: {error}. Set FILTERD_DEBUG=1 for the details.")
         return 1
     return 0
-
-
-def main() -> None:
-    # The vectors are small: BLAS threads would only cost start-up time and memory.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:]))
 
 
 def _split_home(arguments: list[str]) -> tuple[list[str], list[str]]:

@@ -15,12 +15,17 @@ _INVISIBLE = (
     "head, script, style, template, noscript, svg, iframe, object, select, [hidden], "
     '[style*="display:none" i], [style*="display: none" i]'
 )
+_HIDING = ("script", "style", "<template", "<svg", "<iframe", "<object", "<select", "hidden")
 _PARAGRAPHS = "p, h1, h2, h3, h4, h5, h6, blockquote, pre, table, ul, ol, dl, hr, figure"
 _LINES = "br, div, li, tr, dt, dd, section, article, header, footer, aside, nav, caption, figcaption, center"
 # Noncharacters stand for the breaks while the source's own line ends are folded away.
 _PARAGRAPH, _LINE = "\ufdd0", "\ufdd1"
+_MARKS: dict[str | None, str] = {
+    tag: mark
+    for tags, mark in ((_PARAGRAPHS, _PARAGRAPH), (_LINES, _LINE), ("td, th", " "))
+    for tag in tags.split(", ")
+}
 _BREAKS = re.compile(f" ?[{_PARAGRAPH}{_LINE}][{_PARAGRAPH}{_LINE} ]*")
-_ADDRESS = re.compile("href|src|cite", re.IGNORECASE)
 _FILLERS = re.compile("[\u034f\u00ad\u200b\ufeff]|\u200c(?=\\s)")
 
 
@@ -29,15 +34,16 @@ def to_text(markup: str) -> str:
     tree = LexborHTMLParser(_bounded(markup))
     if tree.body is None:
         return ""
-    for node in reversed(tree.css(_INVISIBLE)):
+    # Compiling a selector takes longer than parsing a short text, so look before asking.
+    for node in reversed(tree.css(_INVISIBLE)) if _mentions(markup, _HIDING) else ():
         if node.tag not in ("html", "body"):
             node.decompose()
-    for node in tree.css("pre"):
-        for text in list(node.traverse(include_text=True)):
-            if text.is_text_node:
-                text.replace_with((text.text_content or "").replace("\n", _LINE))
-    for selector, mark in ((_PARAGRAPHS, _PARAGRAPH), (_LINES, _LINE), ("td, th", " ")):
-        for node in tree.css(selector):
+    for node in list(tree.body.traverse()):
+        if node.tag == "pre":
+            for text in list(node.traverse(include_text=True)):
+                if text.is_text_node:
+                    text.replace_with((text.text_content or "").replace("\n", _LINE))
+        if mark := _MARKS.get(node.tag):
             node.insert_before(mark)
             node.insert_after(mark)
     flat = " ".join(_FILLERS.sub("", tree.body.text()).split())
@@ -46,7 +52,7 @@ def to_text(markup: str) -> str:
 
 def sanitise(markup: str, *, base: str | None = None, images: bool = True) -> str:
     """Without scripts, styles, forms or frames. Relative links are resolved against `base`, or dropped."""
-    if base and _ADDRESS.search(markup):
+    if base and _mentions(markup, ("href", "src", "cite")):
         try:
             return _make_cleaner(images, ("rewrite_with_base", base)).clean(_bounded(markup))
         except ValueError:
@@ -63,6 +69,10 @@ def links_line(addresses: Mapping[str, str]) -> str:
     return " · ".join(
         f'<a href="{html.escape(url)}">{html.escape(label)}</a>' for label, url in addresses.items()
     )
+
+
+def _mentions(markup: str, words: tuple[str, ...]) -> bool:
+    return any(map(markup.lower().__contains__, words))
 
 
 def _bounded(markup: str) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from filterd.kit.scripts import UNSPACED
 
 _TOKEN = re.compile(rf"[^\W_{UNSPACED}]+|[{UNSPACED}]")
+_ASCII_GAPS = "".join(chr(code) if chr(code).isalnum() else " " for code in range(128))
 _MOST_CHARACTERS = 12_000
 _SHINGLE = 4
 _SKETCH = 6
@@ -17,6 +18,8 @@ _TYPO = 0.75
 
 
 def tokens(text: str) -> list[str]:
+    if text.isascii():
+        return text[:_MOST_CHARACTERS].translate(_ASCII_GAPS).split()
     return _TOKEN.findall(text, 0, _MOST_CHARACTERS)
 
 

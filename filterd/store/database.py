@@ -177,6 +177,8 @@ class Database:
             "foreign_keys = ON",
             "synchronous = FULL",
             "journal_size_limit = 16000000",
+            "wal_autocheckpoint = 4000",
+            "cache_size = -8000",
         ):
             self.rows(f"PRAGMA {pragma}")
         if version < len(migrations.STEPS):

@@ -58,11 +58,10 @@ class Judgments:
         )
         return Act(*rows[0]) if rows else None
 
-    def undo(self, act: int, now: float) -> list[int]:
-        """Returns the interests that it had judged for."""
+    def undo(self, act: int, now: float) -> None:
         with self._db.transaction():
             self._db.run("UPDATE acts SET undone = ? WHERE id = ? AND undone IS NULL", [now, act])
-            return self._touch(act)
+            self._touch(act)
 
     def of_interest(self, interest: int) -> list[Verdict]:
         return self._select("interest = ? ORDER BY +item", interest)
@@ -88,9 +87,9 @@ class Judgments:
         rows = self._db.rows(f"{_VERDICTS} WHERE {condition}", [parameter])
         return [Verdict(**fields(row, "relevant")) for row in rows]
 
-    def _touch(self, act: int) -> list[int]:
-        return self._db.column(
+    def _touch(self, act: int) -> None:
+        self._db.run(
             "UPDATE interests SET revision = revision + 1 "
-            "WHERE id IN (SELECT interest FROM judgments WHERE act = ?) RETURNING id",
+            "WHERE id IN (SELECT interest FROM judgments WHERE act = ?)",
             [act],
         )
