@@ -19,12 +19,12 @@ OWN_HEADER = "X-Filterd-Item"
 """Marks the messages that filterd writes, so that it never reads them back as news."""
 FINGERPRINT_BYTES = 16_384
 _IDENTIFYING = ("message-id", "date", "from", "to", "subject")
-_HEADER_END = re.compile(rb"(?:^|\r?\n)\r?\n")
+_HEADER_END = re.compile(rb"\n\r?\n")
 
 
 def split(raw: bytes) -> tuple[bytes, bytes]:
     """The header with its closing blank line, and the body."""
-    end = found.end() if (found := _HEADER_END.search(raw)) else len(raw)
+    end = found.end() if (found := re.match(rb"\r?\n", raw) or _HEADER_END.search(raw)) else len(raw)
     return raw[:end], raw[end:]
 
 
