@@ -26,6 +26,8 @@ _MARKS: dict[str | None, str] = {
     for tag in tags.split(", ")
 }
 _BREAKS = re.compile(f" ?[{_PARAGRAPH}{_LINE}][{_PARAGRAPH}{_LINE} ]*")
+# Mail is wrapped for 72 columns, which leaves ragged lines on a phone.
+_WRAPPED = re.compile(r"^((?![>\s])(?![^\n]{0,80}   ).{54,79}[^\s:]) ?\n(?=[^\W\d])", re.MULTILINE)
 _FILLERS = re.compile("[\u034f\u00ad\u200b\ufeff]|\u200c(?=\\s)")
 
 
@@ -61,6 +63,7 @@ def sanitise(markup: str, *, base: str | None = None, images: bool = True) -> st
 
 
 def from_text(text: str) -> str:
+    text = _WRAPPED.sub(r"\1 ", text)
     paragraphs = (html.escape(paragraph.strip()) for paragraph in re.split(r"\n\s*\n", text))
     return "".join("<p>{}</p>\n".format(each.replace("\n", "<br>\n")) for each in paragraphs if each)
 

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from filterd.engine.cleaning import clean
+from filterd.kit.html import from_text
 from filterd.kit.mail import parse_message, to_item
 from filterd.kit.quoting import own_words
 
@@ -64,3 +65,15 @@ def test_damaged_mail_is_always_storable():
             raw[dice.randrange(len(raw))] = dice.choice(b'\0\xff\xed"<>=?;:\n(\\9')
         item = read(bytes(raw))
         assert "\0" not in f"{item.title}{item.text}{item.author}{item.facets}".encode().decode()
+
+
+def test_wrapped_prose_flows_but_lists_quotes_and_tables_keep_their_lines():
+    prose = "Coffee exports from Brazil fell in the first half of the month, and\nprices rose."
+    assert from_text(prose) == f"<p>{' '.join(prose.split())}</p>\n"
+    for kept in (
+        f"> {prose}",
+        prose.replace("prices", "- prices"),
+        prose.replace(" fell", "   fell"),
+        "a\nb",
+    ):
+        assert "<br>" in from_text(kept)
