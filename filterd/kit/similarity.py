@@ -15,6 +15,7 @@ _MOST_CHARACTERS = 12_000
 _SHINGLE = 4
 _SKETCH = 6
 _TYPO = 0.75
+_HEADLINE = 25
 
 
 def tokens(text: str) -> list[str]:
@@ -48,6 +49,8 @@ def same_story(first: Sequence[str], second: Sequence[str]) -> bool:
         return True
     if shorter < 0.5 * longer or overlap(ours, theirs) < 0.75:
         return False
+    if longer < _HEADLINE and not _one_adds_to_the_other(ours, theirs):
+        return False
     shared = disagreements = 0
     matcher = difflib.SequenceMatcher(None, ours, theirs, autojunk=shorter > 400)
     for change, start, end, other_start, other_end in matcher.get_opcodes():
@@ -62,9 +65,14 @@ def same_story(first: Sequence[str], second: Sequence[str]) -> bool:
     return shared >= 0.85 * shorter and disagreements <= shorter // 400
 
 
+def _one_adds_to_the_other(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    """In a headline every word counts, and a changed name need not stand in the same place."""
+    return set(ours) <= set(theirs) or set(theirs) <= set(ours) or differs_by_typos(ours, theirs)
+
+
 def _disagree(first: Sequence[str], second: Sequence[str]) -> bool:
     figures = [re.findall(r"\d", "".join(words)) for words in (first, second)]
-    if all(figures):
+    if any(figures):
         return figures[0] != figures[1]
     if _is_typo("".join(first).lower(), "".join(second).lower()):
         return False

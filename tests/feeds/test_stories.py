@@ -53,3 +53,24 @@ def test_the_same_words_from_a_person_are_a_message_of_their_own(mailbox, app, n
     account.receive(story := news.about("coffee"), story, bulk=False)
     app.cycle()
     assert account.subjects("filterd/coffee") == [story.title] * 2
+
+
+@pytest.mark.parametrize(
+    ("template", "first", "second"),
+    [
+        (
+            "{} CUTS ITS PRIME RATE TO 8-3/4 PCT FROM 9-1/4 PCT AS OF TOMORROW",
+            "NORTH STAR BANK",
+            "BANK OF FENWICK",
+        ),
+        (
+            "The central bank entered the market on Tuesday to arrange {} billion of repurchase agreements, a "
+            "spokesman said. Dealers said that funds were trading at about the usual rate when it began.",
+            "two",
+            "1.5",
+        ),
+    ],
+)
+def test_a_moved_name_or_a_spelled_figure_makes_another_story(template, first, second):
+    assert not same_story(tokens(template.format(first)), tokens(template.format(second)))
+    assert same_story(tokens(template.format(first)), tokens(f"{template.format(first)} OFFICIAL"))
