@@ -67,6 +67,14 @@ def grow(home: Path, stream: Stream, days: int) -> None:
     print(f"{days} days: {query(home, 'status')['items']} items kept, {judgments} judgments, {size:.0f} MB")
 
 
+def move_feeds(home: Path, feeds: Feeds) -> None:
+    """The servers' ports differ from run to run."""
+    with closing(Filterd(home)) as library:
+        endpoints = library.core.store.endpoints
+        for feed, url in zip(endpoints.feeds(), feeds.urls, strict=True):
+            endpoints.update(feed.id, name=url, cursor={})
+
+
 def costs(home: Path, feeds: Feeds, turn: int) -> dict[str, Cost]:
     filterd(home, "run", "--once")
     feeds.publish(range(15))
@@ -94,15 +102,16 @@ def time_pages(home: Path) -> None:
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--days", type=int, default=365)
-    options.add_argument("--keep", type=Path, help="copy the larger home there")
+    options.add_argument("--keep", type=Path, help="keep the grown homes there, to measure them again")
     arguments = options.parse_args()
     stream = read_stream(arguments.stream)
     with tempfile.TemporaryDirectory() as scratch, closing(Feeds(stream, FEEDS, entries=4)) as feeds:
         homes = {days: Path(scratch, str(days)) for days in (arguments.days // 10, arguments.days)}
         for days, home in homes.items():
-            grow(make_home(home, stream, feeds.urls), stream, days)
-        if arguments.keep:
-            shutil.copytree(homes[arguments.days], arguments.keep)
+            grown = Path(arguments.keep or scratch, f"{days}-days")
+            if not grown.exists():
+                grow(make_home(grown, stream, feeds.urls), stream, days)
+            move_feeds(shutil.copytree(grown, home), feeds)
         alternate({f"{days} days": partial(costs, home, feeds) for days, home in homes.items()})
         time_pages(homes[arguments.days])
 

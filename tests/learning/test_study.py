@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import random
 
 import numpy as np
 import pytest
@@ -73,11 +72,11 @@ def test_batch_learns_from_the_training_labels_alone(app, tmp_path):
         for name, each in result["learners"].items()
         if each["break_even_all"] <= 0.5
     } == {}
-    dice = random.Random(0)
-    shuffled = split_stream(
-        tmp_path / "shuffled", lambda labels: dice.choices([["coffee"], ["space"], []], [1, 1, 9])[0]
+    other = {"coffee": "space", "space": "coffee"}
+    swapped = split_stream(
+        tmp_path / "swapped", lambda labels: [other[each] for each in labels if each in other]
     )
-    assert app.json("replay", shuffled, "--batch")["break_even_top10"] < 0.4
+    assert app.json("replay", swapped, "--batch")["break_even_top10"] == 0
 
 
 def test_the_batch_report_has_the_studys_figures(app, tmp_path):

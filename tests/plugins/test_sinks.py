@@ -112,7 +112,7 @@ def test_a_digest_goes_once_a_day_with_the_best_near_misses_and_broken_sources(f
     app.configure(sinks={"digest": {"type": "digest", "per_interest": 2, **smtp.options}})
     app("feed", "add", "--no-check", web.url("/dead"))
     set_clock(app, 1, 9)
-    doubtful = [news.blend("coffee", "garden", share) for share in range(6, 20)]
+    doubtful = [news.blend("coffee", "garden", share) for share in [*range(1, 7)] * 4]
     feed(*(news.about("coffee") for _ in range(3)), replace(news.about("space"), title=HOSTILE), *doubtful)
     assert smtp.messages == []
     set_clock(app, 2, 7)
