@@ -70,9 +70,8 @@ def grow(home: Path, stream: Stream, days: int) -> None:
 def move_feeds(home: Path, feeds: Feeds) -> None:
     """The servers' ports differ from run to run."""
     with closing(Filterd(home)) as library:
-        endpoints = library.core.store.endpoints
-        for feed, url in zip(endpoints.feeds(), feeds.urls, strict=True):
-            endpoints.update(feed.id, name=url, cursor={})
+        for feed, url in zip(library.core.store.endpoints.feeds(), feeds.urls, strict=True):
+            library.feeds.edit(feed.name, {"url": url})
 
 
 def costs(home: Path, feeds: Feeds, turn: int) -> dict[str, Cost]:

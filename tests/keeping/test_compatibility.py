@@ -1,0 +1,63 @@
+"""Each released format's home keeps working. tests/fixtures/make_home.py made them."""
+
+import json
+import shutil
+import time
+
+import pytest
+
+from filterd.store.migrations import STEPS
+from support.app import ROOT
+from support.news import News, Story, rss
+
+pytestmark = pytest.mark.parametrize(
+    "folder",
+    [ROOT / f"tests/fixtures/format-{number + 1}" for number in range(len(STEPS))],
+    ids=lambda path: path.name,
+)
+
+
+@pytest.fixture
+def record(app, folder):
+    """Puts the old home in place, with the clock at its time."""
+    record = json.loads((folder / "record.json").read_text())
+    for name in ("filterd.db", "config.toml"):
+        shutil.copy(folder / name, app.home)
+    for name, text in record["mail"].items():
+        if text is None:
+            (app.home / name).mkdir(parents=True)
+        else:
+            (app.home / name).write_text(text)
+    app.skew = record["made"] + 60 - time.time()
+    return record
+
+
+def assert_holds(shown, recorded):
+    """Later versions may add keys."""
+    assert [{key: now[key] for key in then} for now, then in zip(shown, recorded, strict=True)] == recorded
+
+
+def test_it_opens_whole(app, record):
+    for command, recorded in record["shown"].items():
+        assert_holds(app.json(*command.split()), recorded)
+    assert_holds(app.json("interest", "list"), record["interests"])
+    with app.library() as filterd:
+        assert {entry.id for entry in filterd.reading.inbox()} == set(record["inbox"])
+
+
+def test_it_goes_on_where_it_stopped(app, record, web):
+    fresh = Story("Coffee harvest", News(1).about("coffee").text, "fresh", "https://news.example.org/fresh")
+    address = web.serve("/feed", rss([*(Story(**each) for each in record["feed"]), fresh]))
+    app("feed", "edit", "Example News", "--url", address)
+    verdicts, mail = app.verdicts(), sorted((app.home / "mail").rglob("*"))
+    with app.library() as filterd:
+        assert filterd.run_once().new_items == 1
+        assert fresh.title in [entry.title for entry in filterd.reading.inbox()]
+    assert (app.verdicts(), sorted((app.home / "mail").rglob("*")), app.errors()) == (verdicts, mail, {})
+    app.assert_sound()
+
+
+def test_its_export_imports(app, folder):
+    app("import", folder / "export.jsonl")
+    judgments = json.loads((folder / "record.json").read_text())["shown"]["judgments"]
+    assert app.verdicts() == {(each["title"], each["interest"], each["relevant"]) for each in judgments}
