@@ -1,6 +1,8 @@
 """config.toml. The options of each source and sink are checked by its plugin."""
 
+import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from datetime import time, timedelta
 from pathlib import Path
@@ -85,9 +87,20 @@ class Settings(Config):
 
 def load_settings(path: Path) -> Settings:
     try:
-        return validate(Settings, tomllib.loads(read_config(path)), folder=path.parent)
-    except (tomllib.TOMLDecodeError, UsageError) as error:
+        return validate(Settings, _parse(read_config(path)), folder=path.parent)
+    except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        # Text pasted from a page has spaces and quotes that only look right.
+        place = re.search(r"line (\d+), column (\d+)", str(error))
+        found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+        hint = "" if found.isascii() else f". The character there is a {unicodedata.name(found, 'control')}."
+        raise UsageError(f"{error}{hint}") from None
 
 
 def read_config(path: Path) -> str:

@@ -32,6 +32,8 @@ def test_the_example_is_valid(app):
         ("[fetch]\ninterval = 15", "with its unit"),
         ('languages = ["xx"]', "no stemmer"),
         ("[fetch\n", "line 1"),
+        ("[fetch]\nworkers =\u00a04", "line 2, column 10). The character there is a NO-BREAK SPACE"),
+        ("[fetch]\ninterval = \u201c1h\u201d", "LEFT DOUBLE QUOTATION MARK"),
     ],
 )
 def test_a_mistake_is_named(app, text, cause):
