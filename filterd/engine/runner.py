@@ -16,6 +16,7 @@ from filterd.engine.jobs import Job
 from filterd.engine.lanes import Lanes, Running
 from filterd.engine.upkeep import follow_analyser, upkeep
 from filterd.engine.work import Work
+from filterd.host import memory
 from filterd.host.plugins import describe
 from filterd.kit.urls import service_of
 from filterd.model import Endpoint
@@ -38,6 +39,7 @@ class Runner:
     """The caller holds the home's runner lock."""
 
     def __init__(self, core: Core, preview: Preview | None = None) -> None:
+        memory.share_one_heap()
         check_config(core)
         core.register_configured()
         follow_analyser(core)
@@ -249,6 +251,7 @@ class Runner:
         try:
             self.work.settle(self.stopping.is_set)
             upkeep(self._core, self.stopping)
+            memory.give_back()
         finally:
             self._settled = time.monotonic()
 
