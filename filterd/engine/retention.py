@@ -31,6 +31,7 @@ def prune(core: Core, now: float, should_stop: Callable[[], bool] = lambda: Fals
                 excess -= size
         gone += delete(core, surplus, should_stop)
     if gone:
+        pruning.compact_search(should_stop)
         log.info("Pruned %d old items", gone)
 
 

@@ -1,9 +1,11 @@
 """Deleting items, with all that was derived from them. Their marks in `seen` stay."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from filterd.store.database import EACH, Database, listed
 from filterd.store.statistics import TermCounts
+
+_MERGED_PAGES = 500
 
 
 class Pruning:
@@ -52,6 +54,18 @@ class Pruning:
             )
             self._db.run(f"DELETE FROM items WHERE id IN {EACH}", [listed(unjudged)])
         return len(unjudged)
+
+    def compact_search(self, should_stop: Callable[[], bool]) -> None:
+        """Deleting only adds to the index, until its segments are merged. In steps, so that writers get a turn."""
+        # A negative number of pages starts a merge of all segments, and a positive one goes on with it.
+        pages = -_MERGED_PAGES
+        while not should_stop():
+            with self._db.transaction(durable=False):
+                before = self._db.value("SELECT total_changes()")
+                self._db.run("INSERT INTO search (search, rank) VALUES ('merge', ?)", [pages])
+                if self._db.value("SELECT total_changes()") - before < 2:
+                    return
+            pages = _MERGED_PAGES
 
     def drop_traces(self, before: float) -> None:
         """Near misses, and the keys that find duplicates, serve only for a short time."""

@@ -66,3 +66,15 @@ def test_mail_has_its_own_budget_and_a_pruned_message_can_still_teach(app, mailb
     app.cycle()
     assert app.verdicts() == {(pruned.title, "space", True)}
     app.assert_sound()
+
+
+def test_pruning_shrinks_the_search_index(app, feed, news):
+    def size():
+        with app.library() as filterd:
+            return filterd.core.store.value("SELECT total(length(block)) FROM search_data")
+
+    feed(*news.dull(100))
+    before = size()
+    live(app, 1, 91, 92)
+    assert size() < before / 2
+    app.assert_sound()
