@@ -10,6 +10,8 @@ from filterd.api import Config, Item
 
 DAY = 86400.0
 INBOX_DAYS = 14
+STORY_DAYS = 14
+"""The same text after longer than this is news again."""
 DEFAULT_LEARNER = "logistic-rocchio"
 EXAMPLE = "example"
 """The origin of the judgments that `--like` and `--from-folder` make."""

@@ -4,8 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 
 from filterd.engine.core import Core
-from filterd.engine.stories import STORY_DAYS
-from filterd.model import DAY, INBOX_DAYS
+from filterd.model import DAY, INBOX_DAYS, STORY_DAYS
 
 log = logging.getLogger(__name__)
 

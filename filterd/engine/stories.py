@@ -6,11 +6,9 @@ from collections import Counter
 from filterd.api import Item
 from filterd.kit.similarity import same_story, sketch, tokens
 from filterd.kit.urls import canonical
-from filterd.model import DAY, Stored
+from filterd.model import DAY, STORY_DAYS, Stored
 from filterd.store.store import Store
 
-STORY_DAYS = 14
-"""The same text after longer than this is news again."""
 _STANDS_WITHOUT_TITLE = 60
 _FEWEST_WORDS = 12
 _MOST_COMPARED = 4

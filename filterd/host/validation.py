@@ -29,7 +29,7 @@ def validate(
 ) -> ModelT:
     """Values never appear in the error, since they may be secrets."""
     try:
-        return model.model_validate(values, context={"folder": folder or Path.cwd()})
+        return model.model_validate(values, context={"folder": folder or ""})
     except ValidationError as error:
         sentences = []
         for finding in sorted(error.errors(), key=lambda finding: finding["type"] != "extra_forbidden"):

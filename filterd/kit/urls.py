@@ -1,6 +1,7 @@
 """Reading and showing URLs."""
 
 import re
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 _TRACKING = re.compile(
@@ -10,6 +11,7 @@ _TRACKING = re.compile(
 )
 
 
+@lru_cache(maxsize=256)
 def host_of(url: str | None) -> str:
     try:
         return urlsplit(url or "").hostname or ""

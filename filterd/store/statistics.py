@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from filterd.store.database import EACH, Database, listed
-from filterd.text.counts import Counts
+from filterd.text.counts import Counts, total_length
 
 
 class TermCounts:
@@ -102,7 +102,7 @@ class TermCounts:
         with self._db.reading():
             later = self._after(checkpoint)
             count = self._db.meta("count") - len(later)
-            length = self._db.meta("length") - sum(counts.length for counts in later)
+            length = self._db.meta("length") - total_length(later)
         return PastStatistics(
             count, length / max(count, 1), lambda terms: self.frequencies(terms, checkpoint)
         )
@@ -147,7 +147,7 @@ class TermCounts:
             self._db.run(f"DELETE FROM terms WHERE df <= 0 AND id IN {EACH}", [listed(terms.tolist())])
         self._db.run_many(
             "UPDATE meta SET value = value + ? WHERE key = ?",
-            [(sign * len(items), "count"), (sign * sum(counts.length for counts in items), "length")],
+            [(sign * len(items), "count"), (sign * total_length(items), "length")],
         )
 
 

@@ -1,6 +1,7 @@
 """An item's term counts, kept raw so that its weights can follow the statistics."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -41,3 +42,8 @@ class Counts:
             np.frombuffer(data, np.uint8, size, 5 * size),
             np.frombuffer(meaning, np.int8) if meaning else None,
         )
+
+
+def total_length(items: Sequence[Counts]) -> int:
+    parts = [part for item in items for part in (item.title, item.body)]
+    return int(np.concatenate(parts).sum()) if parts else 0

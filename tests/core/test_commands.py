@@ -246,3 +246,12 @@ def test_the_demo_takes_the_users_own_feed(app, news, web):
     stories = news.backlog()
     url = web.serve("/feed", app.publish(stories).read_bytes())
     assert stories[-1].title in app("demo", "--feed", url, "--interest", "rocket launch").out
+
+
+def test_it_works_from_a_folder_that_has_been_removed(app, news, tmp_path, monkeypatch):
+    app("feed", "add", app.publish(news.dull(3)))
+    (gone := tmp_path / "gone").mkdir()
+    monkeypatch.chdir(gone)
+    gone.rmdir()
+    app("run", "--once")
+    assert (len(app.items()), app.errors()) == (3, {})
