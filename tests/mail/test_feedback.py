@@ -125,6 +125,24 @@ def test_a_rejected_pick_stays_where_the_user_put_it(picked, app, target):
     assert account.subjects(COFFEE) == []
 
 
+@pytest.mark.parametrize(
+    ("mark", "target", "expected"),
+    [
+        ("\\Flagged", REJECTED, {("coffee", False)}),
+        ("\\Flagged", "Junk", {("coffee", False)}),
+        ("\\Flagged", "INBOX", {("coffee", False)}),
+        ("filterd-yes", REJECTED, {("coffee", False)}),
+        ("filterd-no", SPACE, {("coffee", False), ("space", True)}),
+    ],
+)
+def test_a_move_beats_a_mark_from_the_same_poll(picked, app, mark, target, expected):
+    account, story = picked("move")
+    account.flag(story, mark, COFFEE)
+    account.move(story, COFFEE, target)
+    assert judged(app) == expected
+    assert judged(app) == expected
+
+
 def test_junking_a_pick_counts_without_a_sink(picked, app):
     account, story = picked(None)
     account.move(story, "INBOX", "Junk")

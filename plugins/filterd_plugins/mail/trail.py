@@ -76,8 +76,10 @@ class Trail:
         )
         self.left |= {place: now for place in self.places if place in absent_from and place.isdecimal()}
         self.places = [place for place in self.places if place not in absent_from]
-        verdicts = [verdict for change in changes if change.arrived for verdict in self._arrive(change, now)]
-        return self._finish_move() + verdicts + self._follow_marks(changes, keywords, now)
+        arrivals = [verdict for change in changes if change.arrived for verdict in self._arrive(change, now)]
+        moves = self._finish_move() + arrivals
+        # One scan cannot tell which came first, so the move goes last, and wins.
+        return self._follow_marks(changes, keywords, now) + moves
 
     def _arrive(self, change: Change, now: float) -> list[Verdict]:
         place = change.place
