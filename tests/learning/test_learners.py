@@ -10,7 +10,7 @@ from filterd.evaluate.learners import load_learners
 from filterd.kit.maths import Labels, Linear, fit_logistic, sigmoid
 from filterd_plugins.learners.habits import infer_habits
 from filterd_plugins.learners.logistic_rocchio import LogisticRocchio
-from learning.topics import TOPICS, Bench, made_up_stream, story
+from learning.topics import ANALYSER, TOPICS, Bench, made_up_stream, story
 
 NAMES = ["logistic-rocchio", "rocchio", "logistic", "keyword", "lr2", "published"]
 LEARNERS = load_learners(NAMES, Path(__file__).with_name("no-plugins"))
@@ -173,3 +173,38 @@ def test_a_readers_habits_are_recovered(stars, rejects, error):
 def test_silence_alone_is_not_held_against_the_picks():
     habits = infer_habits(np.ones(200), np.zeros(200), np.ones(200), 1)
     assert habits.relevance_if_unjudged(np.ones(1))[0] == pytest.approx(sigmoid(1), abs=0.03)
+
+
+@pytest.mark.parametrize("description", ["coffee", ""])
+@pytest.mark.parametrize("stored", [10, 40, 150, 1000])
+@pytest.mark.parametrize(("count", "probability"), [(10, None), (200, None), (30, 0.99), (1000, 0.99)])
+def test_no_number_of_examples_or_stars_floods_a_store_of_any_size(description, stored, count, probability):
+    dice = random.Random(stored)
+    # A pick is an item of the stream, while examples may come from anywhere.
+    count = min(count, stored) if probability else count
+    bench = Bench(LogisticRocchio(), made_up_stream(size=stored).items)
+    bench.counts += [ANALYSER.count(story("coffee", dice)) for _ in range(count)]
+    examples = [bench.example(stored + index, True, probability) for index in range(count)]
+    unrelated = [
+        item
+        for item in about(None, 100)
+        if not set(TOPICS["coffee"].split()) & {*item.title.split(), *item.text.split()}
+    ]
+    coffee, other = (
+        bench.scores(description, examples, items) for items in (about("coffee", 100), unrelated)
+    )
+    assert (coffee > 1 / 3).mean() > 0.5
+    assert (other > 1 / 3).mean() < 0.1
+
+
+@pytest.mark.parametrize("stored", [8, 30])
+def test_judgments_count_in_a_store_of_a_few_items(stored):
+    items = [*about("coffee", 3), *about("space", 3), *made_up_stream(size=stored).items]
+    bench = Bench(LogisticRocchio(), items)
+
+    def space(description, relevant):
+        examples = [bench.example(index, relevant) for index in range(3, 6) if relevant is not None]
+        return bench.scores(description, examples, about("space")[3:]).mean()
+
+    assert space("coffee", None) < 0.1 and space("coffee", True) > 1 / 3
+    assert space("coffee orbit launch", False) < 1 / 3 < space("coffee orbit launch", None)

@@ -67,6 +67,7 @@ class _Fit:
             pool.delivered_log_odds[self._unjudged]
         )
         self._positive = pool.relevant * self._recency() + self._stand_ins()
+        self._stream_rows = int((~pool.examples).sum())
 
     def model(self) -> Linear:
         pool, tuning = self._pool, self._tuning
@@ -76,6 +77,8 @@ class _Fit:
 
         scale, intercept = self._scale(scores[rows], labels)
         innocence = sigmoid(-(scale * scores[rows] + intercept + tuning.background_suspicion))
+        # A row that speaks for many does more harm if it is a relevant one in hiding.
+        innocence **= 2 - 1 / self._stretch()
         labels = Labels(labels.targets, labels.weights * np.where(background, innocence, 1))
         scale, intercept = self._scale(scores[rows], labels, (scale, intercept))
 
@@ -158,15 +161,29 @@ class _Fit:
         """The rows to fit, their labels, and which of them are background, highest score first."""
         pool, tuning = self._pool, self._tuning
         background = pool.sampled & (self._positive == 0)
-        negative = pool.irrelevant + background * tuning.background_weight * self._background_share()
+        stars = float(pool.relevant[pool.picked].sum())
+        # Stars pile up over the years while the sample keeps its size, and the topic gets no commoner.
+        growth = 1 + max(stars / tuning.matched_stars - 1, 0) * self._background_share()
+        growth *= self._stretch()
+        negative = pool.irrelevant + background * tuning.background_weight * self._background_share() * growth
         negative += self._unjudged * (1 - self._hopes) * tuning.unjudged_weight * self._habits.judges_relevant
         # Most of the background is far from the boundary, where a few rows can speak for many.
         ranked = np.flatnonzero(background)[np.argsort(-scores[background], kind="stable")]
-        hard, easy = ranked[:_HARD_BACKGROUND], ranked[_HARD_BACKGROUND::_EASY_STRIDE]
+        stride = max(round(_EASY_STRIDE / growth**0.5), 1)
+        hard, easy = ranked[:_HARD_BACKGROUND], ranked[_HARD_BACKGROUND::stride]
         negative[easy] *= (len(ranked) - len(hard)) / max(len(easy), 1)
         rows = np.concatenate([np.flatnonzero(pool.judged | pool.picked | (self._positive > 0)), hard, easy])
         weights = self._positive[rows] + negative[rows]
         return rows, Labels(self._positive[rows] / np.maximum(weights, 1e-12), weights), background[rows]
+
+    def _stretch(self) -> float:
+        """For how many items a sampled one must speak, lest examples or a small store make the topic look common."""
+        tuning = self._tuning
+        examples = float(self._pool.relevant[self._pool.examples].sum())
+        shortfall = max(tuning.full_sample / max(self._stream_rows, 1) - 1, 0)
+        shortfall *= 1 - _fading(self._hits, tuning.small_sample_fade)
+        excess = (1 + shortfall) * max(examples / tuning.matched_examples, 1) - 1
+        return 1 + excess * self._background_share()
 
     def _scale(self, scores: Floats, labels: Labels, start: Pair | None = None) -> Pair:
         mean, variance = (self._tuning.scale, _INTERCEPT), (self._tuning.scale_variance, _INTERCEPT_VARIANCE)
@@ -196,18 +213,23 @@ class _Fit:
         # A doubtful pick teaches something, but only while the reader keeps up with judging.
         doubt = _fading(self._hits + self._rejections, tuning.optimism_fade) ** 0.5
         offset += tuning.optimism * doubt * (1 - _fading(self._hits, 1)) * _fading(self._unjudged.sum(), 5)
+        # The fit learns a few heavy rows by heart, and then expects too much of the items to come.
+        offset -= (1 - 1 / self._stretch()) * max(typical + offset - tuning.highest_typical, 0)
         return Linear(
             fitted.coefficients + boost * self._description(tuning.cold_meaning), fitted.intercept + offset
         )
 
     def _steadied(self, model: Linear) -> Linear:
-        """Fall back on the description where there is next to nothing to learn from, or to compare with."""
+        """Fall back on a cosine where there is next to nothing to learn from, or to compare with."""
         learned = 1 - _fading(
             (float(self._positive.sum()) + self._rejections) ** 2, self._tuning.least_evidence
         )
-        learned *= 1 - _fading(len(self._cosines) ** 2, _FEW_ITEMS**2)
+        learned *= 1 - _fading(self._stream_rows**2, _FEW_ITEMS**2)
+        fallback = self._description(_COSINE_MEANING)
+        if self._stream_rows < self._tuning.full_sample:
+            fallback[: len(self._pool.description)] = self._pool.rough_direction()
         return Linear(
-            learned * model.coefficients + (1 - learned) * _COSINE_SLOPE * self._description(_COSINE_MEANING),
+            learned * model.coefficients + (1 - learned) * _COSINE_SLOPE * fallback,
             learned * model.intercept + (1 - learned) * _COSINE_INTERCEPT,
         )
 

@@ -68,6 +68,18 @@ class Pool:
             recent_picks=newest_first[picked[newest_first]][:_RECENT_PICKS],
         )
 
+    @property
+    def examples(self) -> NDArray[np.bool_]:
+        """The relevant rows that were never picked. They say nothing of how common the topic is."""
+        return (self.relevant > 0) & ~self.picked
+
+    def rough_direction(self) -> Floats:
+        """The description, turned towards the relevant rows and away from the others, with nothing fitted."""
+        hits, rejections = self.relevant.sum(), self.irrelevant.sum()
+        towards = self.description + hits / (hits + 1) * _gist(self.vectors, self.relevant)
+        away = rejections / (rejections + 1) * _gist(self.vectors, self.irrelevant)
+        return np.asarray(towards / max(dot(towards, towards) ** 0.5, 1e-12) - away / 2)
+
     def with_meanings(self, rows: NDArray[np.intp]) -> Vectors:
         """Those rows, with their embeddings as further columns."""
         count, width = len(rows), self.meanings.shape[1]
@@ -82,7 +94,7 @@ class Pool:
 
 
 def _gist(vectors: Vectors, relevant: Floats) -> Floats:
-    """Stands for a missing description: the terms that mark the examples out and that other items have too."""
+    """The terms that mark the given rows out and that other items have too, as a description would name them."""
     gist = np.zeros(vectors.shape[1])
     if relevant.sum() > 1e-6:
         marking = sum_rows(vectors, relevant / relevant.sum() - 1 / len(relevant))

@@ -22,6 +22,15 @@ class Tuning:
     background_offset: float = 1.03
     """The background holds relevant items too, which lowers all log-odds by about this."""
 
+    # Keeping the sample's weight in step with the stars.
+    full_sample: int = 900
+    small_sample_fade: float = 2
+    matched_stars: float = 40
+    """A full sample at its plain weight balances so many starred picks, or so many examples."""
+    matched_examples: float = 4
+    highest_typical: float = -2.5
+    """The log-odds that a middling item may have where a few rows speak for many."""
+
     # Picks, and the reader's habits.
     pick_half_life: float = 120
     unjudged_weight: float = 0.25

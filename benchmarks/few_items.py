@@ -1,0 +1,62 @@
+"""Picks from examples alone, in stores of several sizes.
+
+    python benchmarks/few_items.py STREAM...
+
+The stream is shuffled. Each interest gets no description and so many relevant items as examples, as from
+`--from-folder`, and then decides 1,000 items with no further judgment. Rare interests are left out.
+"""
+
+import argparse
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from filterd.api import Item
+from filterd.evaluate.counting import ItemCounter
+from filterd.evaluate.measures import Outcome, means
+from filterd.evaluate.past import Past
+from filterd.evaluate.stream import Stream, read_stream
+from filterd.evaluate.trial import THRESHOLD
+from filterd.learn.snapshot import Example, History
+from filterd.text.weights import weigh
+from filterd_plugins.learners.logistic_rocchio import LogisticRocchio
+
+STORED, EXAMPLES, TESTED = (30, 100, 1000), (3, 10, 100), 1000
+
+
+def outcomes(stream: Stream) -> Iterator[tuple[int, int, Outcome]]:
+    order = random.Random(0).sample(range(len(stream.items)), len(stream.items))
+    nothing, *counts = ItemCounter().count([Item(id=""), *(stream.items[index] for index in order)])
+    tested = slice(max(STORED), max(STORED) + TESTED)
+    for stored in STORED:
+        snapshot = Past(counts[:stored]).snapshot(stored)
+        rows = weigh(counts[tested], snapshot.statistics)
+        for interest in stream.interests:
+            relevant = np.array([interest in stream.labels[index] for index in order])
+            spare = [at for at in range(tested.stop, len(order)) if relevant[at]]
+            for count in EXAMPLES if len(spare) >= max(EXAMPLES) else ():
+                examples = [Example(at, counts[at], relevant=True) for at in spare[:count]]
+                history = History(
+                    description=nothing, threshold=THRESHOLD, judged=examples, picks=[], neighbours=[]
+                )
+                scores = snapshot.fit(LogisticRocchio(), history).probabilities(rows)
+                yield stored, count, Outcome(relevant[tested], scores > THRESHOLD, scores)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("streams", type=Path, nargs="+")
+    cells = defaultdict(list)
+    for path in parser.parse_args().streams:
+        for stored, count, outcome in outcomes(read_stream(path)):
+            cells[stored, count].append(outcome)
+    for (stored, count), each in cells.items():
+        figures = ", ".join(f"{name} {means(each)[name]:.2f}" for name in ("t11su", "precision", "recall"))
+        print(f"{stored:5} stored, {count:3} examples, {len(each)} interests: {figures}")
+
+
+if __name__ == "__main__":
+    main()
