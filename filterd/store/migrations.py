@@ -100,11 +100,12 @@ CREATE TABLE counts (
     item INTEGER PRIMARY KEY REFERENCES items ON DELETE CASCADE,
     ordinal INTEGER,
     priority REAL,
+    private INTEGER NOT NULL,
     analyser TEXT NOT NULL,
     data BLOB NOT NULL
 );
 CREATE UNIQUE INDEX counts_by_ordinal ON counts (ordinal) WHERE ordinal IS NOT NULL;
-CREATE INDEX counts_by_priority ON counts (priority, ordinal) WHERE ordinal IS NOT NULL;
+CREATE INDEX counts_by_priority ON counts (private, priority, ordinal) WHERE ordinal IS NOT NULL;
 CREATE TABLE terms (id INTEGER PRIMARY KEY, df INTEGER NOT NULL);
 
 -- Only the embeddings of the model that meta's 'meaning' names are in use.

@@ -1,6 +1,7 @@
 """Term counts per item, and the running statistics over the counted ones."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +31,11 @@ class TermCounts:
             for ordinal, (item, counts) in enumerate(counted.items(), last + 1)
         ]
         rows += [(item, None, None, analyser, counts.to_bytes()) for item, counts in uncounted.items()]
-        self._db.run_many("INSERT INTO counts VALUES (?, ?, ?, ?, ?)", rows)
+        self._db.run_many(
+            "INSERT INTO counts (item, ordinal, priority, private, analyser, data) "
+            "VALUES (?1, ?2, ?3, (SELECT private FROM items WHERE id = ?1), ?4, ?5)",
+            rows,
+        )
         self._db.set_meta("ordinal", last + len(counted))
         self._tally(list(counted.values()), +1)
 
@@ -41,11 +46,13 @@ class TermCounts:
         return self.of(self.sample_items(checkpoint, size))
 
     def sample_items(self, checkpoint: int, size: int) -> list[int]:
-        return self._db.column(
-            "SELECT item FROM counts INDEXED BY counts_by_priority WHERE ordinal <= ? "
-            "ORDER BY priority DESC LIMIT ?",
-            [checkpoint, size],
+        """Mail and public items take turns. With little mail in it, all mail would look like a mail example."""
+        sql = (
+            "SELECT item FROM counts INDEXED BY counts_by_priority WHERE private = ? AND ordinal <= ? "
+            "ORDER BY priority DESC LIMIT ?"
         )
+        kinds = [self._db.column(sql, [private, checkpoint, size]) for private in (False, True)]
+        return [item for pair in zip_longest(*kinds) for item in pair if item is not None][:size]
 
     def item_at(self, ordinal: int) -> int:
         """The last item counted at or before that point."""
