@@ -6,13 +6,13 @@ from filterd.api import Item
 from filterd.engine.core import Core
 from filterd.engine.rules import ruling
 from filterd.learn import schedule
-from filterd.learn.snapshot import similarities
+from filterd.learn.snapshot import nearest, similarities
 from filterd.model import Decision, Interest, Stored, topical
 from filterd.text.terms import MEANING
-from filterd.text.weights import Weighted
+from filterd.text.weights import Weighted, evenly
 
 _WORDS = 8
-_NEAREST = 3
+_NEAREST, _SHORTLIST = 3, 30
 _FAINT = 0.005
 
 
@@ -134,7 +134,9 @@ def _nearest(core: Core, stored: Stored, interest: Interest, row: Weighted) -> l
     verdicts = {
         each.item: each for each in core.store.judgments.of_interest(interest.id) if each.item != stored.id
     }
-    counts = core.store.counts.of(verdicts)
+    judged = list(core.store.counts.of(verdicts).items())
+    # Weighing them all would cost more every year.
+    counts = dict(judged[place] for place in nearest(evenly([each for _, each in judged]), row, _SHORTLIST))
     cosines = similarities(core.profiles.weigh(list(counts.values())), row).tolist() if counts else []
     return [
         Neighbour(number, core.item(number).item.title, verdicts[number].relevant, cosine)

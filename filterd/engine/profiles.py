@@ -37,7 +37,7 @@ class Profiles:
         """Held while items are counted, so that the checkpoint stays put under a fit."""
         self._profiles: dict[int, tuple[str, Profile]] = {}
         self._failures: dict[int, tuple[str, Exception]] = {}
-        self._snapshot: tuple[tuple[int, int], Snapshot] | None = None
+        self._snapshots: dict[tuple[int, int, int], Snapshot] = {}
 
     def statistics(self) -> Statistics:
         return self._store.counts.at(self._checkpoint())
@@ -115,19 +115,11 @@ class Profiles:
     def trial(self, interest: Interest) -> Profile:
         """Fit without storing anything."""
         with self.lock:
-            return self.snapshot().fit(self.learner(interest.options.learner), self._history(interest))
+            return self._fit(self.learner(interest.options.learner), self._history(interest))
 
     def learner(self, name: str) -> Learner:
         learner: Learner = self._core.plugins.load("learner", name)()
         return learner if name == DEFAULT_LEARNER else Guarded(learner)
-
-    def snapshot(self) -> Snapshot:
-        checkpoint = self._checkpoint()
-        key = checkpoint, self._store.meta("epoch")
-        if not self._snapshot or self._snapshot[0] != key:
-            sample = self._store.counts.sample(checkpoint, schedule.SAMPLE_SIZE)
-            self._snapshot = key, Snapshot(self._store.counts.at(checkpoint), list(sample.values()))
-        return self._snapshot[1]
 
     def items_in_use(self) -> set[int]:
         """Those that the profiles rest on."""
@@ -145,7 +137,7 @@ class Profiles:
     def rest(self) -> None:
         """Give back the memory that only fitting needs."""
         with self.lock:
-            self._snapshot = None
+            self._snapshots = {}
 
     def _checkpoint(self) -> int:
         return schedule.checkpoint(self._store.counts.ordinal())
@@ -162,7 +154,7 @@ class Profiles:
         if data := self._store.interests.profile(interest.id, stamp):
             return Profile.from_bytes(learner, data)
         history = self._history(interest)
-        profile = self.snapshot().fit(learner, history)
+        profile = self._fit(learner, history)
         since = self._core.clock() - INBOX_DAYS * DAY
         listed = self._store.counts.of(self._store.decisions.scored_since(interest.id, since, _MOST_RESCORED))
         # Scoring the description too shows up a broken learner before anything relies on it.
@@ -172,6 +164,17 @@ class Profiles:
             if self._store.interests.save_profile(interest, stamp, data):
                 self._store.decisions.rescore(interest.id, dict(zip(listed, scores.tolist(), strict=False)))
         return profile
+
+    def _fit(self, learner: Learner, history: History) -> Profile:
+        counts, checkpoint = self._store.counts, self._checkpoint()
+        liked = [example.item for example in history.judged if example.relevant]
+        size = schedule.sample_size(counts.peers(liked, checkpoint, schedule.SAMPLE_SIZE))
+        key = checkpoint, self._store.meta("epoch"), size
+        if key not in self._snapshots:
+            self._snapshots = {other: each for other, each in self._snapshots.items() if other[:2] == key[:2]}
+            sample = counts.sample(checkpoint, size)
+            self._snapshots[key] = Snapshot(counts.at(checkpoint), list(sample.values()))
+        return self._snapshots[key].fit(learner, history)
 
     def _history(self, interest: Interest) -> History:
         store = self._store

@@ -53,7 +53,9 @@ def look_back(core: Core, interest: Interest, learners: Sequence[str], step: Cal
         return Hindsight(interest.name, len(tested), [])
     counts = store.counts.of(each.item for each in verdicts)
     examples = [Example(each.item, counts[each.item], relevant=each.relevant) for each in verdicts]
-    sample = store.counts.sample(store.counts.ordinal(), schedule.SAMPLE_SIZE)
+    liked, ordinal = [each.item for each in verdicts if each.relevant], store.counts.ordinal()
+    peers = store.counts.peers(liked, ordinal, schedule.SAMPLE_SIZE)
+    sample = store.counts.sample(ordinal, schedule.sample_size(peers))
     snapshot = Snapshot(core.profiles.statistics(), [sample[item] for item in sample if item not in counts])
     history = History(
         description=core.profiles.describe(interest),

@@ -8,6 +8,7 @@ NEIGHBOURS = 30
 RECENT_PICKS = 250
 _EARLY_STEP, _LONGEST_STEP = 128, 512
 _SAMPLE_MEMORY = 5000
+_FEWEST_PEERS, _SMALLEST_SAMPLE = 15, 100
 
 
 def checkpoint(counted: int) -> int:
@@ -27,6 +28,11 @@ def sample_priority(ordinal: int) -> float:
     digest = hashlib.blake2b(str(ordinal).encode(), digest_size=6).digest()
     uniform = (int.from_bytes(digest) + 0.5) / 2**48
     return ordinal - _SAMPLE_MEMORY * math.log(-math.log(uniform))
+
+
+def sample_size(peers: int) -> int:
+    """Small enough to be half of the relevant items' kind, mail or public, if the stream has `peers` of those."""
+    return min(max(2 * peers, _SMALLEST_SAMPLE), SAMPLE_SIZE) if peers >= _FEWEST_PEERS else SAMPLE_SIZE
 
 
 def _step(counted: int) -> int:

@@ -54,6 +54,16 @@ class TermCounts:
         kinds = [self._db.column(sql, [private, checkpoint, size]) for private in (False, True)]
         return [item for pair in zip_longest(*kinds) for item in pair if item is not None][:size]
 
+    def peers(self, items: Iterable[int], checkpoint: int, at_most: int) -> int:
+        """How many counted items are of the kind, mail or public, that most of these are."""
+        return int(
+            self._db.value(
+                "SELECT count(*) FROM (SELECT 1 FROM counts INDEXED BY counts_by_priority WHERE private = "
+                f"(SELECT round(avg(private)) FROM counts WHERE item IN {EACH}) AND ordinal <= ? LIMIT ?)",
+                [listed(items), checkpoint, at_most],
+            )
+        )
+
     def item_at(self, ordinal: int) -> int:
         """The last item counted at or before that point."""
         sql = "SELECT item FROM counts WHERE ordinal <= ? ORDER BY ordinal DESC LIMIT 1"

@@ -69,6 +69,15 @@ def weigh(items: Sequence[Counts], statistics: Statistics) -> Weighted:
     return Weighted(starts, terms, weights / np.sqrt(np.bincount(rows, weights**2))[rows], items)
 
 
+def evenly(items: Sequence[Counts]) -> Weighted:
+    """Rows whose terms all weigh the same: a rough likeness that needs no statistics."""
+    sizes = np.array([len(item.terms) for item in items], np.int64)
+    terms = np.concatenate([np.empty(0, np.uint32), *(item.terms for item in items)])
+    return Weighted(
+        np.cumsum([0, *sizes]), terms, 1 / np.sqrt(np.repeat(sizes, sizes), dtype=np.float64), items
+    )
+
+
 def presence(items: Sequence[Counts]) -> Weighted:
     """Binary rows of whole words, as in the Reuters study: a word in the title is a term of its own."""
     rows = []
