@@ -67,6 +67,9 @@ class Interests:
     def get(self, name: str) -> Interest:
         return self._core.interest(name)
 
+    def numbered(self, number: int) -> Interest | None:
+        return next((each for each in self._store.interests.all() if each.id == number), None)
+
     def names(self) -> list[str]:
         return list(self._store.interests.names().values())
 

@@ -20,5 +20,4 @@ def item_or_404(number: int) -> Stored:
 
 
 def interest_or_404(number: int) -> Interest:
-    found = (each.interest for each in library().interests.summaries() if each.interest.id == number)
-    return next(found, None) or abort(404, "There is no such interest.")
+    return library().interests.numbered(number) or abort(404, "There is no such interest.")
