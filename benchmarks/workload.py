@@ -116,8 +116,9 @@ def make_home(
     (home / "config.toml").write_text(config)
     described = list(stream.interests.items())
     with closing(Filterd(home)) as library:
+        adopt = library.feeds.adopter()
         for url in urls:
-            library.feeds.add(url, options, check=False)
+            adopt(url, options, None, None)
         for number in range(interests):
             label, description = described[number % len(described)]
             library.interests.add(label if number < len(described) else f"{label}{number}", description, {})

@@ -1,7 +1,7 @@
 """Managing feeds."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -155,7 +155,7 @@ class Feeds:
         from filterd.engine.opml import read_opml
 
         subscriptions = read_opml(data)
-        known = set(self._known())
+        adopt = self.adopter()
         outcomes = []
         with self._store.transaction():
             for each in subscriptions:
@@ -164,19 +164,21 @@ class Feeds:
                 except UsageError as error:
                     outcomes.append(Added(each.url, "failed", each.title, str(error)))
                     continue
-                if _sameness(url) in known:
-                    outcomes.append(Added(url, "already there", each.title))
-                else:
-                    known.add(_sameness(url))
-                    self._register(url, {}, each.title, each.folder, active=True)
-                    outcomes.append(Added(url, "added", each.title))
+                is_new = adopt(url, {}, each.title, each.folder)
+                outcomes.append(Added(url, "added" if is_new else "already there", each.title))
         return outcomes
 
-    def adopt(self, url: str, options: Mapping[str, Any], title: str | None, folder: str | None) -> bool:
-        """Add a feed that another filterd had. False if it is here already."""
-        if is_new := _sameness(url) not in self._known():
-            self._register(url, options, title, folder, active=True)
-        return is_new
+    def adopter(self) -> Callable[[str, Mapping[str, Any], str | None, str | None], bool]:
+        """For adding many feeds unfetched, reading the present ones just once. False means already there."""
+        known = set(self._known())
+
+        def adopt(url: str, options: Mapping[str, Any], title: str | None, folder: str | None) -> bool:
+            if is_new := _sameness(url) not in known:
+                self._register(url, options, title, folder, active=True)
+                known.add(_sameness(url))
+            return is_new
+
+        return adopt
 
     def export_opml(self) -> str:
         from filterd.engine.opml import Subscription, write_opml

@@ -53,6 +53,7 @@ class _Importer:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._store = core.store
+        self._adopt = Feeds(core).adopter()
         self.outcome = Imported()
 
     def feed(self, record: FeedRecord) -> None:
@@ -61,7 +62,7 @@ class _Importer:
         options = {name: value for name, value in record.options.items() if name not in secret}
         if secret:
             options.pop("user", None)
-        if Feeds(self._core).adopt(record.url, options, record.title, record.folder):
+        if self._adopt(record.url, options, record.title, record.folder):
             self.outcome.added["feed"] += 1
             if secret:
                 self._note(f"Give the login of {record.url} again, with `filterd feed edit`.")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from filterd.engine.importing import import_records
 from support.app import App, eventually
 from support.news import rss
 
@@ -176,3 +177,17 @@ def test_forget_leaves_no_trace_and_nothing_returns(app, taught, news):
     app("source", "reset", path)
     assert (app.cycle().new_items, app.verdicts()) == (0, before)
     app.assert_sound()
+
+
+def test_importing_feeds_costs_no_more_than_in_proportion(app):
+    def steps_for(numbers):
+        feeds = [{"type": "feed", "url": f"https://feeds.invalid/{number}"} for number in numbers]
+        lines = [json.dumps(record).encode() for record in ({"type": "filterd", "version": 1}, *feeds)]
+        steps = []
+        with app.library() as filterd:
+            filterd.core.store._connection.set_progress_handler(lambda: steps.append(1), 100)
+            assert import_records(filterd.core, [*lines, lines[-1]]).added["feed"] == len(numbers)
+        return len(steps)
+
+    few = steps_for(range(30))
+    assert steps_for(range(30, 330)) < 12 * few
