@@ -68,6 +68,7 @@ class Interests:
         return self._core.interest(name)
 
     def numbered(self, number: int) -> Interest | None:
+        # Not looked up by key: a number from an address may be too large for SQLite.
         return next((each for each in self._store.interests.all() if each.id == number), None)
 
     def names(self) -> list[str]:

@@ -121,6 +121,9 @@ class Profiles:
         learner: Learner = self._core.plugins.load("learner", name)()
         return learner if name == DEFAULT_LEARNER else Guarded(learner)
 
+    def sample_size(self, liked: Sequence[int], checkpoint: int) -> int:
+        return schedule.sample_size(self._store.counts.peers(liked, checkpoint, schedule.SAMPLE_SIZE))
+
     def items_in_use(self) -> set[int]:
         """Those that the profiles rest on."""
         store = self._store
@@ -168,7 +171,7 @@ class Profiles:
     def _fit(self, learner: Learner, history: History) -> Profile:
         counts, checkpoint = self._store.counts, self._checkpoint()
         liked = [example.item for example in history.judged if example.relevant]
-        size = schedule.sample_size(counts.peers(liked, checkpoint, schedule.SAMPLE_SIZE))
+        size = self.sample_size(liked, checkpoint)
         key = checkpoint, self._store.meta("epoch"), size
         if key not in self._snapshots:
             self._snapshots = {other: each for other, each in self._snapshots.items() if other[:2] == key[:2]}

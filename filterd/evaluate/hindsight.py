@@ -7,7 +7,6 @@ import numpy as np
 
 from filterd.engine.core import Core
 from filterd.evaluate.measures import Share, sign_test
-from filterd.learn import schedule
 from filterd.learn.snapshot import Example, History, Snapshot
 from filterd.model import EXAMPLE, Interest
 
@@ -54,8 +53,7 @@ def look_back(core: Core, interest: Interest, learners: Sequence[str], step: Cal
     counts = store.counts.of(each.item for each in verdicts)
     examples = [Example(each.item, counts[each.item], relevant=each.relevant) for each in verdicts]
     liked, ordinal = [each.item for each in verdicts if each.relevant], store.counts.ordinal()
-    peers = store.counts.peers(liked, ordinal, schedule.SAMPLE_SIZE)
-    sample = store.counts.sample(ordinal, schedule.sample_size(peers))
+    sample = store.counts.sample(ordinal, core.profiles.sample_size(liked, ordinal))
     snapshot = Snapshot(core.profiles.statistics(), [sample[item] for item in sample if item not in counts])
     history = History(
         description=core.profiles.describe(interest),

@@ -68,6 +68,7 @@ class _Fit:
         )
         self._positive = pool.relevant * self._recency() + self._stand_ins()
         self._stream_rows = int((~pool.examples).sum())
+        self._stretch = self._items_per_row()
 
     def model(self) -> Linear:
         pool, tuning = self._pool, self._tuning
@@ -78,7 +79,7 @@ class _Fit:
         scale, intercept = self._scale(scores[rows], labels)
         innocence = sigmoid(-(scale * scores[rows] + intercept + tuning.background_suspicion))
         # A row that speaks for many does more harm if it is a relevant one in hiding.
-        innocence **= 2 - 1 / self._stretch()
+        innocence **= 2 - 1 / self._stretch
         labels = Labels(labels.targets, labels.weights * np.where(background, innocence, 1))
         scale, intercept = self._scale(scores[rows], labels, (scale, intercept))
 
@@ -164,7 +165,7 @@ class _Fit:
         stars = float(pool.relevant[pool.picked].sum())
         # Stars pile up over the years while the sample keeps its size, and the topic gets no commoner.
         growth = 1 + max(stars / tuning.matched_stars - 1, 0) * self._background_share()
-        growth *= self._stretch()
+        growth *= self._stretch
         negative = pool.irrelevant + background * tuning.background_weight * self._background_share() * growth
         negative += self._unjudged * (1 - self._hopes) * tuning.unjudged_weight * self._habits.judges_relevant
         # Most of the background is far from the boundary, where a few rows can speak for many.
@@ -176,7 +177,7 @@ class _Fit:
         weights = self._positive[rows] + negative[rows]
         return rows, Labels(self._positive[rows] / np.maximum(weights, 1e-12), weights), background[rows]
 
-    def _stretch(self) -> float:
+    def _items_per_row(self) -> float:
         """For how many items a sampled one must speak, lest examples or a small store make the topic look common."""
         tuning = self._tuning
         examples = float(self._pool.relevant[self._pool.examples].sum())
@@ -214,7 +215,7 @@ class _Fit:
         doubt = _fading(self._hits + self._rejections, tuning.optimism_fade) ** 0.5
         offset += tuning.optimism * doubt * (1 - _fading(self._hits, 1)) * _fading(self._unjudged.sum(), 5)
         # The fit learns a few heavy rows by heart, and then expects too much of the items to come.
-        offset -= (1 - 1 / self._stretch()) * max(typical + offset - tuning.highest_typical, 0)
+        offset -= (1 - 1 / self._stretch) * max(typical + offset - tuning.highest_typical, 0)
         return Linear(
             fitted.coefficients + boost * self._description(tuning.cold_meaning), fitted.intercept + offset
         )
