@@ -15,9 +15,9 @@ from pathlib import Path
 
 from workload import parser
 
-from filterd.engine.cleaning import clean
+from filterd.engine.cycle.ingest import ingest
 from filterd.engine.facade import Filterd
-from filterd.engine.ingest import ingest
+from filterd.engine.hosting.cleaning import clean
 from filterd.evaluate.stream import read_stream
 
 

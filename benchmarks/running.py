@@ -19,10 +19,10 @@ from types import SimpleNamespace
 import tomlkit
 from workload import Feeds, daemon, make_home, parser, query
 
+from filterd.engine.cycle.work import Work
 from filterd.engine.facade import Filterd
-from filterd.engine.jobs import Job
-from filterd.engine.rules import parse_rule
-from filterd.engine.work import Work
+from filterd.engine.hosting.jobs import Job
+from filterd.engine.scoring.rules import parse_rule
 from filterd.evaluate.stream import Stream, read_stream
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

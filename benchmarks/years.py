@@ -20,10 +20,10 @@ from pathlib import Path
 from workload import Cost, Feeds, alternate, as_html, filterd, make_home, parser, query
 
 from filterd.api import Item
-from filterd.engine.cleaning import clean
+from filterd.engine.cycle.ingest import ingest
+from filterd.engine.cycle.upkeep import upkeep
 from filterd.engine.facade import Filterd
-from filterd.engine.ingest import ingest
-from filterd.engine.upkeep import upkeep
+from filterd.engine.hosting.cleaning import clean
 from filterd.evaluate.stream import Stream, read_stream
 from filterd.model import DAY
 from filterd.web.app import create_app

@@ -69,7 +69,7 @@ def add(
     ] = None,
 ) -> None:
     """Ask for an account's details, check them, and write its source and sink into the config."""
-    from filterd.engine import accounts
+    from filterd.engine.library import accounts
 
     core = library(context).core
     if name in core.settings.sources and output.interactive():
@@ -116,7 +116,7 @@ def login(
     context: typer.Context, account: Annotated[str, typer.Argument(help="Its name in the config.")]
 ) -> None:
     """Log in to an OAuth2 account. The browser can be on another device."""
-    from filterd.engine.accounts import log_in
+    from filterd.engine.library.accounts import log_in
 
     log_in(library(context).core, account, output.say, _read_line)
     output.say(f"Logged in to {account}. Its tokens now renew themselves.")

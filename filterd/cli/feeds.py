@@ -133,7 +133,7 @@ def import_opml(
     as_json: AsJson = False,
 ) -> None:
     """Add the feeds of an OPML file, with their folders. They are fetched at the next run."""
-    from filterd.engine.opml import MAX_OPML
+    from filterd.engine.library.opml import MAX_OPML
 
     outcomes = library(context).feeds.import_opml(file.read(MAX_OPML + 1))
     if as_json:

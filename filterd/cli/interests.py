@@ -16,7 +16,7 @@ from filterd.wording import count
 
 if TYPE_CHECKING:
     from filterd.engine.facade import Filterd
-    from filterd.engine.interests import Summary
+    from filterd.engine.library.interests import Summary
 
 app = typer.Typer(help="Add and change interests.", no_args_is_help=True)
 
@@ -236,8 +236,8 @@ def show_matches(filterd: Filterd, interest: Interest) -> None:
 
 
 def _options(given: dict[str, Any], rules: tuple[Rule, ...]) -> dict[str, Any]:
-    from filterd.engine.interests import parse_eagerness
-    from filterd.engine.rules import parse_rule
+    from filterd.engine.library.interests import parse_eagerness
+    from filterd.engine.scoring.rules import parse_rule
 
     options = {name: given[name] for name in ("learner", "personal_mail") if given[name] is not None}
     if given["eagerness"] is not None:

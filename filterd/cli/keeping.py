@@ -18,19 +18,19 @@ def backup(
     context: typer.Context, target: Annotated[Path, typer.Argument(metavar="FILE|FOLDER")] = Path()
 ) -> None:
     """Copy the database, also while the daemon runs. The config is not in it."""
-    from filterd.engine import keeping
+    from filterd.engine.library import backups
 
-    output.say(f"Wrote {keeping.backup(library(context).core, target)}")
+    output.say(f"Wrote {backups.backup(library(context).core, target)}")
 
 
 def restore(context: typer.Context, file: Path, yes: Yes = False) -> None:
     """Bring a backup back, also while the daemon runs. The database that it replaces is kept."""
-    from filterd.engine import keeping
+    from filterd.engine.library import backups
 
     home = home_of(context)
     if home.database.exists():
         confirm(f"Replace {home.database} with {file}?", yes)
-    aside = keeping.restore(home, file)
+    aside = backups.restore(home, file)
     output.say(f"Restored {file}." + (f" What was there is kept as {aside}" if aside else ""))
 
 
@@ -39,7 +39,7 @@ def export(
     file: Annotated[Path | None, typer.Argument(help="By default, standard output.")] = None,
 ) -> None:
     """Write the feeds, the interests, and the judgments with their text, as JSON Lines."""
-    from filterd.engine import exporting
+    from filterd.engine.library import exporting
     from filterd.store.database import is_ours
 
     if file and (is_ours(file) or file.is_dir() or not file.parent.is_dir()):
@@ -62,7 +62,7 @@ def import_records(
     ],
 ) -> None:
     """Add an export to what is here."""
-    from filterd.engine import importing
+    from filterd.engine.library import importing
 
     outcome = importing.import_records(library(context).core, file)
     for note in outcome.notes:
@@ -73,10 +73,10 @@ def import_records(
 
 def rebuild(context: typer.Context) -> None:
     """Derive the statistics, the search index and the profiles afresh, and shrink the database."""
-    from filterd.engine import keeping
+    from filterd.engine.library import backups
 
     with output.progress("Counting") as progress:
-        keeping.rebuild(library(context).core, progress)
+        backups.rebuild(library(context).core, progress)
     output.say("Rebuilt the statistics, the search index and the profiles.")
 
 
@@ -86,7 +86,7 @@ def forget(
     yes: Yes = False,
 ) -> None:
     """Erase a source's items from the database, with their judgments. No mail is touched."""
-    from filterd.engine import keeping
+    from filterd.engine.library import backups
 
     core = library(context).core
     source = core.source(name)
@@ -95,7 +95,7 @@ def forget(
         count(core.store.pruning.judged_of_source(source.id), "judgment"),
     )
     confirm(f"Erase all that is stored from {label}, and {judgments} of it, for good?", yes)
-    output.say(f"Erased {count(keeping.forget(core, source), 'item')} and {judgments} from {label}.")
+    output.say(f"Erased {count(backups.forget(core, source), 'item')} and {judgments} from {label}.")
     if source.active:
         output.note("It is still a source, so what is new will be stored.")
     for copy in sorted(core.home.data_folder.glob("filterd.db.*")):

@@ -94,7 +94,7 @@ def try_source(
     as_json: AsJson = False,
 ) -> None:
     """Run a source once from an empty cursor and print its items, storing nothing."""
-    from filterd.engine import trials
+    from filterd.engine.hosting import trials
 
     given = dict(map(_option, options or ()))
     try:

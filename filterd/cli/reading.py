@@ -14,7 +14,7 @@ from filterd.cli.common import AnyInterest, AsJson, InterestOption, ItemId, libr
 from filterd.kit.urls import without_secrets
 
 if TYPE_CHECKING:
-    from filterd.engine.explaining import Explanation, Word
+    from filterd.engine.scoring.explaining import Explanation, Word
     from filterd.model import Stored
 
 _EXPLAINED_IN_FULL = 3

@@ -11,7 +11,7 @@ from filterd.cli.common import AsJson, library
 from filterd.wording import ago, count
 
 if TYPE_CHECKING:
-    from filterd.engine.status import Health
+    from filterd.engine.library.status import Health
 
 
 def status(context: typer.Context, as_json: AsJson = False) -> None:

@@ -3,7 +3,7 @@
 import logging
 
 from filterd.engine.core import Core
-from filterd.engine.runner import Runner
+from filterd.engine.cycle.runner import Runner
 from filterd.host.plugins import describe
 from filterd.model import Endpoint
 

@@ -17,10 +17,10 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from filterd.api import FilterdError
 from filterd.daemon.pushes import listen_for_pushes
-from filterd.engine.context import check_config
 from filterd.engine.core import Core, analyser_for
+from filterd.engine.cycle.runner import Runner
 from filterd.engine.facade import Filterd
-from filterd.engine.runner import Runner
+from filterd.engine.hosting.context import check_config
 from filterd.host.config import Settings
 from filterd.host.home import Home
 from filterd.host.plugins import describe

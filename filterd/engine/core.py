@@ -19,8 +19,8 @@ from filterd.model import Endpoint, Interest, Stored
 from filterd.store.store import Store
 
 if TYPE_CHECKING:
-    from filterd.engine.meanings import Meanings
-    from filterd.engine.profiles import Profiles
+    from filterd.engine.scoring.embeddings import Meanings
+    from filterd.engine.scoring.profiles import Profiles
     from filterd.host.http import HttpClient
     from filterd.text.analysis import Analyser
 
@@ -47,13 +47,13 @@ class Core:
 
     @cached_property
     def profiles(self) -> Profiles:
-        from filterd.engine.profiles import Profiles
+        from filterd.engine.scoring.profiles import Profiles
 
         return Profiles(self)
 
     @cached_property
     def meanings(self) -> Meanings:
-        from filterd.engine.meanings import Meanings
+        from filterd.engine.scoring.embeddings import Meanings
 
         return Meanings(self)
 

@@ -13,21 +13,21 @@ from typing import TYPE_CHECKING
 
 from filterd.api import FilterdError
 from filterd.engine.core import Core
-from filterd.engine.interests import Interests
-from filterd.engine.judging import Judging
-from filterd.engine.reading import Reading
+from filterd.engine.library.interests import Interests
+from filterd.engine.library.judging import Judging
+from filterd.engine.library.reading import Reading
 from filterd.host.config import Settings
 from filterd.host.home import AlreadyRunning, Home
 from filterd.model import Endpoint
 
 if TYPE_CHECKING:
-    from filterd.engine.access import Access
-    from filterd.engine.delivering import Preview
-    from filterd.engine.feeds import Feeds
-    from filterd.engine.filing import Filing
-    from filterd.engine.runner import Runner
-    from filterd.engine.status import Finding, Status
-    from filterd.engine.teaching import Teacher
+    from filterd.engine.cycle.delivering import Preview
+    from filterd.engine.cycle.runner import Runner
+    from filterd.engine.hosting.access import Access
+    from filterd.engine.library.feeds import Feeds
+    from filterd.engine.library.filing import Filing
+    from filterd.engine.library.status import Finding, Status
+    from filterd.engine.library.teaching import Teacher
 
 Progress = Callable[[int, int], None]
 
@@ -56,19 +56,19 @@ class Filterd:
 
     @cached_property
     def access(self) -> Access:
-        from filterd.engine.access import Access
+        from filterd.engine.hosting.access import Access
 
         return Access(self.core)
 
     @property
     def feeds(self) -> Feeds:
-        from filterd.engine.feeds import Feeds
+        from filterd.engine.library.feeds import Feeds
 
         return Feeds(self.core)
 
     @property
     def filing(self) -> Filing:
-        from filterd.engine.filing import Filing
+        from filterd.engine.library.filing import Filing
 
         return Filing(self.core)
 
@@ -76,7 +76,7 @@ class Filterd:
         """The item numbers for a list of IDs and files, and for folders named ACCOUNT:FOLDER."""
         if not like and not folders:
             return []
-        from filterd.engine import examples
+        from filterd.engine.library import examples
 
         numbers = [
             int(each)
@@ -87,7 +87,7 @@ class Filterd:
         return numbers + [number for folder in folders for number in examples.from_folder(self.core, folder)]
 
     def teacher(self, interest: str | None = None) -> Teacher:
-        from filterd.engine.teaching import Teacher
+        from filterd.engine.library.teaching import Teacher
 
         active = [each for each in self.core.store.interests.all() if not each.paused]
         return Teacher(self.core, [self.core.interest(interest)] if interest else active)
@@ -98,12 +98,12 @@ class Filterd:
         return source
 
     def status(self) -> Status:
-        from filterd.engine.status import status
+        from filterd.engine.library.status import status
 
         return status(self.core)
 
     def doctor(self) -> Iterator[Finding]:
-        from filterd.engine.status import doctor
+        from filterd.engine.library.status import doctor
 
         return doctor(self.core)
 
@@ -138,7 +138,7 @@ class Filterd:
 
 @contextmanager
 def _runner(core: Core, preview: Preview | None = None) -> Iterator[Runner]:
-    from filterd.engine.runner import Runner
+    from filterd.engine.cycle.runner import Runner
 
     runner = Runner(core, preview)
     try:

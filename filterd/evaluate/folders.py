@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from filterd.api import Item, UsageError
-from filterd.engine.cleaning import clean
-from filterd.engine.context import Instances
 from filterd.engine.core import Core
+from filterd.engine.hosting.cleaning import clean
+from filterd.engine.hosting.context import Instances
 from filterd.evaluate.counting import ItemCounter
 from filterd.evaluate.measures import Share
 from filterd.evaluate.past import Past

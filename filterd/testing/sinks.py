@@ -9,15 +9,15 @@ from typing import Any, TypeAlias
 import pytest
 
 from filterd.api import Item
-from filterd.engine.cleaning import clean
 from filterd.engine.core import Core
-from filterd.engine.delivering import Preview
-from filterd.engine.ingest import ingest
-from filterd.engine.interests import Interests
-from filterd.engine.jobs import Job
-from filterd.engine.rules import parse_rule
-from filterd.engine.trials import scratch_core
-from filterd.engine.work import Work
+from filterd.engine.cycle.delivering import Preview
+from filterd.engine.cycle.ingest import ingest
+from filterd.engine.cycle.work import Work
+from filterd.engine.hosting.cleaning import clean
+from filterd.engine.hosting.jobs import Job
+from filterd.engine.hosting.trials import scratch_core
+from filterd.engine.library.interests import Interests
+from filterd.engine.scoring.rules import parse_rule
 from filterd.host.config import Settings
 from filterd.host.home import Home
 from filterd.host.validation import validate

@@ -10,9 +10,9 @@ from typing import Any, TypeAlias
 import pytest
 
 from filterd.engine.core import Core
-from filterd.engine.jobs import Job
-from filterd.engine.trials import scratch_core
-from filterd.engine.work import Work
+from filterd.engine.cycle.work import Work
+from filterd.engine.hosting.jobs import Job
+from filterd.engine.hosting.trials import scratch_core
 from filterd.host.config import Settings
 from filterd.host.home import Home
 from filterd.host.validation import validate

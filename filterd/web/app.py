@@ -8,7 +8,7 @@ from werkzeug.exceptions import HTTPException
 
 from filterd.api import FilterdError, UsageError
 from filterd.engine.facade import Filterd
-from filterd.engine.opml import MAX_OPML
+from filterd.engine.library.opml import MAX_OPML
 from filterd.host.plugins import describe
 from filterd.kit.urls import without_secrets
 from filterd.web import guard, interests, judging, reading, signed, sources

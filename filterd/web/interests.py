@@ -7,8 +7,8 @@ from werkzeug.datastructures import MultiDict
 from werkzeug.wrappers import Response
 
 from filterd.api import UsageError
-from filterd.engine.interests import EAGERNESS, parse_eagerness
-from filterd.engine.rules import parse_rule
+from filterd.engine.library.interests import EAGERNESS, parse_eagerness
+from filterd.engine.scoring.rules import parse_rule
 from filterd.model import Interest, InterestOptions
 from filterd.web.common import interest_or_404, library
 

@@ -7,7 +7,7 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
 from filterd.api import FilterdError
-from filterd.engine.feeds import Added
+from filterd.engine.library.feeds import Added
 from filterd.kit.urls import without_secrets
 from filterd.web.common import library
 from filterd.wording import count

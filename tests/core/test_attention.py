@@ -11,7 +11,7 @@ from datetime import datetime
 import pytest
 
 from filterd.api import Item
-from filterd.engine.rules import parse_rule, ruling
+from filterd.engine.scoring.rules import parse_rule, ruling
 from support.app import COMMAND, eventually
 
 RECORDER = """

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from filterd.engine.importing import import_records
+from filterd.engine.library.importing import import_records
 from support.app import App, eventually
 from support.news import rss
 

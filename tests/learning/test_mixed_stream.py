@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from filterd.engine.ingest import ingest
+from filterd.engine.cycle.ingest import ingest
 from learning.topics import TOPICS, story
 
 CHATTER = "hello thanks regards wrote please think know maybe anyone tomorrow sorry cheers wondering"

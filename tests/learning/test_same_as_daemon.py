@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from filterd.engine.backlog import welcome
+from filterd.engine.cycle.ingest import ingest
 from filterd.engine.facade import Filterd
-from filterd.engine.ingest import ingest
+from filterd.engine.scoring.backlog import welcome
 from filterd.evaluate.readers import READERS
 from filterd.evaluate.replay import replay
 from filterd.evaluate.trial import Protocol

@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from filterd.engine.runner import Runner
+from filterd.engine.cycle.runner import Runner
 from filterd_plugins.imap import connection
 from support.app import eventually
 from support.dovecot import PASSWORD, access_token

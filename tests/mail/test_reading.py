@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from filterd.engine import ingest
+from filterd.engine.cycle import ingest
 from support.app import shared
 from support.dovecot import PASSWORD
 from support.mail import message

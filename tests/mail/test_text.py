@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from filterd.engine.cleaning import clean
+from filterd.engine.hosting.cleaning import clean
 from filterd.kit.html import from_text
 from filterd.kit.mail import parse_message, to_item
 from filterd.kit.quoting import own_words

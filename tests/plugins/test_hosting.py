@@ -5,7 +5,8 @@ import threading
 
 import pytest
 
-from filterd.engine import guarded, polling
+from filterd.engine.cycle import polling
+from filterd.engine.scoring import guarded
 from filterd.host import plugins
 from support.app import eventually
 

@@ -1,0 +1,140 @@
+"""Works through one sink's outbox."""
+
+import hashlib
+import logging
+import threading
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+from filterd.api import Notice, Obsolete, Pick, Sink, Unavailable
+from filterd.engine.core import Core
+from filterd.engine.hosting.context import Abandoned, Instance
+from filterd.engine.hosting.jobs import Job
+from filterd.engine.hosting.picks import make_pick
+from filterd.host.plugins import describe
+from filterd.kit.urls import without_secrets
+from filterd.model import Delivery, DeliveryState, Endpoint
+from filterd.store.database import StoreError
+
+log = logging.getLogger(__name__)
+
+Preview = Callable[[Endpoint, Pick, str], None]
+_NOT_THE_PICKS_FAULT = (Unavailable, OSError, Abandoned, StoreError)
+_announcing = threading.Lock()
+
+
+class Courier:
+    def __init__(self, core: Core, sink: Endpoint, instance: Instance, job: Job) -> None:
+        self._core = core
+        self._deliveries = core.store.deliveries
+        self._sink = sink
+        self._plugin: Sink[Any] = instance.plugin
+        self._job = job
+
+    def maintain(self) -> None:
+        with self._job.in_plugin():
+            self._plugin.maintain()
+        self._deliveries.unpark(self._sink.id)
+
+    def deliver(self) -> bool:
+        """False if the sink would rather let its picks gather."""
+        for delivery in self._deliveries.in_state(self._sink.id, "reverting"):
+            self._take_back(delivery)
+        for oldest in self._deliveries.in_state(self._sink.id, "pending", 1):
+            with self._job.in_plugin():
+                if not self._plugin.ready(datetime.fromtimestamp(oldest.created, UTC)):
+                    return False
+        while not self._job.should_stop:
+            batch = self._deliveries.in_state(self._sink.id, "pending", max(self._plugin.batch_size, 1))
+            if not batch:
+                break
+            self._send(batch)
+        return True
+
+    def preview(self, show: Preview) -> None:
+        for delivery in self._deliveries.in_state(self._sink.id, "pending"):
+            outcome: DeliveryState = "obsolete"
+            if pick := self._pick(delivery):
+                try:
+                    with self._job.in_plugin():
+                        show(self._sink, pick, self._plugin.preview(pick))
+                    outcome = "done"
+                except Obsolete as reason:
+                    show(self._sink, pick, f"leave alone: {reason}")
+            self._finish([delivery], outcome)
+
+    def announce(self) -> None:
+        """Tell the user of all new trouble in one notice, unless another sink is doing so."""
+        if not _announcing.acquire(blocking=False):
+            return
+        try:
+            notices = self._core.store.notices
+            if not (fresh := [warning for warning in notices.standing() if not warning.announced]):
+                return
+            subjects = list(dict.fromkeys(without_secrets(warning.about) for warning in fresh))
+            numbers = f"{self._core.store.meta('identity')} {[warning.id for warning in fresh]}"
+            notice = Notice(
+                key=hashlib.blake2b(numbers.encode(), digest_size=10).hexdigest(),
+                title=f"filterd: trouble with {subjects[0] if len(subjects) == 1 else f'{len(subjects)} sources'}",
+                text="\n\n".join(f"{without_secrets(warning.about)}: {warning.text}" for warning in fresh),
+            )
+            with self._job.in_plugin():
+                told = self._plugin.announce(notice)
+            if told:
+                notices.mark_announced([warning.id for warning in fresh])
+        finally:
+            _announcing.release()
+
+    def _send(self, batch: list[Delivery]) -> None:
+        picks = {delivery.id: self._pick(delivery) for delivery in batch}
+        self._finish([delivery for delivery in batch if not picks[delivery.id]], "obsolete")
+        if not (batch := [delivery for delivery in batch if picks[delivery.id]]):
+            return
+        try:
+            with self._job.in_plugin():
+                self._plugin.deliver(list(filter(None, picks.values())))
+        except Obsolete:
+            self._finish(batch, "obsolete")
+        except _NOT_THE_PICKS_FAULT:
+            raise
+        except Exception as error:
+            self._finish(batch, "parked", error)
+        else:
+            self._finish(batch, "done")
+            log.info(
+                "Delivered %s to %s", ", ".join(f"item {each.item}" for each in batch[:10]), self._sink.name
+            )
+
+    def _take_back(self, delivery: Delivery) -> None:
+        stored = self._core.item(delivery.item)
+        try:
+            with self._job.in_plugin():
+                self._plugin.take_back(make_pick(self._core, stored, [], delivery.probability, delivery))
+        except _NOT_THE_PICKS_FAULT:
+            raise
+        except Exception as error:
+            self._finish([delivery], "done", error)
+        else:
+            self._finish([delivery], "reverted")
+
+    def _pick(self, delivery: Delivery) -> Pick | None:
+        store = self._core.store
+        stored = self._core.item(delivery.item)
+        interests = list(filter(None, map(store.interests.get, delivery.interests)))
+        # A delivery that has begun is left for its sink to finish.
+        if not delivery.journal:
+            rejected = {
+                verdict.interest for verdict in store.judgments.of_story(stored.story) if not verdict.relevant
+            }
+            interests = [interest for interest in interests if interest.id not in rejected]
+        return make_pick(self._core, stored, interests, delivery.probability, delivery) if interests else None
+
+    def _finish(self, batch: list[Delivery], state: DeliveryState, error: Exception | None = None) -> None:
+        message = error and without_secrets(describe(error))
+        if message:
+            log.warning("%s could not handle item %d: %s", self._sink.name, batch[0].item, message)
+        if batch:
+            with self._core.store.transaction():
+                for delivery in batch:
+                    self._deliveries.set_state(delivery.id, state, self._core.clock(), message or None)

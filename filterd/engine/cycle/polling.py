@@ -1,0 +1,124 @@
+"""One fetch of one source."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from filterd.api import FilterdError, Item
+from filterd.engine.core import Core
+from filterd.engine.hosting.cleaning import clean
+from filterd.engine.hosting.context import Abandoned, Instance
+from filterd.engine.hosting.jobs import Job
+from filterd.model import Endpoint
+from filterd.store.database import StoreError
+
+MOST_NEW_ITEMS = 25_000
+MOST_ITEMS = 200_000
+_BATCH = 250
+_BATCH_CHARACTERS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Fetched:
+    new: int
+    more: bool
+    """The source has more waiting, and is getting through it."""
+
+
+class Poll:
+    def __init__(self, core: Core, source: Endpoint, instance: Instance, job: Job) -> None:
+        self._core = core
+        self._source = source
+        self._instance = instance
+        self._job = job
+        self._state = instance.context.held_state
+        self._cursor = json.loads(json.dumps(source.cursor))
+        self._safe_cursor = json.dumps(source.cursor)
+        self._batch: list[Item] = []
+        self._characters = 0
+        self._junk: FilterdError | None = None
+        self._new = 0
+
+    def run(self) -> Fetched:
+        """Whatever was yielded before a failure is kept, with the cursor as it stood then."""
+        self._state.hold()
+        try:
+            try:
+                finished = self._read()
+            except (Abandoned, StoreError):
+                raise
+            except BaseException:
+                self._commit(backlog_read=False)
+                raise
+            more = self._instance.context.next_poll == timedelta(0)
+            self._commit(backlog_read=finished and not more)
+        finally:
+            self._state.release()
+        if self._junk:
+            raise self._junk
+        return Fetched(self._new, more)
+
+    def _read(self) -> bool:
+        with self._job.in_plugin():
+            values = self._instance.plugin.fetch(self._cursor)
+        if not isinstance(values, Iterable):
+            raise FilterdError(f"Its fetch returned {type(values).__name__}. It must yield items.")
+        # A list is only built once the cursor has passed all of it.
+        stepwise = isinstance(values, Iterator)
+        for count, value in enumerate(self._job.timed(values), 1):
+            self._take(value)
+            if stepwise:
+                self._note_position()
+            if len(self._batch) >= _BATCH or self._characters > _BATCH_CHARACTERS:
+                self._commit(backlog_read=False)
+            if self._job.should_stop:
+                return False
+            if self._new >= MOST_NEW_ITEMS or count >= MOST_ITEMS or self._job.spent > self._job.limit:
+                raise FilterdError(
+                    f"It was still yielding after {count} items and {self._job.spent:.0f} seconds, and was cut off. "
+                    "It goes on from its cursor next time."
+                )
+        self._note_position()
+        return True
+
+    def _take(self, value: object) -> None:
+        try:
+            item = clean(value, self._core.clock())
+        except FilterdError as error:
+            self._junk = self._junk or error
+            return
+        self._batch.append(
+            item if item.backlog is not None else replace(item, backlog=not self._source.backlog_read)
+        )
+        self._characters += len(item.text) + len(item.html or "")
+
+    def _note_position(self) -> None:
+        # After junk the cursor stays put, so that a mended plugin can yield that item again.
+        if self._junk is None:
+            try:
+                self._safe_cursor = json.dumps(self._cursor)
+            except (TypeError, ValueError) as error:
+                raise FilterdError(f"Its cursor is not JSON data: {error}.") from None
+            self._state.accept()
+
+    def _commit(self, *, backlog_read: bool) -> None:
+        def save_position() -> None:
+            endpoints, source = self._core.store.endpoints, self._source
+            if endpoints.get(source.id).cursor != source.cursor:
+                raise Abandoned("A command has reset the source meanwhile.")
+            self._state.flush()
+            self._source = replace(source, cursor=json.loads(self._safe_cursor))
+            endpoints.update(source.id, cursor=self._source.cursor)
+            if backlog_read and not source.backlog_read:
+                endpoints.update(source.id, backlog_read=True)
+
+        batch, self._batch, self._characters = self._batch, [], 0
+        if batch:
+            # Most polls find nothing, and then the learning code need not even be imported.
+            from filterd.engine.cycle.ingest import ingest
+
+            self._new += ingest(self._core, self._source, batch, and_also=save_position)
+        else:
+            with self._core.store.transaction(durable=False):
+                save_position()

@@ -1,0 +1,231 @@
+"""Managing feeds."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from filterd.api import FilterdError, Gone, Unavailable, UsageError
+from filterd.engine.core import Core
+from filterd.engine.hosting.context import configure
+from filterd.host.config import SourceSection
+from filterd.host.validation import validate
+from filterd.kit.extensions import Discovers
+from filterd.kit.urls import canonical, is_web, without_secrets
+from filterd.model import DAY, Endpoint, as_label
+
+RECENT_DAYS = 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class Feed:
+    id: int
+    url: str
+    title: str | None
+    folder: str | None
+    error: str | None
+    paused: bool
+    succeeded: float | None
+    due: float
+    items: int
+    picks: int
+    """Like `items`, over the last 30 days."""
+
+
+@dataclass(frozen=True)
+class Added:
+    url: str
+    outcome: Literal["added", "already there", "failed"]
+    title: str | None = None
+    error: str | None = None
+    items: int = 0
+
+
+def address_of(text: str, *, files: bool = True) -> str:
+    """An address as people paste it, or a file's path, made exact."""
+    text = re.sub(r"^feed:(//)?(?=https?:)", "", text.strip().strip("<>"))
+    text = re.sub(r"^feed://", "http://", text)
+    if is_web(text) and text.isprintable():
+        return text.replace(" ", "%20")
+    path = Path(url2pathname(urlsplit(text).path) if text.startswith("file:") else text)
+    if files and text and len(text) < 1000 and "\0" not in text and (path := path.expanduser()).exists():
+        return str(path.absolute())
+    looks_like_file = text.endswith((".xml", ".rss", ".atom", ".json", ".opml")) and "/" not in text
+    if re.fullmatch(r"\w[\w-]*(\.[\w-]+)+(:\d+)?([/?]\S*)?", text) and not looks_like_file:
+        return f"https://{text}"
+    shown = without_secrets(text) or "An empty text"
+    raise UsageError(
+        f"{shown} is not an http or https address{', and there is no such file' if files else ''}."
+    )
+
+
+def current_url(feed: Endpoint) -> str:
+    return str(feed.cursor.get("moved_to") or feed.name)
+
+
+class Feeds:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._store = core.store
+
+    def all(self) -> list[Feed]:
+        since = self._core.clock() - RECENT_DAYS * DAY
+        items, picks = self._store.items.volume(since), self._store.decisions.picks_by_source(since)
+        return [
+            Feed(
+                id=feed.id,
+                url=current_url(feed),
+                title=feed.title,
+                folder=feed.folder,
+                error=feed.error,
+                paused=feed.gone,
+                succeeded=feed.succeeded,
+                due=feed.due,
+                items=items.get(feed.id, 0),
+                picks=picks.get(feed.id, 0),
+            )
+            for feed in self._store.endpoints.feeds()
+        ]
+
+    def add(
+        self,
+        text: str,
+        options: Mapping[str, Any] | None = None,
+        *,
+        folder: str | None = None,
+        check: bool = True,
+        files: bool = True,
+    ) -> Added:
+        """With `check`, the feed is found and its backlog read before it is added."""
+        url, options = address_of(text, files=files), dict(options or {})
+        if existing := self._known().get(_sameness(url)):
+            if existing.gone:
+                self._store.endpoints.update(existing.id, gone=False, due=0)
+            return Added(current_url(existing), "already there", existing.title)
+        feed = self._register(url, options, None, folder, active=not check)
+        if not check:
+            return Added(url, "added")
+        from filterd.engine.cycle.work import Work
+        from filterd.engine.hosting.jobs import Job
+
+        work = Work(self._core)
+        try:
+            fetched = work.poll(feed, Job(float("inf")), feedback=False)
+        except FilterdError as error:
+            plugin = work.instances.get(feed).plugin
+            worth_a_look = not isinstance(error, Unavailable | Gone) and "found_at" not in options
+            found = plugin.discover() if worth_a_look and isinstance(plugin, Discovers) else None
+            self._store.endpoints.discard_if_unused(feed.id)
+            if found is None or found == url:
+                raise
+            return self.add(found, options | {"found_at": url}, folder=folder, files=False)
+        self._store.endpoints.update(feed.id, active=True)
+        work.settle()
+        return Added(url, "added", self._store.endpoints.get(feed.id).title, items=fetched.new)
+
+    def edit(self, name: str, options: Mapping[str, Any], **labels: str | None) -> None:
+        """Changes the options given, and `title` or `folder`. A feed with a new `url` keeps its history."""
+        feed = self._find(name)
+        merged = {
+            key: value for key, value in {**(feed.options or {}), **options}.items() if value is not None
+        }
+        changes: dict[str, Any] = {"gone": False, "due": 0, "held_until": 0}
+        if "url" in options:
+            merged["url"] = changes["name"] = address_of(options["url"])
+            merged.pop("found_at", None)
+            other = self._store.endpoints.named("source", merged["url"])
+            if other and other.id != feed.id:
+                raise UsageError(f"{without_secrets(other.name)} is, or was, another of your feeds.")
+            kept = {key: feed.cursor[key] for key in ("listed", "gap") if key in feed.cursor}
+            changes |= {"cursor": kept | {"digest": ""} if kept else {}, "failures": 0}
+        self._check(merged)
+        self._store.endpoints.update(feed.id, options=merged, **changes, **labels)
+
+    def remove(self, name: str) -> Endpoint:
+        """Its items and judgments stay."""
+        feed = self._find(name)
+        self._store.endpoints.update(feed.id, active=False)
+        return feed
+
+    def import_opml(self, data: bytes) -> list[Added]:
+        """Nothing is fetched now. A list may come from anyone, so it cannot name local files."""
+        from filterd.engine.library.opml import read_opml
+
+        subscriptions = read_opml(data)
+        adopt = self.adopter()
+        outcomes = []
+        with self._store.transaction():
+            for each in subscriptions:
+                try:
+                    url = address_of(each.url, files=False)
+                except UsageError as error:
+                    outcomes.append(Added(each.url, "failed", each.title, str(error)))
+                    continue
+                is_new = adopt(url, {}, each.title, each.folder)
+                outcomes.append(Added(url, "added" if is_new else "already there", each.title))
+        return outcomes
+
+    def adopter(self) -> Callable[[str, Mapping[str, Any], str | None, str | None], bool]:
+        """For adding many feeds unfetched, reading the present ones just once. False means already there."""
+        known = set(self._known())
+
+        def adopt(url: str, options: Mapping[str, Any], title: str | None, folder: str | None) -> bool:
+            if is_new := _sameness(url) not in known:
+                self._register(url, options, title, folder, active=True)
+                known.add(_sameness(url))
+            return is_new
+
+        return adopt
+
+    def export_opml(self) -> str:
+        from filterd.engine.library.opml import Subscription, write_opml
+
+        feeds = self._store.endpoints.feeds()
+        return write_opml(Subscription(current_url(feed), feed.title, feed.folder) for feed in feeds)
+
+    def _known(self) -> dict[str, Endpoint]:
+        feeds = self._store.endpoints.feeds()
+        return {_sameness(url): feed for feed in feeds for url in (current_url(feed), feed.name)}
+
+    def _find(self, name: str) -> Endpoint:
+        path = Path(name).expanduser()
+        feed = (
+            self._known().get(_sameness(name))
+            or self._known().get(str(path.absolute()))
+            or self._core.source(name)
+        )
+        if feed.options is None or not feed.active:
+            raise UsageError(f"{without_secrets(name)} is not among the feeds of `filterd feed list`.")
+        return feed
+
+    def _check(self, options: Mapping[str, Any]) -> None:
+        for name, value in options.get("headers", {}).items():
+            if not re.fullmatch(r"[\w-]+", name, re.ASCII) or not (value.isascii() and value.isprintable()):
+                raise UsageError('Write a header as "Name: value", in ASCII and on one line.')
+        configure(self._core, None, validate(SourceSection, {"type": "feed", **options}))
+
+    def _register(
+        self, url: str, options: Mapping[str, Any], title: str | None, folder: str | None, *, active: bool
+    ) -> Endpoint:
+        options = {**options, "url": url}
+        self._check(options)
+        with self._store.transaction():
+            feed = self._store.endpoints.ensure("source", url, "feed")
+            self._store.endpoints.update(
+                feed.id,
+                options=options,
+                title=as_label(title) or feed.title,
+                folder=as_label(folder),
+                active=active,
+            )
+            # What a feed gathered while it was removed is backlog again.
+            self._store.endpoints.reset(feed.id)
+        return self._store.endpoints.get(feed.id)
+
+
+def _sameness(url: str) -> str:
+    """Two addresses of one feed differ at most in scheme, `www.` and a closing slash."""
+    return canonical(url.partition("?")[0]) + "?" + url.partition("?")[2] if is_web(url) else url

@@ -1,0 +1,151 @@
+"""Filing mail that was already there, and the record of what the sinks did to mail."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from filterd.api import Obsolete, UsageError
+from filterd.engine.core import Core
+from filterd.engine.cycle.outbox import Outbox
+from filterd.engine.hosting.context import Instances, account_of, check_config
+from filterd.engine.hosting.picks import make_pick
+from filterd.engine.scoring.deciding import decide
+from filterd.model import Decision, Delivery, Endpoint, Interest
+
+_PART = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    id: int
+    title: str
+    interest: str
+    probability: float
+    action: str
+    sink: str
+    picks: list[Decision]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Move:
+    id: int
+    delivery: int
+    title: str
+    action: str
+    origin: str
+    target: str
+    at: float | None
+    undone: bool
+    error: str | None
+
+
+class Filing:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._store = core.store
+
+    def plan(self, since: timedelta, interest: str | None = None) -> list[Step]:
+        """What the mail sinks would do with stored mail under today's profiles. Changes nothing."""
+        core = self._core
+        check_config(core)
+        core.register_configured()
+        sinks = {name: section for name, section in core.settings.sinks.items() if account_of(section)}
+        if not sinks:
+            raise UsageError("No sink files mail. `filterd account add` sets one up.")
+        interests = (
+            [core.interest(interest)]
+            if interest
+            else [each for each in self._store.interests.all() if not each.paused]
+        )
+        by_id = {each.id: each for each in interests}
+        steps = []
+        with closing(Instances(core, keep_state=False)) as instances:
+            for name, section in sinks.items():
+                picks = self._picks(
+                    core.source(account_of(section) or ""), interests, core.clock() - since.total_seconds()
+                )
+                for sink, item, taken, probability in Outbox(core).route(picks, {name: section}):
+                    if self._store.deliveries.exists(sink, item):
+                        continue
+                    pick = make_pick(core, core.item(item), [by_id[number] for number in taken], probability)
+                    try:
+                        action = instances.get(self._store.endpoints.get(sink)).plugin.preview(pick)
+                    except Obsolete:
+                        continue
+                    its_picks = [each for each in picks if each.item == item]
+                    steps.append(
+                        Step(
+                            id=item,
+                            title=pick.item.title,
+                            interest=pick.interest,
+                            probability=probability,
+                            action=action,
+                            sink=name,
+                            picks=its_picks,
+                        )
+                    )
+        return steps
+
+    def enqueue(self, plan: Sequence[Step]) -> None:
+        now = self._core.clock()
+        with self._store.transaction():
+            for step in plan:
+                self._store.decisions.add(step.picks, now)
+                self._store.decisions.release(step.picks, now)
+                Outbox(self._core).enqueue(step.picks, {step.sink: self._core.settings.sinks[step.sink]})
+
+    def moves(self, since: timedelta) -> list[Move]:
+        return list(
+            map(self._move, self._store.deliveries.with_action(self._core.clock() - since.total_seconds()))
+        )
+
+    def undoable(self, since: timedelta, items: Sequence[int]) -> list[Move]:
+        if not items:
+            return [move for move in self.moves(since) if not move.undone]
+        found = [move for move in self.moves(timedelta(days=36500)) if move.id in items and not move.undone]
+        if missing := set(items) - {move.id for move in found}:
+            raise UsageError(
+                f"There is nothing to put back for item {min(missing)}. `filterd moves` lists what there is."
+            )
+        return found
+
+    def request_undo(self, moves: Sequence[Move]) -> None:
+        """The runner does it, since it alone may write to a mailbox."""
+        with self._store.transaction():
+            for move in moves:
+                self._store.deliveries.set_state(move.delivery, "reverting", move.at or 0)
+
+    def refreshed(self, moves: Sequence[Move]) -> list[Move]:
+        return [self._move(self._store.deliveries.get(move.delivery)) for move in moves]
+
+    def _move(self, delivery: Delivery) -> Move:
+        return Move(
+            id=delivery.item,
+            delivery=delivery.id,
+            title=self._core.item(delivery.item).item.title,
+            action=delivery.journal["action"],
+            origin=delivery.journal.get("from", ""),
+            target=delivery.journal.get("to", ""),
+            at=delivery.finished,
+            undone=delivery.state == "reverted",
+            error=delivery.error,
+        )
+
+    def _picks(self, source: Endpoint, interests: list[Interest], since: float) -> list[Decision]:
+        numbers = self._store.items.published_since(source.id, since)
+        picks = []
+        for start in range(0, len(numbers), _PART):
+            counts = self._store.counts.of(numbers[start : start + _PART])
+            rows, items = self._core.profiles.weigh(list(counts.values())), self._store.items.many(counts)
+            for interest in (each for each in interests if source.is_among(each.options.sources)):
+                rejected = {
+                    each.story for each in self._store.judgments.of_interest(interest.id) if not each.relevant
+                }
+                for number, probability in zip(
+                    counts, self._core.profiles.probabilities(interest, rows), strict=True
+                ):
+                    decision = decide(interest, number, items[number].item, probability)
+                    if decision and decision.picked and items[number].story not in rejected:
+                        picks.append(replace(decision, from_backlog=True))
+        return picks

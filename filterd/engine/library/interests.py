@@ -1,0 +1,276 @@
+"""Adding and changing interests."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from typing import TYPE_CHECKING, Any
+
+from filterd.api import Item, UsageError
+from filterd.engine.core import Core
+from filterd.host.validation import suggest, validate
+from filterd.model import DAY, EXAMPLE, INBOX_DAYS, Interest, InterestOptions, Stored
+
+if TYPE_CHECKING:
+    from filterd.engine.scoring.explaining import Word
+
+EAGERNESS = {"strict": 0.5, "picky": 1.0, "normal": 2.0, "eager": 4.0}
+"""How many wrong picks one right pick is worth."""
+_NAME = re.compile(r"\w(?:[^\x00-\x1f\x7f-\x9f/\\%*:]{0,48}[^\x00-\x20\x7f-\x9f/\\%*:])?")
+_MAX_DESCRIPTION = 5000
+_PREVIEWED = 2000
+
+
+@dataclass(frozen=True)
+class Summary:
+    interest: Interest
+    waiting: int
+    relevant: int
+    irrelevant: int
+
+
+@dataclass(frozen=True)
+class Period:
+    start: date
+    picks: int
+    relevant: int
+    irrelevant: int
+
+    @property
+    def percent_right(self) -> int | None:
+        judged = self.relevant + self.irrelevant
+        return round(100 * self.relevant / judged) if judged else None
+
+
+def _local_day(moment: float) -> date:
+    return date.fromtimestamp(moment)  # noqa: DTZ012
+
+
+def parse_eagerness(text: str) -> float:
+    try:
+        return EAGERNESS.get(text.lower()) or float(text)
+    except ValueError:
+        raise UsageError(
+            f"The eagerness is {', '.join(EAGERNESS)}, or the number of wrong picks that one right pick is worth."
+        ) from None
+
+
+class Interests:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._store = core.store
+
+    def get(self, name: str) -> Interest:
+        return self._core.interest(name)
+
+    def numbered(self, number: int) -> Interest | None:
+        # Not looked up by key: a number from an address may be too large for SQLite.
+        return next((each for each in self._store.interests.all() if each.id == number), None)
+
+    def names(self) -> list[str]:
+        return list(self._store.interests.names().values())
+
+    def summaries(self) -> list[Summary]:
+        waiting = self._store.decisions.open_counts(self._core.clock() - INBOX_DAYS * DAY)
+        tally = self._store.judgments.tally()
+        return [
+            Summary(
+                each, waiting.get(each.id, 0), tally.get((each.id, True), 0), tally.get((each.id, False), 0)
+            )
+            for each in self._store.interests.all()
+        ]
+
+    def add(
+        self, name: str, description: str, options: Mapping[str, Any] | None = None, like: Sequence[int] = ()
+    ) -> Interest:
+        """`like` are stored items that serve as relevant examples."""
+        description, checked = self.checked(description, options or {})
+        examples = [self._core.item(number) for number in like]
+        self._require_substance(description, checked, bool(examples))
+        with self._store.transaction():
+            name = self.free_name(name)
+            self._store.interests.add(name, description, checked)
+            self._record_examples(self.get(name), examples)
+        return self._search_backlog(name)
+
+    def edit(
+        self,
+        name: str,
+        description: str | None = None,
+        options: Mapping[str, Any] | None = None,
+        like: Sequence[int] = (),
+    ) -> Interest:
+        interest = self.get(name)
+        description, checked = self.checked(
+            interest.description if description is None else description, options or {}, interest.options
+        )
+        examples = [self._core.item(number) for number in like]
+        taught = any(verdict.relevant for verdict in self._store.judgments.of_interest(interest.id))
+        self._require_substance(description, checked, bool(examples) or taught)
+        with self._store.transaction():
+            self._store.interests.edit(interest.id, description, checked)
+            if (description, checked.sources, checked.rules) != (
+                interest.description,
+                interest.options.sources,
+                interest.options.rules,
+            ):
+                self._store.interests.set_welcomed(self.get(name), 0)
+            self._record_examples(interest, examples)
+        return self._search_backlog(name)
+
+    def rename(self, name: str, new_name: str) -> None:
+        with self._store.transaction():
+            interest = self.get(name)
+            self._store.interests.rename(interest.id, self.free_name(new_name, interest))
+
+    def pause(self, name: str, paused: bool = True) -> None:
+        self._store.interests.pause(self.get(name).id, paused)
+
+    def reset(self, name: str) -> int:
+        """Withdraw all its judgments, as one act that `undo` can take back."""
+        interest = self.get(name)
+        verdicts = self._store.judgments.of_interest(interest.id)
+        if verdicts:
+            withdrawn = [(verdict.item, interest.id, None) for verdict in verdicts]
+            self._store.judgments.record(
+                withdrawn, "command", f"the reset of {interest.name}", self._core.clock()
+            )
+            self._core.profiles.refresh([interest])
+        return len(verdicts)
+
+    def remove(self, name: str) -> None:
+        self._store.interests.remove(self.get(name).id)
+
+    def preview(
+        self, description: str, options: Mapping[str, Any], name: str | None = None, limit: int = 10
+    ) -> list[tuple[Stored, float, bool]]:
+        """The best recent items for a description, with probability and whether picked. Stores nothing."""
+        from filterd.engine.scoring.backlog import Backlog, first_picks
+
+        existing = self.get(name) if name else None
+        description, checked = self.checked(description, options, existing.options if existing else None)
+        draft = Interest(
+            id=existing.id if existing else 0,
+            name="",
+            description=description,
+            options=checked,
+            paused=False,
+            revision=0,
+            neighbours=(),
+            welcomed=0,
+        )
+        recent = self._store.items.newest(_PREVIEWED)
+        backlog, best = Backlog(self._core, recent), []
+        draft = replace(draft, neighbours=backlog.nearest([draft])[draft.id])
+        if draft.neighbours or (existing and not description and self._core.profiles.has_topic(draft)):
+            profile = self._core.profiles.trial(draft)
+            best = backlog.best([draft], lambda _, rows: profile.probabilities(rows).tolist(), 5 * limit)[
+                draft.id
+            ]
+        picks = {each.item: each.probability for each in first_picks(self._core, draft, best, recent)}
+        misses = {number: score for score, number in best if score <= draft.threshold and number not in picks}
+        shown = list((picks | misses).items())[:limit]
+        return [(self._core.item(number), score, number in picks) for number, score in shown]
+
+    def scopes(self) -> list[str]:
+        """The accounts and feed folders that an interest can be limited to."""
+        self._core.register_configured()
+        sources = self._store.endpoints.active("source")
+        accounts = [each.name for each in sources if each.options is None]
+        return ["feeds", *accounts, *sorted({each.folder for each in sources if each.folder})]
+
+    def record(self, interest: Interest, *, days: int, periods: int) -> list[Period]:
+        """Its picks and how they were judged, in periods of so many days up to today."""
+        first = _local_day(self._core.clock()) - timedelta(days * periods - 1)
+        tallies: list[Counter[bool | None]] = [Counter() for _ in range(periods)]
+        for at, verdict in self._store.decisions.history(
+            interest.id, self._core.clock() - (days * periods + 1) * DAY
+        ):
+            if 0 <= (place := (_local_day(at) - first).days // days) < periods:
+                tallies[place][verdict] += 1
+        return [
+            Period(first + timedelta(days * place), tally.total(), tally[True], tally[False])
+            for place, tally in enumerate(tallies)
+        ]
+
+    def unknown_words(self, interest: Interest) -> list[str]:
+        """The words of the description that no stored item has."""
+        analyser = self._core.analyser
+        unknown = []
+        for word in dict.fromkeys(analyser.words(Item(id="", text=interest.description)).values()):
+            terms = analyser.count(Item(id="", text=word)).terms
+            if not self._store.counts.frequencies(terms).any():
+                unknown.append(word)
+        return unknown
+
+    def strongest_words(self, name: str) -> tuple[list[Word], list[Word]]:
+        from filterd.engine.scoring.explaining import strongest_words
+
+        return strongest_words(self._core, self.get(name))
+
+    def free_name(self, name: str, owner: Interest | None = None) -> str:
+        name = unicodedata.normalize("NFC", name.strip())
+        # The name becomes a mail folder and a file.
+        if not _NAME.fullmatch(name) or name.casefold() == "not interested":
+            raise UsageError(
+                "An interest's name starts with a letter or digit, has at most 50 characters, "
+                "has none of / \\ % * : and is not “Not interested”."
+            )
+        for other in self._store.interests.all():
+            if other.name.casefold() == name.casefold() and (owner is None or other.id != owner.id):
+                raise UsageError(
+                    f"There is already an interest called {other.name}. Use `filterd interest edit`."
+                )
+        return name
+
+    def checked(
+        self, description: str, changes: Mapping[str, Any], earlier: InterestOptions | None = None
+    ) -> tuple[str, InterestOptions]:
+        if len(description) > _MAX_DESCRIPTION:
+            raise UsageError(
+                f"A description has at most {_MAX_DESCRIPTION} characters. Give longer text with --like."
+            )
+        options = validate(InterestOptions, {**(earlier.model_dump() if earlier else {}), **changes})
+        if "learner" in changes:
+            self._core.profiles.learner(options.learner)
+        if changes.get("sources"):
+            self._core.register_configured()
+            sources = self._store.endpoints.active("source")
+            for name in options.sources:
+                if name != "feeds" and not any(source.is_among([name]) for source in sources):
+                    known = {
+                        label for each in sources for label in (each.name, each.label, each.folder) if label
+                    }
+                    raise UsageError(
+                        f"There is no source or feed folder called {name}. {suggest(name, known)}"
+                    )
+        return " ".join(description.encode(errors="replace").decode().split()), options
+
+    def _require_substance(self, description: str, options: InterestOptions, has_examples: bool) -> None:
+        if has_examples:
+            return
+        if description and not len(self._core.analyser.count(Item(id="", text=description)).terms):
+            raise UsageError(f"“{description}” has only numbers or very common words. Name the subject.")
+        if not description and not any(rule.verdict == "always" for rule in options.rules):
+            raise UsageError("An interest needs a description, examples (--like) or an --always rule.")
+
+    def _record_examples(self, interest: Interest, examples: Sequence[Stored]) -> None:
+        if examples:
+            self._store.judgments.record(
+                [(example.id, interest.id, True) for example in examples],
+                EXAMPLE,
+                f"{len(examples)} given for {interest.name}",
+                self._core.clock(),
+            )
+
+    def _search_backlog(self, name: str) -> Interest:
+        from filterd.engine.scoring.backlog import welcome
+
+        self._core.meanings.catch_up()
+        welcome(self._core)
+        self._core.profiles.refresh([self.get(name)])
+        return self.get(name)

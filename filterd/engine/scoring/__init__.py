@@ -1,0 +1,1 @@
+"""From items and judgments to probabilities and picks."""

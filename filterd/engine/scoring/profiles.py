@@ -1,0 +1,207 @@
+"""Keeps each interest's profile in step with its judgments and the statistics."""
+
+from __future__ import annotations
+
+import logging
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from filterd.api import Item, Learner
+from filterd.engine.scoring.guarded import Guarded
+from filterd.host.plugins import describe
+from filterd.learn import profile as profile_format
+from filterd.learn import schedule
+from filterd.learn.profile import Profile
+from filterd.learn.snapshot import Example, History, Snapshot, fading
+from filterd.model import DAY, DEFAULT_LEARNER, EXAMPLE, INBOX_DAYS, Interest
+from filterd.store.database import StoreError
+from filterd.store.notices import CORE
+from filterd.text.counts import Counts
+from filterd.text.weights import Statistics, Weighted, weigh
+
+if TYPE_CHECKING:
+    from filterd.engine.core import Core
+
+log = logging.getLogger(__name__)
+
+_MOST_RESCORED = 1500
+
+
+class Profiles:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._store = core.store
+        self.lock = threading.RLock()
+        """Held while items are counted, so that the checkpoint stays put under a fit."""
+        self._profiles: dict[int, tuple[str, Profile]] = {}
+        self._failures: dict[int, tuple[str, Exception]] = {}
+        self._snapshots: dict[tuple[int, int, int], Snapshot] = {}
+
+    def statistics(self) -> Statistics:
+        return self._store.counts.at(self._checkpoint())
+
+    def weigh(self, items: Sequence[Counts]) -> Weighted:
+        return weigh(items, self.statistics())
+
+    def describe(self, interest: Interest) -> Counts:
+        counts = self._core.analyser.count(Item(id="", text=interest.description))
+        return replace(counts, meaning=self._core.meanings.of_description(interest.description))
+
+    def current(self, interest: Interest) -> Profile:
+        """The profile for the judgments in force, fitted now if need be."""
+        with self.lock:
+            interest = self._store.interests.get(interest.id) or interest
+            stamp = self._stamp(interest)
+            if (cached := self._profiles.get(interest.id)) and cached[0] == stamp:
+                return cached[1]
+            try:
+                if (failure := self._failures.get(interest.id)) and failure[0] == stamp:
+                    raise failure[1]
+                profile = self._load_or_fit(interest, interest.options.learner, stamp)
+                trouble = None
+            except StoreError:
+                raise
+            except Exception as error:
+                if interest.options.learner == DEFAULT_LEARNER:
+                    raise
+                log.debug("The learner failed", exc_info=True)
+                trouble = (
+                    f"The learner {interest.options.learner} failed, so {interest.name} uses "
+                    f"{DEFAULT_LEARNER} for now. {describe(error)}"
+                )
+                profile = self._load_or_fit(interest, DEFAULT_LEARNER, f"{stamp} fallback")
+            self._store.notices.set(CORE, f"learner {interest.id}", trouble, self._core.clock())
+            self._profiles[interest.id] = stamp, profile
+            return profile
+
+    def probabilities(self, interest: Interest, rows: Weighted) -> list[float]:
+        if not self.has_topic(interest):
+            return [0.0] * len(rows)
+        profile = self.current(interest)
+        try:
+            return list(profile.probabilities(rows).tolist())
+        except Exception as error:
+            if not isinstance(profile.learner, Guarded):
+                raise
+            with self.lock:
+                self._failures[interest.id] = self._profiles.pop(interest.id, ("", None))[0], error
+            # The warning that `current` gives lasts only until the next fit.
+            trouble = f"The learner {interest.options.learner} failed on some items of {interest.name}. {describe(error)}"
+            self._store.notices.set(CORE, f"scoring {interest.id}", trouble, self._core.clock())
+            return list(self.current(interest).probabilities(rows).tolist())
+
+    def has_topic(self, interest: Interest) -> bool:
+        """False for an interest of rules alone, where the model has no say."""
+        if interest.description:
+            return True
+        # Judging what a rule picked must not set the model loose; examples are given to do just that.
+        verdicts = self._store.judgments.of_interest(interest.id)
+        return any(
+            verdict.relevant and (verdict.origin == EXAMPLE or not interest.options.rules)
+            for verdict in verdicts
+        )
+
+    def refresh(self, interests: Sequence[Interest]) -> None:
+        """Refit the stale ones, so that the inbox shows current scores."""
+        for interest in interests:
+            latest = self._store.interests.get(interest.id)
+            if not latest or not self.has_topic(latest):
+                continue
+            if self._store.interests.profile_stamp(latest.id) != self._stamp(latest):
+                self.current(latest)
+
+    def trial(self, interest: Interest) -> Profile:
+        """Fit without storing anything."""
+        with self.lock:
+            return self._fit(self.learner(interest.options.learner), self._history(interest))
+
+    def learner(self, name: str) -> Learner:
+        learner: Learner = self._core.plugins.load("learner", name)()
+        return learner if name == DEFAULT_LEARNER else Guarded(learner)
+
+    def sample_size(self, liked: Sequence[int], checkpoint: int) -> int:
+        return schedule.sample_size(self._store.counts.peers(liked, checkpoint, schedule.SAMPLE_SIZE))
+
+    def items_in_use(self) -> set[int]:
+        """Those that the profiles rest on."""
+        store = self._store
+        items = set(store.counts.sample_items(self._checkpoint(), schedule.SAMPLE_SIZE))
+        items.update(store.counts.sample_items(store.counts.ordinal(), schedule.SAMPLE_SIZE))
+        for interest in store.interests.all():
+            items.update(verdict.item for verdict in store.judgments.of_interest(interest.id))
+            items.update(
+                store.decisions.unjudged_picks(interest.id, store.items.last(), schedule.RECENT_PICKS)
+            )
+            items.update(interest.neighbours)
+        return items
+
+    def rest(self) -> None:
+        """Give back the memory that only fitting needs."""
+        with self.lock:
+            self._snapshots = {}
+
+    def _checkpoint(self) -> int:
+        return schedule.checkpoint(self._store.counts.ordinal())
+
+    def _today(self) -> int:
+        return int(self._core.clock() // DAY)
+
+    def _stamp(self, interest: Interest) -> str:
+        parts = profile_format.VERSION, interest.revision, self._checkpoint(), self._store.meta("epoch")
+        return " ".join(map(str, (*parts, self._today())))
+
+    def _load_or_fit(self, interest: Interest, learner_name: str, stamp: str) -> Profile:
+        learner = self.learner(learner_name)
+        if data := self._store.interests.profile(interest.id, stamp):
+            return Profile.from_bytes(learner, data)
+        history = self._history(interest)
+        profile = self._fit(learner, history)
+        since = self._core.clock() - INBOX_DAYS * DAY
+        listed = self._store.counts.of(self._store.decisions.scored_since(interest.id, since, _MOST_RESCORED))
+        # Scoring the description too shows up a broken learner before anything relies on it.
+        scores = profile.probabilities(self.weigh([*listed.values(), history.description]))
+        data = profile.to_bytes()
+        with self._store.transaction(durable=False):
+            if self._store.interests.save_profile(interest, stamp, data):
+                self._store.decisions.rescore(interest.id, dict(zip(listed, scores.tolist(), strict=False)))
+        return profile
+
+    def _fit(self, learner: Learner, history: History) -> Profile:
+        counts, checkpoint = self._store.counts, self._checkpoint()
+        liked = [example.item for example in history.judged if example.relevant]
+        size = self.sample_size(liked, checkpoint)
+        key = checkpoint, self._store.meta("epoch"), size
+        if key not in self._snapshots:
+            self._snapshots = {other: each for other, each in self._snapshots.items() if other[:2] == key[:2]}
+            sample = counts.sample(checkpoint, size)
+            self._snapshots[key] = Snapshot(counts.at(checkpoint), list(sample.values()))
+        return self._snapshots[key].fit(learner, history)
+
+    def _history(self, interest: Interest) -> History:
+        store = self._store
+        with store.reading():
+            verdicts = store.judgments.of_interest(interest.id)
+            judged = [verdict.item for verdict in verdicts]
+            delivered = store.decisions.delivered_probabilities(interest.id, judged)
+            horizon = max([store.counts.item_at(self._checkpoint()), *judged])
+            picks = store.decisions.unjudged_picks(interest.id, horizon, schedule.RECENT_PICKS)
+            counts = store.counts.of([*judged, *picks, *interest.neighbours])
+        today = self._today()
+        return History(
+            description=self.describe(interest),
+            threshold=interest.threshold,
+            judged=[
+                Example(
+                    verdict.item,
+                    counts[verdict.item],
+                    delivered.get(verdict.item),
+                    verdict.relevant,
+                    fading(today - verdict.at // DAY, interest.options.half_life_days),
+                )
+                for verdict in verdicts
+            ],
+            picks=[Example(item, counts[item], probability) for item, probability in picks.items()],
+            neighbours=[counts[item] for item in interest.neighbours if item in counts],
+        )
