@@ -5,30 +5,35 @@ from __future__ import annotations
 import logging
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Annotated, Any, Generic, Protocol, TypeAlias, TypeVar
+from typing import Annotated, Any, Generic, Literal, Protocol, TypeAlias, TypeVar, runtime_checkable
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
 
 from filterd.learner_api import Evidence, Floats, Learner, Model, Vectors
 
 __all__ = [
+    "RESTORED",
     "Config",
     "ConfigPath",
     "Context",
     "Cursor",
+    "Discovers",
     "Duration",
     "Evidence",
     "Feedback",
     "FilterdError",
     "Floats",
+    "Gesture",
     "Gone",
+    "HasFolders",
     "Http",
     "Item",
     "Learner",
+    "LogsIn",
     "Model",
     "Notice",
     "Obsolete",
@@ -103,9 +108,30 @@ class Feedback:
     origin: str
     """What the user did, in a word: "star", "move"."""
     interest: str | None = None
-    """By default, the interest that picked the item."""
+    """By default, the interest that picked the item, or else the likeliest. Where none fits, a star only saves."""
     picks_only: bool = False
     """True when the gesture says nothing about an item that was not picked."""
+
+
+GestureKind: TypeAlias = Literal["show", "open", "read", "unread", "clear", "save", "unsave"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gesture:
+    """Something the user did with an item that judges nothing."""
+
+    item: str
+    """An `Item.id` of this source, or a `Pick.ref`. One that is not stored is ignored."""
+    kind: GestureKind
+    """One of:
+
+    show: it was in a list that the user saw.
+    open: the user looked at it, and it stays in the inbox.
+    read: an app marked it read, which opens and clears it. Many at once are only cleared.
+    clear: it was archived, deleted or marked done.
+    unread: it is back in the inbox.
+    save, unsave: it joins or leaves the saved items.
+    """
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -273,8 +299,8 @@ class _Plugin(Generic[ConfigT]):
         self.config = config
         self.context = context
 
-    def feedback(self) -> Iterable[Feedback]:
-        """Optional: what the user has judged since the last call."""
+    def feedback(self) -> Iterable[Feedback | Gesture]:
+        """Optional: what the user has done since the last call, oldest first."""
         return ()
 
     def check(self) -> Iterable[str]:
@@ -329,3 +355,38 @@ class Sink(_Plugin[ConfigT], ABC):
     def take_back(self, pick: Pick) -> None:
         """Optional: reverse a delivery whose journal has an `action`."""
         raise FilterdError(f"The sink {self.context.name} cannot take a delivery back.")
+
+    def retract(self, pick: Pick) -> None:
+        """Optional: the user has rejected a delivered pick somewhere else, so take it out of sight.
+
+        It comes with the delivery's journal, and comes again after a crash or `Unavailable`.
+        """
+
+
+RESTORED = "restored"
+"""Set in a source's state when a backup is restored, since filterd may have acted after it was taken."""
+
+
+@runtime_checkable
+class Discovers(Protocol):
+    """A source that can find a feed from a site's address, for `feed add`."""
+
+    def discover(self) -> str | None:
+        """The address of the feed that the configured page points to."""
+
+
+@runtime_checkable
+class HasFolders(Protocol):
+    """A source whose folders can serve as examples, for `--from-folder` and `evaluate`."""
+
+    def own_folders(self) -> list[str]:
+        """The folders that the user files into, and the inbox."""
+
+    def newest_in(self, folder: str, limit: int) -> Iterable[Item]: ...
+
+
+@runtime_checkable
+class LogsIn(Protocol):
+    """A source that needs the user at the terminal once, for `filterd login`."""
+
+    def login(self, say: Callable[[str], None], ask: Callable[[str], str]) -> None: ...

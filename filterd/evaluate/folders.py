@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from filterd.api import Item, UsageError
+from filterd.api import HasFolders, Item, UsageError
 from filterd.engine.core import Core
 from filterd.engine.hosting.cleaning import clean
 from filterd.engine.hosting.context import Instances
@@ -15,7 +15,6 @@ from filterd.evaluate.counting import ItemCounter
 from filterd.evaluate.measures import Share
 from filterd.evaluate.past import Past
 from filterd.evaluate.trial import THRESHOLD
-from filterd.kit.extensions import HasFolders
 from filterd.learn.snapshot import Example, History, nearest
 from filterd.text.weights import weigh
 

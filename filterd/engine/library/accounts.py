@@ -8,13 +8,12 @@ from typing import Any
 
 import tomlkit
 
-from filterd.api import UsageError
+from filterd.api import LogsIn, UsageError
 from filterd.engine.core import Core
 from filterd.engine.hosting.context import Instances, check_config
 from filterd.engine.hosting.trials import scratch_core
 from filterd.host.config import Settings, read_config
 from filterd.host.validation import validate
-from filterd.kit.extensions import LogsIn
 from filterd.kit.files import write_atomically
 
 Say = Callable[[str], None]

@@ -5,13 +5,12 @@ from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
-from filterd.api import UsageError
+from filterd.api import RESTORED, UsageError
 from filterd.engine.core import Core
 from filterd.engine.cycle import retention
 from filterd.engine.cycle.upkeep import follow_analyser
 from filterd.engine.scoring.backlog import Backlog
 from filterd.host.home import Home
-from filterd.kit.extensions import RESTORED
 from filterd.model import Endpoint
 from filterd.store.backups import Staged
 from filterd.store.database import is_ours

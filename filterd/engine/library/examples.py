@@ -6,13 +6,12 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from filterd.api import Item, UsageError
+from filterd.api import HasFolders, Item, UsageError
 from filterd.engine.core import Core
 from filterd.engine.cycle.ingest import ingest
 from filterd.engine.hosting.cleaning import clean
 from filterd.engine.hosting.context import Instances
 from filterd.kit import mail
-from filterd.kit.extensions import HasFolders
 from filterd.model import Endpoint
 
 MOST_FOLDER_EXAMPLES = 300

@@ -8,12 +8,11 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from filterd.api import FilterdError, Gone, Unavailable, UsageError
+from filterd.api import Discovers, FilterdError, Gone, Unavailable, UsageError
 from filterd.engine.core import Core
 from filterd.engine.hosting.context import configure
 from filterd.host.config import SourceSection
 from filterd.host.validation import validate
-from filterd.kit.extensions import Discovers
 from filterd.kit.urls import canonical, is_web, without_secrets
 from filterd.model import DAY, Endpoint, as_label
 

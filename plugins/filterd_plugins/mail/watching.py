@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from filterd.api import Context, Feedback, FilterdError, Item, Unavailable
-from filterd.kit.extensions import RESTORED
+from filterd.api import RESTORED, Context, Feedback, FilterdError, Item, Unavailable
 from filterd_plugins.mail.mailbox import OWN, Folder, Mailbox
 from filterd_plugins.mail.reading import read_items
 from filterd_plugins.mail.scanning import Scan, Scanner, Sighting, load_tracked, state_name
