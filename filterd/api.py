@@ -23,6 +23,7 @@ __all__ = [
     "Cursor",
     "Discovers",
     "Duration",
+    "Enclosure",
     "Evidence",
     "Feedback",
     "FilterdError",
@@ -73,6 +74,20 @@ class Obsolete(FilterdError):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Enclosure:
+    """A file that comes with an item, such as a podcast's audio. filterd never fetches it."""
+
+    url: str
+    type: str = ""
+    """Its media type, such as "audio/mpeg", if that is known."""
+    size: int | None = None
+    """In bytes."""
+
+
+_HEADLINE = 80
+
+
+@dataclass(frozen=True, kw_only=True)
 class Item:
     """One article or message."""
 
@@ -95,6 +110,20 @@ class Item:
     """True for an old item that no sink should act on. By default, those of the first whole fetch are."""
     location: Mapping[str, Any] = field(default_factory=dict)
     """JSON data that lets a sink find the original again."""
+    enclosures: Sequence[Enclosure] = ()
+    image: str | None = None
+    """The address of the picture that leads it. `html` may show the same one."""
+
+    @property
+    def headline(self) -> str:
+        """What to call it in a list: its title, or else its first words."""
+        if self.title:
+            return self.title
+        words = " ".join((self.topic_text or self.text)[: 10 * _HEADLINE].split())
+        if len(words) > _HEADLINE:
+            space = words.rfind(" ", _HEADLINE // 2, _HEADLINE)
+            words = words[: max(space, 0) or _HEADLINE - 1] + "…"
+        return words or "(untitled)"
 
 
 @dataclass(frozen=True, kw_only=True)
