@@ -1,0 +1,1 @@
+"""Saved items in other programs' file formats. No I/O."""

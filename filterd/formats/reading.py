@@ -1,0 +1,80 @@
+"""Tells a file's format by its content, and gives each entry an ID that a second import finds again."""
+
+import hashlib
+import json
+from collections import defaultdict
+from dataclasses import replace
+
+from filterd.api import Item, UsageError
+from filterd.formats.bookmarks import read_bookmarks
+from filterd.formats.entries import Imported, Skipped
+from filterd.formats.references import read_bibtex, read_ris
+from filterd.formats.stars import read_stars
+from filterd.kit.urls import canonical
+
+MAX_BYTES = 250_000_000
+MAX_ENTRIES = 200_000
+_KINDS = (
+    "filterd imports Google Reader's starred.json (as FreshRSS and Inoreader write it), Feedbin's and "
+    "Miniflux's JSON, a browser's bookmarks HTML, BibTeX and RIS."
+)
+
+
+def read_saved(data: bytes) -> tuple[list[Imported], list[Skipped]]:
+    """Every entry of the file is in one of the two lists. Repeated ones share an ID."""
+    entries = _entries(_decoded(data))
+    if len(entries) > MAX_ENTRIES:
+        raise UsageError(f"A file to import has at most {MAX_ENTRIES:,} entries. Split it.")
+    found = [entry for entry in entries if isinstance(entry, Imported)]
+    return _identified(found), [entry for entry in entries if isinstance(entry, Skipped)]
+
+
+def _decoded(data: bytes) -> str:
+    if len(data) > MAX_BYTES:
+        raise UsageError(f"A file to import has at most {MAX_BYTES // 10**6} MB. Split it.")
+    if data.startswith((b"PK\3\4", b"\x1f\x8b")):
+        raise UsageError(f"This is a compressed archive: unpack it first. {_KINDS}")
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UsageError(
+            f"The file is not UTF-8 or UTF-16 text (line {line}). If its encoding is another, save it as UTF-8. {_KINDS}"
+        ) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _entries(text: str) -> list[Imported | Skipped]:
+    start = text.lstrip()[:1]
+    if not start:
+        raise UsageError(f"The file is empty. {_KINDS}")
+    by_start = {"{": [read_stars], "[": [read_stars], "<": [read_bookmarks], "@": [read_bibtex]}
+    for read in by_start.get(start, [read_ris, read_bibtex]):
+        if (entries := read(text)) is not None:
+            return entries
+    if "<opml" in text[:2000].lower():
+        raise UsageError(f"This is OPML, a list of feeds: import it as feeds. As saved items, {_KINDS}")
+    raise UsageError(f"This file is of another kind. {_KINDS}")
+
+
+def _identified(entries: list[Imported]) -> list[Imported]:
+    """The address identifies an entry, unless it is shared, as by a podcast's episodes or a book's chapters."""
+    titles = defaultdict(set)
+    for item in (entry.item for entry in entries):
+        if item.url and (item.text or item.html or item.author):
+            titles[canonical(item.url)].add(item.title.casefold())
+
+    def identity(item: Item) -> str:
+        if not item.url:
+            year = item.published and item.published.year
+            return _digest(item.title or item.text or item.html, item.author, year)
+        address = canonical(item.url)
+        return _digest(address, item.title) if len(titles[address]) > 1 else _digest(address)
+
+    return [replace(entry, item=replace(entry.item, id=identity(entry.item))) for entry in entries]
+
+
+def _digest(*parts: object) -> str:
+    first, *rest = map(str, parts)
+    key = "\n".join([first, *map(str.casefold, rest)])
+    return hashlib.blake2b(key.encode(errors="replace"), digest_size=12).hexdigest()

@@ -1,0 +1,92 @@
+"""Starred items in JSON, as Google Reader and its heirs, Feedbin and Miniflux write them.
+
+Google Reader, FreshRSS, Inoreader   {"items": [...]}, with links and bodies in nested objects
+Feedbin                              [...], with `url`, `content`, `published` and `created_at`
+Miniflux                             {"entries": [...]}, with `published_at` and `starred`
+"""
+
+import html
+import json
+import re
+from datetime import datetime
+from typing import Any
+
+from filterd.api import UsageError
+from filterd.formats.entries import Imported, Skipped, imported, moment
+
+_READER_KEYS = {"canonical", "alternate", "origin", "crawltimemsec", "timestampusec"}
+_PLAIN_KEYS = {"content", "published", "published_at", "created_at", "feed_id", "starred"}
+# Only Inoreader says when an item was starred. The others' nearest times stand in.
+_SAVED_KEYS = ("starred", "timestampusec", "crawltimemsec", "changed_at", "created_at")
+_OWN_TAG = re.compile(r"user/[^/]+/(?:label/|state/.*)", re.IGNORECASE)
+_REFERENCE = re.compile(r"&#?\w+;")
+
+
+def read_stars(text: str) -> list[Imported | Skipped] | None:
+    """None for JSON of another kind."""
+    try:
+        document = json.loads(text, object_hook=_lower_keys, strict=False)
+    except json.JSONDecodeError as error:
+        if error.msg == "Extra data":
+            return None
+        raise UsageError(
+            f"The JSON is damaged or cut short at line {error.lineno}, column {error.colno} ({error.msg})."
+        ) from None
+    except (RecursionError, ValueError):
+        return None
+    records = document.get("items", document.get("entries")) if isinstance(document, dict) else document
+    if not isinstance(records, list) or (records and not any(map(_is_star, records))):
+        return None
+    return [_entry(record, f"entry {number}") for number, record in enumerate(records, 1)]
+
+
+def _lower_keys(record: dict[str, Any]) -> dict[str, Any]:
+    return {key.lower(): value for key, value in record.items()}
+
+
+def _is_star(record: object) -> bool:
+    return isinstance(record, dict) and (
+        not _READER_KEYS.isdisjoint(record) or ("url" in record and not _PLAIN_KEYS.isdisjoint(record))
+    )
+
+
+def _entry(record: object, place: str) -> Imported | Skipped:
+    if not isinstance(record, dict):
+        return Skipped(place, "it is not a JSON object")
+    title = _line(record.get("title"))
+    if record.get("starred") is False:
+        return Skipped(title or place, "it is not starred")
+    links = (_inner(record.get(key), "href") for key in ("canonical", "alternate", "url"))
+    bodies = (_inner(record.get(key), "content") for key in ("content", "summary"))
+    tags = (tag for key in ("categories", "tags") if isinstance(record.get(key), list) for tag in record[key])
+    return imported(
+        place,
+        title=title,
+        url=next(filter(None, links), ""),
+        html=next(filter(None, bodies), ""),
+        # FreshRSS starts its list of authors with the separator.
+        author=_line(record.get("author")).strip("; "),
+        tags=(_OWN_TAG.sub("", _line(_inner(tag, "label"))) for tag in tags),
+        published=_first_moment(record, "published", "published_at", "updated"),
+        saved=_first_moment(record, *_SAVED_KEYS),
+        publication=_line(_inner(record.get("origin") or record.get("feed"), "title")),
+    )
+
+
+def _inner(value: object, key: str) -> str:
+    """Text that may stand alone, under `key` in an object, or so in the first of a list."""
+    if isinstance(value, list):
+        value = value[0] if value else None
+    if isinstance(value, dict):
+        value = value.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def _line(value: object) -> str:
+    """Google Reader and FreshRSS escape their titles for HTML. A bare "R&D" or "<" is text."""
+    text = str(value) if type(value) in (str, int, float) else ""
+    return _REFERENCE.sub(lambda found: html.unescape(found[0]), text)
+
+
+def _first_moment(record: dict[str, Any], *keys: str) -> datetime | None:
+    return next(filter(None, (moment(record[key]) for key in keys if key in record)), None)
