@@ -66,7 +66,9 @@ def _user_unit(home: Home) -> str:
     # Password commands are looked for on the same PATH as in this shell.
     environment = _home_variables(home) | {"PATH": units.escape(os.environ.get("PATH", os.defpath))}
     credentials = units.configured_credentials(load_settings(home.config))
-    return units.user_unit(_command(), environment, credentials, units.escape(home.config_folder / "secrets"))
+    return units.user_unit(
+        _command(), environment, credentials, units.escape(units.direct(home.config_folder / "secrets"))
+    )
 
 
 def _system_unit(chosen: Path | None, user: str, *, prepare: bool) -> str:
@@ -83,7 +85,7 @@ def _system_unit(chosen: Path | None, user: str, *, prepare: bool) -> str:
     writable.insert(0, home.data_folder)
     if prepare:
         # The sandbox can only open up folders that exist.
-        for folder in writable:
+        for folder in map(units.direct, writable):
             for missing in reversed([each for each in (folder, *folder.parents) if not each.exists()]):
                 missing.mkdir(mode=0o700 if missing == home.data_folder else 0o755)
                 os.chown(missing, account.pw_uid, account.pw_gid)
@@ -100,7 +102,7 @@ def _system_unit(chosen: Path | None, user: str, *, prepare: bool) -> str:
 
 
 def _command() -> list[str]:
-    script = Path(sysconfig.get_path("scripts"), "filterd")
+    script = units.direct(Path(sysconfig.get_path("scripts"), "filterd"))
     return [units.quote(script)] if script.exists() else [units.quote(sys.executable), "-P", "-m", "filterd"]
 
 

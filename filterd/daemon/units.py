@@ -22,6 +22,9 @@ WatchdogSec=180
 # A change of languages has every item counted again at the start.
 TimeoutStartSec=30min
 TimeoutStopSec=30
+# The daemon ends its worker processes itself, and carries on if one is killed.
+KillMode=mixed
+OOMPolicy=continue
 UMask=0077
 NoNewPrivileges=yes
 {sandbox}
@@ -50,6 +53,8 @@ RestrictSUIDSGID=yes
 SystemCallArchitectures=native
 SystemCallFilter=@system-service
 SystemCallFilter=~@privileged @resources
+# Workers put a cap on their own memory.
+SystemCallFilter=setrlimit
 SystemCallErrorNumber=EPERM
 """
 _NO_CREDENTIALS = '# For password_credential = "mail":\n#LoadCredential=mail:{folder}/mail\n'
@@ -86,11 +91,14 @@ def system_unit(
 
 def access(writable: Iterable[Path], readable: Iterable[Path]) -> str:
     """Everything is readable already, except what the service's private /tmp hides."""
-    lines = [
-        f"{'BindPaths' if _hidden(path) else 'ReadWritePaths'}={quote(f'-{path}')}\n" for path in writable
-    ]
-    lines += [f"BindReadOnlyPaths={quote(f'-{path}')}\n" for path in readable if _hidden(path)]
-    return "".join(dict.fromkeys(lines))
+    settings = [("BindPaths" if _hidden(path) else "ReadWritePaths", path) for path in map(direct, writable)]
+    settings += [("BindReadOnlyPaths", path) for path in map(direct, readable) if _hidden(path)]
+    return "".join(f"{name}={quote(f'-{path}')}\n" for name, path in dict.fromkeys(settings))
+
+
+def direct(path: Path) -> Path:
+    """systemd ignores a path with `..` in it."""
+    return path.resolve() if ".." in path.parts else path
 
 
 def configured_paths(
@@ -130,11 +138,12 @@ def escape(text: object) -> str:
 
 
 def quote(text: object) -> str:
-    return _quoted(escape(text))
+    # In a list of paths to bind, a bare colon would start the destination.
+    return _quoted(escape(text), ":")
 
 
-def _quoted(text: str) -> str:
-    if not set(text) & set(" \"'\\;"):
+def _quoted(text: str, special: str = "") -> str:
+    if not set(text) & set(" \"'\\;" + special):
         return text
     return '"{}"'.format(text.replace("\\", "\\\\").replace('"', '\\"'))
 

@@ -93,7 +93,8 @@ def test_the_user_unit_is_written_for_this_installation(app, tmp_path):
 def test_the_system_unit_is_hardened_and_reaches_the_configured_files(app, tmp_path):
     app.configure(
         sources={
-            "local": {"type": "maildir", "path": "/srv/My Mail"},
+            "local": {"type": "maildir", "path": "/srv/other/../My Mail"},
+            "odd": {"type": "mbox", "path": "/tmp/a:b/../c:d"},
             "mail": {"type": "imap", "host": "localhost", "user": "me", "password_credential": "mail"},
         },
         sinks={"folders": {"type": "maildir", "account": "local"}},
@@ -103,6 +104,7 @@ def test_the_system_unit_is_hardened_and_reaches_the_configured_files(app, tmp_p
     for line in (
         f"User={user}",
         'ReadWritePaths="-/srv/My Mail"',
+        'BindReadOnlyPaths="-/tmp/c:d"',
         "LoadCredential=mail:",
         f"FILTERD_HOME={app.home}",
     ):
