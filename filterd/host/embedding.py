@@ -73,6 +73,9 @@ def _files(model: str, folder: Path, cache: Path | None) -> tuple[Path, Path]:
 
 def _downloaded(model: str, cache: Path | None) -> tuple[Path, Path]:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if cache:
+        # The downloader has a cache of its own, by default under ~/.cache, where the system unit cannot write.
+        os.environ.setdefault("HF_XET_CACHE", str(cache / "xet"))
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 

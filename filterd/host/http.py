@@ -4,6 +4,7 @@ import email.utils
 import http
 import socket
 import ssl
+import string
 import threading
 import time
 import urllib.request
@@ -13,7 +14,7 @@ from contextlib import suppress
 from datetime import timedelta
 from importlib.metadata import version
 from typing import Any
-from urllib.parse import unquote, urljoin
+from urllib.parse import quote, unquote, urljoin
 
 import urllib3
 from urllib3.connection import HTTPConnection
@@ -45,7 +46,7 @@ class HttpClient:
         self._slots: dict[str, threading.Semaphore] = defaultdict(
             lambda: threading.Semaphore(limits.per_host)
         )
-        self._paused_until: dict[str, float] = {}
+        self._pauses: dict[str, tuple[float, float]] = {}
         self._proxies = urllib.request.getproxies()
         self._headers = {"user-agent": f"filterd/{version('filterd')}", "accept-encoding": "gzip, deflate"}
 
@@ -62,8 +63,9 @@ class HttpClient:
         target = _parse(url)
         trusted_host = _host(target if found_at is None else _parse(found_at) if is_web(found_at) else Url())
         service = service_of(url)
-        if (wait := self._paused_until.get(service, 0) - self._clock()) > 0:
-            raise Unavailable(f"{service} asked for a pause.", timedelta(seconds=wait))
+        began, pause = self._pauses.get(service, (0, 0))
+        if 0 <= (waited := self._clock() - began) < pause:
+            raise Unavailable(f"{service} asked for a pause.", timedelta(seconds=pause - waited))
         with self._lock:
             slot = self._slots[service]
         seconds = self._limits.deadline.total_seconds()
@@ -73,9 +75,9 @@ class HttpClient:
             try:
                 response = self._follow(method, target, sent, body, trusted_host, deadline)
             except (urllib3.exceptions.HTTPError, OSError, UnicodeError) as error:
-                raise (_explain(error, _host(target)) if deadline.remaining else late) from None
+                raise (late if deadline.passed else _explain(error, _host(target))) from None
             # A cut connection can look like the end of the body.
-            if not deadline.remaining:
+            if deadline.passed:
                 raise late
         if response.status >= 400 and response.status not in allow:
             raise self._refusal(response, service)
@@ -95,12 +97,14 @@ class HttpClient:
             headers = headers | _basic_auth(target)
             target = target._replace(auth=None)
             status, answer, content = self._send(method, target, headers, body, trusted_host, deadline)
-            if status not in (301, 302, 303, 307, 308) or "location" not in answer:
+            # To anything but a GET, 303 says that the request was taken and where its result can be seen.
+            taken = status == 303 and method not in ("GET", "HEAD")
+            if taken or status not in (301, 302, 303, 307, 308) or "location" not in answer:
                 permanent = bool(statuses) and set(statuses) <= {301, 308}
                 return Response(
                     url=target.url, status=status, headers=answer, body=content, moved_permanently=permanent
                 )
-            following = _parse(urljoin(target.url, answer["location"]))
+            following = _redirected(target, answer["location"])
             if method != "GET" and (status < 307 or not _same_site(target, following)):
                 raise FilterdError(
                     f"The address has moved to {without_secrets(following.url)}. Use that one."
@@ -142,7 +146,7 @@ class HttpClient:
                 redirect=False,
                 retries=False,
                 preload_content=False,
-                timeout=deadline.remaining + 1,
+                timeout=None,
             )
             with answer:
                 content = self._read(answer) if answer.status < 300 or answer.status >= 400 else b""
@@ -165,13 +169,13 @@ class HttpClient:
     def _refusal(self, response: Response, service: str) -> FilterdError:
         phrase = next((known.phrase for known in http.HTTPStatus if known == response.status), "")
         message = f"The server answered {response.status} {phrase}".strip()
-        pause = self._retry_after(response.headers.get("retry-after", ""))
+        pause = self._retry_after(response.headers)
         match response.status:
             case 410:
                 return Gone(f"{message}. If there is a new address, use that.")
             case 429:
                 pause = _DEFAULT_PAUSE if pause is None else pause
-                self._paused_until[service] = self._clock() + pause
+                self._pauses[service] = self._clock(), pause
             case 401 | 403:
                 message += ". Check the credentials"
             case 404:
@@ -180,20 +184,27 @@ class HttpClient:
                 return FilterdError(f"{message}.")
         return Unavailable(f"{message}.", None if pause is None else timedelta(seconds=pause))
 
-    def _retry_after(self, value: str) -> float | None:
+    def _retry_after(self, headers: Mapping[str, str]) -> float | None:
+        value = headers.get("retry-after", "")
         if value.strip().isdecimal():
             return min(float(value), _LONGEST_PAUSE)
-        with suppress(ValueError, OverflowError):
-            return min(
-                max(email.utils.parsedate_to_datetime(value).timestamp() - self._clock(), 0), _LONGEST_PAUSE
-            )
-        return None
+        if (until := _timestamp(value)) is None:
+            return None
+        # By the server's own clock, which need not agree with ours.
+        now = _timestamp(headers.get("date", "")) or self._clock()
+        return min(max(until - now, 0), _LONGEST_PAUSE)
 
     def _proxy(self, target: Url) -> Url | None:
         proxy = self._proxies.get(target.scheme or "") or self._proxies.get("all")
         if not proxy or urllib.request.proxy_bypass(target.netloc or ""):
             return None
-        return _parse(proxy if "://" in proxy else f"http://{proxy}")
+        proxy = proxy if "://" in proxy else f"http://{proxy}"
+        if not is_web(proxy):
+            raise Unavailable(
+                f"The environment names the proxy {without_secrets(proxy)}, but filterd can use only an HTTP proxy. "
+                f"Set {target.scheme}_proxy to one, or list this host in no_proxy."
+            )
+        return _parse(proxy)
 
     def _tls_context(self) -> ssl.SSLContext:
         with self._lock:
@@ -207,7 +218,34 @@ def _pinned(base: Any, addresses: list[str], deadline: Deadline) -> Any:
     def new_conn(self: HTTPConnection) -> socket.socket:
         return deadline.connect(addresses, self.port)
 
-    return type(base.__name__, (base,), {"_new_conn": new_conn})
+    def connect(self: HTTPConnection) -> None:
+        base.connect(self)
+        # `_new_conn` is private to urllib3. If a new version passes it by, nothing may be sent.
+        if not deadline.has_connected:
+            self.close()
+            raise FilterdError(
+                f"filterd cannot check addresses with urllib3 {version('urllib3')}. Upgrade filterd."
+            )
+
+    return type(base.__name__, (base,), {"_new_conn": new_conn, "connect": connect})
+
+
+def _timestamp(date: str) -> float | None:
+    with suppress(ValueError, OverflowError):
+        return email.utils.parsedate_to_datetime(date).timestamp()
+    return None
+
+
+def _redirected(origin: Url, location: str) -> Url:
+    """Headers are read as Latin-1, but an address in one is UTF-8, or else bytes to be kept as they are."""
+    raw = location.encode("latin-1")
+    try:
+        location = raw.decode()
+    except UnicodeDecodeError:
+        location = quote(raw, safe=string.punctuation)
+    with suppress(ValueError):
+        location = urljoin(origin.url, location)
+    return _parse(location)
 
 
 def _parse(url: str) -> Url:
@@ -243,6 +281,12 @@ def _explain(error: BaseException, host: str) -> FilterdError:
             return Unavailable(f"Cannot find the host {host}. Check the address and the network.")
         case ssl.SSLCertVerificationError():
             return Unavailable(f"The certificate of {host} is not trusted: {error.verify_message}.")
+        case ssl.SSLError(reason="WRONG_VERSION_NUMBER" | "RECORD_LAYER_FAILURE"):
+            return Unavailable(f"{host} does not speak https on that port. Check the address.")
+        case ssl.SSLError(reason=str(reason)):
+            return Unavailable(
+                f"No secure connection to {host} could be made: {reason.lower().replace('_', ' ')}."
+            )
         case OSError(strerror=str(reason)):
             return Unavailable(f"Cannot reach {host}: {reason}.")
     return Unavailable(f"The connection to {host} failed: {without_secrets(str(error)) or 'no answer'}.")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from filterd.api import FilterdError
+from filterd.kit.waiting import wait_awake
 
 T = TypeVar("T")
 
@@ -13,16 +14,18 @@ T = TypeVar("T")
 def within(seconds: float, work: Callable[[], T]) -> T:
     results: list[T] = []
     errors: list[BaseException] = []
+    ended = threading.Event()
 
     def run() -> None:
         try:
             results.append(work())
         except BaseException as error:
             errors.append(error)
+        ended.set()
 
     thread = threading.Thread(target=run, daemon=True)
     thread.start()
-    thread.join(seconds)
+    wait_awake(ended, seconds)
     if results:
         return results[0]
     if errors:

@@ -3,13 +3,13 @@
 import ipaddress
 import socket
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from types import TracebackType
 from typing import Self
 
 from filterd.api import FilterdError
+from filterd.kit.waiting import wait_awake
 
 Resolver = Callable[[str], list[str]]
 
@@ -47,42 +47,49 @@ class Deadline:
     """Cuts its sockets when time is up. A timeout per read would let a dripping server go on for ever."""
 
     def __init__(self, seconds: float) -> None:
-        self._end = time.monotonic() + seconds
-        self._timer = threading.Timer(seconds, self._cut)
-        self._timer.daemon = True
+        self._seconds = seconds
+        self._ended = threading.Event()
+        self.passed = False
         self._handles: list[socket.socket] = []
 
     def __enter__(self) -> Self:
-        self._timer.start()
+        threading.Thread(target=self._watch, daemon=True).start()
         return self
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        self._timer.cancel()
+        self._ended.set()
         for handle in self._handles:
             handle.close()
 
     @property
-    def remaining(self) -> float:
-        return max(self._end - time.monotonic(), 0)
+    def has_connected(self) -> bool:
+        return bool(self._handles)
 
     def connect(self, addresses: list[str], port: int) -> socket.socket:
         failure: OSError = TimeoutError()
         for address in addresses:
-            if not self.remaining:
+            if self.passed:
                 break
             try:
                 # A dead first address must leave time for the second.
-                connection = socket.create_connection((address, port), min(self.remaining, 10))
+                connection = socket.create_connection((address, port), min(self._seconds, 10))
             except OSError as error:
                 failure = error
                 continue
-            connection.settimeout(self.remaining + 1)
+            connection.settimeout(None)
             # TLS takes the socket over, so keep a second handle on it.
             self._handles.append(connection.dup())
+            if self.passed:
+                self._cut()
             return connection
         raise failure
+
+    def _watch(self) -> None:
+        if not wait_awake(self._ended, self._seconds):
+            self.passed = True
+            self._cut()
 
     def _cut(self) -> None:
         for handle in self._handles:

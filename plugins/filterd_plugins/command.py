@@ -28,6 +28,7 @@ from filterd.api import (
     Source,
     Unavailable,
 )
+from filterd.kit.waiting import wait_awake
 from filterd_plugins.payload import notice_json, pick_json
 
 _LONGEST_LINE = 10_000_000
@@ -139,16 +140,19 @@ def _running(config: CommandConfig, given: bytes) -> Iterator[IO[bytes]]:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
 
-        timer = threading.Timer(config.time_limit.total_seconds(), kill)
-        timer.daemon = True
-        timer.start()
+        def watch() -> None:
+            if not wait_awake(ended, config.time_limit.total_seconds()):
+                kill()
+
+        ended = threading.Event()
+        threading.Thread(target=watch, daemon=True).start()
         with process:
             try:
                 assert process.stdout
                 yield process.stdout
                 status = process.wait()
             finally:
-                timer.cancel()
+                ended.set()
                 kill()
         if status == -signal.SIGKILL:
             raise Unavailable(

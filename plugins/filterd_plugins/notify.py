@@ -1,18 +1,21 @@
 """The `notify` sink: push and chat messages through Apprise."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from pydantic import Field
 
-from filterd.api import Config, ConfigPath, Duration, Notice, Pick, Sink, Unavailable
+from filterd.api import Config, ConfigPath, Duration, Notice, Obsolete, Pick, Sink, Unavailable
 from filterd.kit.extras import require_extra
 
 require_extra("notify", "apprise")
 
 _MOST_LISTED = 10
+_MARKUP = 16
+"""Room for what Apprise puts around a title."""
 
 
 class NotifyConfig(Config):
@@ -37,20 +40,15 @@ class NotifySink(Sink[NotifyConfig]):
 
     def deliver(self, picks: Sequence[Pick]) -> None:
         if not (sent := sorted(filter(self._wanted, picks), key=lambda pick: -pick.probability)):
-            return
-        lines = [
-            f"{_inert(pick.item.title[:200])}\n{pick.item.url or ''}".strip() for pick in sent[:_MOST_LISTED]
-        ]
-        if len(sent) > _MOST_LISTED:
-            lines.append(f"And {len(sent) - _MOST_LISTED} more in filterd's inbox.")
+            raise Obsolete("none is worth an interruption")
         interests = ", ".join(dict.fromkeys(pick.interest for pick in sent))
-        self._send(f"{len(sent)} new for {interests}", "\n\n".join(lines) or "(untitled)")
+        self._send(f"{len(sent)} new for {interests}", partial(_listing, sent))
 
     def preview(self, pick: Pick) -> str:
         return "notify" if self._wanted(pick) else "leave out"
 
     def announce(self, notice: Notice) -> bool:
-        self._send(_inert(notice.title), _inert(notice.text))
+        self._send(_inert(notice.title), partial(_shortened, _inert(notice.text)))
         return True
 
     def check(self) -> Iterator[str]:
@@ -67,9 +65,41 @@ class NotifySink(Sink[NotifyConfig]):
             raise Unavailable("Apprise does not understand the address. Try it with the apprise command.")
         return service
 
-    def _send(self, title: str, body: str) -> None:
-        if not self._service().notify(title=title, body=body, body_format="text"):
+    def _send(self, title: str, body_within: Callable[[int], str]) -> None:
+        """Apprise knows how much each service takes, but by default sends a longer message anyway."""
+        service = self._service()
+        limits = service[0]
+        title = _shortened(title, min(limits.title_maxlen or limits.body_maxlen, limits.body_maxlen // 4))
+        # Some services count the title with the body.
+        body = body_within(limits.body_maxlen - _size(title) - _MARKUP)
+        if not service.notify(title=title, body=body, body_format="text"):
             raise Unavailable("The service did not take the message. Try the address with `apprise -v`.")
+
+
+def _listing(picks: Sequence[Pick], room: int) -> str:
+    """The best picks that fit, and how many are left. A link is given whole or not at all."""
+
+    def rest(listed: int) -> str:
+        return f"\n\nAnd {len(picks) - listed} more in filterd's inbox." if listed < len(picks) else ""
+
+    entries: list[str] = []
+    share = room - _size(rest(1))
+    for pick in picks[:_MOST_LISTED]:
+        link = f"\n{pick.item.url}" if pick.item.url and _size(pick.item.url) < 0.8 * share else ""
+        entry = _shortened(_inert(pick.item.headline[:200]), share - _size(link)) + link
+        if entries and _size("\n\n".join([*entries, entry]) + rest(len(entries) + 1)) > room:
+            break
+        entries.append(entry)
+    return "\n\n".join(entries) + rest(len(entries))
+
+
+def _size(text: str) -> int:
+    """In bytes, which is the strictest of the ways that services count."""
+    return len(text.encode())
+
+
+def _shortened(text: str, room: int) -> str:
+    return text if _size(text) <= room else text.encode()[: max(room - 3, 0)].decode(errors="ignore") + "…"
 
 
 def _inert(text: str) -> str:

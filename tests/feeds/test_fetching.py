@@ -276,3 +276,40 @@ def test_full_text_replaces_a_teaser_when_asked(app, news, web, wanted):
     app.cycle()
     read, lost, _ = (item["text"] for item in app.items())
     assert (whole in read, "Shop" in read, lost, "/1" in web.paths()) == (wanted, False, "Teaser", wanted)
+
+
+def test_nothing_is_sent_if_urllib3_passes_the_address_check_by(web, monkeypatch):
+    def connect(self):
+        self.sock = socket.create_connection(("127.0.0.1", web.port))
+
+    monkeypatch.setattr("urllib3.connection.HTTPConnection.connect", connect)
+    with pytest.raises(FilterdError, match="cannot check addresses"):
+        HttpClient(Fetch()).request("GET", web.serve("/", b"ok"))
+    assert web.requests == []
+
+
+@pytest.mark.parametrize(("encoding", "path"), [("utf-8", "/caf%C3%A9"), ("latin-1", "/caf%E9")])
+def test_addresses_need_not_be_ascii(web, encoding, path):
+    web.serve("/%C3%B6l", (302, {"Location": "/café".encode(encoding).decode("latin-1")}, b""))
+    web.serve(path, b"there")
+    client = HttpClient(Fetch(), resolver={"xn--bcher-kva.test": ["127.0.0.1"]}.__getitem__)
+    assert client.request("GET", f"http://Bücher.test:{web.port}/öl").body == b"there"
+
+
+def test_a_socks_proxy_is_named_and_not_passed_by(web, monkeypatch):
+    monkeypatch.setenv("all_proxy", f"socks5h://me:hunter2@127.0.0.1:{web.port}")
+    with pytest.raises(FilterdError, match=r"socks5h://\*\*\*@.*only an HTTP proxy"):
+        HttpClient(Fetch()).request("GET", web.serve("/", b"ok"))
+    assert web.requests == []
+
+
+def test_https_to_a_plain_port_is_explained(web):
+    with pytest.raises(FilterdError, match="does not speak https"):
+        HttpClient(Fetch()).request("GET", web.url("/").replace("http:", "https:"))
+
+
+def test_a_pause_until_a_date_goes_by_the_servers_clock(web):
+    url = web.serve("/", (429, {"Retry-After": formatdate(time.time() + 600)}, b""))
+    with pytest.raises(FilterdError) as caught:
+        HttpClient(Fetch(), lambda: time.time() - 365 * DAY).request("GET", url)
+    assert caught.value.retry_after.total_seconds() == pytest.approx(600, abs=60)

@@ -189,3 +189,29 @@ def test_a_command_source_keeps_what_came_before_its_failure(app, script, cause)
     if "child" in script:
         state = app.home / f"/proc/{(app.home / 'child').read_text().strip()}/cmdline"
         eventually(lambda: not state.exists() or not state.read_bytes())
+
+
+def test_a_post_that_is_answered_with_see_other_was_taken(feed, app, news, web):
+    app.configure(sinks={"hook": hook(web, "/hook")})
+    web.serve("/hook", (303, {"Location": "/thanks"}, b""))
+    feed(news.about("coffee"))
+    app.cycle()
+    assert web.paths() == ["/hook"]
+
+
+@pytest.mark.parametrize("limit", [160, 1024, 2000])
+def test_a_push_is_no_longer_than_the_service_takes(feed, app, news, web, monkeypatch, limit):
+    monkeypatch.setattr("apprise.plugins.custom_json.NotifyJSON.body_maxlen", limit)
+    url = web.serve("/push", b"ok").replace("http:", "json:")
+    app.configure(sinks={"push": {"type": "notify", "url": url, "above": 0}})
+    app("interest", "edit", "coffee", "--always", "phrase:coffee")
+    links = [f"https://example.org/{'x' * length}" for length in (20, 200, 3000) * 4]
+    feed(
+        *(Story(f"Coffee {at} {'咖啡' * 99}", "", f"g{at}", f"{link}?{at}") for at, link in enumerate(links))
+    )
+    app.skew = 700
+    app.cycle()
+    (sent,) = posted(web, "/push")
+    assert len(f"{sent['title']}\r\n{sent['message']}".encode()) <= limit
+    assert f"And {12 - sent['message'].count('Coffee')} more" in sent["message"]
+    assert sent["message"].count("https:") == sent["message"].count("x?")
