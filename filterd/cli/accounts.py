@@ -31,6 +31,11 @@ class Provider:
     oauth: str | None = None
 
 
+def _domains(name: str, endings: str) -> tuple[str, ...]:
+    return tuple(f"{name}.{ending}" for ending in endings.split())
+
+
+# Whole domains only: the password goes to the host that is chosen here.
 _PROVIDERS = (
     Provider(
         "imap.gmail.com",
@@ -38,10 +43,26 @@ _PROVIDERS = (
         "https://myaccount.google.com/apppasswords",
         "gmail",
     ),
-    Provider("outlook.office365.com", ("outlook.", "hotmail.", "live.", "msn.com"), None, "outlook"),
-    Provider("imap.fastmail.com", ("fastmail.",), "Settings, Privacy & Security"),
+    Provider(
+        "outlook.office365.com",
+        (
+            *_domains("outlook", "com com.au com.br de es fr it jp"),
+            *_domains("hotmail", "com be ca co.uk de es fr it nl se"),
+            *_domains("live", "com be ca co.uk com.au de fr it nl se"),
+            "msn.com",
+        ),
+        None,
+        "outlook",
+    ),
+    Provider(
+        "imap.fastmail.com", _domains("fastmail", "com fm net org co.uk de"), "Settings, Privacy & Security"
+    ),
     Provider("imap.mail.me.com", ("icloud.com", "me.com", "mac.com"), "https://account.apple.com"),
-    Provider("imap.mail.yahoo.com", ("yahoo.", "ymail.com"), "Account Info, Security"),
+    Provider(
+        "imap.mail.yahoo.com",
+        (*_domains("yahoo", "com ca co.in co.uk com.au com.br de es fr it"), "ymail.com", "rocketmail.com"),
+        "Account Info, Security",
+    ),
 )
 
 
@@ -64,6 +85,12 @@ def add(
         str | None, typer.Option(help="Log in to Gmail or Outlook by OAuth2, as this client.")
     ] = None,
     client_secret: Annotated[str | None, typer.Option(help="The OAuth2 client's secret, for Gmail.")] = None,
+    tenant: Annotated[
+        str | None,
+        typer.Option(
+            help="A Microsoft 365 organisation's domain or ID.", show_default="the address's domain"
+        ),
+    ] = None,
     mail: Annotated[
         Treatment | None, typer.Option(help="What to do with picks. none only reads.", show_default="copy")
     ] = None,
@@ -78,7 +105,7 @@ def add(
     user = user or _ask("Your mail address", "the address")
     domain = user.rpartition("@")[2].lower()
     if not host:
-        known = next((each.host for each in _PROVIDERS if domain.startswith(each.domains)), None)
+        known = next((each.host for each in _PROVIDERS if domain in each.domains), None)
         host = known or _ask("IMAP server", "--host", default=f"imap.{domain}")
     provider = next((each for each in _PROVIDERS if each.host == host), None)
     given = {
@@ -94,6 +121,9 @@ def add(
         password = None if client_id else _ask_password(provider)
         if password is None:
             source["oauth"] = _oauth(provider, client_id, client_secret)
+            at_work = provider and provider.oauth == "outlook" and domain not in provider.domains
+            if tenant or at_work:
+                source["oauth"]["tenant"] = tenant or domain
     if mail is None and output.interactive():
         output.say(
             "Picks get a folder per interest. filterd can copy picked mail there, move it, tag it, or do none of these."

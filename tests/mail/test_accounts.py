@@ -85,9 +85,10 @@ def provider(web, account):
     }
     state.urls = {"device_url": web.serve("/device", json.dumps(offer).encode())}
 
-    def configure(**urls):
+    def configure(sinks=(), **urls):
         oauth = {"client_id": "client", "scope": "mail", "token_url": web.serve("/token", token)}
-        account.configure(source={"password_file": None, "oauth": oauth | (urls or state.urls)})
+        source = account.source(password_file=None, oauth=oauth | (urls or state.urls))
+        account.app.configure(sources={"mail": source}, sinks=dict(sinks))
 
     state.configure = configure
     return state
@@ -133,6 +134,48 @@ def test_tokens_renew_themselves_until_they_are_revoked(provider, app):
         said = app("run", "--once").err
         assert ("invalid_grant. Run: filterd login mail" in said) == revoked
     assert "refresh-" not in said + app("status").out
+
+
+def test_a_digest_logs_in_with_the_accounts_tokens(provider, app, smtp):
+    options = {key: smtp.options[key] for key in ("to", "host", "port", "ca_file")}
+    provider.configure(sinks={"morning": {"type": "digest", "account": "mail", **options}})
+    app("login", "mail")
+    assert "allowed to send" in app("doctor", status=1).out
+    renewals = provider.refresh
+    smtp.accepts_token = lambda token: provider.refresh > renewals and token.count(".") == 2
+    assert "ready to take mail" in app("doctor").out
+
+
+def test_a_digest_logs_in_with_the_accounts_password(account, app, smtp):
+    options = {key: smtp.options[key] for key in ("to", "host", "port", "ca_file")}
+    digest = {"type": "digest", "account": "mail", **options}
+    app.configure(sources={"mail": account.source()}, sinks={"morning": digest})
+    assert "ready to take mail" in app("doctor").out
+
+
+def test_a_wrong_smtp_password_is_not_retried_like_an_outage(app, news, smtp, feed):
+    app.configure(sinks={"morning": {"type": "digest", **smtp.options, "password_command": "echo wrong"}})
+    feed(news.about("coffee"))
+    app.skew = 86400
+    app.cycle()
+    (sink,) = app.json("status")["sinks"]
+    assert (sink["pending"], sink["parked"]) == (0, 1)
+    assert "Check the password" in sink["error"]
+
+
+@pytest.mark.parametrize(
+    "address", ["me@me.company.org", "me@mac.com.au", "me@yahoo.co.jp", "me@live.example"]
+)
+def test_a_provider_is_known_by_its_whole_domain(app, address):
+    assert "Give --host" in app("account", "add", address, "--password-command", "false", status=2).err
+
+
+def test_a_microsoft_organisation_logs_in_at_its_tenant_by_a_pasted_address(app, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", SimpleNamespace(readline=lambda: "", isatty=lambda: False))
+    options = ["--host", "outlook.office365.com", "--client-id", "ID"]
+    said = app("account", "add", "me@work.example", *options, status=1).out
+    assert "https://login.microsoftonline.com/work.example/oauth2/v2.0/authorize?" in said
+    assert "prompt=consent" not in said
 
 
 def test_a_token_command_serves_too(account, app):

@@ -1,5 +1,6 @@
 """A loopback SMTP server that wants STARTTLS and a login."""
 
+import base64
 import email
 import email.policy
 import ssl
@@ -14,6 +15,8 @@ class SmtpServer:
     def __init__(self, certificates):
         self.messages = []
         self.refusing = False
+        self.logins = 0
+        self.accepts_token = lambda token: False
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         tls.load_cert_chain(certificates / "server.pem", certificates / "server.key")
         self._controller = Controller(
@@ -24,9 +27,7 @@ class SmtpServer:
             tls_context=tls,
             require_starttls=True,
             auth_required=True,
-            authenticator=lambda *given: AuthResult(
-                success=given[-1].password == PASSWORD.encode(), handled=False
-            ),
+            authenticator=self._check_password,
         )
         self._controller.start()
         self.options = {
@@ -36,6 +37,16 @@ class SmtpServer:
             "user": "me",
         }
         self.options |= {"password_command": f"echo {PASSWORD}", "ca_file": str(certificates / "ca.pem")}
+
+    def _check_password(self, server, session, envelope, mechanism, given):
+        self.logins += 1
+        return AuthResult(success=given.password == PASSWORD.encode(), handled=False)
+
+    async def auth_XOAUTH2(self, server, arguments):
+        token = base64.b64decode(arguments[1]).decode().split("\x01")[1].removeprefix("auth=Bearer ")
+        if not (accepted := self.accepts_token(token)):
+            await server.challenge_auth('{"status": "401"}')
+        return AuthResult(success=accepted, handled=False)
 
     async def handle_DATA(self, server, session, envelope):
         if self.refusing:

@@ -11,9 +11,11 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from filterd.api import Config, ConfigPath, Notice, Pick, Sink, Unavailable
+from filterd.api import Config, ConfigPath, FilterdError, Notice, Pick, Sink, Unavailable, UsageError
 from filterd.kit.mail import own_message
 from filterd_plugins.digest.layout import Section, as_html, as_text
+from filterd_plugins.imap.plugin import ImapSource
+from filterd_plugins.imap.tls import tls_context, untrusted
 
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 Address = Annotated[str, Field(pattern=r"^[\w.+'-]+@[\w.-]+$")]
@@ -29,6 +31,8 @@ class DigestConfig(Config):
     security: Literal["tls", "starttls", "none"] | None = None
     """By default TLS on port 465, and STARTTLS on any other. "none" is only for this machine."""
     ca_file: ConfigPath | None = None
+    account: str | None = None
+    """An IMAP source whose login serves here too, by password or OAuth2."""
     user: str | None = None
     password_command: str | None = None
     password_file: ConfigPath | None = None
@@ -43,6 +47,10 @@ class DigestConfig(Config):
     def _never_in_the_clear(self) -> Self:
         if self.security == "none" and self.host not in ("localhost", "127.0.0.1", "::1"):
             raise ValueError('security = "none" is only for a server on this machine')
+        if self.account and (
+            self.user or self.password_command or self.password_file or self.password_credential
+        ):
+            raise ValueError("account brings its own login, so leave out user and the password")
         return self
 
 
@@ -117,7 +125,7 @@ class DigestSink(Sink[DigestConfig]):
         config = self.config
         security = config.security or ("tls" if config.port == 465 else "starttls")
         try:
-            tls = ssl.create_default_context(cafile=config.ca_file)
+            tls = tls_context(config.ca_file)
             server = (
                 smtplib.SMTP_SSL(config.host, config.port, timeout=_TIMEOUT, context=tls)
                 if security == "tls"
@@ -126,16 +134,58 @@ class DigestSink(Sink[DigestConfig]):
             with closing(server):
                 if security == "starttls":
                     server.starttls(context=tls)
-                if config.user:
-                    server.login(config.user, self.context.secret("password"))
+                self._log_in(server)
                 yield server
-        except smtplib.SMTPAuthenticationError:
-            raise Unavailable(
-                f"{config.host} refused the login of {config.user}. Check the password."
-            ) from None
+        except smtplib.SMTPAuthenticationError as error:
+            raise self._refused_login(error) from None
+        except ssl.SSLCertVerificationError as error:
+            raise untrusted(config.host, config.ca_file, error) from None
         except UnicodeEncodeError:
-            raise Unavailable(
+            raise FilterdError(
                 "The SMTP user, password and addresses must be ASCII. Use an app password."
             ) from None
         except OSError as error:
             raise Unavailable(f"Sending through {config.host}:{config.port} failed: {error}") from None
+
+    @property
+    def _account(self) -> ImapSource | None:
+        if not self.config.account:
+            return None
+        if not isinstance(account := self.context.account(), ImapSource):
+            raise UsageError(f"The source {self.config.account} is not an IMAP account, so it has no login.")
+        return account
+
+    def _log_in(self, server: smtplib.SMTP) -> None:
+        if (account := self._account) is None:
+            if self.config.user:
+                server.login(self.config.user, self.context.secret("password"))
+        elif not account.config.uses_tokens:
+            server.login(account.config.user, account.secret(False))
+        else:
+            try:
+                _show_token(server, account.config.user, account.secret(False))
+            except smtplib.SMTPAuthenticationError:
+                _show_token(server, account.config.user, account.secret(True))
+
+    def _refused_login(self, error: smtplib.SMTPAuthenticationError) -> FilterdError:
+        """Only a 4xx answer passes. Retrying a wrong password quickly gets an account locked."""
+        account = self._account
+        refused = (
+            f"{self.config.host} refused the login of {account.config.user if account else self.config.user}"
+        )
+        if error.smtp_code < 500:
+            return Unavailable(f"{refused} for now ({error.smtp_code}).")
+        if not account or not account.config.uses_tokens:
+            return FilterdError(f"{refused}. Check the password.")
+        if (oauth := account.config.oauth) and oauth.provider == "outlook" and not oauth.send:
+            return FilterdError(
+                f"{refused}. Set send = true in its oauth table, and run: filterd login {self.config.account}"
+            )
+        return FilterdError(f"{refused}. Check that the account and its token are allowed to send mail.")
+
+
+def _show_token(server: smtplib.SMTP, user: str, token: str) -> None:
+    server.ehlo_or_helo_if_needed()
+    # A challenge carries the reason for a refusal, and wants an empty answer.
+    proof = f"user={user}\x01auth=Bearer {token}\x01\x01"
+    server.auth("XOAUTH2", lambda challenge=None: proof if challenge is None else "")

@@ -5,26 +5,35 @@ from pydantic import Field, model_validator
 from filterd.api import Config, ConfigPath
 from filterd_plugins.mail.source import MailConfig
 
-_MICROSOFT = "https://login.microsoftonline.com/common/oauth2/v2.0"
-_PROVIDERS = {
+_GOOGLE = {
     # Google's device flow does not cover mail, so its code comes back through a pasted address.
-    "gmail": {
-        "authorize_url": "https://accounts.google.com/o/oauth2/v2/auth",
-        "token_url": "https://oauth2.googleapis.com/token",
-        "scope": "https://mail.google.com/",
-    },
-    "outlook": {
-        "device_url": f"{_MICROSOFT}/devicecode",
-        "token_url": f"{_MICROSOFT}/token",
-        "scope": "https://outlook.office.com/IMAP.AccessAsUser.All offline_access",
-    },
+    "authorize_url": "https://accounts.google.com/o/oauth2/v2/auth",
+    "token_url": "https://oauth2.googleapis.com/token",
+    "scope": "https://mail.google.com/",
 }
+
+
+def _microsoft(tenant: object, send: object) -> dict[str, str]:
+    base = f"https://login.microsoftonline.com/{tenant or 'common'}/oauth2/v2.0"
+    rights = ["IMAP.AccessAsUser.All", *(["SMTP.Send"] if send else [])]
+    return {
+        "authorize_url": f"{base}/authorize",
+        "device_url": f"{base}/devicecode",
+        "token_url": f"{base}/token",
+        "scope": "".join(f"https://outlook.office.com/{right} " for right in rights) + "offline_access",
+    }
 
 
 class OAuthConfig(Config):
     provider: Literal["gmail", "outlook"] | None = None
     client_id: str
     client_secret: str | None = Field(default=None, repr=False)
+    tenant: str | None = Field(default=None, pattern=r"^[A-Za-z0-9][A-Za-z0-9.-]*$")
+    """A Microsoft 365 organisation's domain or ID."""
+    send: bool = False
+    """Also ask Microsoft for the right to send, which a digest needs."""
+    flow: Literal["browser", "device"] | None = None
+    """Whether the user pastes an address back, or enters a code."""
     authorize_url: str | None = None
     device_url: str | None = None
     token_url: str
@@ -33,9 +42,13 @@ class OAuthConfig(Config):
     @model_validator(mode="before")
     @classmethod
     def _fill_in_provider(cls, values: object) -> object:
-        if isinstance(values, dict):
-            return _PROVIDERS.get(str(values.get("provider")), {}) | values
-        return values
+        if not isinstance(values, dict):
+            return values
+        if values.get("provider") == "outlook":
+            # Organisations block the device flow by default. Personal accounts allow it.
+            flow = "browser" if values.get("tenant") or values.get("authorize_url") else "device"
+            return _microsoft(values.get("tenant"), values.get("send")) | {"flow": flow} | values
+        return _GOOGLE | values if values.get("provider") == "gmail" else values
 
 
 class ImapConfig(MailConfig):
@@ -52,6 +65,10 @@ class ImapConfig(MailConfig):
     """Prints an OAuth2 access token."""
     oauth: OAuthConfig | None = None
     backlog_megabytes_per_day: float = Field(default=500, ge=0)
+
+    @property
+    def uses_tokens(self) -> bool:
+        return bool(self.oauth or self.token_command)
 
     @model_validator(mode="after")
     def _one_way_to_log_in(self) -> Self:

@@ -12,6 +12,7 @@ from imapclient.exceptions import LoginError, ProtocolError
 
 from filterd.api import FilterdError, Unavailable
 from filterd_plugins.imap.config import ImapConfig
+from filterd_plugins.imap.tls import tls_context, untrusted
 
 TIMEOUT = 30
 _QUICK_TIMEOUT = 5
@@ -35,9 +36,7 @@ class Connection:
                 self.client = self._connect()
             yield
         except ssl.SSLCertVerificationError as error:
-            raise FilterdError(
-                f"The certificate of {host} is not trusted: {error.verify_message}. For a private CA, set ca_file."
-            ) from None
+            raise untrusted(host, self._config.ca_file, error) from None
         except socket.gaierror:
             raise Unavailable(f"Cannot find the host {host}. Check its name and the network.") from None
         except LOST as error:
@@ -100,10 +99,7 @@ class Connection:
 
     def _connect(self) -> Any:
         config = self._config
-        try:
-            tls = ssl.create_default_context(cafile=config.ca_file)
-        except OSError as error:
-            raise FilterdError(f"Cannot use ca_file {config.ca_file}: {error.strerror or error}.") from None
+        tls = tls_context(config.ca_file)
         secret = self._secret(False)
         upgrade = (config.security or ("starttls" if config.port == 143 else "tls")) == "starttls"
         client = IMAPClient(config.host, config.port, ssl=not upgrade, ssl_context=tls, timeout=TIMEOUT)
@@ -127,7 +123,7 @@ class Connection:
     def _log_in(self, client: Any, secret: str) -> None:
         config = self._config
         try:
-            if config.oauth or config.token_command:
+            if config.uses_tokens:
                 try:
                     client.oauth2_login(config.user, secret)
                 except LoginError:

@@ -31,7 +31,8 @@ class Idler:
                 if earlier != self._next_uid:
                     return True
                 client.idle()
-                responses = [] if _has_unread_input(client) else client.idle_check(_RENEW_SECONDS)
+                early = _buffered_line(client)
+                responses = [early.split()[1:]] if early else client.idle_check(_RENEW_SECONDS)
                 # On a closed connection idle_check returns at once with nothing. This is what raises.
                 responses += client.idle_done()[1]
                 if any(part in _CHANGES for response in responses for part in response[:2]):
@@ -41,12 +42,12 @@ class Idler:
         self._connection.drop()
 
 
-def _has_unread_input(client: Any) -> bool:
-    """An announcement that came with the server's go-ahead sits in imaplib's buffer, unseen by idle_check."""
+def _buffered_line(client: Any) -> bytes:
+    """Takes a line that came with the server's go-ahead: it sits in imaplib's buffer, unseen by idle_check."""
     client.socket().setblocking(False)
     try:
         with suppress(ssl.SSLWantReadError, BlockingIOError):
-            return bool(client._imap.file.peek(1))
-        return False
+            return bytes(client._imap.readline())
+        return b""
     finally:
         client.socket().settimeout(TIMEOUT)

@@ -18,6 +18,11 @@ from filterd_plugins.imap.config import OAuthConfig
 # Nothing listens there. The browser shows an error, and its address bar holds the code.
 _REDIRECT = "http://localhost:53682"
 _RENEW_EARLY = 120
+_MENDS = {
+    "AADSTS50194": "Set tenant in the oauth table to your organisation's domain, and run",
+    "AADSTS50059": "Set tenant in the oauth table to your organisation's domain, and run",
+    "AADSTS53003": 'Your organisation may block logins by code. Set flow = "browser" in the oauth table, and run',
+}
 
 
 class Tokens:
@@ -43,12 +48,14 @@ class Tokens:
             return str(saved["access_token"])
 
     def login(self, say: Callable[[str], None], ask: Callable[[str], str]) -> None:
-        if self._config.authorize_url:
+        if self._config.authorize_url and self._config.flow != "device":
             self._save(self._by_pasted_address(self._config.authorize_url, say, ask), None)
-        elif self._config.device_url:
+        elif self._config.device_url and self._config.flow != "browser":
             self._save(self._by_device_code(self._config.device_url, say), None)
         else:
-            raise UsageError("The oauth table needs a provider, an authorize_url or a device_url.")
+            raise UsageError(
+                "The oauth table needs a provider, or the authorize_url or device_url of its flow."
+            )
 
     def _by_pasted_address(
         self, url: str, say: Callable[[str], None], ask: Callable[[str], str]
@@ -64,7 +71,8 @@ class Tokens:
                 code_challenge=client.create_code_challenge(verifier, "S256"),
                 code_challenge_method="S256",
                 access_type="offline",
-                prompt="consent",
+                # Google gives a refresh token only with fresh consent, which many Microsoft tenants forbid.
+                prompt="select_account" if self._config.provider == "outlook" else "consent",
                 login_hint=self._user,
             )
         except OAuth2Error as error:
@@ -77,7 +85,7 @@ class Tokens:
         }
         if "code" not in answer or answer.get("state") != state:
             reason = (
-                f"The provider said: {answer['error']}"
+                f"The provider said: {answer.get('error_description', answer['error']).rstrip('.')}"
                 if "error" in answer
                 else "That is not the address from this login"
             )
@@ -133,4 +141,5 @@ class Tokens:
 
     def _refusal(self, answer: dict[str, Any]) -> FilterdError:
         reason = str(answer.get("error_description") or answer.get("error") or "no reason").rstrip(".")
-        return FilterdError(f"The provider refused: {reason}. Run: filterd login {self._context.name}")
+        mend = next((mend for code, mend in _MENDS.items() if code in reason), "Run")
+        return FilterdError(f"The provider refused: {reason}. {mend}: filterd login {self._context.name}")

@@ -54,9 +54,10 @@ class ImapSource(MailSource[ImapConfig]):
     def _connection(self) -> Connection:
         from filterd_plugins.imap.connection import Connection
 
-        return Connection(self.config, self._secret)
+        return Connection(self.config, self.secret)
 
-    def _secret(self, refused: bool) -> str:
+    def secret(self, refused: bool) -> str:
+        """The password or access token. `refused` says that a server has just turned the last one down."""
         if self.config.oauth:
             return self._tokens.access_token(renew=refused)
         return self.context.secret("token" if self.config.token_command else "password")
