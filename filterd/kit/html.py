@@ -2,11 +2,11 @@
 
 import html
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 
 import nh3
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 MAX_HTML = 1_000_000
 # The parser's time grows with the square of the nesting depth, which the number of tags bounds.
@@ -29,27 +29,56 @@ _BREAKS = re.compile(f" ?[{_PARAGRAPH}{_LINE}][{_PARAGRAPH}{_LINE} ]*")
 # Mail is wrapped for 72 columns, which leaves ragged lines on a phone.
 _WRAPPED = re.compile(r"^((?![>\s])(?![^\n]{0,80}   ).{54,79}[^\s:]) ?\n(?=[^\W\d])", re.MULTILINE)
 _FILLERS = re.compile("[\u034f\u00ad\u200b\ufeff]|\u200c(?=\\s)")
+_FEW_WORDS = 80
+# In each new block the parser opens again every formatting tag that was left unclosed.
+_FORMATTING = re.compile(
+    r"<(/?)(?:(a)|(b|code|em|i|strong)|big|font|nobr|s|small|strike|tt|u)(?=[\s/>])([^<>]*+)", re.IGNORECASE
+)
+_MOST_REOPENED = 1_000_000
+_LONGEST_LINK = 2000
+# Each attribute is compared with all before it.
+_CROWDED_TAG = re.compile(r"""(<\w(?:[^\s<>"']++|"[^"<]*+"|'[^'<]*+'|\s++){500})[^<>]++""")
 
 
-def to_text(markup: str) -> str:
-    """The visible text, with line breaks between blocks."""
+def visible_body(markup: str) -> LexborNode | None:
+    """The parsed body without what a reader would not see. Time and memory are bounded for any input."""
     tree = LexborHTMLParser(_bounded(markup))
-    if tree.body is None:
-        return ""
     # Compiling a selector takes longer than parsing a short text, so look before asking.
     for node in reversed(tree.css(_INVISIBLE)) if _mentions(markup, _HIDING) else ():
         if node.tag not in ("html", "body"):
-            node.decompose()
-    for node in list(tree.body.traverse()):
-        if node.tag == "pre":
-            for text in list(node.traverse(include_text=True)):
-                if text.is_text_node:
-                    text.replace_with((text.text_content or "").replace("\n", _LINE))
+            node.decompose(recursive=False)
+    return tree.body
+
+
+def to_text(markup: str, *, captions: bool = True) -> str:
+    """The visible text, with line breaks between blocks. Where there is next to none, pictures give theirs."""
+    if (body := visible_body(markup)) is None:
+        return ""
+    kept_lines: set[int] = set()
+    for node in list(body.traverse()):
+        if node.tag == "pre" and node.mem_id not in kept_lines:
+            for inner in list(node.traverse(include_text=True)):
+                if inner.is_text_node:
+                    inner.replace_with((inner.text_content or "").replace("\n", _LINE))
+                else:
+                    kept_lines.add(inner.mem_id)
         if mark := _MARKS.get(node.tag):
             node.insert_before(mark)
             node.insert_after(mark)
-    flat = " ".join(_FILLERS.sub("", tree.body.text()).split())
-    return _BREAKS.sub(lambda found: "\n\n" if _PARAGRAPH in found[0] else "\n", flat).strip()
+    flat = " ".join(_FILLERS.sub("", body.text()).split())
+    text = _BREAKS.sub(lambda found: "\n\n" if _PARAGRAPH in found[0] else "\n", flat).strip()
+    if captions and len(text) < _FEW_WORDS and _mentions(markup, ("<img",)):
+        return "\n\n".join(filter(None, dict.fromkeys([text, *_captions(body)])))
+    return text
+
+
+def _captions(body: LexborNode) -> Iterator[str]:
+    for picture in body.css("img"):
+        for name in ("alt", "title"):
+            words = " ".join((picture.attributes.get(name) or "").split())
+            # A lone word is a file's name, a logo or an emoji, in scripts that have spaces.
+            if " " in words or (len(words) > 3 and not words.isascii()):
+                yield words
 
 
 def sanitise(markup: str, *, base: str | None = None, images: bool = True) -> str:
@@ -64,7 +93,7 @@ def sanitise(markup: str, *, base: str | None = None, images: bool = True) -> st
 
 def from_text(text: str) -> str:
     text = _WRAPPED.sub(r"\1 ", text)
-    paragraphs = (html.escape(paragraph.strip()) for paragraph in re.split(r"\n\s*\n", text))
+    paragraphs = (html.escape(paragraph.strip()) for paragraph in re.split(r"\n(?:[^\S\n]*+\n)++", text))
     return "".join("<p>{}</p>\n".format(each.replace("\n", "<br>\n")) for each in paragraphs if each)
 
 
@@ -80,7 +109,19 @@ def _mentions(markup: str, words: tuple[str, ...]) -> bool:
 
 def _bounded(markup: str) -> str:
     markup = markup[:MAX_HTML]
-    return markup if markup.count("<") <= _MAX_TAGS else "<".join(markup.split("<")[:_MAX_TAGS])
+    if (tags := markup.count("<")) > _MAX_TAGS:
+        markup, tags = "<".join(markup.split("<", _MAX_TAGS)[:_MAX_TAGS]), _MAX_TAGS
+    if tags * len(markup) > _MOST_REOPENED:
+        markup = _FORMATTING.sub(_plain_formatting, markup)
+    return _CROWDED_TAG.sub(r"\1", markup) if len(markup) > _LONGEST_LINK else markup
+
+
+def _plain_formatting(found: re.Match[str]) -> str:
+    """Of identical tags the parser reopens only three, and of links only one. Unknown tags it never reopens."""
+    slash, link, emphasis, attributes = found.groups()
+    if link:
+        return found[0] if len(attributes) <= _LONGEST_LINK else f"<{slash}a"
+    return f"<{slash}{emphasis}" if emphasis else f"<{slash}x-format{attributes}"
 
 
 @cache

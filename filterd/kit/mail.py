@@ -7,18 +7,24 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from email import policy
-from email.headerregistry import Address
 from email.message import EmailMessage, Message
 from email.parser import BytesHeaderParser
 
 from filterd.api import Item
-from filterd.kit.html import to_text
+from filterd.kit import mime
+from filterd.kit.dates import with_offset
 from filterd.kit.quoting import own_words
 
 OWN_HEADER = "X-Filterd-Item"
 """Marks the messages that filterd writes, so that it never reads them back as news."""
 FINGERPRINT_BYTES = 16_384
 _IDENTIFYING = ("message-id", "date", "from", "to", "subject")
+_LONGEST_NAME = 150
+_LONGEST_ADDRESSES = 8000
+_MOST_NESTED = 100
+# Newer Pythons give no address at all for a header with one flaw, unless they are told otherwise.
+_LENIENT = {"strict": False} if getattr(email.utils, "supports_strict_parsing", False) else {}
+_CONTROLS = re.compile("[\\x00-\\x1f\\x7f]")
 _HEADER_END = re.compile(rb"\n\r?\n")
 
 
@@ -29,20 +35,20 @@ def split(raw: bytes) -> tuple[bytes, bytes]:
 
 
 def parse_message(raw: bytes) -> Message:
-    # The modern policy is four times slower, and raises on headers that real mail has.
-    return email.message_from_bytes(raw, policy=policy.compat32)
+    return email.message_from_bytes(raw, policy=mime.POLICY)
 
 
 def parse_header(raw: bytes) -> Message:
-    return BytesHeaderParser(policy=policy.compat32).parsebytes(split(raw)[0])
+    return BytesHeaderParser(policy=mime.POLICY).parsebytes(split(raw)[0])
 
 
 def own_message(
     sender: str, subject: str, ref: str, date: datetime, address: str = "feeds@filterd.invalid"
 ) -> EmailMessage:
     """The headers of a message that filterd writes."""
-    message = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
-    message["From"] = Address(_header_text(sender), *address.split("@"))
+    message = EmailMessage(policy.SMTP.clone(cte_type="7bit", refold_source="none"))
+    # When Python folds a long name it drops the quotes, and each comma then starts another address.
+    message.set_raw("From", email.utils.formataddr((_header_text(sender)[:_LONGEST_NAME], address)))
     message["Subject"] = _header_text(subject)
     message["Date"] = email.utils.format_datetime(date)
     message["Message-ID"] = f"<{ref}@filterd.invalid>"
@@ -53,7 +59,7 @@ def own_message(
 
 def _header_text(text: str) -> str:
     """One line, and nothing that a reader would decode again."""
-    return " ".join(text.split()).replace("=?", "=\u200b?")[:300]
+    return " ".join(_CONTROLS.sub(" ", text).split()).replace("=?", "=\u200b?")[:300]
 
 
 def fingerprint(message: Message, body: bytes) -> str:
@@ -68,15 +74,18 @@ def fingerprint(message: Message, body: bytes) -> str:
 
 
 def to_item(message: Message, key: str) -> Item:
-    name, address = email.utils.parseaddr(raw_header(message, "from"))
-    name = _decode_words(name)
-    facets = {"sender": [address.lower()] if "@" in address else [], "list": _list_names(message)}
-    plain, markup = _body(message)
+    sender = next(iter(_addresses(message, "from")), ("", ""))
+    name, address = _writer(message, *sender)
+    # A rule may name the writer or the address that the list gave them.
+    senders = [each.lower() for each in dict.fromkeys([address, sender[1]]) if "@" in each]
+    facets = {"sender": senders, "list": _list_names(message)}
+    subject = header(message, "subject")
+    plain, markup = mime.body(message)
     return Item(
         id=key,
-        title=header(message, "subject"),
+        title=subject,
         text=plain,
-        topic_text=own_words(plain),
+        topic_text=own_words(plain, subject),
         html=markup,
         author=f"{name} <{address}>" if name and address else address or header(message, "from") or None,
         published=_date(message),
@@ -99,33 +108,48 @@ def replies_to(message: Message) -> list[str]:
 
 
 def header(message: Message, name: str) -> str:
-    return _decode_words(raw_header(message, name))
+    return mime.header(message, name)
 
 
 def raw_header(message: Message, name: str) -> str:
-    """Unfolded, with its encoded words left as they are."""
-    value = next((value for key, value in message.raw_items() if key.lower() == name.lower()), "")
-    return " ".join(_decode(value.encode("ascii", "surrogateescape"), "utf-8").split())
+    """Unfolded, with its encoded words left as they are. Fingerprints rest on it, so it never guesses a charset."""
+    return " ".join(mime.header_bytes(message, name).decode("utf-8", "replace").split())
 
 
-def _decode_words(text: str) -> str:
-    if "=?" in text:
-        text = str(policy.default.header_factory("subject", text))
-    return " ".join(text.encode(errors="replace").decode().split())
+def _writer(message: Message, name: str, address: str) -> tuple[str, str]:
+    """A list puts its own address in From, so that DMARC passes, and keeps the writer's in another header."""
+    if not is_bulk(message):
+        return name, address
+    own_name, via, _ = name.rpartition(" via ")
+    own_name = (own_name or name).strip("'\" ")
+    posting = f"{raw_header(message, 'list-post')} {raw_header(message, 'x-beenthere')}".lower()
+    headers = ["x-original-from"]
+    if via or (address and address.lower() in posting):
+        headers += ["x-original-sender", "reply-to", "cc", "x-mailfrom"]
+    for field in headers:
+        for their_name, theirs in _addresses(message, field):
+            # Reply-To and Cc may also name other people.
+            named = their_name in name and their_name != name if their_name else via and field == "reply-to"
+            is_other = "@" in theirs and theirs.lower() not in f"{address.lower()} {posting}"
+            if is_other and (named or field.startswith("x-")):
+                return their_name or own_name, theirs
+    if via and (found := re.fullmatch(r"([^@]+)=(?:40)?([^=@]+\.[^=@]+)@.+", address)):
+        return own_name, f"{found[1]}@{found[2]}"
+    return name, address
 
 
-def _decode(data: bytes, charset: str | None) -> str:
-    # Senders who write these names mean their supersets.
-    wider = {"us-ascii": "utf-8", "iso-8859-1": "cp1252", "gb2312": "gb18030", "ks_c_5601-1987": "cp949"}
-    try:
-        return data.decode(wider.get(charset or "us-ascii", charset or ""), "replace")
-    except (LookupError, ValueError):
-        return data.decode("utf-8", "replace")
+def _addresses(message: Message, name: str) -> list[tuple[str, str]]:
+    """Names and addresses. Words are decoded last, since they may hold commas and brackets."""
+    value = mime.undecoded_header(message, name)[:_LONGEST_ADDRESSES]
+    # The parser calls itself for each bracket and colon that it is inside.
+    if value.count("(") + value.count(":") > _MOST_NESTED:
+        value = re.sub("[(:]", " ", value)
+    return [(mime.decode_words(each), address) for each, address in email.utils.getaddresses([value], **_LENIENT)]
 
 
 def _date(message: Message) -> datetime | None:
     with suppress(ValueError, OverflowError):
-        date = email.utils.parsedate_to_datetime(raw_header(message, "date"))
+        date = email.utils.parsedate_to_datetime(with_offset(raw_header(message, "date")))
         return date if date.tzinfo else date.replace(tzinfo=UTC)
     return None
 
@@ -133,33 +157,3 @@ def _date(message: Message) -> datetime | None:
 def _list_names(message: Message) -> list[str]:
     value = raw_header(message, "list-id")
     return [(found[1] if (found := re.search("<([^<>]+)>", value)) else value).lower()] if value else []
-
-
-def _body(part: Message) -> tuple[str, str | None]:
-    """The text, and the HTML if there is any."""
-    if part.is_multipart():
-        children = [child for child in part.get_payload() if isinstance(child, Message)]
-        bodies = [_body(child) for child in children if not _is_attachment(child)]
-        texts = [text for text, _ in bodies if text]
-        markup = next((markup for _, markup in bodies if markup), None)
-        if part.get_content_subtype() != "alternative" or not texts:
-            return "\n\n".join(texts), markup
-        # A plain part far shorter than the rest only says where to find the real message.
-        fullest = max(texts, key=len)
-        return (texts[0] if len(texts[0]) * 4 > len(fullest) else fullest), markup
-    content = part.get_payload(decode=True)
-    # A multipart whose boundary is missing arrives here as one piece.
-    if part.get_content_maintype() not in ("text", "multipart") or not isinstance(content, bytes):
-        return "", None
-    text = _decode(content, part.get_content_charset()).encode(errors="replace").decode()
-    if part.get_content_subtype() == "html":
-        return to_text(text), text
-    return text.replace("\r\n", "\n").strip(), None
-
-
-def _is_attachment(part: Message) -> bool:
-    readable = part.get_content_maintype() in ("multipart", "message") or part.get_content_type() in (
-        "text/plain",
-        "text/html",
-    )
-    return not readable or (part.get_content_disposition() == "attachment" and not part.is_multipart())

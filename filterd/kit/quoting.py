@@ -1,15 +1,38 @@
-"""What the writer of a message said, without quoted replies, signature or list footer."""
+"""What a message has to say, without quoted replies, signatures or a list's footer.
+
+What it passes on is its content too: a forwarded message, or a digest's posts.
+"""
 
 import re
+from typing import NamedTuple
 
+POST_SEPARATOR = "-" * 30
+"""Stands between the posts of a digest (RFC 1153)."""
+
+_LONGEST = 400_000
 _QUOTED_HISTORY = re.compile(
-    r"^ *(?:-{2,} ?(?:Original Message|Ursprüngliche Nachricht|Message d'origine)"
-    r"|_{20,}\nFrom:|From: .+\n(?:Sent|Date): .+\nTo: )",
+    r"^ *+(?:-{2,}+ ?(?:Original Message|Ursprüngliche Nachricht|Message d'origine|Mensaje original)"
+    r"|_{20,}+\n++(?:From|Von|De|Van|Da) ?:"
+    r"|(?:From|Von|De|Van|Da) ?: .++\n(?:Sent|Date|Gesendet|Envoyé|Enviado(?: el)?|Verzonden|Inviato) ?: .++\n"
+    r"(?:To|An|À|Para|Aan|A) ?: )",
     re.MULTILINE | re.IGNORECASE,
 )
-_FORWARDED = re.compile(r"^\W*(?:Forwarded|Begin forwarded|Weitergeleitete)", re.MULTILINE | re.IGNORECASE)
-# A line that ends in a colon just before a quotation names who is quoted, in any language.
-_QUOTATION = re.compile(r"(?:^.{0,200}: *\n+)?(?:^ {0,3}>.*(?:\n|\Z))+", re.MULTILINE)
+_FORWARD_LINE = re.compile(
+    r"^[-=_*\[ ]*+(?:Forwarded (?:message|by|mail|from)|(?:Begin|Start of) forwarded|Weitergeleitete Nachricht"
+    r"|Anfang der weitergeleiteten|Message transféré|Début du message (?:transféré|réexpédié)"
+    r"|(?:Inicio del )?Mensaje reenviado|Messaggio inoltrato|Doorgestuurd bericht).{0,100}$",
+    re.MULTILINE | re.IGNORECASE,
+)
+_LIST_TAG = r"(?:\[[^\]]{0,60}\] *)*+"
+_FORWARD_SUBJECT = re.compile(
+    rf"{_LIST_TAG}\[?(?:fwd?|wg|tr|rv|enc|i|vb|vl|pd|doorst|转发|轉寄|転送|전달) ?[:：]", re.IGNORECASE
+)
+_FIELD = r"[^\W\d][\w-]{0,30} ?:.*+\n(?:[ \t]++\S.*+\n)*+"
+_HEADER_LINES = re.compile(rf"(?:[-_ ]{{2,}}+.*+\n)?\s*+((?:{_FIELD}){{2,30}}+)")
+_POST = re.compile(rf"^(?:-{{27,}}+|--__--__--) *+\n\s*+((?:{_FIELD}){{2,30}}+)", re.MULTILINE)
+_SUBJECT = re.compile(r"^(?:Subject|Betreff|Objet|Asunto|Onderwerp|Oggetto) ?:(.*+(?:\n[ \t].*+)*+)", re.MULTILINE)
+_QUOTE_MARK = re.compile(r"^ {0,3}> ?", re.MULTILINE)
+_LONGEST_ATTRIBUTION = 200
 _SIGNATURE = re.compile(r"^-- ?$", re.MULTILINE)
 _RULE = re.compile(r"^[ \t]*[-_=*~]{10,}.*$", re.MULTILINE)
 _FOOTER_WORDS = re.compile(
@@ -20,14 +43,88 @@ _SIGNATURE_LENGTH = 1200
 _FEWEST_WORDS = 8
 
 
-def own_words(text: str) -> str:
-    text = _without_footer(text)
-    own = text
-    if (history := _QUOTED_HISTORY.search(own)) and not _FORWARDED.search(own, 0, history.start()):
-        own = own[: history.start()]
-    own = _without_signature(_QUOTATION.sub("", own)).strip()
+class Post(NamedTuple):
+    header: str
+    """Its From, Date and Subject lines, among others."""
+    text: str
+
+    @property
+    def subject(self) -> str:
+        return _subject_in(self.header)
+
+
+def own_words(text: str, subject: str = "") -> str:
+    opening, enclosed = posts(text[:_LONGEST])
+    said = [_said(opening, subject, alone=not enclosed)]
+    said += (f"{post.subject}\n{_said(post.text, post.subject, alone=len(enclosed) == 1)}" for post in enclosed)
+    return "\n\n".join(filter(None, map(str.strip, said)))
+
+
+def posts(text: str) -> tuple[str, list[Post]]:
+    """What comes before a digest's posts or the attached messages, and those."""
+    starts = [found for found in _POST.finditer(text) if "From:" in found[1] and "Subject:" in found[1]]
+    # A reply may quote a whole digest, or set its one quotation off with a longer rule.
+    if (
+        not starts
+        or _QUOTED_HISTORY.search(text, 0, starts[0].start())
+        or (len(starts) == 1 and not starts[0][0].startswith(f"{POST_SEPARATOR}\n"))
+    ):
+        return text, []
+    ends = [*(found.start() for found in starts[1:]), len(text)]
+    found_posts = [Post(each[1], text[each.end() : end].strip()) for each, end in zip(starts, ends, strict=True)]
+    return text[: starts[0].start()], found_posts
+
+
+def unquoted(text: str) -> str:
+    """The writer's own lines, however few."""
+    text = _without_footer(text[:_LONGEST])
+    history = _QUOTED_HISTORY.search(text)
+    return _without_signature(_without_quotations(text[: history.start()] if history else text)).strip()
+
+
+def _said(text: str, subject: str, *, alone: bool) -> str:
+    history, marked = _QUOTED_HISTORY.search(text), _FORWARD_LINE.search(text)
+    if marked and not (history and history.start() < marked.start()):
+        return f"{unquoted(text[: marked.start()])}\n\n{_passed_on(text[marked.end() :])}"
+    if _FORWARD_SUBJECT.match(subject) or subject.lower().endswith("(fwd)"):
+        # Outlook sets a forwarded message off exactly as it does a quoted one.
+        start = found.start() if (found := history or _QUOTE_MARK.search(text)) else None
+        if start is not None and not subject.lower().startswith("re:"):
+            return f"{unquoted(text[:start])}\n\n{_passed_on(text[start:])}"
+    own = unquoted(text)
     # "Yes" or "have a look" says nothing without the text that it points at.
-    return own if len(own.split()) >= _FEWEST_WORDS or len(own) > 60 else _without_signature(text).strip()
+    if not alone or len(own.split()) >= _FEWEST_WORDS or len(own) > 60:
+        return own
+    return _without_signature(_without_footer(text)).strip()
+
+
+def _passed_on(text: str) -> str:
+    """All of it, with what it quotes, since that too is new to the reader."""
+    text = _QUOTE_MARK.sub("", _without_footer(text)).lstrip()
+    if found := _HEADER_LINES.match(text):
+        text = f"{_subject_in(found[1])}\n{text[found.end() :]}"
+    return _without_signature(text).strip()
+
+
+def _subject_in(header: str) -> str:
+    return " ".join(found[1].split()) if (found := _SUBJECT.search(header)) else ""
+
+
+def _without_quotations(text: str) -> str:
+    kept: list[str] = []
+    last_written = None
+    for line in text.split("\n"):
+        if not _QUOTE_MARK.match(line):
+            if line:
+                last_written = len(kept)
+            kept.append(line)
+            continue
+        # A line that ends in a colon just before a quotation names who is quoted, in any language.
+        before = "" if last_written is None else kept[last_written].rstrip(" ")
+        if before.endswith(":") and len(before) <= _LONGEST_ATTRIBUTION + 1:
+            del kept[last_written:]
+        last_written = None
+    return "\n".join(kept)
 
 
 def _without_footer(text: str) -> str:

@@ -1,14 +1,25 @@
 """Reading and showing URLs."""
 
+import base64
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 _TRACKING = re.compile(
     r"(utm_\w+|mtm_\w+|pk_\w+|ns_\w+|at_\w+|_hs\w+|mc_[ce]id|\w*clid|igshid|mkt_tok|wt[._]\w+|xtor"
     r"|ref|ref_src|rss|cmp|cmpid|ncid|ocid|smid|phpsessid|jsessionid)=",
     re.IGNORECASE,
 )
+_TARGET_NAME = re.compile(
+    r"(?:url|uri|u|r|ru|z|to|go|goto|out|link|href|target|dest|destination|redir|redirect)(?:_?(?:url|to))?",
+    re.IGNORECASE,
+)
+# These take an address in order to say something about it.
+_ABOUT_A_PAGE = re.compile(r"share|submit|intent|login|signin|search|translate|check|embed|save|archive")
+_MOST_REDIRECTORS = 3
+_LONGEST = 4000
 
 
 @lru_cache(maxsize=256)
@@ -48,7 +59,44 @@ def service_of(url: str) -> str:
 def without_secrets(text: str) -> str:
     """Blank the passwords and key-like parameters of any URLs in the text."""
     text = re.sub(r"(?<=://)[^/\s@]+@", "***@", text)
-    return re.sub(r"(?i)([?&][\w.-]*(?:token|key|secret|pass|auth|sig)[\w.-]*=)[^&\s]+", r"\1***", text)
+    return re.sub(r"(?i)([?&](?=[\w.-]*(?:token|key|secret|pass|auth|sig))[\w.-]++=)[^&\s]+", r"\1***", text)
+
+
+def unwrapped(url: str) -> str:
+    """Where a redirector leads, if its address holds the target. Nothing is fetched."""
+    for _ in range(_MOST_REDIRECTORS):
+        if len(url) > _LONGEST or not is_web(url):
+            break
+        elsewhere = (each for each in _held_in(url) if is_web(each) and site_of(each) != site_of(url))
+        if (target := next(elsewhere, None)) is None:
+            break
+        url = target
+    return url
+
+
+def _held_in(url: str) -> Iterator[str]:
+    parts = urlsplit(url)
+    if "http" not in url[4:] and "aHR0c" not in url:
+        return
+    if found := re.search(r"/v3/__(http.+?)__;", url):
+        yield found[1]
+    if _ABOUT_A_PAGE.search(f"{parts.hostname}{parts.path.partition('http')[0]}"):
+        return
+    yield parts.query
+    for pair in parts.query.split("&"):
+        name, _, value = pair.partition("=")
+        if _TARGET_NAME.fullmatch(name) or (name == "q" and parts.path in ("/url", "/redirect")):
+            yield _spelled_out(value)
+    yield from (_spelled_out(segment.removeprefix("RU=")) for segment in parts.path.split("/"))
+
+
+def _spelled_out(value: str) -> str:
+    value = unquote(value)
+    # "http" in base64.
+    if value.startswith("aHR0c"):
+        with suppress(ValueError):
+            return base64.urlsafe_b64decode(f"{value}==").decode()
+    return value
 
 
 def canonical(url: str) -> str:

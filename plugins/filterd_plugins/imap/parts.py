@@ -5,29 +5,59 @@ from typing import Any
 
 from filterd.kit import mail
 
-_MOST_PARTS = 3
-_BOUNDARY = b"=_filterd_text_parts_="
+_MOST_PARTS = 200
+_MOST_BYTES = 2_000_000
+_BOUNDARY = b"=_filterd_text_parts_%s_="
 
 
 def text_sections(structure: Any) -> list[str]:
-    """The first plain part and the first HTML part; or "TEXT" for a message that has no parts."""
+    """The parts that hold text or a message; or "TEXT" for a message that has no parts."""
     if not isinstance(structure[0], list):
-        return ["TEXT"] if structure[0].lower() == b"text" else []
-    first: dict[bytes, str] = {}
-    for section, subtype in _leaves(structure, ""):
-        first.setdefault(subtype, section)
-    return list(first.values())[:_MOST_PARTS]
+        return ["TEXT"] if structure[0].lower() in (b"text", b"message") else []
+    sections: list[str] = []
+    total = 0
+    for section, size in _leaves(structure, ""):
+        if len(sections) == _MOST_PARTS or (total > _MOST_BYTES and len(sections) > 1):
+            break
+        sections.append(section)
+        total += size
+    return sections
 
 
-def assemble(header: bytes, parts: Sequence[tuple[bytes, bytes]]) -> bytes:
-    """A message with the original's header and just these (MIME header, body) parts."""
+def assemble(header: bytes, parts: Sequence[tuple[bytes, bytes]], structure: Any = None) -> bytes:
+    """A message with the original's header and shape, and just the (MIME header, body) of its text sections."""
+    if structure is None or not isinstance(structure[0], list):
+        opening, content = _multipart(b"alternative", "", [mime + body for mime, body in parts])
+    else:
+        fetched = {name: mime + body for name, (mime, body) in zip(text_sections(structure), parts, strict=False)}
+        opening, content = _rebuilt(structure, "", fetched)
     # Of two Content-Type headers the first counts.
-    opening = b'Content-Type: multipart/alternative; boundary="%s"\r\n' % _BOUNDARY
-    pieces = b"".join(b"--%s\r\n%s%s\r\n" % (_BOUNDARY, mime, body) for mime, body in parts)
-    return opening + mail.split(header)[0] + pieces + b"--%s--\r\n" % _BOUNDARY
+    return opening + mail.split(header)[0] + content
 
 
-def _leaves(structure: Any, prefix: str) -> Iterator[tuple[str, bytes]]:
+def _rebuilt(structure: Any, prefix: str, fetched: dict[str, bytes]) -> tuple[bytes, bytes]:
+    children = [
+        b"\r\n".join(_rebuilt(part, f"{prefix}{number}.", fetched))
+        if isinstance(part[0], list)
+        else fetched.get(f"{prefix}{number}")
+        for number, part in enumerate(structure[0], 1)
+    ]
+    subtype = structure[1].lower()
+    return _multipart(
+        subtype if subtype in (b"alternative", b"digest") else b"mixed", prefix, list(filter(None, children))
+    )
+
+
+def _multipart(subtype: bytes, prefix: str, children: Sequence[bytes]) -> tuple[bytes, bytes]:
+    """Its Content-Type line and its body."""
+    boundary = _BOUNDARY % prefix.encode()
+    # The parser takes a multipart with no part for text.
+    pieces = b"".join(b"--%s\r\n%s\r\n" % (boundary, child) for child in children or [b"\r\n"])
+    opening = b'Content-Type: multipart/%s; boundary="%s"\r\n' % (subtype, boundary)
+    return opening, pieces + b"--%s--\r\n" % boundary
+
+
+def _leaves(structure: Any, prefix: str) -> Iterator[tuple[str, int]]:
     for number, part in enumerate(structure[0], 1):
         if isinstance(part[0], list):
             yield from _leaves(part, f"{prefix}{number}.")
@@ -39,4 +69,4 @@ def _leaves(structure: Any, prefix: str) -> Iterator[tuple[str, bytes]]:
         if kind == (b"message", b"rfc822") or (
             kind in ((b"text", b"plain"), (b"text", b"html")) and not attached
         ):
-            yield f"{prefix}{number}", kind[1]
+            yield f"{prefix}{number}", part[6] if isinstance(part[6], int) else 0

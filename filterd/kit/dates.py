@@ -1,0 +1,53 @@
+"""Time zones that a date gives by name."""
+
+import re
+
+# Hours east of UTC. The parsers know North America's. Of a name's several meanings, this has the commonest.
+_ZONES = {
+    -10: "HST",
+    -9: "AKST",
+    -8: "AKDT",
+    -5: "COT PET",
+    -4: "CLT VET",
+    -3.5: "NST",
+    -3: "ART BRT CLST UYT",
+    -2.5: "NDT",
+    -2: "BRST",
+    0: "WET",
+    1: "BST CET MET MEZ WAT WEST",
+    2: "CAT CEDT CEST EET MESZ MEST SAST",
+    3: "EAT EEST IDT MSK TRT",
+    3.5: "IRST",
+    4: "GST MSD",
+    5: "PKT",
+    5.5: "IST",
+    5.75: "NPT",
+    7: "ICT WIB",
+    8: "AWST HKT MYT PHT SGT WITA",
+    9: "JST KST WIT",
+    9.5: "ACST",
+    10: "AEST",
+    10.5: "ACDT",
+    11: "AEDT",
+    12: "NZST",
+    13: "NZDT",
+}
+_MINUTES = {name: round(hours * 60) for hours, names in _ZONES.items() for name in names.split()}
+_ZONE = re.compile(
+    r"(?<=:\d\d) ?(?:(?:GMT|UTC) ?([+-])(\d\d?):?(\d\d)?\b|\(?([A-Z]{3,4})\b\)?)", re.IGNORECASE
+)
+_LONGEST = 100
+
+
+def with_offset(date: str) -> str:
+    """Writes "08:30 CEST" and "08:30 GMT+2" as "08:30 +0200", which date parsers would read as UTC."""
+    return _ZONE.sub(_offset, " ".join(date[: 10 * _LONGEST].split())[:_LONGEST], count=1)
+
+
+def _offset(found: re.Match[str]) -> str:
+    sign, hours, minutes, name = found.groups()
+    if sign:
+        return f" {sign}{hours:0>2}{minutes or '00'}"
+    if (east := _MINUTES.get(name.upper())) is None:
+        return found[0]
+    return f" {'-' if east < 0 else '+'}{abs(east) // 60:02}{abs(east) % 60:02}"
