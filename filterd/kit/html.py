@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 
 import nh3
@@ -29,12 +30,13 @@ _BREAKS = re.compile(f" ?[{_PARAGRAPH}{_LINE}][{_PARAGRAPH}{_LINE} ]*")
 # Mail is wrapped for 72 columns, which leaves ragged lines on a phone.
 _WRAPPED = re.compile(r"^((?![>\s])(?![^\n]{0,80}   ).{54,79}[^\s:]) ?\n(?=[^\W\d])", re.MULTILINE)
 _FILLERS = re.compile("[\u034f\u00ad\u200b\ufeff]|\u200c(?=\\s)")
-_FEW_WORDS = 80
+_RIGHT_TO_LEFT_PAGE = re.compile(r"""<(?:html|body)\s[^<>]{0,500}?\bdir=["']?rtl""", re.IGNORECASE)
+_NEXT_TO_NO_TEXT = 80
 # In each new block the parser opens again every formatting tag that was left unclosed.
 _FORMATTING = re.compile(
     r"<(/?)(?:(a)|(b|code|em|i|strong)|big|font|nobr|s|small|strike|tt|u)(?=[\s/>])([^<>]*+)", re.IGNORECASE
 )
-_MOST_REOPENED = 1_000_000
+_MOST_REOPENED = 5_000_000
 _LONGEST_LINK = 2000
 # Each attribute is compared with all before it.
 _CROWDED_TAG = re.compile(r"""(<\w(?:[^\s<>"']++|"[^"<]*+"|'[^'<]*+'|\s++){500})[^<>]++""")
@@ -67,7 +69,7 @@ def to_text(markup: str, *, captions: bool = True) -> str:
             node.insert_after(mark)
     flat = " ".join(_FILLERS.sub("", body.text()).split())
     text = _BREAKS.sub(lambda found: "\n\n" if _PARAGRAPH in found[0] else "\n", flat).strip()
-    if captions and len(text) < _FEW_WORDS and _mentions(markup, ("<img",)):
+    if captions and len(text) < _NEXT_TO_NO_TEXT and _mentions(markup, ("<img",)):
         return "\n\n".join(filter(None, dict.fromkeys([text, *_captions(body)])))
     return text
 
@@ -83,12 +85,14 @@ def _captions(body: LexborNode) -> Iterator[str]:
 
 def sanitise(markup: str, *, base: str | None = None, images: bool = True) -> str:
     """Without scripts, styles, forms or frames. Relative links are resolved against `base`, or dropped."""
-    if base and _mentions(markup, ("href", "src", "cite")):
-        try:
-            return _make_cleaner(images, ("rewrite_with_base", base)).clean(_bounded(markup))
-        except ValueError:
-            pass
-    return _cleaner(images).clean(_bounded(markup))
+    cleaner = _cleaner(images)
+    if base and len(base) <= _LONGEST_LINK and _mentions(markup, ("href", "src", "cite")):
+        with suppress(ValueError):
+            cleaner = _make_cleaner(images, ("rewrite_with_base", base))
+    clean = cleaner.clean(_bounded(markup))
+    return (
+        f'<div dir="rtl">{clean}</div>' if clean and _RIGHT_TO_LEFT_PAGE.search(markup, 0, 50_000) else clean
+    )
 
 
 def from_text(text: str) -> str:
@@ -111,9 +115,18 @@ def _bounded(markup: str) -> str:
     markup = markup[:MAX_HTML]
     if (tags := markup.count("<")) > _MAX_TAGS:
         markup, tags = "<".join(markup.split("<", _MAX_TAGS)[:_MAX_TAGS]), _MAX_TAGS
-    if tags * len(markup) > _MOST_REOPENED:
+    if tags > _MAX_TAGS // 4 or (
+        tags * len(markup) > _MOST_REOPENED and tags * _reopened(markup) > _MOST_REOPENED
+    ):
         markup = _FORMATTING.sub(_plain_formatting, markup)
     return _CROWDED_TAG.sub(r"\1", markup) if len(markup) > _LONGEST_LINK else markup
+
+
+def _reopened(markup: str) -> int:
+    """About how many bytes of tags the parser might have to open again in one block."""
+    tags = {found[0] for found in _FORMATTING.finditer(markup)}
+    links = {tag for tag in tags if tag[1] in "aA"}
+    return sum(3 * (len(tag) + 30) for tag in tags - links if tag[1] != "/") + max(map(len, links), default=0)
 
 
 def _plain_formatting(found: re.Match[str]) -> str:
@@ -132,6 +145,7 @@ def _cleaner(images: bool) -> nh3.Cleaner:
 def _make_cleaner(images: bool, relative: str | tuple[str, str]) -> nh3.Cleaner:
     return nh3.Cleaner(
         tags=nh3.ALLOWED_TAGS - {"area", "map", *([] if images else ["img"])},
+        attributes={**nh3.ALLOWED_ATTRIBUTES, "*": {"dir", "lang", "title"}},
         clean_content_tags={"script", "style", "title", "template", "iframe", "object", "select", "svg"},
         url_schemes={"http", "https", "mailto"},
         url_relative=relative,  # type: ignore[arg-type]

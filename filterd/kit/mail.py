@@ -144,7 +144,9 @@ def _addresses(message: Message, name: str) -> list[tuple[str, str]]:
     # The parser calls itself for each bracket and colon that it is inside.
     if value.count("(") + value.count(":") > _MOST_NESTED:
         value = re.sub("[(:]", " ", value)
-    return [(mime.decode_words(each), address) for each, address in email.utils.getaddresses([value], **_LENIENT)]
+    return [
+        (mime.decode_words(each), address) for each, address in email.utils.getaddresses([value], **_LENIENT)
+    ]
 
 
 def _date(message: Message) -> datetime | None:

@@ -30,7 +30,9 @@ _FORWARD_SUBJECT = re.compile(
 _FIELD = r"[^\W\d][\w-]{0,30} ?:.*+\n(?:[ \t]++\S.*+\n)*+"
 _HEADER_LINES = re.compile(rf"(?:[-_ ]{{2,}}+.*+\n)?\s*+((?:{_FIELD}){{2,30}}+)")
 _POST = re.compile(rf"^(?:-{{27,}}+|--__--__--) *+\n\s*+((?:{_FIELD}){{2,30}}+)", re.MULTILINE)
-_SUBJECT = re.compile(r"^(?:Subject|Betreff|Objet|Asunto|Onderwerp|Oggetto) ?:(.*+(?:\n[ \t].*+)*+)", re.MULTILINE)
+_SUBJECT = re.compile(
+    r"^(?:Subject|Betreff|Objet|Asunto|Onderwerp|Oggetto) ?:(.*+(?:\n[ \t].*+)*+)", re.MULTILINE
+)
 _QUOTE_MARK = re.compile(r"^ {0,3}> ?", re.MULTILINE)
 _LONGEST_ATTRIBUTION = 200
 _SIGNATURE = re.compile(r"^-- ?$", re.MULTILINE)
@@ -56,7 +58,9 @@ class Post(NamedTuple):
 def own_words(text: str, subject: str = "") -> str:
     opening, enclosed = posts(text[:_LONGEST])
     said = [_said(opening, subject, alone=not enclosed)]
-    said += (f"{post.subject}\n{_said(post.text, post.subject, alone=len(enclosed) == 1)}" for post in enclosed)
+    said += (
+        f"{post.subject}\n{_said(post.text, post.subject, alone=len(enclosed) == 1)}" for post in enclosed
+    )
     return "\n\n".join(filter(None, map(str.strip, said)))
 
 
@@ -71,7 +75,9 @@ def posts(text: str) -> tuple[str, list[Post]]:
     ):
         return text, []
     ends = [*(found.start() for found in starts[1:]), len(text)]
-    found_posts = [Post(each[1], text[each.end() : end].strip()) for each, end in zip(starts, ends, strict=True)]
+    found_posts = [
+        Post(each[1], text[each.end() : end].strip()) for each, end in zip(starts, ends, strict=True)
+    ]
     return text[: starts[0].start()], found_posts
 
 

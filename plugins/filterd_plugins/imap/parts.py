@@ -29,7 +29,9 @@ def assemble(header: bytes, parts: Sequence[tuple[bytes, bytes]], structure: Any
     if structure is None or not isinstance(structure[0], list):
         opening, content = _multipart(b"alternative", "", [mime + body for mime, body in parts])
     else:
-        fetched = {name: mime + body for name, (mime, body) in zip(text_sections(structure), parts, strict=False)}
+        fetched = {
+            name: mime + body for name, (mime, body) in zip(text_sections(structure), parts, strict=False)
+        }
         opening, content = _rebuilt(structure, "", fetched)
     # Of two Content-Type headers the first counts.
     return opening + mail.split(header)[0] + content
