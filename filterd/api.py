@@ -3,17 +3,30 @@
 from __future__ import annotations
 
 import logging
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Annotated, Any, Generic, Literal, Protocol, TypeAlias, TypeVar, runtime_checkable
-
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
+from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, TypeAlias, TypeVar, runtime_checkable
 
 from filterd.learner_api import Evidence, Floats, Learner, Model, Vectors
+
+if TYPE_CHECKING:
+    from filterd.config_api import Config, ConfigPath, Duration
+else:
+
+    def __getattr__(name: str) -> Any:
+        # Importing pydantic would double the start of a worker process, which reads no options.
+        if name not in ("Config", "ConfigPath", "Duration"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from filterd import config_api
+
+        return getattr(config_api, name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "RESTORED",
@@ -290,37 +303,9 @@ class Context(Protocol):
         """Web addresses that judge the pick, by label. There are none unless the user has a public one."""
 
 
-class Config(BaseModel):
-    """Base for a plugin's options. Unknown keys are errors."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, use_attribute_docstrings=True)
-
-
-def _beside_config(path: Path, info: ValidationInfo) -> Path:
-    return Path((info.context or {}).get("folder", "")) / path.expanduser()
-
-
-ConfigPath: TypeAlias = Annotated[Path, AfterValidator(_beside_config)]
-"""An option that names a file: `~` is expanded, and a relative path starts at the config's folder."""
-
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "y": 365 * 86400}
-
-
-def _duration(value: object) -> timedelta:
-    if isinstance(value, timedelta):
-        return value
-    match = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([smhdwy])", str(value).strip())
-    if not match or not float(match[1]):
-        raise ValueError('write a length of time with its unit, such as "30s", "15m", "6h", "30d" or "1y"')
-    return timedelta(seconds=min(float(match[1]) * _SECONDS[match[2]], 50 * _SECONDS["y"]))
-
-
-Duration: TypeAlias = Annotated[timedelta, BeforeValidator(_duration)]
-"""An option such as "15m" or "30d"."""
-
 Cursor: TypeAlias = dict[str, Any]
 
-ConfigT = TypeVar("ConfigT", bound=Config)
+ConfigT = TypeVar("ConfigT", bound="Config")
 
 
 class _Plugin(Generic[ConfigT]):
