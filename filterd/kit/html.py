@@ -42,9 +42,14 @@ _LONGEST_LINK = 2000
 _CROWDED_TAG = re.compile(r"""(<\w(?:[^\s<>"']++|"[^"<]*+"|'[^'<]*+'|\s++){500})[^<>]++""")
 
 
+def parse_html(markup: str) -> LexborHTMLParser:
+    """Time and memory are bounded for any input."""
+    return LexborHTMLParser(_bounded(markup))
+
+
 def visible_body(markup: str) -> LexborNode | None:
-    """The parsed body without what a reader would not see. Time and memory are bounded for any input."""
-    tree = LexborHTMLParser(_bounded(markup))
+    """The parsed body without what a reader would not see."""
+    tree = parse_html(markup)
     # Compiling a selector takes longer than parsing a short text, so look before asking.
     for node in reversed(tree.css(_INVISIBLE)) if _mentions(markup, _HIDING) else ():
         if node.tag not in ("html", "body"):

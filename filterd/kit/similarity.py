@@ -15,7 +15,26 @@ _MOST_CHARACTERS = 12_000
 _SHINGLE = 4
 _SKETCH = 6
 _TYPO = 0.75
+_LONGEST_TYPO = 100
 _HEADLINE = 25
+_MOST_STEPS = 1_000_000
+
+
+class _Matcher(difflib.SequenceMatcher[str]):
+    """Stops finding matches after so many steps, since texts of a few repeated words take cubic time."""
+
+    b2j: dict[str, list[int]]
+    a: Sequence[str]
+    _steps = 0
+
+    def find_longest_match(
+        self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
+    ) -> difflib.Match:
+        if self._steps < _MOST_STEPS:
+            self._steps += sum(1 + len(self.b2j.get(each, ())) for each in self.a[alo:ahi])
+        if self._steps >= _MOST_STEPS:
+            return difflib.Match(alo, blo, 0)
+        return super().find_longest_match(alo, ahi, blo, bhi)
 
 
 def tokens(text: str) -> list[str]:
@@ -52,7 +71,7 @@ def same_story(first: Sequence[str], second: Sequence[str]) -> bool:
     if longer < _HEADLINE and not _one_adds_to_the_other(ours, theirs):
         return False
     shared = disagreements = 0
-    matcher = difflib.SequenceMatcher(None, ours, theirs, autojunk=shorter > 400)
+    matcher = _Matcher(None, ours, theirs, autojunk=shorter > 400)
     for change, start, end, other_start, other_end in matcher.get_opcodes():
         if change == "equal":
             shared += end - start
@@ -85,7 +104,7 @@ def differs_by_typos(first: Sequence[str], second: Sequence[str]) -> bool:
     ours, theirs = [word.lower() for word in first], [word.lower() for word in second]
     if not ours or abs(len(ours) - len(theirs)) > 2:
         return False
-    opcodes = difflib.SequenceMatcher(None, ours, theirs, autojunk=len(ours) > 400).get_opcodes()
+    opcodes = _Matcher(None, ours, theirs, autojunk=len(ours) > 400).get_opcodes()
     changes = [
         ("".join(ours[start:end]), "".join(theirs[other_start:other_end]))
         for change, start, end, other_start, other_end in opcodes
@@ -104,4 +123,6 @@ def overlap(first: Sequence[str], second: Sequence[str]) -> float:
 
 
 def _is_typo(first: str, second: str) -> bool:
-    return sorted(first) == sorted(second) or difflib.SequenceMatcher(None, first, second).ratio() >= _TYPO
+    if sorted(first) == sorted(second):
+        return True
+    return max(len(first), len(second)) <= _LONGEST_TYPO and _Matcher(None, first, second).ratio() >= _TYPO

@@ -1,9 +1,15 @@
 """A feed as read from any of its formats."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from urllib.parse import urljoin
 
 from filterd.api import FilterdError, Item
+
+_LONGEST_BASE = 2000
+_LONGEST_NAMES = 1000
 
 
 class NotAFeed(FilterdError):
@@ -17,3 +23,23 @@ class Document:
     """Their `id` is the feed's own, which may be empty, repeated or fickle."""
     update_period: timedelta | None = None
     cut_off: bool = False
+
+
+def is_json(body: bytes) -> bool:
+    return body.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] in (b"{", b"[")
+
+
+def resolved(link: str, base: str) -> str | None:
+    link = link.strip()
+    with suppress(ValueError):
+        if link and not link.startswith(("http://", "https://")):
+            return urljoin(base[:_LONGEST_BASE], link)
+    return link or None
+
+
+def names(people: Iterable[str]) -> str | None:
+    """Each once, since a feed may name its author in two ways."""
+    distinct: dict[str, str] = {}
+    for name in filter(None, map(str.strip, people)):
+        distinct.setdefault(name.casefold(), name)
+    return ", ".join(distinct.values())[:_LONGEST_NAMES] or None

@@ -11,6 +11,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, timedelta
 from typing import NamedTuple, Self
 
 from filterd.api import Item, State
@@ -23,6 +24,11 @@ _KEPT_PER_KEY = 6
 _SUBSTANTIAL = 20
 # Preprint servers number a paper's revisions: 2401.01234v2, hep-th/9901001v3, 2024.01.02.573901v2.
 _REVISION = re.compile(r"(?:(?<=\d\.\d{4})|(?<=\d\.\d{5})|(?<=\d{6}))v\d+(?=$|[?#./])")
+_ONLY_TAGS = re.compile(r"(?:<[^<>]*+>|\s++)*+")
+_QUOTED_NAME = re.compile(r"""(?<![^/"'\s])[^/"'\s]++(?=["'])""")
+# A page that is rewritten every day is news each time. One that is changed sooner has been edited.
+_EDITED_WITHIN = timedelta(hours=12)
+_MOST_UNLABELLED = 50
 
 
 class Traits(NamedTuple):
@@ -37,7 +43,9 @@ class Traits(NamedTuple):
     def of(cls, entry: Item) -> Self:
         guid = canonical(entry.id) if is_web(entry.id) else entry.id
         # A comic's entries differ only in their pictures.
-        body = entry.text or " ".join(re.findall(r"""([^/"'\s]+)(?=["'])""", entry.html or ""))
+        body = entry.text
+        if entry.html and (not body or _ONLY_TAGS.fullmatch(entry.html)):
+            body = " ".join(_QUOTED_NAME.findall(entry.html))
         values = (
             _REVISION.sub("", guid),
             _REVISION.sub("", _path(entry.url)),
@@ -81,22 +89,51 @@ class Identifier:
         self._recall = recall
         self._before = set(listed_before)
         self._shared: set[str] = set()
+        self._matched: dict[Traits, str] = {}
 
     def sort(self, entries: Sequence[Item]) -> Sorted:
         pending = dict(self._distinct(entries))
         # An earlier item can be only one of today's entries, so the surest matches choose first.
         claimed = {traits.id for traits in pending if traits.id in self._before or self._recall(traits.id)}
         pending = {traits: entry for traits, entry in pending.items() if traits.id not in claimed}
-        candidates = {traits: self._candidates(traits, claimed) for traits in pending}
+        for traits in list(pending):
+            if former_id := self._state.get(f"={traits.id}"):
+                claimed.add(former_id)
+                del pending[traits]
+        unclaimed_before = sorted(self._before - claimed)[:_MOST_UNLABELLED]
+        candidates = {traits: self._candidates(traits, unclaimed_before) for traits in pending}
         for same in (self._only_relabelled, self._edited):
             for traits, entry in list(pending.items()):
                 unclaimed = (earlier for earlier in candidates[traits] if earlier.id not in claimed)
                 if match := next((earlier for earlier in unclaimed if same(traits, earlier, entry)), None):
                     claimed.add(match.id)
+                    self._matched[traits] = match.id
                     del pending[traits]
                     self._index(traits.keys, match.id)
         new = [replace(entry, id=traits.id) for traits, entry in pending.items()]
         return Sorted(new, sorted(claimed | {item.id for item in new}))
+
+    def misses_any(self, entries: Sequence[Item], *, dated_before: float) -> bool:
+        """Whether an entry that is undated, or that old, is not known at a glance."""
+        ids = (
+            Traits.of(entry).id
+            for entry in entries
+            if not entry.published or entry.published.replace(tzinfo=UTC).timestamp() < dated_before
+        )
+        return any(each not in self._before and not self._state.get(f"={each}") for each in ids)
+
+    def carry_over(self, entries: Sequence[Item], former: Sequence[Item]) -> None:
+        """Note which entries are stored under the ID that their `former` reading gave them."""
+        before = self.sort(former)
+        listed = set(before.listed) - {item.id for item in before.new}
+        by_labels = {(each.id, each.url): each for each in former}
+        for place, entry in enumerate(entries):
+            twin = former[place] if len(former) == len(entries) else by_labels.get((entry.id, entry.url))
+            if twin and (ours := Traits.of(entry)) != (theirs := Traits.of(twin)):
+                stored = self._matched.get(theirs, theirs.id)
+                if stored in listed:
+                    self._state.set(f"={ours.id}", stored)
+                    self._index(ours.keys, stored)
 
     def remember(self, item: Item) -> None:
         self._index(Traits.parse(item.id).keys, item.id)
@@ -130,7 +167,7 @@ class Identifier:
                 yield traits, entry
             met |= marks
 
-    def _candidates(self, traits: Traits, claimed: set[str]) -> list[Traits]:
+    def _candidates(self, traits: Traits, unclaimed_before: list[str]) -> list[Traits]:
         ids: list[str] = []
         for key in traits.keys:
             earlier = self._state.get(key) or []
@@ -138,7 +175,7 @@ class Identifier:
                 self._shared.add(key)
             ids += reversed(earlier)
         if self._unlabelled(traits):
-            ids += sorted(self._before - claimed)[:50]
+            ids += unclaimed_before
         return sorted(map(Traits.parse, dict.fromkeys(ids)), key=lambda earlier: earlier.date != traits.date)
 
     def _trusted(self, traits: Traits, trait: str) -> bool:
@@ -183,9 +220,22 @@ class Identifier:
         if retold:
             return True
         named_alike = same_guid or ours.guid == theirs.guid
+        if same_guid and ours.link == theirs.link and _is_soon_after(entry, stored):
+            words, old_words = set(tokens(entry.title.casefold())), set(tokens(stored.title.casefold()))
+            if title_kept or (words and old_words and (words <= old_words or old_words <= words)):
+                return True
         if title_kept and ours.title != _ABSENT:
             return body_kept or (named_alike and (same_date or overlap(body, old_body) >= 0.5))
         return (title_kept and body_kept) or (same_guid and same_link and same_date and dated)
+
+
+def _is_soon_after(entry: Item, stored: Item) -> bool:
+    if not entry.published or not stored.published:
+        return False
+    dates = [
+        date if date.tzinfo else date.replace(tzinfo=UTC) for date in (entry.published, stored.published)
+    ]
+    return abs(dates[0] - dates[1]) < _EDITED_WITHIN
 
 
 def _is_revision(entry: Item) -> bool:

@@ -4,10 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import urljoin
 
-from selectolax.lexbor import LexborHTMLParser
-
 from filterd.api import Item, Response
-from filterd.kit.html import MAX_HTML, to_text
+from filterd.kit.html import MAX_HTML, parse_html, to_text
 
 _FEED_TYPES = ("rss", "atom", "feed+json", "rdf")
 _USUAL_PLACES = ("feed", "feed.xml", "index.xml", "rss.xml", "atom.xml", "/feed", "/rss")
@@ -15,7 +13,7 @@ _USUAL_PLACES = ("feed", "feed.xml", "index.xml", "rss.xml", "atom.xml", "/feed"
 
 def feed_candidates(page: Response) -> list[str]:
     """Likeliest first: the feeds that the page declares, then those it links to, then the usual places."""
-    tree = LexborHTMLParser(page.body[:MAX_HTML])
+    tree = parse_html(page.body[:MAX_HTML].decode(errors="replace"))
     declared = [
         node.attributes
         for node in tree.css('link[rel~="alternate" i][href], link[rel~="feed" i][href]')

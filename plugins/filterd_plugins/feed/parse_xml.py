@@ -1,117 +1,198 @@
 """RSS and Atom, through feedparser."""
 
-import io
+import codecs
+import html
 import re
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-import feedparser
-from feedparser.encodings import convert_to_utf8
+from feedparser.datetimes import _parse_date
 
-from filterd.api import FilterdError, Item
+from filterd.api import Enclosure, Item
+from filterd.kit.charsets import decode
+from filterd.kit.dates import with_offset
+from filterd.kit.formats import refuse_other_than
 from filterd.kit.html import sanitise, to_text
-from filterd_plugins.feed.document import Document, NotAFeed
+from filterd.kit.urls import is_web
+from filterd_plugins.feed.document import Document, NotAFeed, names, resolved
+from filterd_plugins.feed.elements import read_elements
+from filterd_plugins.feed.markup import text_and_html
+from filterd_plugins.feed.media import enclosure, sort_media
 
-_ENTITY = re.compile(rb"""<!ENTITY\s+(%\s+)?([^\s"']+)\s+(?:"([^"]*)"|'([^']*)')""")
-_REFERENCE = re.compile(rb"[&%]([^\s&%;#]{1,100});")
-_ENTITY_ALLOWANCE = 100_000
 _PERIODS = {"hourly": 1, "daily": 24, "weekly": 168, "monthly": 720, "yearly": 8760}
+# XML shows a wide encoding in its first bytes: a byte order mark, or "<".
+_WIDE = {
+    "\ufeff<"[place].encode(codec): codec
+    for codec in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+    for place in (0, 1)
+}
+_DECLARED = re.compile(rb"""\s*+<\?xml[^<>]{1,100}?encoding\s*+=\s*+["']([\w.:-]++)""")
+_ADDRESS = re.compile(r"(?:mailto:)?(?<![^\s<(:])[^\s<>()@]++@[\w-]++(?:\.[\w-]++)++")
+
+
+@dataclass(frozen=True)
+class _Feed:
+    url: str | None
+    base: str
+    """For links that are still relative, because the feed came from a file."""
+    author: str | None
+    ids_are_links: bool
 
 
 def parse_xml(body: bytes, url: str | None, content_type: str) -> Document:
-    # Where the two disagree, it is the server's label that is wrong.
-    declared = b"encoding" in body[:200].partition(b"?>")[0] or body.startswith(b"\xef\xbb\xbf")
-    body = convert_to_utf8({} if declared else {"content-type": content_type}, body.lstrip(), {})
-    body = re.sub(rb"&#([xX][0-9a-fA-F]+|[0-9]+);", _legal_reference, body)
-    _limit_entities(body)
-    # feedparser takes bare bytes for a file name. Its sanitiser is slow, and the host has a stricter one.
-    parsed = feedparser.parse(
-        io.BytesIO(body),
-        response_headers={"content-location": url or "", "content-type": "application/xml; charset=utf-8"},
-        sanitize_html=False,
-        resolve_relative_uris=False,
-    )
-    if not parsed.get("version") and not (parsed.entries and re.search(rb"<(channel|feed)\b", body)):
-        is_page = re.search(rb"(?i)<(!doctype html|html|head|body)\b", body)
+    text = _decoded(body, content_type)
+    parsed, well_formed = read_elements(text, url or "")
+    head, entries = parsed.feeddata, parsed.entries
+    if not parsed.version and not (entries and re.search(r"<(channel|feed)\b", text)):
+        refuse_other_than("feed", body, NotAFeed)
+        is_page = re.search(r"(?i)<(!doctype html|html|head|body)\b", text)
         raise NotAFeed(
             "This is a web page, not a feed." if is_page else "This is not an RSS, Atom or JSON feed."
         )
-    entries = parsed.entries
-    cut_off = bool(parsed.bozo) and not re.search(rb"</(\w+:)?(rss|feed|RDF)\s*>", body)
+    cut_off = not well_formed and not re.search(r"</(\w++:)?(rss|feed|RDF)\s*+>", text)
     if cut_off:
-        entries = entries[: len(re.findall(rb"</(?:\w+:)?(?:item|entry)\s*>", body))]
-    ids_are_links = re.search(rb"<(guid|id)\b[^>]*>\s*(<!\[CDATA\[)?\s*https?:", body) is not None
-    items = [_item(entry, ids_are_links, url) for entry in entries]
-    return Document(_plain(parsed.feed.get("title_detail")), items, _update_period(parsed.feed), cut_off)
-
-
-def _legal_reference(found: re.Match[bytes]) -> bytes:
-    digits = found[1].lower()
-    code = 0 if len(digits) > 12 else int(digits[1:], 16) if digits.startswith(b"x") else int(digits)
-    return found[0] if 0 < code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF else "\ufffd".encode()
-
-
-def _limit_entities(body: bytes) -> None:
-    values = {name: double or single for _, name, double, single in reversed(_ENTITY.findall(body))}
-    if not values:
-        return
-    nested = any(
-        name in values
-        for value in values.values()
-        for name in _REFERENCE.findall(re.sub(rb"&#(0*38|x0*26);", b"&", value))
+        entries = entries[: len(re.findall(r"</(?:\w++:)?(?:item|entry)\s*+>", text))]
+    homes = [
+        *(each.get("href") for each in head.get("links", []) if each.get("rel") == "self"),
+        head.get("link"),
+    ]
+    feed = _Feed(
+        url=url,
+        base=url or next(filter(is_web, homes), ""),
+        author=_authors(head),
+        ids_are_links=re.search(r"<(guid|id)\b[^<>]*+>\s*+(<!\[CDATA\[)?\s*+https?:", text) is not None,
     )
-    growth = sum(len(values.get(found[1], b"")) for found in _REFERENCE.finditer(body))
-    if nested or growth > _ENTITY_ALLOWANCE + len(body):
-        raise FilterdError("The feed defines XML entities that nest or would more than double its size.")
+    items = [_item(entry, feed) for entry in entries]
+    return Document(_plain(head.get("title_detail")), items, _update_period(head), cut_off)
 
 
-def _item(entry: Any, ids_are_links: bool, feed_url: str | None) -> Item:
+def _decoded(body: bytes, content_type: str) -> str:
+    if wide := next((codec for start, codec in _WIDE.items() if body.startswith(start)), None):
+        return body.decode(wide, "replace").removeprefix("\ufeff")
+    if body.startswith(codecs.BOM_UTF8):
+        return decode(body, "utf-8")
+    # Where the two disagree, it is the server's label that is wrong.
+    found = _DECLARED.match(body) or re.search(rb"""charset=["']?([\w.:-]+)""", content_type.lower().encode())
+    label = found[1].decode() if found else "utf-8"
+    return decode(body, "utf-8" if label.lower().startswith(("utf-16", "utf-32")) else label)
+
+
+def _item(entry: Any, feed: _Feed) -> Item:
     link = entry.get("link")
     # feedparser copies the GUID into a missing link even when it is no address.
-    if link == entry.get("id") and not ids_are_links:
+    if link == entry.get("id") and not feed.ids_are_links:
         link = None
     link = link or next((each.get("href") for each in entry.get("links", []) if each.get("href")), None)
-    parts = [*entry.get("content", []), entry.get("summary_detail") or {"value": entry.get("summary", "")}]
-    fullest = max(parts, key=lambda part: len(part.get("value", "")))
-    value = fullest.get("value", "")
-    markup = value if "html" in fullest.get("type", "html") and ("<" in value or "&" in value) else None
-    if markup and (base := fullest.get("base")) and base != feed_url:
-        markup = sanitise(markup, base=base)
-    authors = [author.get("name") for author in entry.get("authors", []) if author.get("name")]
+    # FeedBurner's links go through its counter.
+    if is_web(original := _written(entry, "feedburner_origlink")):
+        link = original
+    link = resolved(link or "", feed.base)
+    text, markup = _content(entry, feed)
+    thumbnails = [each.get("url") for each in entry.get("media_thumbnail", []) if isinstance(each, dict)]
+    cover = entry["image"].get("href") if isinstance(entry.get("image"), dict) else None
+    enclosures, image = sort_media(_files(entry), [*thumbnails, cover], markup, feed.base or link or "")
     return Item(
-        id=entry.get("id", "").strip(),
-        title=_plain(entry.get("title_detail")),
-        text=to_text(markup) if markup else value,
+        id=_written(entry, "id"),
+        title=_plain(entry.get("title_detail")) or _plain(entry.get("media_title_detail")),
+        text=text,
         html=markup,
-        url=(link or "").strip() or None,
-        author=", ".join(authors) or entry.get("author"),
+        url=link,
+        author=_authors(entry) or _authors(entry.get("source", {})) or feed.author,
         published=_date(entry),
         facets={"tag": [tag["term"] for tag in entry.get("tags", []) if tag.get("term")]},
+        enclosures=enclosures,
+        image=image,
     )
+
+
+def _content(entry: Any, feed: _Feed) -> tuple[str, str | None]:
+    """The part that says most. Captions stand in only where there is no other text, as for a video."""
+    parts = [*entry.get("content", []), entry.get("summary_detail") or {"value": _written(entry, "summary")}]
+    text, markup = "", None
+    for part in sorted(parts, key=lambda part: -len(part.get("value") or "")):
+        value = part.get("value") or ""
+        if len(value) <= len(text):
+            break
+        its_text, its_markup = _read(value, part.get("type", "html"))
+        # Markup is worth a little text: a summary may add "Continue reading".
+        if len(its_text) > len(text) * 1.2 or not (text or markup):
+            if its_markup and (base := part.get("base")) and base != feed.url:
+                its_markup = sanitise(its_markup, base=base)
+            text, markup = its_text, its_markup
+    if not text and (captions := entry.get("captions")):
+        text = "\n\n".join(text_and_html(caption)[0] for caption in dict.fromkeys(captions))
+    return text, markup
+
+
+def _read(value: str, kind: str) -> tuple[str, str | None]:
+    if "xhtml" in kind:
+        return to_text(value), value
+    return text_and_html(value) if "html" in kind else (value, None)
 
 
 def _plain(detail: Any) -> str:
-    value = detail["value"] if detail else ""
+    value = detail["value"] if isinstance(detail, dict) and "value" in detail else ""
     # RSS does not say whether a title is HTML, and "Vec<T>" or "<ACME> BUYS" is not.
-    tagged = re.search(r"</\w+>|<br\b|<img\s", value)
-    if detail and "html" in detail["type"] and (tagged or "&" in value):
-        value = to_text(value if tagged else value.replace("<", "&lt;"))
+    tagged = re.search(r"</\w++>|<br\b|<img\s", value)
+    if value and "html" in detail["type"] and (tagged or "&" in value):
+        value = text_and_html(value)[0] if tagged else to_text(value.replace("<", "&lt;"))
     return " ".join(value.split())
 
 
+def _authors(holder: Any) -> str | None:
+    people = holder.get("authors") if isinstance(holder, dict) else None
+    return (
+        names(_name(each) for each in people if isinstance(each, dict)) if isinstance(people, list) else None
+    )
+
+
+def _name(author: Any) -> str:
+    """RSS writes "ada@example.org (Ada Roth)", and people write it every other way."""
+    written = html.unescape(
+        (author.get("name") or author.get("written") or author.get("email") or "")[:20_000]
+    )
+    if "</" in written:
+        written = to_text(written)
+    if not (address := _ADDRESS.search(written)):
+        return written
+    name = re.sub(r"<>|\(\)", "", written[: address.start()] + written[address.end() :]).strip(' "')
+    return (name[1:-1] if name.startswith("(") and name.endswith(")") else name) or address[0]
+
+
+def _files(entry: Any) -> Iterator[Enclosure]:
+    for link in entry.get("links", []):
+        if link.get("rel") == "enclosure":
+            # feedparser calls a link with no type a page.
+            kind = None if link.get("type") == "text/html" else link.get("type")
+            yield enclosure(link.get("href"), kind, link.get("length"))
+    for each in entry.get("media_content", []):
+        # YouTube still names its Flash player, which nothing can show.
+        if isinstance(each, dict) and each.get("type") != "application/x-shockwave-flash":
+            medium = each.get("medium") or ("image" if "width" in each else None)
+            yield enclosure(each.get("url"), each.get("type"), each.get("filesize"), medium)
+
+
+def _written(entry: Any, name: str) -> str:
+    """An element's text. One that feedparser does not know gives its attributes instead, if it has any."""
+    value = dict.get(entry, name)
+    return value.strip() if isinstance(value, str) else ""
+
+
 def _date(entry: Any) -> datetime | None:
-    for field in ("published_parsed", "updated_parsed"):
-        if parts := dict.get(entry, field):
-            with suppress(ValueError):
+    for field in ("published", "updated"):
+        with suppress(ValueError, IndexError):
+            if parts := _parse_date(with_offset(_written(entry, field))):
                 return datetime(*parts[:6], tzinfo=UTC)  # type: ignore[misc]
     return None
 
 
 def _update_period(feed: Any) -> timedelta | None:
     with suppress(ValueError, OverflowError, ZeroDivisionError):
-        if ttl := feed.get("ttl"):
+        if ttl := _written(feed, "ttl"):
             return timedelta(minutes=int(ttl))
-        if hours := _PERIODS.get(feed.get("sy_updateperiod", "").strip().lower()):
-            return timedelta(hours=hours / int(feed.get("sy_updatefrequency") or 1))
+        if hours := _PERIODS.get(_written(feed, "sy_updateperiod").lower()):
+            return timedelta(hours=hours / int(_written(feed, "sy_updatefrequency") or 1))
     return None

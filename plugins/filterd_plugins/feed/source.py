@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import math
 import time
 from collections.abc import Generator, Iterator
 from contextlib import suppress
@@ -12,9 +13,9 @@ from pydantic import Field
 
 from filterd.api import Config, ConfigPath, Cursor, FilterdError, Item, Response, Source, Unavailable
 from filterd.kit.extras import require_extra
-from filterd.kit.urls import host_of, is_web
-from filterd_plugins.feed.document import Document, NotAFeed
-from filterd_plugins.feed.pace import cache_lifetime, posting_pace
+from filterd.kit.urls import host_of, is_web, unwrapped
+from filterd_plugins.feed.document import Document, NotAFeed, is_json
+from filterd_plugins.feed.pace import cache_lifetime, is_one_edition, posting_pace
 
 MAX_FILE = 256_000_000
 _ACCEPT = "application/atom+xml, application/rss+xml, application/feed+json, application/xml;q=0.9, */*;q=0.5"
@@ -46,7 +47,7 @@ def parse(body: bytes, url: str | None, content_type: str = "") -> Document:
 
     if not body.strip():
         raise NotAFeed("The feed is an empty document.")
-    if body.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] in (b"{", b"["):
+    if is_json(body):
         return parse_json(body, url)
     return parse_xml(body, url, content_type)
 
@@ -66,7 +67,8 @@ class FeedSource(Source[FeedConfig]):
         else:
             cursor.update(_validators(response), digest=_digest(response), unchanged=0, read=now)
         self._note_redirect(cursor, response)
-        pace = 0 if cursor.get("hurried") else max(cursor.get("pace", 0), cache_lifetime(response.headers))
+        hurried = cursor.get("hurried") and not cursor.get("editions")
+        pace = 0 if hurried else max(cursor.get("pace", 0), cache_lifetime(response.headers))
         if pace > 0:
             self.context.poll_again(timedelta(seconds=min(pace, 10**8)))
 
@@ -112,6 +114,11 @@ class FeedSource(Source[FeedConfig]):
         self.context.describe(document.title)
         self.context.warn("cut off", "The feed breaks off before its end." if document.cut_off else None)
         identifier = Identifier(self.context.state, self.context.recall, cursor.get("listed", []))
+        # Only a feed that filterd 0.1 followed can hold entries that are stored under another reading.
+        upgraded = cursor.get("upgraded", math.inf if cursor.get("listed") else None)
+        if upgraded and identifier.misses_any(document.entries, dated_before=upgraded):
+            identifier.carry_over(document.entries, self._as_formerly_read(response))
+        cursor.setdefault("upgraded", upgraded and self.context.now().timestamp())
         entries = identifier.sort(document.entries)
         started = time.monotonic()
         # Feeds list the newest first; item numbers should rise with time.
@@ -124,7 +131,10 @@ class FeedSource(Source[FeedConfig]):
             identifier.remember(item)
             yield item
         cursor["hurried"] = bool(cursor.get("listed")) and 0 < len(entries.new) == len(entries.listed)
-        if cursor["hurried"] and not cursor.get("gap"):
+        cursor["editions"] = is_one_edition(document)
+        if cursor["hurried"] and cursor["editions"]:
+            self.context.warn("gap", None)
+        elif cursor["hurried"] and not cursor.get("gap"):
             cursor["gap"] = True
             self.context.warn(
                 "gap",
@@ -140,6 +150,12 @@ class FeedSource(Source[FeedConfig]):
         cursor["listed"] = entries.listed or cursor.get("listed", [])
         cursor["pace"] = posting_pace(document, self.context.now())
         return True
+
+    def _as_formerly_read(self, response: Response) -> list[Item]:
+        from filterd_plugins.feed import former
+
+        base = response.url if is_web(response.url) else None
+        return former.read(response.body, base, response.headers.get("content-type", ""))
 
     def _note_redirect(self, cursor: Cursor, response: Response) -> None:
         """Adopt a new address once it has given this same feed several times running."""
@@ -157,7 +173,9 @@ class FeedSource(Source[FeedConfig]):
         try:
             require_extra("fulltext", "trafilatura")
             if item.url:
-                item = with_full_text(item, self._get(item.url, {"accept": "text/html, */*;q=0.5"}))
+                item = with_full_text(
+                    item, self._get(unwrapped(item.url), {"accept": "text/html, */*;q=0.5"})
+                )
         except FilterdError as error:
             self.context.warn("full text", f"An entry kept its teaser. {error}")
         return item

@@ -1,0 +1,49 @@
+"""Files that people give to the wrong command."""
+
+import re
+
+from filterd.api import FilterdError, UsageError
+
+_START = 100_000
+_JSON = r"\s*+[\[{]"
+# By name: how such a file starts or what it holds, what it is, and the command that takes it.
+_FORMATS = {
+    "export": (
+        r'\s*+\{\s*+"type":\s*+"filterd"',
+        "an export from filterd",
+        "Give it to `filterd import FILE`.",
+    ),
+    "backup": (r"SQLite format 3", "a database", "If it is filterd's, give it to `filterd restore FILE`."),
+    "opml": (
+        r"\s*+<.{0,2000}?(?<=<)opml\b",
+        "a list of feeds (OPML)",
+        "Give it to `filterd feed import FILE`.",
+    ),
+    "feed": (
+        rf'\s*+(?:<[?!][^<>]*+>\s*+)*+<(?:rss|feed|rdf:RDF)\b|{_JSON}.*?"version":\s*+"[^"]{{0,20}}jsonfeed',
+        "a feed",
+        "Give it to `filterd feed add FILE`.",
+    ),
+    "starred": (
+        rf'{_JSON}.*?(?:com\.google\\?/starred|global\.saved|"(?:crawlTimeMsec|timestampUsec|streamId|originId'
+        r'|story_permalink|feed_id|starred)"\s*+:|"(?:alternate|canonical)"\s*+:\s*+\[)'
+        r'|\s*+\[\s*+\{(?=.*?"url"\s*+:)(?=.*?"title"\s*+:)',
+        "a feed reader's list of starred articles",
+        "Give it to `filterd saved import FILE`.",
+    ),
+    "mbox": (
+        r"From \S++ ++\w{3} \w{3} .{10,40}?\n[\w-]++:",
+        "a mailbox (mbox)",
+        'Name it in the config, as a source with type = "mbox".',
+    ),
+}
+
+
+def refuse_other_than(expected: str, data: bytes, error: type[FilterdError] = UsageError) -> None:
+    """Raises if the file is plainly of another format that filterd reads, and says which command takes it."""
+    start = data[:_START].decode("utf-8-sig", "replace")
+    for name, (pattern, what, advice) in _FORMATS.items():
+        if re.match(pattern, start, re.DOTALL):
+            if name != expected:
+                raise error(f"This is {what}. {advice}")
+            return
