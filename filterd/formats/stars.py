@@ -19,6 +19,7 @@ _PLAIN_KEYS = {"content", "published", "published_at", "created_at", "feed_id", 
 # Only Inoreader says when an item was starred. The others' nearest times stand in.
 _SAVED_KEYS = ("starred", "timestampusec", "crawltimemsec", "changed_at", "created_at")
 _OWN_TAG = re.compile(r"user/[^/]+/(?:label/|state/.*)", re.IGNORECASE)
+_START = re.compile(r'[\s\[]*\{\s*"')
 _REFERENCE = re.compile(r"&#?\w+;")
 
 
@@ -27,10 +28,10 @@ def read_stars(text: str) -> list[Imported | Skipped] | None:
     try:
         document = json.loads(text, object_hook=_lower_keys, strict=False)
     except json.JSONDecodeError as error:
-        if error.msg == "Extra data":
+        if error.msg == "Extra data" or not _START.match(text):
             return None
         raise UsageError(
-            f"The JSON is damaged or cut short at line {error.lineno}, column {error.colno} ({error.msg})."
+            f"The JSON is damaged or cut short at line {error.lineno}, column {error.colno}."
         ) from None
     except (RecursionError, ValueError):
         return None
