@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from learning.topics import ANALYSER, TOPICS, story
 
 from filterd.api import Item
 from filterd.learn.naming import keywords
 from filterd.learn.topics import SMALLEST_TOPIC, find_topics
+from learning.topics import ANALYSER, TOPICS, story
 
 
 @pytest.mark.parametrize("wanted", [2, 3, 4])
