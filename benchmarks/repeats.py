@@ -15,7 +15,6 @@ from pathlib import Path
 
 from workload import parser
 
-from filterd.engine.cycle.ingest import ingest
 from filterd.engine.facade import Filterd
 from filterd.engine.hosting.cleaning import clean
 from filterd.evaluate.stream import read_stream
@@ -29,7 +28,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home, closing(Filterd(Path(home))) as library:
         source = library.core.store.endpoints.ensure("source", "stream", "feed")
         for start in range(0, len(items), 250):
-            ingest(library.core, source, items[start : start + 250])
+            library.core.ingest.add(source, items[start : start + 250])
         stored = {each.id: each for each in library.reading.items()}
     words = {
         number: " ".join(f"{each.item.title} {each.item.text}".lower().split())

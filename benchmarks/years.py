@@ -10,7 +10,6 @@ import random
 import re
 import shutil
 import tempfile
-import threading
 import time
 from contextlib import closing
 from dataclasses import replace
@@ -20,8 +19,6 @@ from pathlib import Path
 from workload import Cost, Feeds, alternate, as_html, filterd, make_home, parser, query
 
 from filterd.api import Item
-from filterd.engine.cycle.ingest import ingest
-from filterd.engine.cycle.upkeep import upkeep
 from filterd.engine.facade import Filterd
 from filterd.engine.hosting.cleaning import clean
 from filterd.evaluate.stream import Stream, read_stream
@@ -52,7 +49,7 @@ def grow(home: Path, stream: Stream, days: int) -> None:
             numbers = range(day * ITEMS_A_DAY, (day + 1) * ITEMS_A_DAY)
             items = [clean(fresh_item(stream, number), now) for number in numbers]
             feed = feeds[day % len(feeds)]
-            ingest(core, feed, items)
+            core.ingest.add(feed, items)
             # The marks by which the feed plugin knows an entry again.
             marks = {key: f'["{item.id}"]' for item in items for key in Traits.parse(item.id).keys}
             core.store.endpoints.set_state(feed.id, marks)
@@ -61,7 +58,7 @@ def grow(home: Path, stream: Stream, days: int) -> None:
             for pick in random.Random(day).sample(picks, min(due, len(picks))):
                 relevant = pick.interest in stream.labels[(pick.id - 1) % len(stream.items)]
                 library.judging.mark([pick.id], relevant, pick.interest)
-            upkeep(core, threading.Event())
+            core.pruner.prune_daily()
         judgments = len(library.judging.in_force())
     size = (home / "filterd.db").stat().st_size / 1e6
     print(f"{days} days: {query(home, 'status')['items']} items kept, {judgments} judgments, {size:.0f} MB")

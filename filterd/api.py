@@ -284,6 +284,9 @@ class Context(Protocol):
     def describe(self, title: str) -> None:
         """Give the source a title."""
 
+    def moved_to(self, url: str | None) -> None:
+        """Say where the source has moved for good, for lists and exports. None means that it has not."""
+
     def poll_again(self, after: timedelta) -> None:
         """Suggest when to fetch next. Zero means that more is waiting."""
 
@@ -346,6 +349,9 @@ class Sink(_Plugin[ConfigT], ABC):
 
     batch_size: int = 1
     """The most picks that one call of `deliver` takes."""
+    per_interest: bool = False
+    """True if each interest has a place of its own. A pick that a daily limit held back for one of its
+    interests then comes a second time, with the same key and that interest added."""
 
     @abstractmethod
     def deliver(self, picks: Sequence[Pick]) -> None:

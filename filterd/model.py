@@ -1,6 +1,6 @@
 """The records that the store, the engine and the shells pass around. Times are Unix seconds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -16,8 +16,13 @@ DEFAULT_LEARNER = "logistic-rocchio"
 EXAMPLE = "example"
 """The origin of the judgments that `--like` and `--from-folder` make."""
 
+Clock = Callable[[], float]
 RuleField = Literal["sender", "list", "author", "site", "phrase"]
-DeliveryState = Literal["pending", "done", "obsolete", "parked", "reverting", "reverted"]
+DeliveryState = Literal[
+    "pending", "done", "obsolete", "parked", "reverting", "reverted", "retracting", "retracted"
+]
+"""The user asks for a delivery to be reverted; rejecting its item has it retracted."""
+StateName = Literal["picked", "unread", "shown", "opened", "cleared", "saved", "relevant", "irrelevant"]
 
 
 def as_label(text: str | None) -> str | None:
@@ -82,7 +87,9 @@ class Endpoint:
     name: str
     type: str
     options: dict[str, Any] | None
-    """A feed's options. The others have theirs in the config."""
+    """None where the config holds them."""
+    moved_to: str | None
+    """The address that a feed has moved to for good."""
     title: str | None
     folder: str | None
     active: bool
@@ -102,13 +109,22 @@ class Endpoint:
     def label(self) -> str:
         return self.title or self.name
 
+    @property
+    def is_feed(self) -> bool:
+        return self.type == "feed"
+
+    @property
+    def in_config(self) -> bool:
+        """False for a feed that was added by command, which the store alone knows."""
+        return self.options is None
+
     def waits(self, until: float, now: float) -> bool:
         """A last try in the future means that the clock was set back, and then nothing waits."""
         return (self.tried or 0) - 60 <= now < until
 
     def is_among(self, names: Sequence[str]) -> bool:
         """Whether a scope takes this source in: by name, title, folder or the word "feeds". None means all."""
-        own = {self.name.casefold(), self.label.casefold(), *(["feeds"] if self.type == "feed" else [])}
+        own = {self.name.casefold(), self.label.casefold(), *(["feeds"] if self.is_feed else [])}
         folder = f"{self.folder or ''}/".casefold()
         return not names or any(
             name in own or folder.startswith(f"{name}/") for name in map(str.casefold, names)
@@ -138,6 +154,8 @@ class Decision:
     picked: bool
     rule: str | None = None
     from_backlog: bool = False
+    words: str = ""
+    """Those that spoke most for a pick, to show with it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -165,10 +183,40 @@ class Entry:
 class Judgment:
     item: int
     title: str
+    url: str | None
     interest: str
     relevant: bool
     origin: str
     at: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadingState:
+    """When the reader first did each thing to an item. None where they have not, or have taken it back."""
+
+    shown: float | None = None
+    opened: float | None = None
+    cleared: float | None = None
+    saved: float | None = None
+    changed: float | None = None
+    """When it was last opened, cleared, saved or any of that taken back."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search:
+    """Which stored items to list. Every condition that is given must hold."""
+
+    query: str = ""
+    interest: int | None = None
+    """It picked them, or they were judged for it."""
+    sources: Sequence[int] | None = None
+    since: float | None = None
+    until: float | None = None
+    """These two go by the date of publication."""
+    state: StateName | None = None
+    private: bool | None = None
+    order: Literal["newest", "saved", "changed"] = "newest"
+    """By arrival, or by that time in their `ReadingState`; the latest comes first."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -96,12 +96,10 @@ def add(
     ] = None,
 ) -> None:
     """Ask for an account's details, check them, and write its source and sink into the config."""
-    from filterd.engine.library import accounts
-
-    core = library(context).core
-    if name in core.settings.sources and output.interactive():
+    filterd = library(context)
+    if name in filterd.settings.sources and output.interactive():
         name = typer.prompt(f"There is an account called {name}. A name for this one")
-    accounts.check_name(core, name)
+    filterd.accounts.check_name(name)
     user = user or _ask("Your mail address", "the address")
     domain = user.rpartition("@")[2].lower()
     if not host:
@@ -132,9 +130,9 @@ def add(
             pass
         mail = Treatment(answer)
     sink = None if mail is Treatment.none else {"type": "imap", "mail": str(mail or Treatment.copy)}
-    accounts.add_account(core, name, source, sink, password, output.say, _read_line)
-    output.say(f"Added {name} to {core.home.config}.")
-    running = core.home.runner()
+    filterd.accounts.add(name, source, sink, password, output.say, _read_line)
+    output.say(f"Added {name} to {filterd.home.config}.")
+    running = filterd.home.runner()
     output.say(
         f"Have the daemon read it: kill -HUP {running}"
         if running
@@ -146,9 +144,7 @@ def login(
     context: typer.Context, account: Annotated[str, typer.Argument(help="Its name in the config.")]
 ) -> None:
     """Log in to an OAuth2 account. The browser can be on another device."""
-    from filterd.engine.library.accounts import log_in
-
-    log_in(library(context).core, account, output.say, _read_line)
+    library(context).accounts.log_in(account, output.say, _read_line)
     output.say(f"Logged in to {account}. Its tokens now renew themselves.")
 
 

@@ -28,6 +28,9 @@ _COMMANDS = {
         "open": "reading:open_item",
         "why": "reading:why",
         "done": "judging:done",
+        "save": "saved:save",
+        "unsave": "saved:unsave",
+        "saved": "saved:saved",
         "web": "web:web",
     },
     "Teach": {

@@ -38,7 +38,8 @@ def _interest_names(context: typer.Context, incomplete: str) -> list[str]:
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
-ItemId = Annotated[int, typer.Argument(metavar="ID", help="An item's ID.")]
+ItemId = Annotated[str, typer.Argument(metavar="ID", help="An item's ID or URL.")]
+ItemIds = Annotated[list[str], typer.Argument(metavar="ID...", help="Items' IDs or URLs.")]
 InterestName = Annotated[str, typer.Argument(metavar="NAME", autocompletion=_interest_names)]
 AnyInterest = Annotated[
     str | None, typer.Argument(metavar="[INTEREST]", help="By default, all.", autocompletion=_interest_names)

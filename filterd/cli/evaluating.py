@@ -15,7 +15,7 @@ from filterd.model import DEFAULT_LEARNER
 from filterd.wording import count
 
 if TYPE_CHECKING:
-    from filterd.engine.core import Core
+    from filterd.engine.facade import Filterd
     from filterd.evaluate.hindsight import Hindsight
 
 _SIGNIFICANT = 0.05
@@ -35,28 +35,29 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Is it working for you? See how each learner would have done on your own judgments or folders."""
-    core = library(context).core
+    filterd = library(context)
     if folders and interest:
         raise UsageError("Give either an interest or --folders.")
     installed = [
-        each.name for each in core.plugins.all(["learner"]) if each.kind == "learner" and each.loaded
+        each.name for each in filterd.bench.plugins.all(["learner"]) if each.kind == "learner" and each.loaded
     ]
     learners = learner or list(dict.fromkeys([DEFAULT_LEARNER, "keyword", *installed]))
     if folders:
-        _on_folders(core, folders, learners, as_json)
+        _on_folders(filterd, folders, learners, as_json)
     else:
-        _on_judgments(core, interest, learners, as_json)
+        _on_judgments(filterd, interest, learners, as_json)
 
 
-def _on_judgments(core: Core, name: str | None, learners: list[str], as_json: bool) -> None:
+def _on_judgments(filterd: Filterd, name: str | None, learners: list[str], as_json: bool) -> None:
     from filterd.evaluate.hindsight import look_back
 
-    interests = [core.interest(name)] if name else core.store.interests.all()
+    interests = [filterd.interests.get(name)] if name else filterd.bench.store.interests.all()
     steps = itertools.count(1)
     with output.progress("Replaying") as progress:
         total = len(interests) * len(learners)
         findings = [
-            look_back(core, each, learners, lambda: progress(next(steps), total)) for each in interests
+            look_back(filterd.bench, each, learners, lambda: progress(next(steps), total))
+            for each in interests
         ]
     if as_json:
         output.print_json_array(map(asdict, findings))
@@ -101,13 +102,13 @@ def _tell(finding: Hindsight) -> None:
     output.say(f"{'The other differences' if clear else 'The differences'} could be chance.\n")
 
 
-def _on_folders(core: Core, account: str, learners: list[str], as_json: bool) -> None:
-    from filterd.evaluate.folders import FEWEST_MESSAGES, MOST_MESSAGES, read_folders, refile
+def _on_folders(filterd: Filterd, account: str, learners: list[str], as_json: bool) -> None:
+    from filterd.evaluate.folders import FEWEST_MESSAGES, MOST_MESSAGES, refile
     from filterd.evaluate.measures import Share
 
     with output.progress("Reading") as progress:
-        folders = read_folders(core, account, progress)
-    results = list(refile(core, folders, learners))
+        folders = filterd.own_folders(account, MOST_MESSAGES, progress)
+    results = list(refile(filterd.bench, folders, learners))
     if as_json:
         output.print_json_array(map(asdict, results))
         return

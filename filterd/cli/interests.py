@@ -170,7 +170,7 @@ def rename(context: typer.Context, name: InterestName, new_name: str) -> None:
     filterd = library(context)
     filterd.interests.rename(name, new_name)
     output.say(f"Renamed {name} to {new_name}.")
-    for sink, section in filterd.core.settings.sinks.items():
+    for sink, section in filterd.settings.sinks.items():
         if name.casefold() in map(str.casefold, section.interests):
             output.note(f"Change the name in sinks.{sink}.interests too.")
 
@@ -205,7 +205,7 @@ def remove(context: typer.Context, name: InterestName, yes: Yes = False) -> None
     filterd = library(context)
     confirm(f"Remove {filterd.interests.get(name).name} and its judgments for good?", yes)
     filterd.interests.remove(name)
-    has_folder = any("account" in section.plugin_options for section in filterd.core.settings.sinks.values())
+    has_folder = any("account" in section.plugin_options for section in filterd.settings.sinks.values())
     output.say(
         f"Removed {name}."
         + (" Its mail folder is left as it is, with all that it holds." if has_folder else "")

@@ -8,24 +8,24 @@ import typer
 
 from filterd.api import UsageError
 from filterd.cli import output
-from filterd.cli.common import AnyInterest, AsJson, InterestOption, library
+from filterd.cli.common import AnyInterest, AsJson, InterestOption, ItemIds, library
 from filterd.cli.reading import show_heading
 from filterd.wording import ago, count
 
 
-class Verdict(StrEnum):
+class Relevance(StrEnum):
     relevant = "relevant"
     irrelevant = "irrelevant"
 
 
 def mark(
     context: typer.Context,
-    verdict: Verdict,
-    numbers: Annotated[list[int], typer.Argument(metavar="ID...")],
+    verdict: Relevance,
+    numbers: ItemIds,
     interest: InterestOption = None,
 ) -> None:
     """Judge items, by default for the interest that picked them. The profile learns at once."""
-    for each in library(context).judging.mark(numbers, verdict is Verdict.relevant, interest):
+    for each in library(context).judging.mark(numbers, verdict is Relevance.relevant, interest):
         output.say(f"{each.item.id} is {verdict} to {each.interest.name}: {each.item.item.title}")
         if each.also_picked_by:
             output.say(
@@ -40,10 +40,10 @@ def undo(context: typer.Context) -> None:
 
 def done(
     context: typer.Context,
-    numbers: Annotated[list[int] | None, typer.Argument(metavar="[ID]...")] = None,
+    numbers: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Clear the whole inbox.")] = False,
 ) -> None:
-    """Clear items from the inbox, teaching nothing."""
+    """Clear items from the inbox without judging them."""
     if everything == bool(numbers):
         raise UsageError("Give either some IDs or --all.")
     output.say(f"Cleared {count(library(context).judging.done(numbers or None), 'item')}.")

@@ -18,9 +18,7 @@ def backup(
     context: typer.Context, target: Annotated[Path, typer.Argument(metavar="FILE|FOLDER")] = Path()
 ) -> None:
     """Copy the database, also while the daemon runs. The config is not in it."""
-    from filterd.engine.library import backups
-
-    output.say(f"Wrote {backups.backup(library(context).core, target)}")
+    output.say(f"Wrote {library(context).backups.backup(target)}")
 
 
 def restore(context: typer.Context, file: Path, yes: Yes = False) -> None:
@@ -39,12 +37,11 @@ def export(
     file: Annotated[Path | None, typer.Argument(help="By default, standard output.")] = None,
 ) -> None:
     """Write the feeds, the interests, and the judgments with their text, as JSON Lines."""
-    from filterd.engine.library import exporting
     from filterd.store.database import is_ours
 
     if file and (is_ours(file) or file.is_dir() or not file.parent.is_dir()):
         raise UsageError(f"Cannot write to {file}. Name a new file in a folder that exists.")
-    records = exporting.export(library(context).core)
+    records = library(context).export()
     data = b"".join(f"{record.model_dump_json()}\n".encode() for record in records)
     if file is None or str(file) == "-":
         sys.stdout.buffer.write(data)
@@ -62,9 +59,7 @@ def import_records(
     ],
 ) -> None:
     """Add an export to what is here."""
-    from filterd.engine.library import importing
-
-    outcome = importing.import_records(library(context).core, file)
+    outcome = library(context).import_export(file)
     for note in outcome.notes:
         output.note(note)
     kinds = "feed", "interest", "judgment", "item"
@@ -73,10 +68,8 @@ def import_records(
 
 def rebuild(context: typer.Context) -> None:
     """Derive the statistics, the search index and the profiles afresh, and shrink the database."""
-    from filterd.engine.library import backups
-
     with output.progress("Counting") as progress:
-        backups.rebuild(library(context).core, progress)
+        library(context).backups.rebuild(progress)
     output.say("Rebuilt the statistics, the search index and the profiles.")
 
 
@@ -86,17 +79,12 @@ def forget(
     yes: Yes = False,
 ) -> None:
     """Erase a source's items from the database, with their judgments. No mail is touched."""
-    from filterd.engine.library import backups
-
-    core = library(context).core
-    source = core.source(name)
-    label, judgments = (
-        without_secrets(source.label),
-        count(core.store.pruning.judged_of_source(source.id), "judgment"),
-    )
+    filterd = library(context)
+    source, judged = filterd.backups.at_stake(name)
+    label, judgments = without_secrets(source.label), count(judged, "judgment")
     confirm(f"Erase all that is stored from {label}, and {judgments} of it, for good?", yes)
-    output.say(f"Erased {count(backups.forget(core, source), 'item')} and {judgments} from {label}.")
+    output.say(f"Erased {count(filterd.backups.forget(source), 'item')} and {judgments} from {label}.")
     if source.active:
         output.note("It is still a source, so what is new will be stored.")
-    for copy in sorted(core.home.data_folder.glob("filterd.db.*")):
+    for copy in sorted(filterd.home.data_folder.glob("filterd.db.*")):
         output.note(f"{copy} may still hold its text, as may your backups.")

@@ -94,11 +94,9 @@ def try_source(
     as_json: AsJson = False,
 ) -> None:
     """Run a source once from an empty cursor and print its items, storing nothing."""
-    from filterd.engine.hosting import trials
-
     given = dict(map(_option, options or ()))
     try:
-        items, cursor = trials.try_source(library(context).core, target, given, limit)
+        items, cursor = library(context).trials.source(target, given, limit)
     except FilterdError:
         raise
     except Exception as error:

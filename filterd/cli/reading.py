@@ -11,6 +11,7 @@ import typer
 from filterd.api import FilterdError
 from filterd.cli import output
 from filterd.cli.common import AnyInterest, AsJson, InterestOption, ItemId, library, show_entries
+from filterd.cli.filters import FromSource, InState, Query, Since, Until, search_of
 from filterd.kit.urls import without_secrets
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ def inbox(
         )
     elif entries:
         show_entries(entries)
+        filterd.judging.report([each.id for each in entries], "show")
     elif not filterd.interests.names():
         output.note(
             'No picks, since there are no interests yet. Add one: filterd interest add NAME "DESCRIPTION"'
@@ -56,34 +58,40 @@ def inbox(
 
 def items(
     context: typer.Context,
-    query: Annotated[
-        list[str] | None, typer.Argument(help='Words, "phrases" and prefix*, all of which must occur.')
-    ] = None,
+    query: Query = None,
+    interest: InterestOption = None,
+    source: FromSource = None,
+    since: Since = None,
+    until: Until = None,
+    state: InState = None,
     limit: Annotated[int, typer.Option(min=0, help="0 means no limit.")] = 50,
     as_json: AsJson = False,
 ) -> None:
     """List or search everything stored, newest first."""
-    found = library(context).reading.items(" ".join(query or []), limit)
+    filterd = library(context)
+    found = filterd.reading.find(search_of(filterd, query, interest, source, since, until, state), limit)
     if as_json:
-        output.print_json_array(map(_item_json, found))
+        output.print_json_array(map(item_json, found))
     elif rows := [
         (each.id, _date(each), without_secrets(each.source_title)[:24], each.item.title) for each in found
     ]:
         output.table(["ID", "Date", "Source", "Title"], rows)
     else:
+        stored = any(filterd.reading.items(limit=1))
         output.note(
-            "Nothing matches." if query else "Nothing is stored yet. Add a feed: filterd feed add URL"
+            "Nothing matches." if stored else "Nothing is stored yet. Add a feed: filterd feed add URL"
         )
 
 
 def show(context: typer.Context, number: ItemId, as_json: AsJson = False) -> None:
     """Read one item."""
-    reading = library(context).reading
-    stored = reading.item(number)
-    others = reading.same_story(stored)
+    filterd = library(context)
+    stored = filterd.reading.item(number)
+    others = filterd.reading.same_story(stored)
     if as_json:
-        output.print_json(_item_json(stored) | {"duplicates": [other.id for other in others]})
+        output.print_json(item_json(stored) | {"duplicates": [other.id for other in others]})
         return
+    filterd.judging.report([stored.id], "open")
     show_heading(stored)
     for other in others:
         output.say(f"Also as {other.id}, in {without_secrets(other.source_title)}")
@@ -105,9 +113,11 @@ def open_item(context: typer.Context, number: ItemId) -> None:
     """Open an item's link in the browser."""
     import webbrowser
 
-    url = library(context).reading.item(number).item.url
-    if not url:
-        raise FilterdError(f"Item {number} has no link. Read it with: filterd show {number}")
+    filterd = library(context)
+    stored = filterd.reading.item(number)
+    if not (url := stored.item.url):
+        raise FilterdError(f"Item {stored.id} has no link. Read it with: filterd show {stored.id}")
+    filterd.judging.report([stored.id], "open")
     if not webbrowser.open(url):
         output.note("No browser was found. The link is:")
         output.say(url)
@@ -121,7 +131,7 @@ def why(
     stored, explanations = reading.item(number), reading.why(number, interest)
     if as_json:
         output.print_json(
-            {"id": number, "title": stored.item.title, "interests": list(map(asdict, explanations))}
+            {"id": stored.id, "title": stored.item.title, "interests": list(map(asdict, explanations))}
         )
         return
     show_heading(stored)
@@ -160,7 +170,7 @@ def _date(stored: Stored) -> str:
     return stored.item.published.astimezone().date().isoformat() if stored.item.published else ""
 
 
-def _item_json(stored: Stored) -> dict[str, Any]:
+def item_json(stored: Stored) -> dict[str, Any]:
     item = stored.item
     return {
         "id": stored.id,

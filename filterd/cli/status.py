@@ -11,7 +11,7 @@ from filterd.cli.common import AsJson, library
 from filterd.wording import ago, count
 
 if TYPE_CHECKING:
-    from filterd.engine.library.status import Health
+    from filterd.engine.library.status import EndpointStatus
 
 
 def status(context: typer.Context, as_json: AsJson = False) -> None:
@@ -65,9 +65,9 @@ def doctor(context: typer.Context, as_json: AsJson = False) -> None:
     raise typer.Exit(0 if all(finding.ok for finding in findings) else 1)
 
 
-def _state(health: Health) -> str:
-    return health.error or (f"ok, {ago(health.succeeded)}" if health.succeeded else "not run yet")
+def _state(endpoint: EndpointStatus) -> str:
+    return endpoint.error or (f"ok, {ago(endpoint.succeeded)}" if endpoint.succeeded else "not run yet")
 
 
-def _json(health: Health) -> dict[str, Any]:
-    return vars(health) | {"succeeded": output.iso(health.succeeded)}
+def _json(endpoint: EndpointStatus) -> dict[str, Any]:
+    return vars(endpoint) | {"succeeded": output.iso(endpoint.succeeded)}

@@ -23,7 +23,7 @@ def web(
 
     start_logging(logging.WARNING)
     filterd = library(context)
-    served = filterd.core.store.meta("web port") if filterd.core.home.runner() else None
+    served = filterd.access.daemon_port if filterd.home.runner() else None
     if served and port in (None, served):
         output.note("The daemon serves the page already.")
         output.say("\n".join(login_links(filterd, served)))
@@ -31,7 +31,7 @@ def web(
     signals: queue.SimpleQueue[int] = queue.SimpleQueue()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda received, frame: signals.put(received))
-    server = WebServer(filterd.core, port)
+    server = WebServer(filterd, port)
     output.say("\n".join(login_links(filterd, server.port)))
     output.note("Keep the link to yourself: it logs in. Ctrl-C stops serving.")
     signals.get()

@@ -7,7 +7,6 @@ import os
 import queue
 import signal
 import socket
-import threading
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -16,15 +15,10 @@ from typing import TYPE_CHECKING
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from filterd.api import FilterdError
-from filterd.daemon.pushes import listen_for_pushes
-from filterd.engine.core import Core, analyser_for
-from filterd.engine.cycle.runner import Runner
 from filterd.engine.facade import Filterd
-from filterd.engine.hosting.context import check_config
 from filterd.host.config import Settings
 from filterd.host.home import Home
 from filterd.host.plugins import describe
-from filterd.store.notices import CORE
 
 if TYPE_CHECKING:
     from filterd.web.server import WebServer
@@ -39,7 +33,7 @@ class Daemon:
 
     def __init__(self, filterd: Filterd) -> None:
         self._filterd = filterd
-        self._runner = Runner(filterd.core)
+        self._runner = filterd.start()
         self._trouble: str | None = None
         self._scheduler = BackgroundScheduler(timezone=UTC)
         # Due times live in the database, so one late tick after a suspend catches up with everything.
@@ -51,11 +45,7 @@ class Daemon:
             next_run_time=datetime.now(UTC),
         )
         self._scheduler.start()
-        for source in filterd.core.store.endpoints.configured("source"):
-            threading.Thread(
-                target=listen_for_pushes, args=(filterd.core, self._runner, source), daemon=True
-            ).start()
-        self._web = _start_web(filterd.core)
+        self._web = _start_web(filterd)
 
     def stop(self) -> None:
         if self._web:
@@ -73,22 +63,23 @@ class Daemon:
             self._trouble = describe(error)
         else:
             self._trouble = None
-            notify("WATCHDOG=1")
+            # filterd's own work is tried again every minute. If it keeps failing, systemd should know.
+            if self._runner.fault is None:
+                notify("WATCHDOG=1")
 
 
-def _start_web(core: Core) -> WebServer | None:
+def _start_web(filterd: Filterd) -> WebServer | None:
     """Mail is still filtered if the page cannot be served."""
     server = trouble = None
-    if core.settings.web and core.settings.web.enabled:
+    if filterd.settings.web and filterd.settings.web.enabled:
         from filterd.web.server import WebServer
 
         try:
-            server = WebServer(core)
+            server = WebServer(filterd)
             log.info("Serving the page on port %d. `filterd web` prints its link", server.port)
         except FilterdError as error:
             log.error("%s", trouble := str(error))
-    core.store.notices.set(CORE, "web", trouble, core.clock())
-    core.store.set_meta("web port", server.port if server else 0)
+    filterd.access.note_serving(server.port if server else None, trouble)
     return server
 
 
@@ -108,7 +99,7 @@ def _run(home: Home, settings: Settings | None, signals: queue.SimpleQueue[int])
     """Returns None when told to stop, and the settings in force when a command needs the home to itself."""
     with home.runner_lock(patience=120 if settings else 0.1):
         filterd = Filterd(home, settings=settings)
-        filterd.core.store.require_sound()
+        filterd.check_store()
         daemon = Daemon(filterd)
         log.info("Running on %s", home.data_folder)
         notify("READY=1")
@@ -125,7 +116,7 @@ def _run(home: Home, settings: Settings | None, signals: queue.SimpleQueue[int])
         elif received:
             signals.put(received)
         daemon.stop()
-    return None if stopping else filterd.core.settings
+    return None if stopping else filterd.settings
 
 
 def _stand_aside(home: Home, signals: queue.SimpleQueue[int]) -> bool:
@@ -161,8 +152,7 @@ def _reread(home: Home) -> Filterd | None:
     filterd = None
     try:
         filterd = Filterd(home)
-        check_config(filterd.core)
-        analyser_for(filterd.core.settings.languages)
+        filterd.check_config()
     except FilterdError as error:
         log.error("Kept the old config. %s", error)
         if filterd:

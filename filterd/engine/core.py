@@ -1,35 +1,82 @@
-"""What every part of the engine shares. Costly parts are imported and built on first use."""
+"""Builds the engine's parts, and hands each what it uses. No part is given this object, and no shell uses it.
+
+Parts are imported when first asked for, so that a short command loads only its own.
+"""
 
 from __future__ import annotations
 
-import json
+import tempfile
+import threading
 import time
-from collections.abc import Callable
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from filterd.api import UsageError
+from filterd.engine.catalog import Catalog
+from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.host.config import Settings, load_settings
 from filterd.host.home import Home
 from filterd.host.plugins import Plugins
-from filterd.host.validation import suggest
-from filterd.kit.urls import without_secrets
-from filterd.model import Endpoint, Interest, Stored
+from filterd.model import Clock
 from filterd.store.store import Store
 
 if TYPE_CHECKING:
-    from filterd.engine.scoring.embeddings import Meanings
+    from filterd.engine.cycle.delivering import Preview
+    from filterd.engine.cycle.health import Health
+    from filterd.engine.cycle.ingest import Ingest
+    from filterd.engine.cycle.outbox import Outbox
+    from filterd.engine.cycle.record import Record
+    from filterd.engine.cycle.retention import Pruner
+    from filterd.engine.cycle.runner import Runner
+    from filterd.engine.cycle.settling import Settling
+    from filterd.engine.cycle.work import Work
+    from filterd.engine.hosting.access import Access
+    from filterd.engine.hosting.configuration import Configuration
+    from filterd.engine.hosting.instances import Instances
+    from filterd.engine.hosting.picks import Picks
+    from filterd.engine.hosting.trials import Sandbox
+    from filterd.engine.scoring.backlog import BacklogSearch
+    from filterd.engine.scoring.embeddings import Embeddings
+    from filterd.engine.scoring.explaining import Explainer
+    from filterd.engine.scoring.matching import Matcher
     from filterd.engine.scoring.profiles import Profiles
     from filterd.host.http import HttpClient
-    from filterd.text.analysis import Analyser
+
+T = TypeVar("T")
+
+
+class _StandIn:
+    """Builds a part when it is first used, and passes every use on to it."""
+
+    def __init__(self, build: Callable[[], object]) -> None:
+        self._build = build
+        self._part: object = None
+        self._building = threading.Lock()
+
+    def __getattr__(self, name: str) -> Any:
+        with self._building:
+            if self._part is None:
+                self._part = self._build()
+        return getattr(self._part, name)
+
+
+def _costly(build: Callable[[Core], T]) -> cached_property[T]:
+    """For a part that imports numpy or the like: others can be handed it without paying for that."""
+
+    @wraps(build)
+    def stand_in(core: Core) -> T:
+        return cast(T, _StandIn(lambda: build(core)))
+
+    return cached_property(stand_in)
 
 
 class Core:
     def __init__(
         self,
         home: Home,
-        clock: Callable[[], float] = time.time,
+        clock: Clock = time.time,
         database: Path | None = None,
         settings: Settings | None = None,
     ) -> None:
@@ -38,79 +85,173 @@ class Core:
         self.settings = settings or load_settings(home.config)
         self.plugins = Plugins(home.plugins)
         self.store = Store(database or home.database)
+        self.catalog = Catalog(self.store, self.settings)
+        self.vocabulary = Vocabulary(self.store, self.settings.languages)
 
-    @cached_property
+    @classmethod
+    @contextmanager
+    def scratch(cls, home: Home, settings: Settings, clock: Clock) -> Iterator[Core]:
+        """The home's plugins and secrets, with these settings and an empty, throw-away database."""
+        with tempfile.TemporaryDirectory() as folder:
+            core = cls(home, clock, Path(folder, "trial.db"), settings)
+            with closing(core.store):
+                core.catalog.register_configured()
+                yield core
+
+    @_costly
     def http(self) -> HttpClient:
         from filterd.host.http import HttpClient
 
         return HttpClient(self.settings.fetch, self.clock)
 
-    @cached_property
+    @_costly
+    def embeddings(self) -> Embeddings:
+        from filterd.engine.scoring.embeddings import Embeddings
+
+        return Embeddings(self.store, self.clock, self.settings.semantic, self.home)
+
+    @_costly
     def profiles(self) -> Profiles:
         from filterd.engine.scoring.profiles import Profiles
 
-        return Profiles(self)
+        return Profiles(self.store, self.clock, self.plugins, self.vocabulary, self.embeddings)
+
+    @_costly
+    def explainer(self) -> Explainer:
+        from filterd.engine.scoring.explaining import Explainer
+
+        return Explainer(self.store, self.profiles, self.vocabulary)
+
+    @_costly
+    def matcher(self) -> Matcher:
+        from filterd.engine.scoring.matching import Matcher
+
+        return Matcher(self.store, self.profiles)
+
+    @_costly
+    def backlog(self) -> BacklogSearch:
+        from filterd.engine.scoring.backlog import BacklogSearch
+
+        return BacklogSearch(self.store, self.clock, self.profiles, self.embeddings, self.explainer)
 
     @cached_property
-    def meanings(self) -> Meanings:
-        from filterd.engine.scoring.embeddings import Meanings
+    def configuration(self) -> Configuration:
+        from filterd.engine.hosting.configuration import Configuration
 
-        return Meanings(self)
+        return Configuration(self.settings, self.home, self.plugins)
 
-    @property
-    def analyser(self) -> Analyser:
-        """For the languages of the stored counts. Only the runner moves those on to the config's."""
-        stored = self.store.meta("languages")
-        return analyser_for(tuple(json.loads(stored)) if stored else self.settings.languages)
+    @cached_property
+    def access(self) -> Access:
+        from filterd.engine.hosting.access import Access
 
-    def catch_up(self) -> None:
-        """Bring the stored scores in line with the latest judgments."""
-        if judged := self.store.interests.ahead_of_profiles():
-            self.profiles.refresh(judged)
+        return Access(self.store, self.clock, self.settings.web, self.home.data_folder)
 
-    def interest(self, name: str) -> Interest:
-        interests = self.store.interests.all()
-        for interest in interests:
-            if interest.name.casefold() == name.casefold():
-                return interest
-        hint = suggest(name, [each.name for each in interests]) or "Add one with `filterd interest add`."
-        raise UsageError(f"There is no interest called {name}. {hint}")
+    @cached_property
+    def picks(self) -> Picks:
+        from filterd.engine.hosting.picks import Picks
 
-    def item(self, number: int) -> Stored:
-        if 0 < number < 2**63 and (stored := self.store.items.get(number)):
-            return stored
-        raise UsageError(f"There is no item {number}. `filterd items` lists them.")
+        return Picks(self.store)
 
-    def source(self, name: str) -> Endpoint:
-        """By its name in the config, or a feed's address or title. Removed sources are found too."""
-        self.register_configured()
-        sources = self.store.endpoints.every("source")
-        matches = [source for source in sources if source.name == name] or [
-            source for source in sources if source.label.casefold() == name.casefold() and source.active
-        ]
-        if len(matches) > 1:
-            raise UsageError(f"Several feeds are called {name}. Give the address.")
-        if not matches:
-            known = [label for source in sources if source.active for label in (source.name, source.label)]
-            raise UsageError(
-                without_secrets(f"There is no source called {name}. {suggest(name, set(known))}")
+    @cached_property
+    def outbox(self) -> Outbox:
+        from filterd.engine.cycle.outbox import Outbox
+
+        return Outbox(self.store, self.clock, self.settings)
+
+    @_costly
+    def ingest(self) -> Ingest:
+        from filterd.engine.cycle.ingest import Ingest
+
+        return Ingest(
+            self.store,
+            self.clock,
+            self.settings,
+            self.vocabulary,
+            self.embeddings,
+            self.profiles,
+            self.explainer,
+            self.outbox,
+        )
+
+    @cached_property
+    def record(self) -> Record:
+        from filterd.engine.cycle.record import Record
+
+        return Record(self.store, self.clock, self.matcher, self.settings.sinks)
+
+    @cached_property
+    def health(self) -> Health:
+        from filterd.engine.cycle.health import Health
+
+        return Health(self.store, self.clock, self.settings.fetch)
+
+    @cached_property
+    def pruner(self) -> Pruner:
+        from filterd.engine.cycle.retention import Pruner
+
+        return Pruner(self.store, self.clock, self.settings.retention, self.profiles)
+
+    @cached_property
+    def settling(self) -> Settling:
+        from filterd.engine.cycle.settling import Settling
+
+        return Settling(self.store, self.clock, self.backlog, self.profiles, self.outbox, self.pruner)
+
+    def instances(self, *, keep_state: bool = True) -> Instances:
+        from filterd.engine.hosting.context import Services
+        from filterd.engine.hosting.instances import Instances
+
+        services = Services(self.store, self.clock, self.http, self.picks, self.access, self.home.data_folder)
+        return Instances(self.configuration, services, keep_state=keep_state)
+
+    def borrow(self) -> closing[Instances]:
+        return closing(self.instances(keep_state=False))
+
+    @contextmanager
+    def sandbox(self, settings: Settings) -> Iterator[Sandbox]:
+        from filterd.engine.hosting.trials import Sandbox
+
+        with Core.scratch(self.home, settings, self.clock) as core, closing(core.instances()) as instances:
+            endpoints = [*core.store.endpoints.configured("source"), *core.store.endpoints.configured("sink")]
+            yield Sandbox(
+                core.plugins, core.configuration, instances, {(e.kind, e.name): e for e in endpoints}
             )
-        return matches[0]
 
-    def register_configured(self) -> None:
-        """Give each source and sink of the config a row, and retire the rows of those that left it."""
-        endpoints = self.store.endpoints
-        for kind, sections in (("source", self.settings.sources), ("sink", self.settings.sinks)):
-            wanted = {(name, section.type) for name, section in sections.items()}
-            present = {(each.name, each.type): each for each in endpoints.configured(kind)}
-            for key in present.keys() - wanted:
-                endpoints.update(present[key].id, active=False)
-            for name, plugin in sorted(wanted - present.keys()):
-                endpoints.ensure(kind, name, plugin)
+    def work(self, preview: Preview | None = None) -> Work:
+        """With plugins of its own, which the caller closes."""
+        from filterd.engine.cycle.feedback import PluginFeedback
+        from filterd.engine.cycle.work import Work
 
+        feedback = PluginFeedback(self.store, self.clock, self.picks, self.ingest, self.record)
+        return Work(
+            self.store,
+            self.clock,
+            self.configuration,
+            self.instances(),
+            self.picks,
+            feedback,
+            self.ingest,
+            self.outbox,
+            self.health,
+            preview,
+        )
 
-@lru_cache(maxsize=2)
-def analyser_for(languages: tuple[str, ...]) -> Analyser:
-    from filterd.text.analysis import Analyser
+    def runner(self, preview: Preview | None = None) -> Runner:
+        """Also brings the store in line with the config, which only the holder of the runner's lock may do."""
+        from filterd.engine.cycle.runner import Runner
 
-    return Analyser(languages)
+        self.configuration.check()
+        self.catalog.register_configured()
+        self.vocabulary.follow_config()
+        if self.store.meta("meaning"):
+            self.embeddings.drop_unwanted()
+        return Runner(
+            self.store,
+            self.clock,
+            self.settings.fetch,
+            self.configuration,
+            self.http,
+            self.work(preview),
+            self.settling,
+            self.health,
+        )

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import tempfile
+import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filterd.api import FilterdError
+from filterd.api import FilterdError, Item
 from filterd.engine.core import Core
 from filterd.engine.library.interests import Interests
 from filterd.engine.library.judging import Judging
@@ -24,10 +24,17 @@ if TYPE_CHECKING:
     from filterd.engine.cycle.delivering import Preview
     from filterd.engine.cycle.runner import Runner
     from filterd.engine.hosting.access import Access
+    from filterd.engine.hosting.trials import Trials
+    from filterd.engine.library.accounts import Accounts
+    from filterd.engine.library.backups import Backups
+    from filterd.engine.library.examples import Examples
     from filterd.engine.library.feeds import Feeds
     from filterd.engine.library.filing import Filing
-    from filterd.engine.library.status import Finding, Status
+    from filterd.engine.library.importing import Imported
+    from filterd.engine.library.records import Line
+    from filterd.engine.library.status import Checkup, Finding, Status
     from filterd.engine.library.teaching import Teacher
+    from filterd.engine.scoring.bench import Bench
 
 Progress = Callable[[int, int], None]
 
@@ -46,66 +53,148 @@ class Filterd:
         clock: Callable[[], float] = time.time,
         settings: Settings | None = None,
     ) -> None:
-        self.core = Core(home if isinstance(home, Home) else Home.locate(home), clock, settings=settings)
-        self.interests = Interests(self.core)
-        self.reading = Reading(self.core)
-        self.judging = Judging(self.core)
+        self.core = core = Core(
+            home if isinstance(home, Home) else Home.locate(home), clock, settings=settings
+        )
+        self.home, self.clock, self.settings = core.home, core.clock, core.settings
+        shared = core.store, core.clock, core.catalog
+        self.interests = Interests(*shared, core.vocabulary, core.profiles, core.explainer, core.backlog)
+        self.reading = Reading(*shared, core.vocabulary, core.profiles, core.explainer, core.picks)
+        self.judging = Judging(*shared, core.record)
 
     def close(self) -> None:
         self.core.store.close()
 
-    @cached_property
+    @property
     def access(self) -> Access:
-        from filterd.engine.hosting.access import Access
-
-        return Access(self.core)
+        return self.core.access
 
     @property
     def feeds(self) -> Feeds:
         from filterd.engine.library.feeds import Feeds
 
-        return Feeds(self.core)
+        core = self.core
+        return Feeds(core.store, core.clock, core.catalog, core.configuration, core.work(), core.settling)
 
     @property
     def filing(self) -> Filing:
         from filterd.engine.library.filing import Filing
 
-        return Filing(self.core)
+        core = self.core
+        return Filing(
+            core.store,
+            core.clock,
+            core.settings,
+            core.catalog,
+            core.configuration,
+            core.borrow,
+            core.profiles,
+            core.explainer,
+            core.picks,
+            core.outbox,
+        )
+
+    @property
+    def accounts(self) -> Accounts:
+        from filterd.engine.library.accounts import Accounts
+
+        core = self.core
+        return Accounts(core.store, core.settings, core.home, core.catalog, core.borrow, core.sandbox)
+
+    @property
+    def backups(self) -> Backups:
+        from filterd.engine.library.backups import Backups
+
+        core = self.core
+        return Backups(
+            core.store,
+            core.clock,
+            core.home,
+            core.catalog,
+            core.vocabulary,
+            core.profiles,
+            core.backlog,
+            core.pruner,
+        )
+
+    @property
+    def trials(self) -> Trials:
+        from filterd.engine.hosting.trials import Trials
+
+        core = self.core
+        return Trials(core.clock, core.settings, core.plugins, core.catalog, core.configuration, core.sandbox)
+
+    @property
+    def bench(self) -> Bench:
+        from filterd.engine.scoring.bench import Bench
+
+        return Bench(self.core.store, self.core.plugins, self.core.vocabulary, self.core.profiles)
+
+    def export(self) -> Iterator[Line]:
+        from filterd.engine.library.exporting import export
+
+        return export(self.core.store, self.core.profiles)
+
+    def import_export(self, lines: Iterable[bytes]) -> Imported:
+        from filterd.engine.library.importing import Importer
+
+        core = self.core
+        return Importer(
+            core.store,
+            core.clock,
+            core.home,
+            self.feeds,
+            self.interests,
+            core.ingest,
+            core.backlog,
+            core.profiles,
+        ).run(lines)
 
     def examples(self, like: Sequence[str] = (), folders: Sequence[str] = ()) -> list[int]:
-        """The item numbers for a list of IDs and files, and for folders named ACCOUNT:FOLDER."""
-        if not like and not folders:
-            return []
-        from filterd.engine.library import examples
+        """The item numbers for a list of IDs, URLs and files, and for folders named ACCOUNT:FOLDER."""
+        return self._examples.numbers(like, folders) if like or folders else []
 
-        numbers = [
-            int(each)
-            if each.isdecimal() and len(each) < 16
-            else examples.from_file(self.core, Path(each).expanduser())
-            for each in like
-        ]
-        return numbers + [number for folder in folders for number in examples.from_folder(self.core, folder)]
+    def own_folders(self, account: str, limit: int, progress: Progress) -> dict[str, list[Item]]:
+        """The newest messages of each of the user's own folders, oldest first. Nothing is stored."""
+        return self._examples.own_folders(account, limit, progress)
 
     def teacher(self, interest: str | None = None) -> Teacher:
         from filterd.engine.library.teaching import Teacher
 
-        active = [each for each in self.core.store.interests.all() if not each.paused]
-        return Teacher(self.core, [self.core.interest(interest)] if interest else active)
+        core = self.core
+        active = [each for each in core.store.interests.all() if not each.paused]
+        return Teacher(
+            core.store, core.catalog, core.profiles, [core.catalog.interest(interest)] if interest else active
+        )
 
     def reset_source(self, name: str) -> Endpoint:
-        source = self.core.source(name)
+        source = self.core.catalog.source(name)
         self.core.store.endpoints.reset(source.id)
         return source
 
     def status(self) -> Status:
-        from filterd.engine.library.status import status
-
-        return status(self.core)
+        return self._checkup.status()
 
     def doctor(self) -> Iterator[Finding]:
-        from filterd.engine.library.status import doctor
+        return self._checkup.doctor()
 
-        return doctor(self.core)
+    def check_config(self) -> None:
+        """Raises UsageError if the config is wrong."""
+        self.core.configuration.check()
+        self.core.vocabulary.check()
+
+    def check_store(self) -> None:
+        """Raises if the database is damaged."""
+        self.core.store.require_sound()
+
+    def start(self) -> Runner:
+        """A runner for the caller to tick and stop, which sources can wake. The caller holds the runner's lock."""
+        from filterd.engine.cycle.pushes import listen_for_pushes
+
+        runner, endpoints = self.core.runner(), self.core.store.endpoints
+        for source in endpoints.configured("source"):
+            threading.Thread(target=listen_for_pushes, args=(endpoints, runner, source), daemon=True).start()
+        return runner
 
     def run_once(self, progress: Progress = lambda done, total: None) -> Outcome:
         """One whole cycle."""
@@ -135,12 +224,33 @@ class Filterd:
             with closing(core.store), _runner(core, preview) as runner:
                 runner.run_once(progress)
 
+    @property
+    def _examples(self) -> Examples:
+        from filterd.engine.library.examples import Examples
+
+        core = self.core
+        return Examples(core.store, core.clock, core.catalog, core.borrow, core.ingest)
+
+    @property
+    def _checkup(self) -> Checkup:
+        from filterd.engine.library.status import Checkup
+
+        core = self.core
+        return Checkup(
+            core.store,
+            core.settings,
+            core.home,
+            core.plugins,
+            core.catalog,
+            core.configuration,
+            core.vocabulary,
+            core.borrow,
+        )
+
 
 @contextmanager
 def _runner(core: Core, preview: Preview | None = None) -> Iterator[Runner]:
-    from filterd.engine.cycle.runner import Runner
-
-    runner = Runner(core, preview)
+    runner = core.runner(preview)
     try:
         yield runner
     finally:

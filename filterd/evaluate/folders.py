@@ -1,16 +1,13 @@
 """How each learner would have filed the mail that the user has filed by hand."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from filterd.api import HasFolders, Item, UsageError
-from filterd.engine.core import Core
-from filterd.engine.hosting.cleaning import clean
-from filterd.engine.hosting.context import Instances
+from filterd.api import Item
+from filterd.engine.scoring.bench import Bench
 from filterd.evaluate.counting import ItemCounter
 from filterd.evaluate.measures import Share
 from filterd.evaluate.past import Past
@@ -33,24 +30,7 @@ class Filed:
     """Belonging to the folder, of all that were picked for it."""
 
 
-def read_folders(core: Core, account: str, progress: Callable[[int, int], None]) -> dict[str, list[Item]]:
-    """The newest messages of each of the user's own folders, oldest first."""
-    folders = {}
-    with closing(Instances(core, keep_state=False)) as instances:
-        plugin = instances.get(core.source(account)).plugin
-        if not isinstance(plugin, HasFolders):
-            raise UsageError(f"The source {account} has no folders.")
-        names = plugin.own_folders()
-        for done, name in enumerate(names, 1):
-            items = [clean(item, core.clock()) for item in plugin.newest_in(name, MOST_MESSAGES)]
-            folders[name] = sorted(
-                items, key=lambda item: item.published.timestamp() if item.published else 0
-            )
-            progress(done, len(names))
-    return folders
-
-
-def refile(core: Core, folders: dict[str, list[Item]], learners: Sequence[str]) -> Iterator[Filed]:
+def refile(bench: Bench, folders: dict[str, list[Item]], learners: Sequence[str]) -> Iterator[Filed]:
     """As `interest add --from-folder` would: a folder's older messages are examples, and the rest is unlabelled."""
     homes, items = defaultdict(set), {}
     newer: set[str] = set()
@@ -59,7 +39,7 @@ def refile(core: Core, folders: dict[str, list[Item]], learners: Sequence[str]) 
         for item in its_items:
             homes[item.id].add(name)
             items[item.id] = item
-    counter = ItemCounter(core.analyser)
+    counter = ItemCounter(bench.vocabulary.analyser)
     counts = dict(zip(items, counter.count(list(items.values())), strict=True))
     older, tested = [key for key in items if key not in newer], [key for key in items if key in newer]
     snapshot = Past([counts[key] for key in older]).snapshot(len(older))
@@ -81,5 +61,5 @@ def refile(core: Core, folders: dict[str, list[Item]], learners: Sequence[str]) 
         )
         belongs = np.array([name in homes[key] for key in tested])
         for learner in learners:
-            picked = snapshot.fit(core.profiles.learner(learner), history).probabilities(rows) > THRESHOLD
+            picked = snapshot.fit(bench.profiles.learner(learner), history).probabilities(rows) > THRESHOLD
             yield Filed(name, learner, Share.of(picked[belongs]), Share.of(belongs[picked]))

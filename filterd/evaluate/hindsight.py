@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from filterd.engine.core import Core
+from filterd.engine.scoring.bench import Bench
 from filterd.evaluate.measures import Share, sign_test
 from filterd.learn.snapshot import Example, History, Snapshot
 from filterd.model import EXAMPLE, Interest
@@ -41,8 +41,10 @@ class Hindsight:
     """The interest's own learner first. Empty when there is too little evidence."""
 
 
-def look_back(core: Core, interest: Interest, learners: Sequence[str], step: Callable[[], None]) -> Hindsight:
-    store = core.store
+def look_back(
+    bench: Bench, interest: Interest, learners: Sequence[str], step: Callable[[], None]
+) -> Hindsight:
+    store = bench.store
     verdicts = sorted(
         store.judgments.of_interest(interest.id), key=lambda each: (each.at, each.act, each.item)
     )
@@ -53,26 +55,26 @@ def look_back(core: Core, interest: Interest, learners: Sequence[str], step: Cal
     counts = store.counts.of(each.item for each in verdicts)
     examples = [Example(each.item, counts[each.item], relevant=each.relevant) for each in verdicts]
     liked, ordinal = [each.item for each in verdicts if each.relevant], store.counts.ordinal()
-    sample = store.counts.sample(ordinal, core.profiles.sample_size(liked, ordinal))
-    snapshot = Snapshot(core.profiles.statistics(), [sample[item] for item in sample if item not in counts])
+    sample = store.counts.sample(ordinal, bench.profiles.sample_size(liked, ordinal))
+    snapshot = Snapshot(bench.profiles.statistics(), [sample[item] for item in sample if item not in counts])
     history = History(
-        description=core.profiles.describe(interest),
+        description=bench.profiles.describe(interest),
         threshold=interest.threshold,
         judged=[],
         picks=[],
         neighbours=list(store.counts.of(set(interest.neighbours) - counts.keys()).values()),
     )
     recent = [number for number, _ in store.items.newest(_OTHERS) if number not in counts]
-    others = core.profiles.weigh(list(store.counts.of(recent).values()))
+    others = bench.profiles.weigh(list(store.counts.of(recent).values()))
     truth = np.array([verdicts[place].relevant for place in tested])
     showings, own = [], None
     for name in dict.fromkeys([interest.options.learner, *learners]):
-        learner, scores = core.profiles.learner(name), []
+        learner, scores = bench.profiles.learner(name), []
         for block in np.array_split(tested, min(len(tested), _MOST_FITS)):
             known = sorted(examples[: block[0]], key=lambda example: example.item)
             profile = snapshot.fit(learner, replace(history, judged=known))
             scores += profile.probabilities(
-                core.profiles.weigh([examples[at].counts for at in block])
+                bench.profiles.weigh([examples[at].counts for at in block])
             ).tolist()
         picked = np.array(scores) > interest.threshold
         right = picked == truth

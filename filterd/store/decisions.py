@@ -1,6 +1,6 @@
 """Picks and near misses."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from filterd.model import Decision, Entry
@@ -10,7 +10,9 @@ _VERDICT = (
     "(SELECT relevant FROM verdicts v WHERE v.interest = d.interest AND v.story = coalesce(i.story, i.id))"
 )
 _JOINED = "decisions d CROSS JOIN items i ON i.id = d.item"
-_OPEN = f"NOT d.done AND {_VERDICT} IS NULL"
+_CLEARED = "SELECT 1 FROM states m WHERE m.item = d.item AND m.cleared IS NOT NULL"
+_DONE = f"EXISTS ({_CLEARED} AND NOT m.cleared_by_judgment)"
+_OPEN = f"NOT EXISTS ({_CLEARED}) AND {_VERDICT} IS NULL"
 
 
 class Decisions:
@@ -20,12 +22,15 @@ class Decisions:
     def add(self, decisions: Iterable[Decision], now: float) -> None:
         """A pick replaces a near miss, but never another pick."""
         self._db.run_many(
-            "INSERT INTO decisions (item, interest, probability, current, picked, rule, from_backlog, at) "
-            "SELECT ?1, id, ?3, ?3, ?4, ?5, ?6, ?7 FROM interests "
+            "INSERT INTO decisions (item, interest, probability, current, picked, rule, from_backlog, at, words) "
+            "SELECT ?1, id, ?3, ?3, ?4, ?5, ?6, ?7, ?8 FROM interests "
             "WHERE id = ?2 AND EXISTS (SELECT 1 FROM items WHERE id = ?1) "
             "ON CONFLICT DO UPDATE SET probability = ?3, current = ?3, picked = ?4, rule = ?5,"
-            " from_backlog = ?6, at = ?7 WHERE NOT picked",
-            [(d.item, d.interest, d.probability, d.picked, d.rule, d.from_backlog, now) for d in decisions],
+            " from_backlog = ?6, at = ?7, words = ?8 WHERE NOT picked",
+            [
+                (d.item, d.interest, d.probability, d.picked, d.rule, d.from_backlog, now, d.words)
+                for d in decisions
+            ],
         )
 
     def of_story(self, story: int) -> list[Decision]:
@@ -50,7 +55,8 @@ class Decisions:
         rows = self._db.rows(
             f"""
             SELECT i.id, i.title, i.url, n.name AS interest, d.current AS probability, i.published,
-                coalesce(e.title, e.name) AS source, d.at AS picked, d.rule, {_VERDICT} AS relevant, d.done,
+                coalesce(e.title, e.name) AS source, d.at AS picked, d.rule, {_VERDICT} AS relevant,
+                {_DONE} AS done,
                 d.picked AND d.released IS NULL AND NOT d.from_backlog AS waiting,
                 (SELECT count(*) FROM items WHERE story = coalesce(i.story, i.id)) AS duplicates
             FROM (SELECT * FROM decisions d INDEXED BY decisions_by_time
@@ -78,6 +84,13 @@ class Decisions:
             "ORDER BY picked DESC, item DESC LIMIT ?",
             [since, interest, limit],
         )
+
+    def set_words(self, decisions: Iterable[Decision]) -> None:
+        with self._db.transaction(durable=False):
+            self._db.run_many(
+                "UPDATE decisions SET words = ? WHERE item = ? AND interest = ?",
+                [(decision.words, decision.item, decision.interest) for decision in decisions],
+            )
 
     def rescore(self, interest: int, probabilities: Mapping[int, float]) -> None:
         self._db.run_many(
@@ -128,7 +141,7 @@ class Decisions:
     def delivered(self, items: Iterable[int]) -> list[tuple[int, int, float, float, bool]]:
         """Item, interest, probability, time and whether done, for the picks that profiles learn from."""
         rows = self._db.rows(
-            f"SELECT item, interest, probability, at, done FROM decisions WHERE item IN {EACH} "
+            f"SELECT item, interest, probability, at, {_DONE} FROM decisions d WHERE item IN {EACH} "
             "AND picked AND rule IS NULL AND NOT from_backlog",
             [listed(items)],
         )
@@ -147,8 +160,21 @@ class Decisions:
             )
         )
 
-    def set_done(self, items: Sequence[int], done: bool) -> None:
-        self._db.run(f"UPDATE decisions SET done = ? WHERE item IN {EACH}", [done, listed(items)])
+    def interests_of(self, items: Iterable[int]) -> dict[int, list[str]]:
+        """Those that each item was judged relevant to or else, unless rejected, picked by."""
+        rows = self._db.rows(
+            f"SELECT v.item, n.name, 1 FROM verdicts v JOIN interests n ON n.id = v.interest "
+            f"WHERE v.item IN {EACH} AND v.relevant UNION ALL "
+            f"SELECT d.item, n.name, 0 FROM {_JOINED} CROSS JOIN interests n ON n.id = d.interest "
+            f"WHERE d.item IN {EACH} AND d.picked AND {_VERDICT} IS NULL",
+            [listed(items)] * 2,
+        )
+        liked = {item for item, _, judged in rows if judged}
+        names: dict[int, list[str]] = {}
+        for item, name, judged in rows:
+            if judged or item not in liked:
+                names.setdefault(item, []).append(name)
+        return names
 
     def waiting(self, since: float) -> list[Decision]:
         """Picks that a daily limit has held back, best first."""
@@ -191,7 +217,7 @@ class Decisions:
 
     def _select(self, condition: str, *parameters: Any, probability: str = "d.probability") -> list[Decision]:
         rows = self._db.rows(
-            f"SELECT d.item, d.interest, {probability} AS probability, d.picked, d.rule, d.from_backlog "
+            f"SELECT d.item, d.interest, {probability} AS probability, d.picked, d.rule, d.from_backlog, d.words "
             f"FROM {_JOINED} WHERE {condition}",
             parameters,
         )

@@ -13,13 +13,35 @@ class Deliveries:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def add(self, sink: int, item: int, interests: Sequence[int], probability: float, now: float) -> bool:
-        """False if the sink has had this item before."""
-        return bool(
+    def add(self, sink: int, item: int, interests: Sequence[int], probability: float, now: float) -> None:
+        """A sink has one delivery for each item. The interests that pick it later join that one."""
+        earlier = next(iter(self._select("item = ? AND sink = ?", item, sink)), None)
+        if earlier is None:
             self._db.run(
-                "INSERT OR IGNORE INTO deliveries (sink, item, interests, probability, created) "
-                "VALUES (?, ?, ?, ?, ?)",
+                "INSERT INTO deliveries (sink, item, interests, probability, created) VALUES (?, ?, ?, ?, ?)",
                 [sink, item, listed(interests), probability, now],
+            )
+        elif joining := [interest for interest in interests if interest not in earlier.interests]:
+            self._db.run(
+                "UPDATE deliveries SET interests = ?, widened = 1 WHERE id = ?",
+                [listed([*earlier.interests, *joining]), earlier.id],
+            )
+
+    def reopen_widened(self, sink: int, *, done_too: bool) -> None:
+        """Those that more interests have joined are owed again, if they were dropped before they began."""
+        if self._db.value("SELECT 1 FROM deliveries WHERE widened AND sink = ?", [sink]):
+            self._db.run(
+                "UPDATE deliveries SET widened = 0, state = "
+                "iif(state = 'obsolete' AND journal = '{}' OR state IN ('done', 'retracted') AND ?, 'pending', state) "
+                "WHERE widened AND sink = ?",
+                [done_too, sink],
+            )
+
+    def owed_sinks(self) -> set[int]:
+        return set(
+            self._db.column(
+                "SELECT sink FROM deliveries WHERE state IN ('pending', 'reverting', 'retracting') "
+                "UNION SELECT sink FROM deliveries WHERE widened"
             )
         )
 
@@ -38,7 +60,7 @@ class Deliveries:
     def with_action(self, since: float) -> list[Delivery]:
         """Those that did something to the user's mail, newest first."""
         return self._select(
-            "finished >= ? AND state IN ('done', 'reverting', 'reverted') "
+            "finished >= ? AND state IN ('done', 'reverting', 'reverted', 'retracting', 'retracted') "
             "AND json_extract(journal, '$.action') IS NOT NULL ORDER BY id DESC",
             since,
         )
@@ -71,4 +93,5 @@ class Deliveries:
 
 
 def _delivery(row: sqlite3.Row) -> Delivery:
-    return Delivery(**dict(row) | {name: json.loads(row[name]) for name in ("interests", "journal")})
+    columns = {name: value for name, value in dict(row).items() if name != "widened"}
+    return Delivery(**columns | {name: json.loads(row[name]) for name in ("interests", "journal")})

@@ -31,7 +31,7 @@ class Endpoints:
         return self._select("active AND options IS NULL AND kind = ?", kind)
 
     def feeds(self) -> list[Endpoint]:
-        return self._select("active AND options IS NOT NULL")
+        return self._select("active AND kind = 'source' AND type = 'feed'")
 
     def every(self, kind: str) -> list[Endpoint]:
         return self._select("kind = ?", kind)
@@ -44,7 +44,7 @@ class Endpoints:
         )
 
     def ensure(self, kind: str, name: str, plugin: str) -> Endpoint:
-        """Create or revive. A revived source keeps its marks, so that its old items do not return."""
+        """Create or revive. A revived source keeps its rows in `seen`, so that its old items do not return."""
         number = self._db.value(
             "INSERT INTO endpoints (kind, name, type) VALUES (?, ?, ?) "
             "ON CONFLICT DO UPDATE SET active = 1, type = excluded.type RETURNING id",
@@ -60,7 +60,7 @@ class Endpoints:
         )
 
     def reset(self, number: int) -> None:
-        self.update(number, cursor={}, backlog_read=False, progress=None, due=0, gone=False)
+        self.update(number, cursor={}, moved_to=None, backlog_read=False, progress=None, due=0, gone=False)
 
     def wake_configured(self) -> None:
         """After a start or reload the user may have mended something, so do not sit out a back-off."""

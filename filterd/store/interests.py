@@ -74,6 +74,10 @@ class Interests:
         )
         return data
 
+    def last_profile(self, number: int) -> bytes | None:
+        data: bytes | None = self._db.value("SELECT data FROM profiles WHERE interest = ?", [number])
+        return data
+
     def save_profile(self, interest: Interest, stamp: str, data: bytes) -> bool:
         """False if the interest changed while its profile was being fitted."""
         return bool(

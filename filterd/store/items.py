@@ -1,8 +1,7 @@
-"""Items, their text, and the marks that keep them from coming twice."""
+"""Items, their text, and the record of what each source has yielded."""
 
 import hashlib
 import json
-import re
 import sqlite3
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,7 +9,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 from filterd.api import Item
-from filterd.kit.scripts import UNSPACED
 from filterd.model import Stored
 from filterd.store.database import EACH, Database, listed
 
@@ -18,8 +16,6 @@ _SELECT = """
 SELECT i.*, b.text, b.topic_text, b.html, e.name AS source_name, coalesce(e.title, e.name) AS source_title
 FROM items i JOIN bodies b ON b.item = i.id JOIN endpoints e ON e.id = i.source
 """
-# The index cannot find words inside scripts that have no spaces.
-_UNSPACED = f"[{UNSPACED}\uac00-\ud7af]"
 _STORY_CANDIDATES = 8
 _ROW_BYTES = 500
 _OPENING = 300
@@ -54,9 +50,9 @@ class Items:
 
     def seen(self, source: int, keys: Iterable[str]) -> dict[str, int]:
         """The numbers of those keys that the source has yielded before, pruned items included."""
-        return {key: item for key, item in self.marks(source, keys).items() if item}
+        return {key: item for key, item in self.sightings(source, keys).items() if item}
 
-    def marks(self, source: int, keys: Iterable[str]) -> dict[str, int]:
+    def sightings(self, source: int, keys: Iterable[str]) -> dict[str, int]:
         """Like `seen`, with 0 for an item that was dealt with before a restore took it away."""
         by_hash = {_hash(key): key for key in keys}
         rows = self._db.rows(
@@ -89,30 +85,19 @@ class Items:
         rows = self._db.rows(f"{_SELECT} WHERE i.id IN {EACH}", [listed(numbers)])
         return {row["id"]: _stored(row) for row in rows}
 
-    def search(self, query: str, limit: int, before: int | None = None) -> list[Stored]:
-        """The newest items that have every word and quoted phrase of the query."""
-        terms = [phrase or word for phrase, word in re.findall(r'"([^"]+)"|(\S+)', query)]
-        indexed = [term for term in terms if re.search(r"[^\W_]", term) and not re.search(_UNSPACED, term)]
-        scanned = [term for term in terms if term not in indexed]
-        number = "search.rowid" if indexed else "i.id"
-        conditions = [f"{number} < ?", *["instr(i.title || ' ' || b.text, ?)"] * len(scanned)]
-        parameters: list[Any] = [before or 2**62, *scanned]
-        if indexed:
-            conditions.append("search MATCH ?")
-            parameters.append(" ".join(map(_quoted, indexed)))
-        rows = self._db.rows(
-            f"{_SELECT} {'JOIN search ON search.rowid = i.id' if indexed else ''} "
-            f"WHERE {' AND '.join(conditions)} ORDER BY {number} DESC LIMIT ?",
-            [*parameters, limit],
-        )
-        return [_stored(row) for row in rows]
-
     def same_story(self, stored: Stored) -> list[Stored]:
         rows = self._db.rows(
             f"{_SELECT} WHERE (i.id = ?1 OR i.story = ?1) AND i.id != ?2 ORDER BY i.id LIMIT 50",
             [stored.story, stored.id],
         )
         return [_stored(row) for row in rows]
+
+    def of_stories(self, numbers: Iterable[int]) -> list[int]:
+        """Those items and their duplicates."""
+        stories = f"(SELECT coalesce(story, id) FROM items WHERE id IN {EACH.replace('?', '?1')})"
+        return self._db.column(
+            f"SELECT id FROM items WHERE id IN {stories} OR story IN {stories}", [listed(numbers)]
+        )
 
     def add_story_keys(self, number: int, keys: Iterable[int]) -> None:
         self._db.run_many("INSERT OR IGNORE INTO story_keys VALUES (?, ?)", [(key, number) for key in keys])
@@ -165,11 +150,6 @@ def _size(item: Item, html: bytes | None) -> int:
 
 def _hash(key: str) -> int:
     return int.from_bytes(hashlib.blake2b(key.encode(errors="replace"), digest_size=8).digest(), signed=True)
-
-
-def _quoted(term: str) -> str:
-    text = term.rstrip("*").replace('"', '""')
-    return f'"{text}"{"*" if term.endswith("*") else ""}'
 
 
 def _stored(row: sqlite3.Row) -> Stored:

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from filterd.model import Judgment
-from filterd.store.database import Database, fields
+from filterd.store.database import EACH, Database, fields, listed
+from filterd.store.states import ReadingStates
 
 
 @dataclass(frozen=True)
 class Verdict:
     """A judgment in force."""
 
+    id: int
     act: int
     item: int
     story: int
@@ -27,12 +29,13 @@ class Act:
     origin: str
 
 
-_VERDICTS = "SELECT act, item, story, interest, relevant, origin, at FROM verdicts"
+_VERDICTS = "SELECT id, act, item, story, interest, relevant, origin, at FROM verdicts"
 
 
 class Judgments:
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, states: ReadingStates) -> None:
         self._db = db
+        self._states = states
 
     def record(
         self, judgments: Sequence[tuple[int, int, bool | None]], origin: str, summary: str, at: float
@@ -47,21 +50,23 @@ class Judgments:
                 "SELECT ?1, id, coalesce(story, id), ?3, ?4 FROM items WHERE id = ?2",
                 [(act, *judgment) for judgment in judgments],
             )
-            self._touch(act)
+            self._changed("act = ?", act, at)
         return act
 
     def last_act(self, only: int | None = None) -> Act | None:
         rows = self._db.rows(
-            "SELECT id, summary, origin FROM acts WHERE undone IS NULL AND id = coalesce(?, id) "
-            "AND EXISTS (SELECT 1 FROM judgments WHERE act = acts.id) ORDER BY id DESC LIMIT 1",
+            "SELECT id, summary, origin FROM acts WHERE id = coalesce(?, id) "
+            "AND EXISTS (SELECT 1 FROM judgments WHERE act = acts.id AND undone IS NULL) ORDER BY id DESC LIMIT 1",
             [only],
         )
         return Act(*rows[0]) if rows else None
 
     def undo(self, act: int, now: float) -> None:
-        with self._db.transaction():
-            self._db.run("UPDATE acts SET undone = ? WHERE id = ? AND undone IS NULL", [now, act])
-            self._touch(act)
+        self._take_back("act = ?", act, now)
+
+    def take_back(self, verdicts: Sequence[Verdict], now: float) -> None:
+        """Whatever else their acts judged stays."""
+        self._take_back(f"id IN {EACH}", listed(verdict.id for verdict in verdicts), now)
 
     def of_interest(self, interest: int) -> list[Verdict]:
         return self._select("interest = ? ORDER BY +item", interest)
@@ -71,7 +76,7 @@ class Judgments:
 
     def in_force(self, interest: int | None = None) -> list[Judgment]:
         rows = self._db.rows(
-            "SELECT v.item, i.title, n.name AS interest, v.relevant, v.origin, v.at "
+            "SELECT v.item, i.title, i.url, n.name AS interest, v.relevant, v.origin, v.at "
             "FROM verdicts v JOIN items i ON i.id = v.item JOIN interests n ON n.id = v.interest "
             "WHERE ?1 IS NULL OR n.id = ?1 ORDER BY v.id",
             [interest],
@@ -87,9 +92,18 @@ class Judgments:
         rows = self._db.rows(f"{_VERDICTS} WHERE {condition}", [parameter])
         return [Verdict(**fields(row, "relevant")) for row in rows]
 
-    def _touch(self, act: int) -> None:
+    def _take_back(self, condition: str, parameter: object, now: float) -> None:
+        with self._db.transaction():
+            self._db.run(
+                f"UPDATE judgments SET undone = ? WHERE undone IS NULL AND {condition}", [now, parameter]
+            )
+            self._changed(condition, parameter, now)
+
+    def _changed(self, condition: str, parameter: object, now: float) -> None:
+        """Outdate the profiles that rest on those judgments, and bring their items' states in line."""
         self._db.run(
-            "UPDATE interests SET revision = revision + 1 "
-            "WHERE id IN (SELECT interest FROM judgments WHERE act = ?)",
-            [act],
+            f"UPDATE interests SET revision = revision + 1 WHERE id IN (SELECT interest FROM judgments WHERE {condition})",
+            [parameter],
         )
+        stories = self._db.column(f"SELECT story FROM judgments WHERE {condition}", [parameter])
+        self._states.follow_judgments(stories, now)

@@ -196,4 +196,49 @@ CREATE TABLE deliveries (
 CREATE INDEX deliveries_by_state ON deliveries (state, sink);
 """
 
-STEPS = [_FIRST]
+_SECOND = """
+-- What the reader did with an item. A time that is `by_judgment` goes again when that judgment is taken back.
+CREATE TABLE states (
+    item INTEGER PRIMARY KEY REFERENCES items ON DELETE CASCADE,
+    shown REAL,
+    opened REAL,
+    cleared REAL,
+    saved REAL,
+    changed REAL,
+    cleared_by_judgment INTEGER NOT NULL DEFAULT 0,
+    saved_by_judgment INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX states_by_saved ON states (saved) WHERE saved IS NOT NULL;
+CREATE INDEX states_by_changed ON states (changed) WHERE changed IS NOT NULL;
+INSERT INTO states (item, cleared, changed) SELECT item, max(at), max(at) FROM decisions WHERE done GROUP BY item;
+INSERT OR IGNORE INTO states (item, cleared, changed, cleared_by_judgment)
+    SELECT i.id, min(v.at), max(v.at), 1 FROM verdicts v JOIN items i ON i.id = v.story OR i.story = v.story
+    GROUP BY i.id;
+UPDATE states SET saved = liked.at, saved_by_judgment = 1
+    FROM (SELECT item, min(at) AS at FROM verdicts WHERE relevant GROUP BY item) liked WHERE liked.item = states.item;
+ALTER TABLE decisions DROP COLUMN done;
+ALTER TABLE decisions ADD COLUMN words TEXT NOT NULL DEFAULT '';
+
+-- One judgment of an act can be taken back without the others.
+ALTER TABLE judgments ADD COLUMN undone REAL;
+UPDATE judgments SET undone = (SELECT undone FROM acts WHERE id = act);
+DROP VIEW verdicts;
+ALTER TABLE acts DROP COLUMN undone;
+CREATE VIEW verdicts AS
+    SELECT j.id, j.act, j.item, j.story, j.interest, j.relevant, a.origin, a.at
+    FROM judgments j JOIN acts a ON a.id = j.act
+    WHERE j.relevant IS NOT NULL AND j.undone IS NULL AND NOT EXISTS (
+        SELECT 1 FROM judgments later
+        WHERE later.interest = j.interest AND later.story = j.story AND later.id > j.id AND later.undone IS NULL
+    );
+
+-- Another interest's pick has joined the delivery since its sink last looked.
+ALTER TABLE deliveries ADD COLUMN widened INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX deliveries_widened ON deliveries (sink) WHERE widened;
+
+ALTER TABLE endpoints ADD COLUMN moved_to TEXT;
+UPDATE endpoints SET moved_to = json_extract(cursor, '$.moved_to'), cursor = json_set(cursor, '$.url', name)
+    WHERE options IS NOT NULL;
+"""
+
+STEPS = [_FIRST, _SECOND]

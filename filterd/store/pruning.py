@@ -1,4 +1,4 @@
-"""Deleting items, with all that was derived from them. Their marks in `seen` stay."""
+"""Deleting items, with all that was derived from them. Their rows in `seen` stay."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -14,11 +14,12 @@ class Pruning:
         self._counts = counts
 
     def in_use(self, picked_since: float) -> set[int]:
-        """Items that were judged, were picked lately, or are on their way to a sink."""
+        """Items that were judged or saved, were picked lately, or are on their way to a sink."""
         return set(
             self._db.column(
                 "SELECT item FROM judgments UNION SELECT item FROM decisions WHERE picked = 1 AND at >= ? "
-                "UNION SELECT item FROM deliveries WHERE state IN ('pending', 'parked', 'reverting')",
+                "UNION SELECT item FROM deliveries WHERE state IN ('pending', 'parked', 'reverting', 'retracting') "
+                "UNION SELECT item FROM states WHERE saved IS NOT NULL",
                 [picked_since],
             )
         )
@@ -39,11 +40,12 @@ class Pruning:
         return self._db.column("SELECT id FROM items WHERE source = ?", [source])
 
     def delete(self, items: Sequence[int]) -> int:
-        """Spares any that has been judged meanwhile. Returns how many went."""
+        """Spares any that has been judged or saved meanwhile. Returns how many went."""
         with self._db.transaction(durable=False):
             unjudged = self._db.column(
                 f"SELECT id FROM items WHERE id IN {EACH} "
-                "AND NOT EXISTS (SELECT 1 FROM judgments WHERE item = items.id)",
+                "AND NOT EXISTS (SELECT 1 FROM judgments WHERE item = items.id) "
+                "AND NOT EXISTS (SELECT 1 FROM states WHERE item = items.id AND saved IS NOT NULL)",
                 [listed(items)],
             )
             self._counts.subtract(unjudged)
@@ -81,14 +83,15 @@ class Pruning:
             )
         )
 
-    def drop_judgments(self, source: int) -> None:
-        """An act's summary quotes titles, so it goes too."""
+    def unprotect(self, source: int) -> None:
+        """Drop the judgments and states that keep a source's items. An act's summary quotes titles, so it goes too."""
         theirs = "judgments WHERE item IN (SELECT id FROM items WHERE source = ?)"
         with self._db.transaction():
             self._db.run(
                 f"UPDATE acts SET summary = 'a judgment' WHERE id IN (SELECT act FROM {theirs})", [source]
             )
             self._db.run(f"DELETE FROM {theirs}", [source])
+            self._db.run("DELETE FROM states WHERE item IN (SELECT id FROM items WHERE source = ?)", [source])
             self._counts.outdate_profiles()
 
     def scrub(self) -> None:

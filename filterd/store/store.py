@@ -13,6 +13,8 @@ from filterd.store.items import Items
 from filterd.store.judgments import Judgments
 from filterd.store.meanings import Meanings
 from filterd.store.notices import Notices
+from filterd.store.search import ItemSearch
+from filterd.store.states import ReadingStates
 
 if TYPE_CHECKING:
     from filterd.store.pruning import Pruning
@@ -28,9 +30,11 @@ class Store(Database):
         self.notices = Notices(self)
         self.items = Items(self)
         self.meanings = Meanings(self)
+        self.search = ItemSearch(self, self.items)
         self.interests = Interests(self)
         self.decisions = Decisions(self)
-        self.judgments = Judgments(self)
+        self.states = ReadingStates(self)
+        self.judgments = Judgments(self, self.states)
         self.deliveries = Deliveries(self)
 
     # These two need numpy, which most commands can do without.

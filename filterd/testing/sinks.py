@@ -11,17 +11,13 @@ import pytest
 from filterd.api import Item
 from filterd.engine.core import Core
 from filterd.engine.cycle.delivering import Preview
-from filterd.engine.cycle.ingest import ingest
-from filterd.engine.cycle.work import Work
 from filterd.engine.hosting.cleaning import clean
 from filterd.engine.hosting.jobs import Job
-from filterd.engine.hosting.trials import scratch_core
-from filterd.engine.library.interests import Interests
 from filterd.engine.scoring.rules import parse_rule
 from filterd.host.config import Settings
 from filterd.host.home import Home
 from filterd.host.validation import validate
-from filterd.model import DAY
+from filterd.model import DAY, InterestOptions
 
 Received: TypeAlias = Callable[[], Sequence[str]]
 
@@ -49,10 +45,12 @@ class SinkContract:
     def host(self, options: Mapping[str, Any], sources: Mapping[str, Any], tmp_path: Path) -> Iterator[Core]:
         """With three picks that have waited for over a week."""
         settings = validate(Settings, {"sources": sources, "sinks": {"sink": {**options, "type": "tested"}}})
-        with scratch_core(Home(tmp_path, tmp_path), settings, lambda: time.time() - 8 * DAY) as core:
+        ago = 8 * DAY
+        with Core.scratch(Home(tmp_path, tmp_path), settings, lambda: time.time() - ago) as core:
             core.plugins.add("sink", "tested", self.plugin)
-            core.register_configured()
-            Interests(core).add("news", "", {"rules": [parse_rule("always", "site:example.org")]})
+            core.store.interests.add(
+                "news", "", InterestOptions(rules=(parse_rule("always", "site:example.org"),))
+            )
             items = [
                 Item(
                     id=word,
@@ -64,8 +62,8 @@ class SinkContract:
                 for number, (word, title) in enumerate(_TITLES.items())
             ]
             feed = core.store.endpoints.ensure("source", "Example", "feed")
-            ingest(core, feed, [clean(item, core.clock()) for item in items])
-            core.clock = time.time
+            core.ingest.add(feed, [clean(item, core.clock()) for item in items])
+            ago = 0
             yield core
 
     def test_each_pick_arrives_once(self, host: Core, received: Received) -> None:
@@ -93,7 +91,7 @@ class SinkContract:
 
 def _serve(core: Core, preview: Preview | None = None) -> None:
     """With a new instance, as after a restart."""
-    work, (sink,) = Work(core, preview), core.store.endpoints.configured("sink")
+    work, (sink,) = core.work(preview), core.store.endpoints.configured("sink")
     with closing(work.instances):
         work.serve(sink, Job(60), feedback=True, maintain=True)
     assert [each.error for each in core.store.deliveries.in_state(sink.id, "parked")] == []

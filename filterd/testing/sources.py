@@ -10,12 +10,11 @@ from typing import Any, TypeAlias
 import pytest
 
 from filterd.engine.core import Core
-from filterd.engine.cycle.work import Work
 from filterd.engine.hosting.jobs import Job
-from filterd.engine.hosting.trials import scratch_core
 from filterd.host.config import Settings
 from filterd.host.home import Home
 from filterd.host.validation import validate
+from filterd.model import Search
 
 Publish: TypeAlias = Callable[[str], object]
 Hosting: TypeAlias = Callable[[], AbstractContextManager[Core]]
@@ -50,7 +49,7 @@ class SourceContract:
         with hosting() as core:
             for count, title in enumerate(_TITLES, 1):
                 publish(title)
-                core.store.endpoints.reset(core.source("source").id)
+                core.store.endpoints.reset(core.catalog.source("source").id)
                 assert _poll(core) == sorted(_TITLES[:count]), "An item's ID changed, or two share one."
 
     def test_the_cursor_never_skips(self, hosting: Hosting, publish: Publish) -> None:
@@ -76,16 +75,16 @@ class _Interrupted(Job):
 @contextmanager
 def _hosting(plugin: type, options: Mapping[str, Any], folder: Path) -> Iterator[Core]:
     settings = validate(Settings, {"sources": {"source": {**options, "type": "tested"}}})
-    with scratch_core(Home(folder, folder), settings, time.time) as core:
+    with Core.scratch(Home(folder, folder), settings, time.time) as core:
         core.plugins.add("source", "tested", plugin)
         yield core
 
 
 def _poll(core: Core, stop_after: int | None = None) -> list[str]:
     """With a new instance, as after a restart. Gives the titles of all that is stored."""
-    work = Work(core)
+    work = core.work()
     with closing(work.instances):
         for _ in range(1 if stop_after else _MOST_ROUNDS):
-            if not work.poll(core.source("source"), _Interrupted(stop_after), feedback=True).more:
+            if not work.poll(core.catalog.source("source"), _Interrupted(stop_after), feedback=True).more:
                 break
-    return sorted(stored.item.title for stored in core.store.items.search("", -1))
+    return sorted(stored.item.title for stored in core.store.search.page(Search(), -1))

@@ -87,7 +87,7 @@ def _host() -> str:
 
 def _is_our_host(host: str) -> bool:
     """A hostile site can point a name of its own at this machine, but not a bare address."""
-    bound = (library().core.settings.web or Web()).host
+    bound = (library().settings.web or Web()).host
     try:
         address = ipaddress.ip_address(host)
     except ValueError:

@@ -9,23 +9,22 @@ from waitress import wasyncore
 from waitress.server import TcpWSGIServer
 
 from filterd.api import FilterdError
-from filterd.engine.core import Core
 from filterd.engine.facade import Filterd
 from filterd.host.config import Web
 from filterd.web.app import create_app
 
 
 def login_links(filterd: Filterd, port: int) -> list[str]:
-    host = (filterd.core.settings.web or Web()).host
+    host = (filterd.settings.web or Web()).host
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     local = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     return [f"{base}/?token={filterd.access.token}" for base in (local, filterd.access.public_url) if base]
 
 
 class WebServer:
-    def __init__(self, core: Core, port: int | None = None) -> None:
-        self._filterd = Filterd(core.home, core.clock, core.settings)
-        web = core.settings.web or Web()
+    def __init__(self, filterd: Filterd, port: int | None = None) -> None:
+        self._filterd = Filterd(filterd.home, filterd.clock, filterd.settings)
+        web = filterd.settings.web or Web()
         port = web.port if port is None else port
         try:
             family = socket.AF_INET6 if ":" in web.host else socket.AF_INET

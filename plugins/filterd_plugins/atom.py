@@ -22,6 +22,7 @@ class AtomConfig(Config):
 
 class AtomSink(Sink[AtomConfig]):
     batch_size = 200
+    per_interest = True
 
     def deliver(self, picks: Sequence[Pick]) -> None:
         shown = [pick for pick in picks if self.config.mail or not pick.item.private]

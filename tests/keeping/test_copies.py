@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import pytest
 
-from filterd.engine.library.importing import import_records
 from support.app import App, eventually
 from support.news import rss
 
@@ -186,7 +185,7 @@ def test_importing_feeds_costs_no_more_than_in_proportion(app):
         steps = []
         with app.library() as filterd:
             filterd.core.store._connection.set_progress_handler(lambda: steps.append(1), 100)
-            assert import_records(filterd.core, [*lines, lines[-1]]).added["feed"] == len(numbers)
+            assert filterd.import_export([*lines, lines[-1]]).added["feed"] == len(numbers)
         return len(steps)
 
     few = steps_for(range(30))

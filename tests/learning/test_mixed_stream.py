@@ -3,7 +3,6 @@ from dataclasses import replace
 
 import pytest
 
-from filterd.engine.cycle.ingest import ingest
 from learning.topics import TOPICS, story
 
 CHATTER = "hello thanks regards wrote please think know maybe anyone tomorrow sorry cheers wondering"
@@ -23,14 +22,14 @@ def test_a_folder_of_examples_does_not_claim_all_mail_where_feeds_outnumber_it(a
     with app.library() as filterd:
         core = filterd.core
         mail, feed = (core.store.endpoints.ensure("source", name, "feed") for name in ("mail", "feed"))
-        ingest(core, mail, list(letters(["coffee"], 40)), counted=False)
-        ingest(core, mail, list(letters(others, stored_mail)))
-        ingest(core, feed, [replace(story(None, dice, str(n)), backlog=True) for n in range(8000)])
+        core.ingest.add(mail, list(letters(["coffee"], 40)), counted=False)
+        core.ingest.add(mail, list(letters(others, stored_mail)))
+        core.ingest.add(feed, [replace(story(None, dice, str(n)), backlog=True) for n in range(8000)])
         filterd.interests.add("coffee", "", like=range(1, 41))
 
         def picked(topics):
             before = len(filterd.reading.inbox(limit=1000))
-            ingest(core, mail, list(letters(topics, 40, backlog=False)))
+            core.ingest.add(mail, list(letters(topics, 40, backlog=False)))
             return len(filterd.reading.inbox(limit=1000)) - before
 
         assert picked(["coffee"]) >= 30

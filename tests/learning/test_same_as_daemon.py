@@ -3,9 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from filterd.engine.cycle.ingest import ingest
 from filterd.engine.facade import Filterd
-from filterd.engine.scoring.backlog import welcome
 from filterd.evaluate.readers import READERS
 from filterd.evaluate.replay import replay
 from filterd.evaluate.trial import Protocol
@@ -18,14 +16,14 @@ def through_the_engine(app, stream, reader):
     store = app.core.store
     store.endpoints.ensure("source", "stream", "feed")
     source = store.endpoints.named("source", "stream")
-    ingest(app.core, source, [replace(item, backlog=True) for item in stream.items[: stream.backlog]])
+    app.core.ingest.add(source, [replace(item, backlog=True) for item in stream.items[: stream.backlog]])
     examples = [index + 1 for index in range(stream.backlog) if "coffee" in stream.labels[index]]
     interest = app.interests.add("coffee", stream.interests["coffee"], like=examples[: reader.examples])
     picks = {}
     for start in range(stream.backlog, len(stream.items), reader.visits_every):
         batch = stream.items[start : start + reader.visits_every]
-        ingest(app.core, source, [replace(item, backlog=False) for item in batch])
-        welcome(app.core)
+        app.core.ingest.add(source, [replace(item, backlog=False) for item in batch])
+        app.core.backlog.welcome()
         numbers = range(start + 1, start + len(batch) + 1)
         for number, probability in store.decisions.delivered_probabilities(interest.id, numbers).items():
             picks[number - 1] = probability

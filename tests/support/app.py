@@ -114,7 +114,7 @@ class App:
             store.run("INSERT INTO search (search, rank) VALUES ('integrity-check', 1)")
             assert store.value("SELECT count(*) FROM counts") == store.items.total()
             counted = store.items.many(store.column("SELECT item FROM counts WHERE ordinal IS NOT NULL"))
-            counts = [filterd.core.analyser.count(topical(each.item)) for each in counted.values()]
+            counts = [filterd.core.vocabulary.analyser.count(topical(each.item)) for each in counted.values()]
             assert store.mapping("SELECT * FROM terms") == Counter(
                 term for each in counts for term in each.terms.tolist()
             )

@@ -8,14 +8,15 @@ from datetime import UTC, datetime
 from typing import Any
 
 from filterd.api import Notice, Obsolete, Pick, Sink, Unavailable
-from filterd.engine.core import Core
-from filterd.engine.hosting.context import Abandoned, Instance
+from filterd.engine.hosting.context import Abandoned
+from filterd.engine.hosting.instances import Instance
 from filterd.engine.hosting.jobs import Job
-from filterd.engine.hosting.picks import make_pick
+from filterd.engine.hosting.picks import Picks
 from filterd.host.plugins import describe
 from filterd.kit.urls import without_secrets
-from filterd.model import Delivery, DeliveryState, Endpoint
+from filterd.model import Clock, Delivery, DeliveryState, Endpoint, Stored
 from filterd.store.database import StoreError
+from filterd.store.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -25,9 +26,13 @@ _announcing = threading.Lock()
 
 
 class Courier:
-    def __init__(self, core: Core, sink: Endpoint, instance: Instance, job: Job) -> None:
-        self._core = core
-        self._deliveries = core.store.deliveries
+    def __init__(
+        self, store: Store, clock: Clock, picks: Picks, sink: Endpoint, instance: Instance, job: Job
+    ) -> None:
+        self._store = store
+        self._clock = clock
+        self._picks = picks
+        self._deliveries = store.deliveries
         self._sink = sink
         self._plugin: Sink[Any] = instance.plugin
         self._job = job
@@ -41,6 +46,9 @@ class Courier:
         """False if the sink would rather let its picks gather."""
         for delivery in self._deliveries.in_state(self._sink.id, "reverting"):
             self._take_back(delivery)
+        for delivery in self._deliveries.in_state(self._sink.id, "retracting"):
+            self._retract(delivery)
+        self._deliveries.reopen_widened(self._sink.id, done_too=self._plugin.per_interest)
         for oldest in self._deliveries.in_state(self._sink.id, "pending", 1):
             with self._job.in_plugin():
                 if not self._plugin.ready(datetime.fromtimestamp(oldest.created, UTC)):
@@ -69,11 +77,11 @@ class Courier:
         if not _announcing.acquire(blocking=False):
             return
         try:
-            notices = self._core.store.notices
+            notices = self._store.notices
             if not (fresh := [warning for warning in notices.standing() if not warning.announced]):
                 return
             subjects = list(dict.fromkeys(without_secrets(warning.about) for warning in fresh))
-            numbers = f"{self._core.store.meta('identity')} {[warning.id for warning in fresh]}"
+            numbers = f"{self._store.meta('identity')} {[warning.id for warning in fresh]}"
             notice = Notice(
                 key=hashlib.blake2b(numbers.encode(), digest_size=10).hexdigest(),
                 title=f"filterd: trouble with {subjects[0] if len(subjects) == 1 else f'{len(subjects)} sources'}",
@@ -107,10 +115,10 @@ class Courier:
             )
 
     def _take_back(self, delivery: Delivery) -> None:
-        stored = self._core.item(delivery.item)
+        stored = self._item(delivery)
         try:
             with self._job.in_plugin():
-                self._plugin.take_back(make_pick(self._core, stored, [], delivery.probability, delivery))
+                self._plugin.take_back(self._picks.make(stored, [], delivery.probability, delivery))
         except _NOT_THE_PICKS_FAULT:
             raise
         except Exception as error:
@@ -118,23 +126,46 @@ class Courier:
         else:
             self._finish([delivery], "reverted")
 
+    def _retract(self, delivery: Delivery) -> None:
+        stored, interest = self._item(delivery), self._store.interests.get(delivery.interests[0])
+        # The rejection may have been undone meanwhile.
+        if interest is None or interest.id not in self._rejections(stored):
+            self._deliveries.set_state(delivery.id, "done", delivery.finished or 0)
+            return
+        try:
+            with self._job.in_plugin():
+                self._plugin.retract(self._picks.make(stored, [interest], delivery.probability, delivery))
+        except _NOT_THE_PICKS_FAULT:
+            raise
+        except Obsolete:
+            self._deliveries.set_state(delivery.id, "done", delivery.finished or 0)
+        except Exception as error:
+            self._finish([delivery], "done", error)
+        else:
+            self._deliveries.set_state(delivery.id, "retracted", delivery.finished or 0)
+
+    def _item(self, delivery: Delivery) -> Stored:
+        """An item is never pruned while a sink is owed something for it."""
+        return self._store.items.many([delivery.item])[delivery.item]
+
+    def _rejections(self, stored: Stored) -> set[int]:
+        return {each.interest for each in self._store.judgments.of_story(stored.story) if not each.relevant}
+
     def _pick(self, delivery: Delivery) -> Pick | None:
-        store = self._core.store
-        stored = self._core.item(delivery.item)
+        store = self._store
+        stored = self._item(delivery)
         interests = list(filter(None, map(store.interests.get, delivery.interests)))
         # A delivery that has begun is left for its sink to finish.
         if not delivery.journal:
-            rejected = {
-                verdict.interest for verdict in store.judgments.of_story(stored.story) if not verdict.relevant
-            }
+            rejected = self._rejections(stored)
             interests = [interest for interest in interests if interest.id not in rejected]
-        return make_pick(self._core, stored, interests, delivery.probability, delivery) if interests else None
+        return self._picks.make(stored, interests, delivery.probability, delivery) if interests else None
 
     def _finish(self, batch: list[Delivery], state: DeliveryState, error: Exception | None = None) -> None:
         message = error and without_secrets(describe(error))
         if message:
             log.warning("%s could not handle item %d: %s", self._sink.name, batch[0].item, message)
         if batch:
-            with self._core.store.transaction():
+            with self._store.transaction():
                 for delivery in batch:
-                    self._deliveries.set_state(delivery.id, state, self._core.clock(), message or None)
+                    self._deliveries.set_state(delivery.id, state, self._clock(), message or None)

@@ -5,10 +5,11 @@ import zlib
 from datetime import timedelta
 
 from filterd.api import FilterdError, Gone, Unavailable
-from filterd.engine.core import Core
+from filterd.host.config import Fetch
 from filterd.host.plugins import describe
 from filterd.kit.urls import without_secrets
-from filterd.model import Endpoint
+from filterd.model import Clock, Endpoint
+from filterd.store.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -16,60 +17,67 @@ _DEFAULT_INTERVAL = timedelta(minutes=5)
 _REPORT_AFTER = 5
 
 
-def interval(core: Core, source: Endpoint, chosen: timedelta | None, suggested: timedelta | None) -> float:
-    """The user's choice wins. A feed's own suggestion can only slow it down."""
-    if chosen:
-        return chosen.total_seconds()
-    if source.type != "feed":
-        return (suggested or _DEFAULT_INTERVAL).total_seconds()
-    # Each feed is a little slower in its own way, so that they drift apart instead of coming in bursts.
-    spread = 1 + zlib.crc32(source.name.encode()) % 100 / 1000
-    limits = core.settings.fetch
-    return (
-        max(limits.interval, min(suggested or timedelta(0), limits.longest_interval)).total_seconds() * spread
-    )
+class Health:
+    def __init__(self, store: Store, clock: Clock, limits: Fetch) -> None:
+        self._store = store
+        self._clock = clock
+        self._limits = limits
 
-
-def succeeded(core: Core, endpoint: Endpoint, wait: float) -> None:
-    now = core.clock()
-    with core.store.transaction(durable=False):
-        core.store.endpoints.update(
-            endpoint.id,
-            tried=now,
-            succeeded=now,
-            due=now + wait,
-            held_until=0,
-            failures=0,
-            error=None,
-            gone=False,
+    def interval(self, source: Endpoint, chosen: timedelta | None, suggested: timedelta | None) -> float:
+        """The user's choice wins. A feed's own suggestion can only slow it down."""
+        if chosen:
+            return chosen.total_seconds()
+        if not source.is_feed:
+            return (suggested or _DEFAULT_INTERVAL).total_seconds()
+        # Each feed is a little slower in its own way, so that they drift apart instead of coming in bursts.
+        spread = 1 + zlib.crc32(source.name.encode()) % 100 / 1000
+        limits = self._limits
+        return (
+            max(limits.interval, min(suggested or timedelta(0), limits.longest_interval)).total_seconds()
+            * spread
         )
-        if endpoint.error:
-            core.store.notices.set(endpoint.id, "failing", None, now)
-            log.info("%s works again", without_secrets(endpoint.label))
 
+    def succeeded(self, endpoint: Endpoint, wait: float) -> None:
+        now = self._clock()
+        with self._store.transaction(durable=False):
+            self._store.endpoints.update(
+                endpoint.id,
+                tried=now,
+                succeeded=now,
+                due=now + wait,
+                held_until=0,
+                failures=0,
+                error=None,
+                gone=False,
+            )
+            if endpoint.error:
+                self._store.notices.set(endpoint.id, "failing", None, now)
+                log.info("%s works again", without_secrets(endpoint.label))
 
-def failed(core: Core, endpoint: Endpoint, error: BaseException) -> None:
-    now, failures = core.clock(), endpoint.failures + 1
-    message = without_secrets(describe(error))
-    if message != endpoint.error:
-        log.warning("%s: %s", without_secrets(endpoint.label), message)
-    if not isinstance(error, FilterdError):
-        log.debug("The cause", exc_info=error)
-    passing = isinstance(error, Unavailable | OSError) and endpoint.type != "feed"
-    first, longest = (2, 600) if passing else (600, 12 * 3600) if endpoint.type == "feed" else (120, 3600)
-    asked = error.retry_after.total_seconds() if isinstance(error, Unavailable) and error.retry_after else 0
-    wait = max(min(first * 2 ** min(failures - 1, 20), longest), asked)
-    gone = isinstance(error, Gone)
-    with core.store.transaction(durable=False):
-        core.store.endpoints.update(
-            endpoint.id,
-            tried=now,
-            due=now + wait,
-            held_until=now + asked if asked else 0,
-            failures=failures,
-            error=message,
-            gone=gone,
+    def failed(self, endpoint: Endpoint, error: BaseException) -> None:
+        now, failures = self._clock(), endpoint.failures + 1
+        message = without_secrets(describe(error))
+        if message != endpoint.error:
+            log.warning("%s: %s", without_secrets(endpoint.label), message)
+        if not isinstance(error, FilterdError):
+            log.debug("The cause", exc_info=error)
+        passing = isinstance(error, Unavailable | OSError) and not endpoint.is_feed
+        first, longest = (2, 600) if passing else (600, 12 * 3600) if endpoint.is_feed else (120, 3600)
+        asked = (
+            error.retry_after.total_seconds() if isinstance(error, Unavailable) and error.retry_after else 0
         )
-        if gone or failures >= _REPORT_AFTER * (2 if passing else 1):
-            state = "It is paused." if gone else "It keeps failing; filterd will go on trying."
-            core.store.notices.set(endpoint.id, "failing", f"{message} {state}", now)
+        wait = max(min(first * 2 ** min(failures - 1, 20), longest), asked)
+        gone = isinstance(error, Gone)
+        with self._store.transaction(durable=False):
+            self._store.endpoints.update(
+                endpoint.id,
+                tried=now,
+                due=now + wait,
+                held_until=now + asked if asked else 0,
+                failures=failures,
+                error=message,
+                gone=gone,
+            )
+            if gone or failures >= _REPORT_AFTER * (2 if passing else 1):
+                state = "It is paused." if gone else "It keeps failing; filterd will go on trying."
+                self._store.notices.set(endpoint.id, "failing", f"{message} {state}", now)

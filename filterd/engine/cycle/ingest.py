@@ -1,17 +1,27 @@
 """Stores new items together with their statistics, decisions and deliveries."""
 
-import json
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from filterd.api import Item
-from filterd.engine.core import Core
 from filterd.engine.cycle.outbox import Outbox
+from filterd.engine.cycle.position import Position
 from filterd.engine.cycle.stories import find_story, story_keys
 from filterd.engine.scoring.deciding import decide
+from filterd.engine.scoring.embeddings import Embeddings
+from filterd.engine.scoring.explaining import Explainer
+from filterd.engine.scoring.profiles import Profiles
+from filterd.engine.scoring.vocabulary import Vocabulary
+from filterd.host.config import Settings
 from filterd.learn import schedule
-from filterd.model import Decision, Endpoint, Interest, topical
+from filterd.model import Clock, Decision, Endpoint, Interest, topical
+from filterd.store.database import StoreError
+from filterd.store.store import Store
 from filterd.text.counts import Counts
+from filterd.text.weights import Weighted
+
+log = logging.getLogger(__name__)
 
 COUNTED_OLD_MAIL = 2000
 """How much of a mailbox's backlog enters the statistics. More would drown the feeds."""
@@ -25,124 +35,156 @@ class _Arrival:
     story_keys: list[int]
 
 
-def ingest(
-    core: Core,
-    source: Endpoint,
-    items: Sequence[Item],
-    *,
-    counted: bool = True,
-    and_also: Callable[[], None] = lambda: None,
-) -> int:
-    """Returns how many of the cleaned items were new. `and_also` runs in the transaction of the last ones."""
-    store = core.store
-    marks = store.items.marks(source.id, [item.id for item in items])
-    seen = {key: number for key, number in marks.items() if number}
-    unseen = {
-        item.id: replace(item, backlog=True) if item.id in marks else item
-        for item in items
-        if item.id not in seen
-    }
-    arrivals = _analyse(core, source, list(unseen.values()), counted)
-    total = len(arrivals)
-    if not total and not any(item.location for item in items):
-        with store.transaction(durable=False):
-            and_also()
-        return 0
-    with core.profiles.lock:
+_Decisions = dict[str, list[Decision]]
+"""By `Item.id`. They get the item's number when it is stored."""
+
+
+class Ingest:
+    def __init__(
+        self,
+        store: Store,
+        clock: Clock,
+        settings: Settings,
+        vocabulary: Vocabulary,
+        embeddings: Embeddings,
+        profiles: Profiles,
+        explainer: Explainer,
+        outbox: Outbox,
+    ) -> None:
+        self._store = store
+        self._clock = clock
+        self._settings = settings
+        self._vocabulary = vocabulary
+        self._embeddings = embeddings
+        self._profiles = profiles
+        self._explainer = explainer
+        self._outbox = outbox
+
+    def add(
+        self,
+        source: Endpoint,
+        items: Sequence[Item],
+        *,
+        counted: bool = True,
+        position: Position | None = None,
+    ) -> int:
+        """Returns how many of the cleaned items were new. The position is stored with the last of them."""
+        store = self._store
+        sightings = store.items.sightings(source.id, [item.id for item in items])
+        seen = {key: number for key, number in sightings.items() if number}
+        unseen = {
+            item.id: replace(item, backlog=True) if item.id in sightings else item
+            for item in items
+            if item.id not in seen
+        }
+        arrivals = self._analyse(source, list(unseen.values()), counted)
         while True:
-            size = _step_size(core, arrivals)
-            step, arrivals = arrivals[:size], arrivals[size:]
-            scores = _score(core, source, step)
+            scored_at = schedule.checkpoint(store.counts.ordinal())
+            decisions = self._decide(source, self._next_step(arrivals))
             with store.transaction(durable=False):
-                _store(core, source, step, scores)
-                if not arrivals:
+                step = self._next_step(arrivals)
+                has_new = not all(arrival.item.backlog for arrival in step)
+                # Another source may have passed a checkpoint meanwhile, and then the scores are out of date.
+                if has_new and scored_at != schedule.checkpoint(store.counts.ordinal()):
+                    continue
+                self._save(source, step, decisions)
+                if not (arrivals := arrivals[len(step) :]):
                     for item in items:
                         if item.location and item.id in seen:
                             store.items.relocate(seen[item.id], item.location)
-                    and_also()
-                    return total
+                    if position:
+                        position.save(store.endpoints)
+                    return len(unseen)
 
+    def _analyse(self, source: Endpoint, items: list[Item], counted: bool) -> list[_Arrival]:
+        if not items:
+            return []
+        analyser = self._vocabulary.analyser
+        old_mail = [item.id for item in items if item.private and item.backlog]
+        room = (
+            COUNTED_OLD_MAIL - self._store.counts.counted_from(source.id, COUNTED_OLD_MAIL) if old_mail else 0
+        )
+        left_out = set(old_mail[room:])
+        arrivals = []
+        for item in items:
+            is_counted = counted and item.id not in left_out
+            keys = story_keys(item) if is_counted and self._settings.fold_duplicates else []
+            counts = analyser.count(topical(item))
+            if self._settings.semantic and not item.backlog:
+                counts = replace(counts, meaning=self._embeddings.of_new(topical(item)))
+            arrivals.append(_Arrival(item, counts, is_counted, keys))
+        return arrivals
 
-def _analyse(core: Core, source: Endpoint, items: list[Item], counted: bool) -> list[_Arrival]:
-    if not items:
-        return []
-    analyser = core.analyser
-    old_mail = [item.id for item in items if item.private and item.backlog]
-    room = COUNTED_OLD_MAIL - core.store.counts.counted_from(source.id, COUNTED_OLD_MAIL) if old_mail else 0
-    left_out = set(old_mail[room:])
-    arrivals = []
-    for item in items:
-        is_counted = counted and item.id not in left_out
-        keys = story_keys(item) if is_counted and core.settings.fold_duplicates else []
-        counts = analyser.count(topical(item))
-        if core.settings.semantic and not item.backlog:
-            counts = replace(counts, meaning=core.meanings.of_new(topical(item)))
-        arrivals.append(_Arrival(item, counts, is_counted, keys))
-    return arrivals
+    def _next_step(self, arrivals: list[_Arrival]) -> list[_Arrival]:
+        """Items that need a decision stop at the next checkpoint, where the profiles change."""
+        if all(arrival.item.backlog for arrival in arrivals):
+            return arrivals
+        ordinal = self._store.counts.ordinal()
+        return arrivals[: schedule.next_checkpoint(ordinal) - ordinal]
 
+    def _decide(self, source: Endpoint, step: list[_Arrival]) -> _Decisions:
+        if not (new := [arrival for arrival in step if not arrival.item.backlog]):
+            return {}
+        rows = self._profiles.weigh([arrival.counts for arrival in new])
+        decisions: _Decisions = {arrival.item.id: [] for arrival in new}
+        for interest in self._store.interests.all():
+            if interest.paused or not source.is_among(interest.options.sources):
+                continue
+            probabilities = self._probabilities(interest, rows)
+            for arrival, probability in zip(new, probabilities, strict=True):
+                if decision := decide(interest, 0, arrival.item, probability):
+                    if decision.picked and not decision.rule:
+                        words = self._explainer.best_words(arrival.item, arrival.counts, interest)
+                        decision = replace(decision, words=words)
+                    decisions[arrival.item.id].append(decision)
+        return decisions
 
-def _step_size(core: Core, arrivals: list[_Arrival]) -> int:
-    """Items that need a decision stop at the next checkpoint, where the profiles change."""
-    if all(arrival.item.backlog for arrival in arrivals):
-        return len(arrivals)
-    ordinal = core.store.counts.ordinal()
-    return schedule.next_checkpoint(ordinal) - ordinal
+    def _probabilities(self, interest: Interest, rows: Weighted) -> list[float]:
+        """An interest with no profile at all holds up no other. Settling reports it, and searches again."""
+        try:
+            return self._profiles.probabilities(interest, rows)
+        except StoreError:
+            raise
+        except Exception:
+            log.debug("%s could not score", interest.name, exc_info=True)
+            self._store.interests.set_welcomed(interest, 0)
+            return [0.0] * len(rows)
 
+    def _save(self, source: Endpoint, step: list[_Arrival], decisions: _Decisions) -> None:
+        store, now, semantic = self._store, self._clock(), self._settings.semantic
+        if not step:
+            return
+        self._vocabulary.pin()
+        # Another process may have stored some of them since they were analysed.
+        seen = store.items.seen(source.id, [arrival.item.id for arrival in step])
+        counted: dict[int, Counts] = {}
+        uncounted: dict[int, Counts] = {}
+        picks: list[Decision] = []
+        for arrival in (arrival for arrival in step if arrival.item.id not in seen):
+            item = arrival.item
+            story = find_story(store, source.id, item, arrival.story_keys, now)
+            number = store.items.add(source.id, item, now, story)
+            store.items.add_story_keys(number, arrival.story_keys)
+            if arrival.counts.meaning is not None and semantic:
+                store.meanings.add(semantic.model, {number: arrival.counts.meaning.tobytes()})
+            (counted if arrival.counted and story is None else uncounted)[number] = arrival.counts
+            if not decisions.get(item.id):
+                continue
+            settled = self._settled(story)
+            kept = [
+                replace(decision, item=number)
+                for decision in decisions[item.id]
+                if decision.interest not in settled and (decision.picked or story is None)
+            ]
+            store.decisions.add(kept, now)
+            picks += [decision for decision in kept if decision.picked]
+        store.items.index([*counted, *uncounted])
+        store.counts.add(counted, uncounted, self._vocabulary.analyser.version, schedule.sample_priority)
+        self._outbox.offer(picks)
 
-def _score(core: Core, source: Endpoint, step: list[_Arrival]) -> list[tuple[Interest, dict[str, float]]]:
-    new = [arrival for arrival in step if not arrival.item.backlog]
-    if not new:
-        return []
-    rows = core.profiles.weigh([arrival.counts for arrival in new])
-    keys = [arrival.item.id for arrival in new]
-    return [
-        (interest, dict(zip(keys, core.profiles.probabilities(interest, rows), strict=True)))
-        for interest in core.store.interests.all()
-        if not interest.paused and source.is_among(interest.options.sources)
-    ]
-
-
-def _store(
-    core: Core, source: Endpoint, step: list[_Arrival], scores: list[tuple[Interest, dict[str, float]]]
-) -> None:
-    store, now = core.store, core.clock()
-    if not step:
-        return
-    if store.meta("languages") is None:
-        store.set_meta("languages", json.dumps(core.settings.languages))
-    # Another process may have stored some of them since they were analysed.
-    seen = store.items.seen(source.id, [arrival.item.id for arrival in step])
-    counted: dict[int, Counts] = {}
-    uncounted: dict[int, Counts] = {}
-    picks: list[Decision] = []
-    for arrival in (arrival for arrival in step if arrival.item.id not in seen):
-        item = arrival.item
-        story = find_story(store, source.id, item, arrival.story_keys, now)
-        number = store.items.add(source.id, item, now, story)
-        store.items.add_story_keys(number, arrival.story_keys)
-        if arrival.counts.meaning is not None and core.settings.semantic:
-            store.meanings.add(core.settings.semantic.model, {number: arrival.counts.meaning.tobytes()})
-        (counted if arrival.counted and story is None else uncounted)[number] = arrival.counts
-        if item.backlog:
-            continue
-        settled = _settled(core, story)
-        decisions = [
-            decision
-            for interest, probabilities in scores
-            if interest.id not in settled
-            and (decision := decide(interest, number, item, probabilities[item.id]))
-            if decision.picked or story is None
-        ]
-        store.decisions.add(decisions, now)
-        picks += [decision for decision in decisions if decision.picked]
-    store.items.index([*counted, *uncounted])
-    store.counts.add(counted, uncounted, core.analyser.version, schedule.sample_priority)
-    Outbox(core).offer(picks)
-
-
-def _settled(core: Core, story: int | None) -> set[int]:
-    """The interests that have already picked or judged the story."""
-    if story is None:
-        return set()
-    picked = {decision.interest for decision in core.store.decisions.of_story(story) if decision.picked}
-    return picked | {verdict.interest for verdict in core.store.judgments.of_story(story)}
+    def _settled(self, story: int | None) -> set[int]:
+        """The interests that have already picked or judged the story."""
+        if story is None:
+            return set()
+        picked = {decision.interest for decision in self._store.decisions.of_story(story) if decision.picked}
+        return picked | {verdict.interest for verdict in self._store.judgments.of_story(story)}

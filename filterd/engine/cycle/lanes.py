@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from filterd.api import FilterdError
+from filterd.engine.cycle.schedule import Task
 from filterd.engine.hosting.context import Abandoned
 from filterd.engine.hosting.jobs import Job
 from filterd.host.patience import interrupt
@@ -18,8 +19,7 @@ log = logging.getLogger(__name__)
 class Running:
     job: Job
     endpoint: Endpoint | None
-    service: str | None
-    """For a feed, the service that it is fetched from."""
+    task: Task
 
 
 class Lanes:
@@ -33,7 +33,8 @@ class Lanes:
         self._on_failure = on_failure
         self._on_end = on_end
 
-    def start(self, lane: int, running: Running, work: Callable[[Job], object]) -> None:
+    def start(self, running: Running, work: Callable[[Job], object]) -> None:
+        lane = running.task.lane
         self.running[lane] = running
         # A pool's threads are joined at exit, where a hung plugin would keep the process alive.
         self._threads[lane] = threading.Thread(target=self._run, args=(lane, running, work), daemon=True)

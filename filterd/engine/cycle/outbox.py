@@ -4,50 +4,46 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
-from filterd.engine.core import Core
 from filterd.engine.scoring.deciding import within_limits
-from filterd.host.config import SinkSection
-from filterd.model import DAY, Decision
+from filterd.host.config import Settings, SinkSection
+from filterd.model import DAY, Clock, Decision
+from filterd.store.store import Store
 
 _WAIT = 1.5 * DAY
 """How long a held pick competes for a place: long enough to meet one release hour."""
 
 
 class Outbox:
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        self._store = core.store
-        self._attention = core.settings.attention
+    def __init__(self, store: Store, clock: Clock, settings: Settings) -> None:
+        self._store = store
+        self._clock = clock
+        self._attention = settings.attention
+        self._sinks = settings.sinks
 
     def offer(self, picks: Sequence[Decision]) -> None:
         """Release the new picks that no limit applies to. The others wait for `release_waiting`."""
         if picks and self._attention.per_day is None:
             limits = self._limits()
-            self._release([pick for pick in picks if limits.get(pick.interest) is None])
+            self._release([pick for pick in picks if limits.get(pick.interest) is None], picks)
 
     def release_waiting(self) -> None:
         """Confident picks go at once. Once a day, at the set hour, the best of the rest fill what is left."""
-        now = self._core.clock()
+        now = self._clock()
         local = datetime.fromtimestamp(now).astimezone()
         today = local.date().isoformat()
-        midnight = local.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
-        waiting = self._store.decisions.waiting(now - _WAIT)
-        if not waiting:
+        if not self._store.decisions.waiting(now - _WAIT):
             return
         with self._store.transaction():
+            ready = waiting = self._store.decisions.waiting(now - _WAIT)
             if local.time() >= self._attention.release_at and self._store.meta("released") != today:
                 self._store.set_meta("released", today)
             else:
-                waiting = [pick for pick in waiting if pick.probability >= self._attention.confident]
-            released = self._store.decisions.released_since(midnight, midnight - _WAIT)
-            self._release(within_limits(waiting, released, self._limits(), self._attention.per_day))
+                ready = [pick for pick in waiting if pick.probability >= self._attention.confident]
+            self._release(self._with_room(ready), waiting)
 
-    def enqueue(self, picks: Sequence[Decision], sinks: dict[str, SinkSection]) -> int:
-        """One delivery per sink and item. Returns how many are new."""
-        return sum(
-            self._store.deliveries.add(sink, item, interests, probability, self._core.clock())
-            for sink, item, interests, probability in self.route(picks, sinks)
-        )
+    def enqueue(self, picks: Sequence[Decision], sinks: dict[str, SinkSection]) -> None:
+        for sink, item, interests, probability in self.route(picks, sinks):
+            self._store.deliveries.add(sink, item, interests, probability, self._clock())
 
     def route(
         self, picks: Sequence[Decision], sinks: dict[str, SinkSection]
@@ -57,7 +53,7 @@ class Outbox:
             return []
         names = self._store.interests.names()
         by_item = defaultdict(list)
-        for pick in sorted(picks, key=lambda pick: (pick.item, -pick.probability)):
+        for pick in sorted(picks, key=lambda pick: (pick.item, -pick.probability, pick.interest)):
             by_item[pick.item].append(pick)
         routes = []
         endpoints = [sink for sink in self._store.endpoints.configured("sink") if sink.name in sinks]
@@ -76,8 +72,28 @@ class Outbox:
     def _limits(self) -> dict[int, int | None]:
         return {interest.id: interest.options.per_day for interest in self._store.interests.all()}
 
-    def _release(self, picks: Sequence[Decision]) -> None:
+    def _with_room(self, picks: Sequence[Decision], going: Sequence[Decision] = ()) -> list[Decision]:
+        """Those that today's limits still allow, after the ones that are `going`."""
+        local = datetime.fromtimestamp(self._clock()).astimezone()
+        midnight = local.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
+        released = self._store.decisions.released_since(midnight, midnight - _WAIT)
+        return within_limits(picks, [*released, *going], self._limits(), self._attention.per_day)
+
+    def _release(self, picks: Sequence[Decision], waiting: Sequence[Decision]) -> None:
+        """An item is filed once, under its likeliest interest. So a likelier pick of it goes along if it can."""
+        best: dict[int, float] = {}
+        for pick in picks:
+            best[pick.item] = max(pick.probability, best.get(pick.item, 0))
+        going = {(pick.item, pick.interest) for pick in picks}
+        likelier = [
+            pick
+            for pick in waiting
+            if pick.item in best
+            and pick.probability >= best[pick.item]
+            and (pick.item, pick.interest) not in going
+        ]
         names = self._store.interests.names()
+        picks = [*picks, *(self._with_room(likelier, picks) if likelier else ())]
         picks = [pick for pick in picks if pick.interest in names]
-        self._store.decisions.release(picks, self._core.clock())
-        self.enqueue(picks, self._core.settings.sinks)
+        self._store.decisions.release(picks, self._clock())
+        self.enqueue(picks, self._sinks)

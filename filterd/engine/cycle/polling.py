@@ -1,17 +1,25 @@
 """One fetch of one source."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from filterd.api import FilterdError, Item
-from filterd.engine.core import Core
+from filterd.engine.cycle.position import Position
 from filterd.engine.hosting.cleaning import clean
-from filterd.engine.hosting.context import Abandoned, Instance
+from filterd.engine.hosting.context import Abandoned
+from filterd.engine.hosting.instances import Instance
 from filterd.engine.hosting.jobs import Job
-from filterd.model import Endpoint
+from filterd.model import Clock, Endpoint
 from filterd.store.database import StoreError
+from filterd.store.store import Store
+
+if TYPE_CHECKING:
+    from filterd.engine.cycle.ingest import Ingest
 
 MOST_NEW_ITEMS = 25_000
 MOST_ITEMS = 200_000
@@ -27,8 +35,12 @@ class Fetched:
 
 
 class Poll:
-    def __init__(self, core: Core, source: Endpoint, instance: Instance, job: Job) -> None:
-        self._core = core
+    def __init__(
+        self, store: Store, clock: Clock, ingest: Ingest, source: Endpoint, instance: Instance, job: Job
+    ) -> None:
+        self._store = store
+        self._clock = clock
+        self._ingest = ingest
         self._source = source
         self._instance = instance
         self._job = job
@@ -84,7 +96,7 @@ class Poll:
 
     def _take(self, value: object) -> None:
         try:
-            item = clean(value, self._core.clock())
+            item = clean(value, self._clock())
         except FilterdError as error:
             self._junk = self._junk or error
             return
@@ -103,22 +115,13 @@ class Poll:
             self._state.accept()
 
     def _commit(self, *, backlog_read: bool) -> None:
-        def save_position() -> None:
-            endpoints, source = self._core.store.endpoints, self._source
-            if endpoints.get(source.id).cursor != source.cursor:
-                raise Abandoned("A command has reset the source meanwhile.")
-            self._state.flush()
-            self._source = replace(source, cursor=json.loads(self._safe_cursor))
-            endpoints.update(source.id, cursor=self._source.cursor)
-            if backlog_read and not source.backlog_read:
-                endpoints.update(source.id, backlog_read=True)
-
+        cursor = json.loads(self._safe_cursor)
+        position = Position(self._source, self._state.take(), cursor, backlog_read)
         batch, self._batch, self._characters = self._batch, [], 0
         if batch:
-            # Most polls find nothing, and then the learning code need not even be imported.
-            from filterd.engine.cycle.ingest import ingest
-
-            self._new += ingest(self._core, self._source, batch, and_also=save_position)
+            self._new += self._ingest.add(self._source, batch, position=position)
         else:
-            with self._core.store.transaction(durable=False):
-                save_position()
+            # Most polls find nothing, and then the learning code need not even be imported.
+            with self._store.transaction(durable=False):
+                position.save(self._store.endpoints)
+        self._source = replace(self._source, cursor=cursor)

@@ -1,67 +1,81 @@
-"""Decides what runs when: for the daemon tick by tick, or once through."""
+"""Does what the schedule says, on threads: for the daemon tick by tick, or once through."""
+
+from __future__ import annotations
 
 import logging
+import math
 import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
+from typing import TYPE_CHECKING
 
-from filterd.engine.core import Core
-from filterd.engine.cycle import health
-from filterd.engine.cycle.delivering import Preview
+from filterd.engine.cycle.health import Health
 from filterd.engine.cycle.lanes import Lanes, Running
-from filterd.engine.cycle.upkeep import follow_analyser, upkeep
+from filterd.engine.cycle.schedule import SinkSituation, Situation, Task, plan
+from filterd.engine.cycle.settling import Settling
 from filterd.engine.cycle.work import Work
-from filterd.engine.hosting.context import account_of, check_config, section_of
+from filterd.engine.hosting.configuration import Configuration, account_of
 from filterd.engine.hosting.jobs import Job
 from filterd.host import memory
+from filterd.host.config import Fetch
 from filterd.host.plugins import describe
 from filterd.kit.urls import service_of
-from filterd.model import Endpoint
+from filterd.model import Clock, Endpoint
 from filterd.store.database import StoreError
+from filterd.store.store import Store
+
+if TYPE_CHECKING:
+    from filterd.host.http import HttpClient
 
 log = logging.getLogger(__name__)
 
-_SETTLING = 0
-"""The lane of filterd's own work. The others are numbered after their source or sink."""
-_LONGEST_BUSY_SPELL = 30
-_SETTLE_EVERY = 60
-_VISIT_SINKS_EVERY = 300
-_MAINTAIN_SINKS_EVERY = 3600
 _PAUSE_AFTER_FAULT = 30
 _MOST_ROUNDS = 2000
-_NEVER = float("-inf")
+_NEVER = -math.inf, None
 
 
 class Runner:
     """The caller holds the home's runner lock."""
 
-    def __init__(self, core: Core, preview: Preview | None = None) -> None:
+    def __init__(
+        self,
+        store: Store,
+        clock: Clock,
+        limits: Fetch,
+        configuration: Configuration,
+        http: HttpClient,
+        work: Work,
+        settling: Settling,
+        health: Health,
+    ) -> None:
         memory.share_one_heap()
-        check_config(core)
-        core.register_configured()
-        follow_analyser(core)
-        if core.store.meta("meaning"):
-            core.meanings.drop_unwanted()
-        core.store.endpoints.wake_configured()
-        self._core = core
-        self.work = Work(core, preview)
+        store.endpoints.wake_configured()
+        self._store = store
+        self._clock = clock
+        self._limits = limits
+        self._configuration = configuration
+        self._http = http
+        self.work = work
+        self._settling = settling
+        self._health = health
         self.stopping = threading.Event()
         self.fault: BaseException | None = None
-        """The last failure of filterd's own, as opposed to a source's or a sink's."""
+        """The last failure of filterd's own, as opposed to a source's or a sink's. Settling well clears it."""
         self.new_items = 0
         self._lanes = Lanes(self._failed, self._pump)
         self._once = False
         self._serving = True
-        self._feeds: dict[str, deque[Endpoint]] = {}
-        self._others: dict[int, Endpoint] = {}
-        self._queued: set[int] = set()
+        self._queued: dict[int, Endpoint] = {}
+        self._sources: list[int] = []
+        self._feeds: dict[str, deque[int]] = {}
         self._rounds: Counter[int] = Counter()
         self._unsettled = True
         self._settled = time.monotonic()
-        self._faulted = _NEVER
+        self._paused_until = -math.inf
+        # By sink: when, and the newest notice or the interests' names at that time.
         self._visited: dict[int, tuple[float, object]] = {}
         self._maintained: dict[int, tuple[float, object]] = {}
 
@@ -69,10 +83,9 @@ class Runner:
         """Start whatever is due, and return at once."""
         self._abandon_hung()
         with self._lanes.changed:
-            for source in self._core.store.endpoints.due_sources(self._core.clock()):
+            for source in self._store.endpoints.due_sources(self._clock()):
                 if source.id not in self._lanes.running:
                     self._enqueue(source)
-            self._unsettled |= time.monotonic() - self._settled > _SETTLE_EVERY
             self._pump()
 
     def wake(self, source: Endpoint) -> None:
@@ -84,7 +97,7 @@ class Runner:
         self, progress: Callable[[int, int], None] = lambda done, total: None, *, fetch: bool = True
     ) -> None:
         """Read all feedback, then poll every source, then deliver."""
-        store, now = self._core.store, self._core.clock()
+        store, now = self._store, self._clock()
         self._once, self._serving = True, False
         configured = [*store.endpoints.configured("source"), *store.endpoints.configured("sink")]
         waiting = {each.id: each for each in configured}
@@ -93,7 +106,9 @@ class Runner:
             with self._lanes.changed:
                 for endpoint in list(waiting.values()):
                     if (lane := self._lane(endpoint)) not in self._lanes.running:
-                        self._start(lane, waiting.pop(endpoint.id), self.work.feedback)
+                        self._start(
+                            Task("feedback", lane, endpoint.id), waiting.pop(endpoint.id), self.work.feedback
+                        )
             self._finish(lambda: None)
         failed = {each.id for each in configured if store.endpoints.get(each.id).failures > each.failures}
         sources = [
@@ -131,114 +146,109 @@ class Runner:
 
     def _unfinished_sources(self) -> int:
         with self._lanes.changed:
-            running = [each.endpoint for each in self._lanes.running.values() if each.endpoint]
-            return len(self._queued | {each.id for each in running if each.kind == "source"})
+            polling = {
+                each.task.endpoint for each in self._lanes.running.values() if each.task.kind == "poll"
+            }
+            return len(self._queued.keys() | polling)
 
     def _abandon_hung(self) -> None:
         for lane, running in self._lanes.abandon_hung():
             self.work.instances.abandon(lane)
-            if running.endpoint:
-                self.work.instances.abandon(running.endpoint.id)
+            self.work.instances.abandon(running.task.endpoint)
             with self._lanes.changed:
                 self._pump()
 
     def _enqueue(self, source: Endpoint) -> None:
-        if source.id not in self._queued:
-            self._queued.add(source.id)
-            if source.options is None:
-                self._others[source.id] = source
-            else:
-                self._feeds.setdefault(service_of(source.name), deque()).append(source)
+        if source.id in self._queued:
+            return
+        self._queued[source.id] = source
+        if source.is_feed:
+            self._feeds.setdefault(service_of(self._configuration.address(source)), deque()).append(source.id)
+        else:
+            self._sources.append(source.id)
 
     def _pump(self) -> None:
         """Start all that can start. Called with the lanes' lock held."""
-        if (
-            self.stopping.is_set()
-            or not self._serving
-            or time.monotonic() - self._faulted < _PAUSE_AFTER_FAULT
-        ):
+        moment = time.monotonic()
+        if self.stopping.is_set() or not self._serving or moment < self._paused_until:
             return
-        running = self._lanes.running
-        busy = bool(self._queued) or any(
-            each.endpoint and each.endpoint.kind == "source" for each in running.values()
+        sinks = {sink.id: sink for sink in self._store.endpoints.configured("sink")}
+        names = self._store.interests.names() if sinks else {}
+        notice = self._store.notices.newest_unannounced() if sinks else 0
+        situation = Situation(
+            running=[each.task for each in self._lanes.running.values()],
+            sources=self._sources,
+            feeds=self._feeds,
+            sinks=self._sink_situations(list(sinks.values()), names, notice),
+            unsettled=self._unsettled,
+            since_settled=moment - self._settled,
+            once=self._once,
+            workers=self._limits.workers,
+            per_host=self._limits.per_host,
         )
-        calm = not busy or (not self._once and time.monotonic() - self._settled > _LONGEST_BUSY_SPELL)
-        if self._unsettled and calm and _SETTLING not in running:
-            self._unsettled = False
-            self._lanes.start(_SETTLING, Running(Job(0), None, None), self._settle)
-        self._start_sinks(calm and _SETTLING not in running)
-        for source in [source for source in self._others.values() if source.id not in running]:
-            self._queued.remove(self._others.pop(source.id).id)
-            self._start(source.id, source, self._poll)
-        self._start_feeds()
-
-    def _start_feeds(self) -> None:
-        limits = self._core.settings.fetch
-        load = Counter(each.service for each in self._lanes.running.values() if each.service is not None)
-        passed = 0
-        # Services take turns, and one at its limit is passed over, so a slow host never holds every worker.
-        while passed < len(self._feeds) and load.total() < limits.workers:
-            service = next(iter(self._feeds))
-            queue = self._feeds.pop(service)
-            if load[service] < limits.per_host and queue[0].id not in self._lanes.running:
-                feed = queue.popleft()
-                self._queued.remove(feed.id)
-                self._start(feed.id, feed, self._poll, service)
-                load[service] += 1
-                passed = 0
+        for task in plan(situation):
+            if task.kind == "settle":
+                self._unsettled = False
+                self._lanes.start(Running(Job(0), None, task), self._settle)
+            elif task.kind == "serve":
+                self._visited[task.endpoint] = moment, notice
+                if task.maintain:
+                    self._maintained[task.endpoint] = moment, names
+                serve = partial(self.work.serve, feedback=not self._once, maintain=task.maintain)
+                self._start(task, sinks[task.endpoint], serve)
             else:
-                passed += 1
-            if queue:
-                self._feeds[service] = queue
+                self._start(task, self._dequeue(task), self._poll)
 
-    def _start_sinks(self, calm: bool) -> None:
-        """Mail is filed at once. Other sinks wait for a calm moment, to get a round's picks together."""
-        if not self._core.settings.sinks:
-            return
-        store, now, moment = self._core.store, self._core.clock(), time.monotonic()
-        owed = {sink for sink, state in store.deliveries.queues() if state != "parked"}
-        names, notice = store.interests.names(), store.notices.newest_unannounced()
-        for sink in store.endpoints.configured("sink"):
-            lane = self._lane(sink)
-            resting = sink.waits(sink.due, now) or (self._once and sink.due > 0 and sink.failures > 0)
-            if resting or lane in self._lanes.running or not (calm or lane != sink.id):
-                continue
-            maintained, known_names = self._maintained.get(sink.id, (_NEVER, None))
-            visited, known_notice = self._visited.get(sink.id, (_NEVER, None))
-            maintain = (
-                names != known_names or moment - maintained > _MAINTAIN_SINKS_EVERY or sink.failures > 0
+    def _sink_situations(self, sinks: list[Endpoint], names: object, notice: int) -> list[SinkSituation]:
+        now, moment = self._clock(), time.monotonic()
+        owed = self._store.deliveries.owed_sinks() if sinks else set()
+        situations = []
+        for sink in sinks:
+            maintained, known_names = self._maintained.get(sink.id, _NEVER)
+            visited, known_notice = self._visited.get(sink.id, _NEVER)
+            situations.append(
+                SinkSituation(
+                    id=sink.id,
+                    lane=self._lane(sink),
+                    resting=sink.waits(sink.due, now) or (self._once and sink.due > 0 and sink.failures > 0),
+                    owed=sink.id in owed,
+                    has_notice=notice not in (0, known_notice),
+                    disturbed=names != known_names or sink.failures > 0,
+                    since_visited=moment - visited,
+                    since_maintained=moment - maintained,
+                )
             )
-            news = calm and notice and notice != known_notice
-            if maintain or news or sink.id in owed or moment - visited > _VISIT_SINKS_EVERY:
-                self._visited[sink.id] = moment, notice
-                if maintain:
-                    self._maintained[sink.id] = moment, names
-                self._start(lane, sink, partial(self.work.serve, feedback=not self._once, maintain=maintain))
+        return situations
+
+    def _dequeue(self, task: Task) -> Endpoint:
+        if task.service is None:
+            self._sources.remove(task.endpoint)
+        else:
+            # Putting the service back at the end gives the others their turn.
+            rest = self._feeds.pop(task.service)
+            rest.remove(task.endpoint)
+            if rest:
+                self._feeds[task.service] = rest
+        return self._queued.pop(task.endpoint)
 
     def _lane(self, endpoint: Endpoint) -> int:
-        account = account_of(section_of(self._core, endpoint))
-        source = self._core.store.endpoints.named("source", account) if account else None
+        account = account_of(self._configuration.section(endpoint))
+        source = self._store.endpoints.named("source", account) if account else None
         return (source or endpoint).id
 
-    def _start(
-        self,
-        lane: int,
-        endpoint: Endpoint,
-        work: Callable[[Endpoint, Job], object],
-        service: str | None = None,
-    ) -> None:
-        limit = section_of(self._core, endpoint).timeout
-        if endpoint.type == "feed":
-            limit += self._core.settings.fetch.deadline
+    def _start(self, task: Task, endpoint: Endpoint, work: Callable[[Endpoint, Job], object]) -> None:
+        limit = self._configuration.section(endpoint).timeout
+        if endpoint.is_feed:
+            limit += self._limits.deadline
         job = Job(limit.total_seconds(), self.stopping)
-        self._lanes.start(lane, Running(job, endpoint, service), partial(work, endpoint))
+        self._lanes.start(Running(job, endpoint, task), partial(work, endpoint))
 
     def _poll(self, queued: Endpoint, job: Job) -> None:
-        source = self._core.store.endpoints.get(queued.id)
+        source = self._store.endpoints.get(queued.id)
         if not source.active:
             return
         first_round = not self._rounds[source.id]
-        with self._core.http.turns.taking() if source.options is not None else nullcontext():
+        with self._http.turns.taking() if source.is_feed else nullcontext():
             fetched = self.work.poll(source, job, feedback=not (self._once and first_round))
         with self._lanes.changed:
             self.new_items += fetched.new
@@ -249,22 +259,24 @@ class Runner:
 
     def _settle(self, job: Job) -> None:
         try:
-            self.work.settle(self.stopping.is_set)
-            upkeep(self._core, self.stopping)
-            memory.give_back()
+            self._settling.settle(self.stopping.is_set)
+            if not self._once:
+                self.fault = None
         finally:
+            memory.give_back()
             self._settled = time.monotonic()
 
     def _failed(self, endpoint: Endpoint | None, error: BaseException) -> None:
         if endpoint and not isinstance(error, StoreError):
             try:
-                health.failed(self._core, self._core.store.endpoints.get(endpoint.id), error)
+                self._health.failed(self._store.endpoints.get(endpoint.id), error)
             except StoreError as store_error:
                 error = store_error
             else:
                 return
-        log.error("%s", describe(error))
+        if describe(error) != (self.fault and describe(self.fault)):
+            log.error("%s", describe(error))
         log.debug("The cause", exc_info=error)
         self.fault = error
         if isinstance(error, StoreError):
-            self._faulted = time.monotonic()
+            self._paused_until = time.monotonic() + _PAUSE_AFTER_FAULT

@@ -3,48 +3,62 @@
 import hmac
 import secrets
 from functools import cached_property
+from pathlib import Path
 
 from filterd.api import Pick
-from filterd.engine.core import Core
+from filterd.host.config import Web
 from filterd.kit.files import write_atomically
-from filterd.model import DAY
+from filterd.model import DAY, Clock
+from filterd.store.notices import CORE
+from filterd.store.store import Store
 
 LINK_DAYS = 90
 
 
 class Access:
-    def __init__(self, core: Core) -> None:
-        self._core = core
+    def __init__(self, store: Store, clock: Clock, web: Web | None, data_folder: Path) -> None:
+        self._store = store
+        self._clock = clock
+        self._web = web
+        self._data_folder = data_folder
 
     @cached_property
     def token(self) -> str:
-        path = self._core.home.data_folder / "web-token"
+        path = self._data_folder / "web-token"
         # The transaction keeps two processes from each making one.
-        with self._core.store.transaction(durable=False):
+        with self._store.transaction(durable=False):
             if not path.exists() or not path.read_text().strip():
                 write_atomically(path, secrets.token_urlsafe(24).encode())
             return path.read_text().strip()
 
     def sign(self, *facts: object) -> str:
         # Item numbers mean something else in another store.
-        text = ascii((self._core.store.meta("identity"), *facts))
+        text = ascii((self._store.meta("identity"), *facts))
         return hmac.new(self.token.encode(), text.encode(), "sha256").hexdigest()[:32]
 
     def is_signed(self, signature: str, *facts: object) -> bool:
         return hmac.compare_digest(signature.encode(errors="replace"), self.sign(*facts).encode())
 
     def has_passed(self, last_day: int) -> bool:
-        return self._core.clock() // DAY > last_day
+        return self._clock() // DAY > last_day
 
     @property
     def public_url(self) -> str | None:
-        web = self._core.settings.web
+        web = self._web
         return web.public_url.rstrip("/") if web and web.public_url else None
 
+    @property
+    def daemon_port(self) -> int | None:
+        """Where the last daemon to start served the page."""
+        return self._store.meta("web port") or None
+
+    def note_serving(self, port: int | None, trouble: str | None) -> None:
+        """For the daemon to say where it serves the page, or why it cannot."""
+        self._store.notices.set(CORE, "web", trouble, self._clock())
+        self._store.set_meta("web port", port or 0)
+
     def judging_links(self, pick: Pick) -> dict[str, str]:
-        numbers = [
-            key for key, name in self._core.store.interests.names().items() if name in pick.interests[:1]
-        ]
+        numbers = [key for key, name in self._store.interests.names().items() if name in pick.interests[:1]]
         if not (self.public_url and numbers):
             return {}
         links = {}

@@ -1,49 +1,71 @@
 """Running sources and sinks without storing anything."""
 
 import itertools
-import tempfile
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from filterd.api import Cursor, FilterdError, Item, UsageError
-from filterd.engine.core import Core
+from filterd.engine.catalog import Catalog
 from filterd.engine.hosting.cleaning import clean
-from filterd.engine.hosting.context import Instances, section_of
+from filterd.engine.hosting.configuration import Configuration
+from filterd.engine.hosting.instances import Instances
 from filterd.host.config import Settings
-from filterd.host.home import Home
-from filterd.host.plugins import load_file
+from filterd.host.plugins import Plugins, load_file
 from filterd.host.validation import validate
+from filterd.model import Clock, Endpoint
 
 
-@contextmanager
-def scratch_core(home: Home, settings: Settings, clock: Callable[[], float]) -> Iterator[Core]:
-    """The home's plugins and secrets, with these settings and an empty, throw-away database."""
-    with tempfile.TemporaryDirectory() as folder:
-        core = Core(home, clock, Path(folder, "trial.db"), settings)
-        with closing(core.store):
-            yield core
+@dataclass(frozen=True)
+class Sandbox:
+    """The home's plugins and secrets, with other settings and an empty, throw-away database."""
+
+    plugins: Plugins
+    configuration: Configuration
+    instances: Instances
+    endpoints: Mapping[tuple[str, str], Endpoint]
+    """By kind and name."""
 
 
-def try_source(core: Core, target: str, options: Mapping[str, Any], limit: int) -> tuple[list[Item], Cursor]:
-    """`target` is a Python file, one of the user's sources, or a plugin's name."""
-    name, plugin, table = target, None, {"type": target}
-    if target.endswith(".py"):
-        name, plugin = Path(target).stem, _source_in(Path(target))
-        table = {"type": name}
-    elif target in core.settings.sources or not core.plugins.exists("source", target):
-        endpoint = core.source(target)
-        section = section_of(core, endpoint)
-        name, table = endpoint.name, {"type": section.type, **section.plugin_options}
-    sources = validate(Settings, {"sources": {name: {**table, **options}}}).sources
-    settings = core.settings.model_copy(update={"sources": sources, "sinks": {}})
-    with scratch_core(core.home, settings, core.clock) as trial, closing(Instances(trial)) as instances:
-        if plugin:
-            trial.plugins.add("source", name, plugin)
-        cursor: Cursor = {}
-        yielded = instances.get(trial.source(name)).plugin.fetch(cursor)
-        return [clean(item, core.clock()) for item in itertools.islice(yielded, limit or None)], cursor
+OpenSandbox = Callable[[Settings], AbstractContextManager[Sandbox]]
+
+
+class Trials:
+    def __init__(
+        self,
+        clock: Clock,
+        settings: Settings,
+        plugins: Plugins,
+        catalog: Catalog,
+        configuration: Configuration,
+        sandbox: OpenSandbox,
+    ) -> None:
+        self._clock = clock
+        self._settings = settings
+        self._plugins = plugins
+        self._catalog = catalog
+        self._configuration = configuration
+        self._sandbox = sandbox
+
+    def source(self, target: str, options: Mapping[str, Any], limit: int) -> tuple[list[Item], Cursor]:
+        """`target` is a Python file, one of the user's sources, or a plugin's name."""
+        name, plugin, table = target, None, {"type": target}
+        if target.endswith(".py"):
+            name, plugin = Path(target).stem, _source_in(Path(target))
+            table = {"type": name}
+        elif target in self._settings.sources or not self._plugins.exists("source", target):
+            endpoint = self._catalog.source(target)
+            section = self._configuration.section(endpoint)
+            name, table = endpoint.name, {"type": section.type, **section.plugin_options}
+        sources = validate(Settings, {"sources": {name: {**table, **options}}}).sources
+        with self._sandbox(self._settings.model_copy(update={"sources": sources, "sinks": {}})) as trial:
+            if plugin:
+                trial.plugins.add("source", name, plugin)
+            cursor: Cursor = {}
+            yielded = trial.instances.get(trial.endpoints["source", name]).plugin.fetch(cursor)
+            return [clean(item, self._clock()) for item in itertools.islice(yielded, limit or None)], cursor
 
 
 def _source_in(path: Path) -> type:

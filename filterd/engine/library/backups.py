@@ -1,36 +1,27 @@
 """Backing up, restoring, rebuilding and forgetting."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filterd.api import RESTORED, UsageError
-from filterd.engine.core import Core
-from filterd.engine.cycle import retention
-from filterd.engine.cycle.upkeep import follow_analyser
-from filterd.engine.scoring.backlog import Backlog
+from filterd.engine.catalog import Catalog
+from filterd.engine.cycle.retention import Pruner
+from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.host.home import Home
-from filterd.model import Endpoint
+from filterd.model import Clock, Endpoint
 from filterd.store.backups import Staged
 from filterd.store.database import is_ours
 from filterd.store.endpoints import Endpoints
+from filterd.store.store import Store
 
-
-def backup(core: Core, target: Path) -> Path:
-    """`target` is a file, or a folder that gets one named after the date."""
-    if target.is_dir():
-        target /= f"filterd-{datetime.fromtimestamp(core.clock()).astimezone():%Y-%m-%d}.db"
-    if not target.parent.is_dir():
-        raise UsageError(f"There is no folder {target.parent}.")
-    if target.exists() and target.samefile(core.home.database):
-        raise UsageError(f"{target} is the database itself. Name another file.")
-    if target.exists() and target.stat().st_size and not is_ours(target):
-        raise UsageError(f"{target} is in the way, and is not an earlier backup. Name another file.")
-    # A damaged copy must not take the place of a good one.
-    core.store.require_sound()
-    core.store.copy_to(target)
-    return target
+if TYPE_CHECKING:
+    from filterd.engine.scoring.backlog import BacklogSearch
+    from filterd.engine.scoring.profiles import Profiles
 
 
 def restore(home: Home, source: Path) -> Path | None:
@@ -46,35 +37,68 @@ def restore(home: Home, source: Path) -> Path | None:
         return staged.replace(home.database)
 
 
-def rebuild(core: Core, progress: Callable[[int, int], None]) -> None:
-    """Everything that is derived is made again from the texts and the judgments."""
-    store = core.store
-    with core.home.alone():
-        with store.transaction():
-            store.counts.recount()
-            store.counts.outdate_counts()
-        follow_analyser(core, progress)
-        store.pruning.scrub()
-        _refit(core)
+class Backups:
+    def __init__(
+        self,
+        store: Store,
+        clock: Clock,
+        home: Home,
+        catalog: Catalog,
+        vocabulary: Vocabulary,
+        profiles: Profiles,
+        backlog: BacklogSearch,
+        pruner: Pruner,
+    ) -> None:
+        self._store = store
+        self._clock = clock
+        self._home = home
+        self._catalog = catalog
+        self._vocabulary = vocabulary
+        self._profiles = profiles
+        self._backlog = backlog
+        self._pruner = pruner
 
+    def backup(self, target: Path) -> Path:
+        """`target` is a file, or a folder that gets one named after the date."""
+        if target.is_dir():
+            target /= f"filterd-{datetime.fromtimestamp(self._clock()).astimezone():%Y-%m-%d}.db"
+        if not target.parent.is_dir():
+            raise UsageError(f"There is no folder {target.parent}.")
+        if target.exists() and target.samefile(self._home.database):
+            raise UsageError(f"{target} is the database itself. Name another file.")
+        if target.exists() and target.stat().st_size and not is_ours(target):
+            raise UsageError(f"{target} is in the way, and is not an earlier backup. Name another file.")
+        # A damaged copy must not take the place of a good one.
+        self._store.require_sound()
+        self._store.copy_to(target)
+        return target
 
-def forget(core: Core, source: Endpoint) -> int:
-    """Erase a source's items, and their judgments with them. Returns how many items went."""
-    pruning = core.store.pruning
-    with core.home.alone():
-        pruning.drop_judgments(source.id)
-        gone = retention.delete(core, pruning.of_source(source.id))
-        pruning.scrub()
-        _refit(core)
-    return gone
+    def rebuild(self, progress: Callable[[int, int], None]) -> None:
+        """Everything that is derived is made again from the texts and the judgments."""
+        store = self._store
+        with self._home.alone():
+            with store.transaction():
+                store.counts.recount()
+                store.counts.outdate_counts()
+            self._vocabulary.follow_config(progress)
+            store.pruning.scrub()
+            self._refit()
 
+    def at_stake(self, name: str) -> tuple[Endpoint, int]:
+        """The source that `forget` would erase, and how many judgments would go with it."""
+        source = self._catalog.source(name)
+        return source, self._store.pruning.judged_of_source(source.id)
 
-def _refit(core: Core) -> None:
-    store = core.store
-    bereft = [
-        each for each in store.interests.all() if len(store.counts.of(each.neighbours)) < len(each.neighbours)
-    ]
-    if bereft:
-        for number, neighbours in Backlog.newest(core).nearest(bereft).items():
-            store.interests.set_neighbours(number, neighbours)
-    core.profiles.refresh(store.interests.all())
+    def forget(self, source: Endpoint) -> int:
+        """Erase a source's items, and their judgments with them. Returns how many items went."""
+        pruning = self._store.pruning
+        with self._home.alone():
+            pruning.unprotect(source.id)
+            gone = self._pruner.delete(pruning.of_source(source.id))
+            pruning.scrub()
+            self._refit()
+        return gone
+
+    def _refit(self) -> None:
+        self._backlog.replace_lost_neighbours()
+        self._profiles.refresh(self._store.interests.all())

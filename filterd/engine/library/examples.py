@@ -1,55 +1,102 @@
 """Stores files and mail folders that the user gives as examples."""
 
 import hashlib
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from filterd.api import HasFolders, Item, UsageError
-from filterd.engine.core import Core
-from filterd.engine.cycle.ingest import ingest
+from filterd.engine.catalog import Catalog
+from filterd.engine.cycle.ingest import Ingest
 from filterd.engine.hosting.cleaning import clean
-from filterd.engine.hosting.context import Instances
+from filterd.engine.hosting.instances import Borrow
 from filterd.kit import mail
-from filterd.model import Endpoint
+from filterd.kit.urls import is_web
+from filterd.model import Clock, Endpoint
+from filterd.store.store import Store
 
 MOST_FOLDER_EXAMPLES = 300
 _MAX_FILE = 10_000_000
 
 
-def from_file(core: Core, path: Path) -> int:
-    """A text, HTML or .eml file."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(_MAX_FILE + 1)
-    except OSError as error:
-        raise UsageError(f"{path} is neither an item's ID nor a readable file: {error.strerror}.") from None
-    if len(data) > _MAX_FILE:
-        raise UsageError(f"{path} is larger than {_MAX_FILE // 1_000_000} MB. Give an excerpt.")
-    item = clean(_read(path, data), core.clock())
-    if not item.text:
-        raise UsageError(f"{path} holds no text.")
-    with core.store.transaction():
-        files = core.store.endpoints.ensure("source", "(examples)", "file")
-        core.store.endpoints.update(files.id, active=False)
-    return _store(core, files, [item])[0]
+class Examples:
+    def __init__(self, store: Store, clock: Clock, catalog: Catalog, borrow: Borrow, ingest: Ingest) -> None:
+        self._store = store
+        self._clock = clock
+        self._catalog = catalog
+        self._borrow = borrow
+        self._ingest = ingest
 
+    def numbers(self, like: Sequence[str], folders: Sequence[str]) -> list[int]:
+        """For a list of items' IDs, their URLs and files, and for folders named ACCOUNT:FOLDER."""
+        numbers = [
+            self._catalog.item(each).id
+            if (each.isdecimal() and len(each) < 16) or is_web(each)
+            else self._from_file(Path(each).expanduser())
+            for each in like
+        ]
+        return numbers + [number for folder in folders for number in self._from_folder(folder)]
 
-def from_folder(core: Core, where: str) -> list[int]:
-    """`where` is ACCOUNT:FOLDER."""
-    account, _, folder = where.partition(":")
-    if not folder:
-        raise UsageError("Name the folder as ACCOUNT:FOLDER, such as mail:Receipts.")
-    source = core.source(account)
-    with closing(Instances(core, keep_state=False)) as instances:
-        plugin = instances.get(source).plugin
-        if not isinstance(plugin, HasFolders):
-            raise UsageError(f"The source {account} has no folders.")
-        items = [clean(item, core.clock()) for item in plugin.newest_in(folder, MOST_FOLDER_EXAMPLES)]
-    if not items:
-        raise UsageError(f"The folder {folder} has no messages to learn from.")
-    return _store(core, source, items)
+    def own_folders(
+        self, account: str, limit: int, progress: Callable[[int, int], None]
+    ) -> dict[str, list[Item]]:
+        """The newest messages of each of the user's own folders, oldest first. Nothing is stored."""
+        folders = {}
+        with self._with_folders(self._catalog.source(account)) as plugin:
+            names = plugin.own_folders()
+            for done, name in enumerate(names, 1):
+                items = [clean(item, self._clock()) for item in plugin.newest_in(name, limit)]
+                folders[name] = sorted(
+                    items, key=lambda item: item.published.timestamp() if item.published else 0
+                )
+                progress(done, len(names))
+        return folders
+
+    def _from_file(self, path: Path) -> int:
+        """A text, HTML or .eml file."""
+        try:
+            with path.open("rb") as file:
+                data = file.read(_MAX_FILE + 1)
+        except OSError as error:
+            raise UsageError(
+                f"{path} is neither an item's ID nor a readable file: {error.strerror}."
+            ) from None
+        if len(data) > _MAX_FILE:
+            raise UsageError(f"{path} is larger than {_MAX_FILE // 1_000_000} MB. Give an excerpt.")
+        item = clean(_read(path, data), self._clock())
+        if not item.text:
+            raise UsageError(f"{path} holds no text.")
+        with self._store.transaction():
+            files = self._store.endpoints.ensure("source", "(examples)", "file")
+            self._store.endpoints.update(files.id, active=False)
+        return self._add(files, [item])[0]
+
+    def _from_folder(self, where: str) -> list[int]:
+        account, _, folder = where.partition(":")
+        if not folder:
+            raise UsageError("Name the folder as ACCOUNT:FOLDER, such as mail:Receipts.")
+        source = self._catalog.source(account)
+        with self._with_folders(source) as plugin:
+            items = [clean(item, self._clock()) for item in plugin.newest_in(folder, MOST_FOLDER_EXAMPLES)]
+        if not items:
+            raise UsageError(f"The folder {folder} has no messages to learn from.")
+        return self._add(source, items)
+
+    @contextmanager
+    def _with_folders(self, source: Endpoint) -> Iterator[HasFolders]:
+        with self._borrow() as instances:
+            plugin = instances.get(source).plugin
+            if not isinstance(plugin, HasFolders):
+                raise UsageError(f"The source {source.name} has no folders.")
+            yield plugin
+
+    def _add(self, source: Endpoint, items: Iterable[Item]) -> list[int]:
+        old = {item.id: replace(item, backlog=True) for item in items}
+        self._store.items.readmit(source.id, old)
+        # Examples are all on one subject, so counting them would make its words look common.
+        self._ingest.add(source, list(old.values()), counted=False)
+        return list(self._store.items.many(self._store.items.seen(source.id, old).values()))
 
 
 def _read(path: Path, data: bytes) -> Item:
@@ -65,11 +112,3 @@ def _read(path: Path, data: bytes) -> Item:
     if path.suffix.lower() in (".html", ".htm"):
         return Item(id=key, title=path.stem, html=text, private=True)
     return Item(id=key, title=path.stem, text=text, private=True)
-
-
-def _store(core: Core, source: Endpoint, items: Iterable[Item]) -> list[int]:
-    # Examples are all on one subject, so counting them would make its words look common.
-    old = [replace(item, backlog=True) for item in items]
-    core.store.items.readmit(source.id, [item.id for item in old])
-    ingest(core, source, old, counted=False)
-    return list(core.store.items.many(core.store.items.seen(source.id, [item.id for item in old]).values()))

@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from filterd.engine.core import Core
-from filterd.engine.library.feeds import current_url
 from filterd.engine.library.records import (
     VERSION,
     FeedRecord,
@@ -13,33 +11,35 @@ from filterd.engine.library.records import (
     InterestRecord,
     ItemRecord,
     JudgmentRecord,
+    Line,
     PickRecord,
-    Record,
 )
+from filterd.engine.scoring.profiles import Profiles
 from filterd.learn import schedule
+from filterd.model import ReadingState
+from filterd.store.store import Store
 
 _PART = 500
 
 
-def export(core: Core) -> Iterator[Record]:
-    store = core.store
+def export(store: Store, profiles: Profiles) -> Iterator[Line]:
     with store.reading():
         yield Header(version=VERSION)
         addresses = {}
-        for feed in store.endpoints.feeds():
-            addresses[feed.name] = current_url(feed)
+        for feed in (feed for feed in store.endpoints.feeds() if not feed.in_config):
+            addresses[feed.name] = feed.moved_to or feed.name
             options = {name: value for name, value in (feed.options or {}).items() if name != "url"}
             yield FeedRecord(url=addresses[feed.name], title=feed.title, folder=feed.folder, options=options)
         for each in store.interests.all():
             yield InterestRecord(
                 name=each.name, description=each.description, paused=each.paused, options=each.options
             )
-        yield from _items(core, addresses)
+        yield from _items(store, profiles, addresses)
 
 
-def _items(core: Core, addresses: dict[str, str]) -> Iterator[ItemRecord]:
-    """The judged ones and, mail apart, the others that profiles rest on."""
-    store, names = core.store, core.store.interests.names()
+def _items(store: Store, profiles: Profiles, addresses: dict[str, str]) -> Iterator[ItemRecord]:
+    """The judged and the saved ones and, mail apart, the others that profiles rest on."""
+    names = store.interests.names()
     judgments = defaultdict(list)
     for each in store.judgments.in_force():
         judgments[each.item].append(
@@ -48,20 +48,24 @@ def _items(core: Core, addresses: dict[str, str]) -> Iterator[ItemRecord]:
             )
         )
     sample = set(store.counts.sample_items(store.counts.ordinal(), schedule.SAMPLE_SIZE))
-    numbers = sorted(core.profiles.items_in_use())
+    numbers = sorted(profiles.items_in_use() | store.states.saved_items())
     for start in range(0, len(numbers), _PART):
         part, picks = numbers[start : start + _PART], defaultdict(list)
         for number, interest, probability, at, done in store.decisions.delivered(part):
             picks[number].append(
                 PickRecord(interest=names[interest], probability=probability, at=_date(at), done=done)
             )
+        states = store.states.of(part)
         for number, stored in sorted(store.items.many(part).items()):
-            item = stored.item
-            if judgments[number] or not item.private:
+            item, state = stored.item, states.get(number, ReadingState())
+            if judgments[number] or state.saved or not item.private:
                 yield ItemRecord(
                     source=addresses.get(stored.source_name, stored.source_name),
                     **{name: value for name, value in vars(item).items() if name in ItemRecord.model_fields},
                     sample=number in sample,
+                    opened=_date(state.opened) if state.opened else None,
+                    cleared=_date(state.cleared) if state.cleared else None,
+                    saved=_date(state.saved) if state.saved else None,
                     judgments=tuple(judgments[number]),
                     picks=tuple(picks[number]),
                 )

@@ -1,20 +1,28 @@
 """Managing feeds."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from filterd.api import Discovers, FilterdError, Gone, Unavailable, UsageError
-from filterd.engine.core import Core
-from filterd.engine.hosting.context import configure
+from filterd.engine.catalog import Catalog
+from filterd.engine.hosting.configuration import Configuration
+from filterd.engine.hosting.jobs import Job
 from filterd.host.config import SourceSection
 from filterd.host.validation import validate
 from filterd.kit.urls import canonical, is_web, without_secrets
-from filterd.model import DAY, Endpoint, as_label
+from filterd.model import DAY, Clock, Endpoint, as_label
+from filterd.store.store import Store
+
+if TYPE_CHECKING:
+    from filterd.engine.cycle.settling import Settling
+    from filterd.engine.cycle.work import Work
 
 RECENT_DAYS = 30
 
@@ -61,22 +69,30 @@ def address_of(text: str, *, files: bool = True) -> str:
     )
 
 
-def current_url(feed: Endpoint) -> str:
-    return str(feed.cursor.get("moved_to") or feed.name)
-
-
 class Feeds:
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        self._store = core.store
+    def __init__(
+        self,
+        store: Store,
+        clock: Clock,
+        catalog: Catalog,
+        configuration: Configuration,
+        work: Work,
+        settling: Settling,
+    ) -> None:
+        self._store = store
+        self._clock = clock
+        self._catalog = catalog
+        self._configuration = configuration
+        self._work = work
+        self._settling = settling
 
     def all(self) -> list[Feed]:
-        since = self._core.clock() - RECENT_DAYS * DAY
+        since = self._clock() - RECENT_DAYS * DAY
         items, picks = self._store.items.volume(since), self._store.decisions.picks_by_source(since)
         return [
             Feed(
                 id=feed.id,
-                url=current_url(feed),
+                url=self._configuration.address(feed),
                 title=feed.title,
                 folder=feed.folder,
                 error=feed.error,
@@ -86,7 +102,7 @@ class Feeds:
                 items=items.get(feed.id, 0),
                 picks=picks.get(feed.id, 0),
             )
-            for feed in self._store.endpoints.feeds()
+            for feed in self._feeds()
         ]
 
     def add(
@@ -103,18 +119,14 @@ class Feeds:
         if existing := self._known().get(_sameness(url)):
             if existing.gone:
                 self._store.endpoints.update(existing.id, gone=False, due=0)
-            return Added(current_url(existing), "already there", existing.title)
+            return Added(self._configuration.address(existing), "already there", existing.title)
         feed = self._register(url, options, None, folder, active=not check)
         if not check:
             return Added(url, "added")
-        from filterd.engine.cycle.work import Work
-        from filterd.engine.hosting.jobs import Job
-
-        work = Work(self._core)
         try:
-            fetched = work.poll(feed, Job(float("inf")), feedback=False)
+            fetched = self._work.poll(feed, Job(float("inf")), feedback=False)
         except FilterdError as error:
-            plugin = work.instances.get(feed).plugin
+            plugin = self._work.instances.get(feed).plugin
             worth_a_look = not isinstance(error, Unavailable | Gone) and "found_at" not in options
             found = plugin.discover() if worth_a_look and isinstance(plugin, Discovers) else None
             self._store.endpoints.discard_if_unused(feed.id)
@@ -122,7 +134,7 @@ class Feeds:
                 raise
             return self.add(found, options | {"found_at": url}, folder=folder, files=False)
         self._store.endpoints.update(feed.id, active=True)
-        work.settle()
+        self._settling.settle(prune=False)
         return Added(url, "added", self._store.endpoints.get(feed.id).title, items=fetched.new)
 
     def edit(self, name: str, options: Mapping[str, Any], **labels: str | None) -> None:
@@ -138,8 +150,7 @@ class Feeds:
             other = self._store.endpoints.named("source", merged["url"])
             if other and other.id != feed.id:
                 raise UsageError(f"{without_secrets(other.name)} is, or was, another of your feeds.")
-            kept = {key: feed.cursor[key] for key in ("listed", "gap") if key in feed.cursor}
-            changes |= {"cursor": kept | {"digest": ""} if kept else {}, "failures": 0}
+            changes |= {"moved_to": None, "failures": 0}
         self._check(merged)
         self._store.endpoints.update(feed.id, options=merged, **changes, **labels)
 
@@ -182,29 +193,44 @@ class Feeds:
     def export_opml(self) -> str:
         from filterd.engine.library.opml import Subscription, write_opml
 
-        feeds = self._store.endpoints.feeds()
-        return write_opml(Subscription(current_url(feed), feed.title, feed.folder) for feed in feeds)
+        feeds = self._feeds()
+        return write_opml(
+            Subscription(self._configuration.address(feed), feed.title, feed.folder) for feed in feeds
+        )
+
+    def _feeds(self) -> list[Endpoint]:
+        self._catalog.register_configured()
+        return self._store.endpoints.feeds()
+
+    def _given(self, feed: Endpoint) -> str:
+        return self._configuration.address(replace(feed, moved_to=None))
 
     def _known(self) -> dict[str, Endpoint]:
-        feeds = self._store.endpoints.feeds()
-        return {_sameness(url): feed for feed in feeds for url in (current_url(feed), feed.name)}
+        feeds = self._feeds()
+        return {
+            _sameness(url): feed
+            for feed in feeds
+            for url in (self._configuration.address(feed), self._given(feed))
+        }
 
     def _find(self, name: str) -> Endpoint:
         path = Path(name).expanduser()
         feed = (
             self._known().get(_sameness(name))
             or self._known().get(str(path.absolute()))
-            or self._core.source(name)
+            or self._catalog.source(name)
         )
-        if feed.options is None or not feed.active:
+        if not (feed.is_feed and feed.active):
             raise UsageError(f"{without_secrets(name)} is not among the feeds of `filterd feed list`.")
+        if feed.in_config:
+            raise UsageError(f"This feed is [sources.{feed.name}] in the config. Change or remove it there.")
         return feed
 
     def _check(self, options: Mapping[str, Any]) -> None:
         for name, value in options.get("headers", {}).items():
             if not re.fullmatch(r"[\w-]+", name, re.ASCII) or not (value.isascii() and value.isprintable()):
                 raise UsageError('Write a header as "Name: value", in ASCII and on one line.')
-        configure(self._core, None, validate(SourceSection, {"type": "feed", **options}))
+        self._configuration.plugin(None, validate(SourceSection, {"type": "feed", **options}))
 
     def _register(
         self, url: str, options: Mapping[str, Any], title: str | None, folder: str | None, *, active: bool

@@ -1,17 +1,23 @@
 """Filing mail that was already there, and the record of what the sinks did to mail."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from filterd.api import Obsolete, UsageError
-from filterd.engine.core import Core
+from filterd.engine.catalog import Catalog
 from filterd.engine.cycle.outbox import Outbox
-from filterd.engine.hosting.context import Instances, account_of, check_config
-from filterd.engine.hosting.picks import make_pick
+from filterd.engine.hosting.configuration import Configuration, account_of
+from filterd.engine.hosting.instances import Borrow
+from filterd.engine.hosting.picks import Picks
 from filterd.engine.scoring.deciding import decide
-from filterd.model import Decision, Delivery, Endpoint, Interest
+from filterd.engine.scoring.explaining import Explainer
+from filterd.engine.scoring.profiles import Profiles
+from filterd.host.config import Settings
+from filterd.model import Clock, Decision, Delivery, Endpoint, Interest
+from filterd.store.store import Store
 
 _PART = 1000
 
@@ -41,34 +47,57 @@ class Move:
 
 
 class Filing:
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        self._store = core.store
+    def __init__(
+        self,
+        store: Store,
+        clock: Clock,
+        settings: Settings,
+        catalog: Catalog,
+        configuration: Configuration,
+        borrow: Borrow,
+        profiles: Profiles,
+        explainer: Explainer,
+        picks: Picks,
+        outbox: Outbox,
+    ) -> None:
+        self._store = store
+        self._clock = clock
+        self._settings = settings
+        self._catalog = catalog
+        self._configuration = configuration
+        self._borrow = borrow
+        self._profiles = profiles
+        self._explainer = explainer
+        self._picks = picks
+        self._outbox = outbox
 
     def plan(self, since: timedelta, interest: str | None = None) -> list[Step]:
         """What the mail sinks would do with stored mail under today's profiles. Changes nothing."""
-        core = self._core
-        check_config(core)
-        core.register_configured()
-        sinks = {name: section for name, section in core.settings.sinks.items() if account_of(section)}
+        self._configuration.check()
+        self._catalog.register_configured()
+        sinks = {name: section for name, section in self._settings.sinks.items() if account_of(section)}
         if not sinks:
             raise UsageError("No sink files mail. `filterd account add` sets one up.")
         interests = (
-            [core.interest(interest)]
+            [self._catalog.interest(interest)]
             if interest
             else [each for each in self._store.interests.all() if not each.paused]
         )
         by_id = {each.id: each for each in interests}
         steps = []
-        with closing(Instances(core, keep_state=False)) as instances:
+        with self._borrow() as instances:
             for name, section in sinks.items():
-                picks = self._picks(
-                    core.source(account_of(section) or ""), interests, core.clock() - since.total_seconds()
+                picks = self._decide(
+                    self._catalog.source(account_of(section) or ""),
+                    interests,
+                    self._clock() - since.total_seconds(),
                 )
-                for sink, item, taken, probability in Outbox(core).route(picks, {name: section}):
+                for sink, item, taken, probability in self._outbox.route(picks, {name: section}):
                     if self._store.deliveries.exists(sink, item):
                         continue
-                    pick = make_pick(core, core.item(item), [by_id[number] for number in taken], probability)
+                    pick = self._picks.make(
+                        self._catalog.item(item), [by_id[number] for number in taken], probability
+                    )
                     try:
                         action = instances.get(self._store.endpoints.get(sink)).plugin.preview(pick)
                     except Obsolete:
@@ -88,16 +117,18 @@ class Filing:
         return steps
 
     def enqueue(self, plan: Sequence[Step]) -> None:
-        now = self._core.clock()
+        now = self._clock()
+        worded = self._explainer.with_words([pick for step in plan for pick in step.picks])
         with self._store.transaction():
             for step in plan:
                 self._store.decisions.add(step.picks, now)
                 self._store.decisions.release(step.picks, now)
-                Outbox(self._core).enqueue(step.picks, {step.sink: self._core.settings.sinks[step.sink]})
+                self._outbox.enqueue(step.picks, {step.sink: self._settings.sinks[step.sink]})
+            self._store.decisions.set_words(worded)
 
     def moves(self, since: timedelta) -> list[Move]:
         return list(
-            map(self._move, self._store.deliveries.with_action(self._core.clock() - since.total_seconds()))
+            map(self._move, self._store.deliveries.with_action(self._clock() - since.total_seconds()))
         )
 
     def undoable(self, since: timedelta, items: Sequence[int]) -> list[Move]:
@@ -123,27 +154,27 @@ class Filing:
         return Move(
             id=delivery.item,
             delivery=delivery.id,
-            title=self._core.item(delivery.item).item.title,
+            title=self._catalog.item(delivery.item).item.title,
             action=delivery.journal["action"],
             origin=delivery.journal.get("from", ""),
             target=delivery.journal.get("to", ""),
             at=delivery.finished,
-            undone=delivery.state == "reverted",
+            undone=delivery.state in ("reverted", "retracted"),
             error=delivery.error,
         )
 
-    def _picks(self, source: Endpoint, interests: list[Interest], since: float) -> list[Decision]:
+    def _decide(self, source: Endpoint, interests: list[Interest], since: float) -> list[Decision]:
         numbers = self._store.items.published_since(source.id, since)
         picks = []
         for start in range(0, len(numbers), _PART):
             counts = self._store.counts.of(numbers[start : start + _PART])
-            rows, items = self._core.profiles.weigh(list(counts.values())), self._store.items.many(counts)
+            rows, items = self._profiles.weigh(list(counts.values())), self._store.items.many(counts)
             for interest in (each for each in interests if source.is_among(each.options.sources)):
                 rejected = {
                     each.story for each in self._store.judgments.of_interest(interest.id) if not each.relevant
                 }
                 for number, probability in zip(
-                    counts, self._core.profiles.probabilities(interest, rows), strict=True
+                    counts, self._profiles.probabilities(interest, rows), strict=True
                 ):
                     decision = decide(interest, number, items[number].item, probability)
                     if decision and decision.picked and items[number].story not in rejected:

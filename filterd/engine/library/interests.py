@@ -6,23 +6,26 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any
 
 from filterd.api import Item, UsageError
-from filterd.engine.core import Core
+from filterd.engine.catalog import Catalog
+from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.host.validation import suggest, validate
-from filterd.model import DAY, EXAMPLE, INBOX_DAYS, Interest, InterestOptions, Stored
+from filterd.model import DAY, EXAMPLE, INBOX_DAYS, Clock, Interest, InterestOptions, Stored
+from filterd.store.store import Store
 
 if TYPE_CHECKING:
-    from filterd.engine.scoring.explaining import Word
+    from filterd.engine.scoring.backlog import BacklogSearch
+    from filterd.engine.scoring.explaining import Explainer, Word
+    from filterd.engine.scoring.profiles import Profiles
 
 EAGERNESS = {"strict": 0.5, "picky": 1.0, "normal": 2.0, "eager": 4.0}
 """How many wrong picks one right pick is worth."""
 _NAME = re.compile(r"\w(?:[^\x00-\x1f\x7f-\x9f/\\%*:]{0,48}[^\x00-\x20\x7f-\x9f/\\%*:])?")
 _MAX_DESCRIPTION = 5000
-_PREVIEWED = 2000
 
 
 @dataclass(frozen=True)
@@ -60,12 +63,26 @@ def parse_eagerness(text: str) -> float:
 
 
 class Interests:
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        self._store = core.store
+    def __init__(
+        self,
+        store: Store,
+        clock: Clock,
+        catalog: Catalog,
+        vocabulary: Vocabulary,
+        profiles: Profiles,
+        explainer: Explainer,
+        backlog: BacklogSearch,
+    ) -> None:
+        self._store = store
+        self._clock = clock
+        self._catalog = catalog
+        self._vocabulary = vocabulary
+        self._profiles = profiles
+        self._explainer = explainer
+        self._backlog = backlog
 
     def get(self, name: str) -> Interest:
-        return self._core.interest(name)
+        return self._catalog.interest(name)
 
     def numbered(self, number: int) -> Interest | None:
         # Not looked up by key: a number from an address may be too large for SQLite.
@@ -75,7 +92,7 @@ class Interests:
         return list(self._store.interests.names().values())
 
     def summaries(self) -> list[Summary]:
-        waiting = self._store.decisions.open_counts(self._core.clock() - INBOX_DAYS * DAY)
+        waiting = self._store.decisions.open_counts(self._clock() - INBOX_DAYS * DAY)
         tally = self._store.judgments.tally()
         return [
             Summary(
@@ -89,7 +106,7 @@ class Interests:
     ) -> Interest:
         """`like` are stored items that serve as relevant examples."""
         description, checked = self.checked(description, options or {})
-        examples = [self._core.item(number) for number in like]
+        examples = [self._catalog.item(number) for number in like]
         self._require_substance(description, checked, bool(examples))
         with self._store.transaction():
             name = self.free_name(name)
@@ -108,7 +125,7 @@ class Interests:
         description, checked = self.checked(
             interest.description if description is None else description, options or {}, interest.options
         )
-        examples = [self._core.item(number) for number in like]
+        examples = [self._catalog.item(number) for number in like]
         taught = any(verdict.relevant for verdict in self._store.judgments.of_interest(interest.id))
         self._require_substance(description, checked, bool(examples) or taught)
         with self._store.transaction():
@@ -131,26 +148,26 @@ class Interests:
         self._store.interests.pause(self.get(name).id, paused)
 
     def reset(self, name: str) -> int:
-        """Withdraw all its judgments, as one act that `undo` can take back."""
+        """Withdraw all its judgments, as one act that `undo` can take back. What they saved stays saved."""
         interest = self.get(name)
         verdicts = self._store.judgments.of_interest(interest.id)
         if verdicts:
+            self._keep_saved(interest)
             withdrawn = [(verdict.item, interest.id, None) for verdict in verdicts]
-            self._store.judgments.record(
-                withdrawn, "command", f"the reset of {interest.name}", self._core.clock()
-            )
-            self._core.profiles.refresh([interest])
+            self._store.judgments.record(withdrawn, "command", f"the reset of {interest.name}", self._clock())
+            self._profiles.refresh([interest])
         return len(verdicts)
 
     def remove(self, name: str) -> None:
-        self._store.interests.remove(self.get(name).id)
+        """What its judgments saved stays saved."""
+        with self._store.transaction():
+            self._keep_saved(interest := self.get(name))
+            self._store.interests.remove(interest.id)
 
     def preview(
         self, description: str, options: Mapping[str, Any], name: str | None = None, limit: int = 10
     ) -> list[tuple[Stored, float, bool]]:
         """The best recent items for a description, with probability and whether picked. Stores nothing."""
-        from filterd.engine.scoring.backlog import Backlog, first_picks
-
         existing = self.get(name) if name else None
         description, checked = self.checked(description, options, existing.options if existing else None)
         draft = Interest(
@@ -163,32 +180,24 @@ class Interests:
             neighbours=(),
             welcomed=0,
         )
-        recent = self._store.items.newest(_PREVIEWED)
-        backlog, best = Backlog(self._core, recent), []
-        draft = replace(draft, neighbours=backlog.nearest([draft])[draft.id])
-        if draft.neighbours or (existing and not description and self._core.profiles.has_topic(draft)):
-            profile = self._core.profiles.trial(draft)
-            best = backlog.best([draft], lambda _, rows: profile.probabilities(rows).tolist(), 5 * limit)[
-                draft.id
-            ]
-        picks = {each.item: each.probability for each in first_picks(self._core, draft, best, recent)}
-        misses = {number: score for score, number in best if score <= draft.threshold and number not in picks}
-        shown = list((picks | misses).items())[:limit]
-        return [(self._core.item(number), score, number in picks) for number, score in shown]
+        return [
+            (self._catalog.item(number), probability, picked)
+            for number, probability, picked in self._backlog.preview(draft, limit)
+        ]
 
     def scopes(self) -> list[str]:
         """The accounts and feed folders that an interest can be limited to."""
-        self._core.register_configured()
+        self._catalog.register_configured()
         sources = self._store.endpoints.active("source")
-        accounts = [each.name for each in sources if each.options is None]
+        accounts = [each.name for each in sources if each.in_config]
         return ["feeds", *accounts, *sorted({each.folder for each in sources if each.folder})]
 
     def record(self, interest: Interest, *, days: int, periods: int) -> list[Period]:
         """Its picks and how they were judged, in periods of so many days up to today."""
-        first = _local_day(self._core.clock()) - timedelta(days * periods - 1)
+        first = _local_day(self._clock()) - timedelta(days * periods - 1)
         tallies: list[Counter[bool | None]] = [Counter() for _ in range(periods)]
         for at, verdict in self._store.decisions.history(
-            interest.id, self._core.clock() - (days * periods + 1) * DAY
+            interest.id, self._clock() - (days * periods + 1) * DAY
         ):
             if 0 <= (place := (_local_day(at) - first).days // days) < periods:
                 tallies[place][verdict] += 1
@@ -199,7 +208,7 @@ class Interests:
 
     def unknown_words(self, interest: Interest) -> list[str]:
         """The words of the description that no stored item has."""
-        analyser = self._core.analyser
+        analyser = self._vocabulary.analyser
         unknown = []
         for word in dict.fromkeys(analyser.words(Item(id="", text=interest.description)).values()):
             terms = analyser.count(Item(id="", text=word)).terms
@@ -208,9 +217,7 @@ class Interests:
         return unknown
 
     def strongest_words(self, name: str) -> tuple[list[Word], list[Word]]:
-        from filterd.engine.scoring.explaining import strongest_words
-
-        return strongest_words(self._core, self.get(name))
+        return self._explainer.strongest_words(self.get(name))
 
     def free_name(self, name: str, owner: Interest | None = None) -> str:
         name = unicodedata.normalize("NFC", name.strip())
@@ -236,9 +243,9 @@ class Interests:
             )
         options = validate(InterestOptions, {**(earlier.model_dump() if earlier else {}), **changes})
         if "learner" in changes:
-            self._core.profiles.learner(options.learner)
+            self._profiles.learner(options.learner)
         if changes.get("sources"):
-            self._core.register_configured()
+            self._catalog.register_configured()
             sources = self._store.endpoints.active("source")
             for name in options.sources:
                 if name != "feeds" and not any(source.is_among([name]) for source in sources):
@@ -253,10 +260,16 @@ class Interests:
     def _require_substance(self, description: str, options: InterestOptions, has_examples: bool) -> None:
         if has_examples:
             return
-        if description and not len(self._core.analyser.count(Item(id="", text=description)).terms):
+        if description and not len(self._vocabulary.analyser.count(Item(id="", text=description)).terms):
             raise UsageError(f"“{description}” has only numbers or very common words. Name the subject.")
         if not description and not any(rule.verdict == "always" for rule in options.rules):
             raise UsageError("An interest needs a description, examples (--like) or an --always rule.")
+
+    def _keep_saved(self, interest: Interest) -> None:
+        states = self._store.states.of(each.item for each in self._store.judgments.of_interest(interest.id))
+        self._store.states.set(
+            "saved", [item for item, state in states.items() if state.saved], self._clock()
+        )
 
     def _record_examples(self, interest: Interest, examples: Sequence[Stored]) -> None:
         if examples:
@@ -264,13 +277,10 @@ class Interests:
                 [(example.id, interest.id, True) for example in examples],
                 EXAMPLE,
                 f"{len(examples)} given for {interest.name}",
-                self._core.clock(),
+                self._clock(),
             )
 
     def _search_backlog(self, name: str) -> Interest:
-        from filterd.engine.scoring.backlog import welcome
-
-        self._core.meanings.catch_up()
-        welcome(self._core)
-        self._core.profiles.refresh([self.get(name)])
+        self._backlog.welcome()
+        self._profiles.refresh([self.get(name)])
         return self.get(name)

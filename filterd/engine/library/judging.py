@@ -1,49 +1,44 @@
-"""Judging by command, and taking it back. Whatever next needs a score refits the profile."""
+"""Judging, clearing and saving items. Whatever next needs a score refits the profile."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
 
-from filterd.api import UsageError
-from filterd.engine.core import Core
-from filterd.model import DAY, INBOX_DAYS, Interest, Judgment, Stored
-
-
-@dataclass(frozen=True)
-class Marked:
-    item: Stored
-    interest: Interest
-    relevant: bool
-    also_picked_by: Sequence[str]
-    act: int = 0
-
-
-def summarise(judgments: Sequence[tuple[Stored, Interest, bool]]) -> str:
-    """An act in words, for `undo` to name."""
-    parts = [
-        f"{item.id} “{item.item.title[:60]}” {'relevant' if relevant else 'irrelevant'} to {interest.name}"
-        for item, interest, relevant in judgments[:3]
-    ]
-    return "; ".join(parts) + (f"; and {len(judgments) - 3} more" if len(judgments) > 3 else "")
+from filterd.api import GestureKind, UsageError
+from filterd.engine.catalog import Catalog
+from filterd.engine.cycle.record import Marked, Record, Report
+from filterd.model import DAY, INBOX_DAYS, Clock, Interest, Judgment, Stored
+from filterd.store.database import PassingStoreError
+from filterd.store.store import Store
 
 
 class Judging:
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        self._store = core.store
+    """Wherever an item is named, its ID or its URL serves."""
+
+    def __init__(self, store: Store, clock: Clock, catalog: Catalog, record: Record) -> None:
+        self._store = store
+        self._clock = clock
+        self._catalog = catalog
+        self._record = record
 
     def mark(
-        self, numbers: Sequence[int], relevant: bool, interest: str | None = None, origin: str = "command"
+        self,
+        numbers: Sequence[int | str],
+        relevant: bool,
+        interest: str | None = None,
+        origin: str = "command",
     ) -> list[Marked]:
         """Judge all the items or, if one is unknown or its interest unclear, none."""
-        named = self._core.interest(interest) if interest else None
-        marked = [self._target(self._core.item(number), named, relevant) for number in dict.fromkeys(numbers)]
-        act = self._store.judgments.record(
-            [(each.item.id, each.interest.id, relevant) for each in marked],
-            origin,
-            summarise([(each.item, each.interest, relevant) for each in marked]),
-            self._core.clock(),
-        )
-        return [replace(each, act=act) for each in marked]
+        named = self._catalog.interest(interest) if interest else None
+        reports = [
+            Report(
+                stored.id,
+                "relevant" if relevant else "irrelevant",
+                origin,
+                named or self._unless_picked(stored),
+            )
+            for stored in map(self._catalog.item, numbers)
+        ]
+        return self._record.report(reports, one_act=True)
 
     def undo(self, number: int | None = None) -> str:
         """Take back an act that judged, by default the last, and say what it was."""
@@ -51,22 +46,33 @@ class Judging:
             act = self._store.judgments.last_act(number)
             if act is None:
                 raise UsageError("There is no judgment to undo.")
-            self._store.judgments.undo(act.id, self._core.clock())
+            self._store.judgments.undo(act.id, self._clock())
         return f"{act.summary} (by {act.origin})"
 
-    def done(self, numbers: Sequence[int] | None, done: bool = True) -> int:
-        """Clear items from the inbox, teaching nothing. None clears them all."""
+    def done(self, numbers: Sequence[int | str] | None, done: bool = True) -> int:
+        """Clear items from the inbox, or put them back. None clears them all."""
         if numbers is None:
-            since = self._core.clock() - INBOX_DAYS * DAY
-            items = {entry.id for entry in self._store.decisions.entries(since=since)}
+            since = self._clock() - INBOX_DAYS * DAY
+            items = [entry.id for entry in self._store.decisions.entries(since=since)]
         else:
-            stories = [self._core.item(number).story for number in numbers]
-            items = {decision.item for story in stories for decision in self._store.decisions.of_story(story)}
-        self._store.decisions.set_done(list(items), done)
-        return len(items)
+            items = [self._catalog.item(number).id for number in numbers]
+        self.report(items, "clear" if done else "unread")
+        return len(set(items))
+
+    def save(self, numbers: Sequence[int | str], saved: bool = True) -> list[Stored]:
+        """Keep the items for good, or stop keeping them. It teaches nothing, and no judgment changes."""
+        items = {stored.id: stored for stored in map(self._catalog.item, numbers)}
+        self.report(list(items), "save" if saved else "unsave")
+        return list(items.values())
+
+    def report(self, numbers: Sequence[int], kind: GestureKind) -> None:
+        """Note what the reader did. Items that are not stored are ignored."""
+        # A full disk should not keep anyone from reading.
+        with suppress(*([PassingStoreError] if kind in ("show", "open") else [])):
+            self._record.report([Report(number, kind) for number in numbers])
 
     def in_force(self, interest: str | None = None) -> list[Judgment]:
-        return self._store.judgments.in_force(self._core.interest(interest).id if interest else None)
+        return self._store.judgments.in_force(self._catalog.interest(interest).id if interest else None)
 
     def verdicts(self, stored: Stored) -> dict[str, bool]:
         """On the item's story, by interest."""
@@ -75,16 +81,16 @@ class Judging:
 
     def pickers(self, stored: Stored) -> list[Interest]:
         """The interests that picked the item's story, likeliest first."""
-        picks = [decision for decision in self._store.decisions.of_story(stored.story) if decision.picked]
-        return list(
-            filter(None, map(self._store.interests.get, dict.fromkeys(pick.interest for pick in picks)))
-        )
+        return self._record.pickers(stored)
 
-    def _target(self, stored: Stored, named: Interest | None, relevant: bool) -> Marked:
-        if named:
-            return Marked(stored, named, relevant, ())
-        if pickers := self.pickers(stored):
-            return Marked(stored, pickers[0], relevant, [other.name for other in pickers[1:]])
+    def interests_for(self, items: Sequence[Stored]) -> dict[int, Interest]:
+        """By item, the interest that picked it or else the likeliest. One that none fits is left out."""
+        return self._record.interests_for(items)
+
+    def _unless_picked(self, stored: Stored) -> Interest | None:
+        """A command can ask, so it does not guess."""
+        if self.pickers(stored):
+            return None
         interests = self._store.interests.all()
         if not interests:
             raise UsageError('There are no interests yet. Add one: filterd interest add NAME "DESCRIPTION"')
@@ -93,4 +99,4 @@ class Judging:
             raise UsageError(
                 f"No interest picked item {stored.id}. Say which you mean with --interest ({names})."
             )
-        return Marked(stored, interests[0], relevant, ())
+        return interests[0]

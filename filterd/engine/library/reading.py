@@ -3,23 +3,44 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from filterd.api import Pick, UsageError
-from filterd.engine.core import Core
-from filterd.model import DAY, INBOX_DAYS, Entry, Interest, Stored
+from filterd.engine.catalog import Catalog
+from filterd.engine.hosting.picks import Picks
+from filterd.engine.scoring.errors import FitError
+from filterd.engine.scoring.vocabulary import Vocabulary
+from filterd.model import DAY, INBOX_DAYS, Clock, Entry, Interest, ReadingState, Search, StateName, Stored
+from filterd.store.store import Store
 
 if TYPE_CHECKING:
-    from filterd.engine.scoring.explaining import Explanation, Word
+    from filterd.engine.scoring.explaining import Explainer, Explanation, Word
+    from filterd.engine.scoring.profiles import Profiles
 
 _PAGE = 500
 _MAX_QUERY = 1000
 
 
 class Reading:
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        self._store = core.store
+    def __init__(
+        self,
+        store: Store,
+        clock: Clock,
+        catalog: Catalog,
+        vocabulary: Vocabulary,
+        profiles: Profiles,
+        explainer: Explainer,
+        picks: Picks,
+    ) -> None:
+        self._store = store
+        self._clock = clock
+        self._catalog = catalog
+        self._vocabulary = vocabulary
+        self._profiles = profiles
+        self._explainer = explainer
+        self._picks = picks
 
     def inbox(
         self,
@@ -32,11 +53,14 @@ class Reading:
         offset: int = 0,
     ) -> list[Entry]:
         """`everything` adds the picks that are older, judged or done."""
-        self._core.catch_up()
+        if judged := self._store.interests.ahead_of_profiles():
+            # The older scores will do. The daemon reports the trouble.
+            with suppress(FitError):
+                self._profiles.refresh(judged)
         return self._store.decisions.entries(
-            since=0 if everything else self._core.clock() - INBOX_DAYS * DAY,
+            since=0 if everything else self._clock() - INBOX_DAYS * DAY,
             picked=not near_misses,
-            interest=self._core.interest(interest).id if interest else None,
+            interest=self._catalog.interest(interest).id if interest else None,
             open_only=not everything,
             newest_first=newest_first,
             limit=limit or -1,
@@ -44,37 +68,85 @@ class Reading:
         )
 
     def items(self, query: str = "", limit: int | None = None, before: int | None = None) -> Iterator[Stored]:
-        """Newest first, read a page at a time."""
+        """Newest first."""
+        return self.find(self.search(query), limit, before=before)
+
+    def search(
+        self,
+        query: str = "",
+        *,
+        interest: str | None = None,
+        source: str | None = None,
+        since: float | None = None,
+        until: float | None = None,
+        state: StateName | None = None,
+    ) -> Search:
+        """From what the user typed. `source` may also be a folder of feeds, or "feeds"."""
         if len(query) > _MAX_QUERY:
             raise UsageError(f"A search has at most {_MAX_QUERY} characters.")
-        query = query.encode(errors="replace").decode().replace("\0", " ")
-        left = limit or float("inf")
-        while left and (page := self._store.items.search(query, int(min(left, _PAGE)), before)):
-            yield from page
-            left, before = left - len(page), page[-1].id
+        return Search(
+            query=query.encode(errors="replace").decode().replace("\0", " "),
+            interest=self._catalog.interest(interest).id if interest else None,
+            sources=[each.id for each in self._catalog.scope(source)] if source else None,
+            since=since,
+            until=until,
+            state=state,
+        )
 
-    def item(self, number: int) -> Stored:
-        return self._core.item(number)
+    def find(
+        self, search: Search, limit: int | None = None, *, before: int | None = None, offset: int = 0
+    ) -> Iterator[Stored]:
+        """Read a page at a time."""
+        left = limit or float("inf")
+        while left and (
+            page := self._store.search.page(search, int(min(left, _PAGE)), before=before, offset=offset)
+        ):
+            yield from page
+            left -= len(page)
+            before, offset = (page[-1].id, 0) if search.order == "newest" else (before, offset + len(page))
+
+    def saved(
+        self, search: Search | None = None, limit: int | None = None, offset: int = 0
+    ) -> Iterator[Stored]:
+        """The last that was saved comes first."""
+        return self.find(replace(search or Search(), order="saved"), limit, offset=offset)
+
+    def history(
+        self, search: Search | None = None, limit: int | None = None, offset: int = 0
+    ) -> Iterator[Stored]:
+        """What was opened, cleared, saved or judged, latest first."""
+        return self.find(replace(search or Search(), order="changed"), limit, offset=offset)
+
+    def states(self, numbers: Sequence[int]) -> dict[int, ReadingState]:
+        return dict.fromkeys(numbers, ReadingState()) | self._store.states.of(numbers)
+
+    def interests_of(self, numbers: Sequence[int]) -> dict[int, list[str]]:
+        """The names of those that each item was judged relevant to or else, unless rejected, picked by."""
+        return {number: [] for number in numbers} | self._store.decisions.interests_of(numbers)
+
+    def item(self, number: int | str) -> Stored:
+        """By its ID or its URL."""
+        return self._catalog.item(number)
 
     def same_story(self, stored: Stored) -> list[Stored]:
         return self._store.items.same_story(stored)
 
     def probabilities(self, interest: str, limit: int = 2000) -> dict[int, float]:
         """What the interest now makes of the newest items."""
-        profiles = self._core.profiles
+        profiles = self._profiles
         counts = self._store.counts.of(number for number, _ in self._store.items.newest(limit))
-        scores = profiles.probabilities(self._core.interest(interest), profiles.weigh(list(counts.values())))
+        scores = profiles.probabilities(
+            self._catalog.interest(interest), profiles.weigh(list(counts.values()))
+        )
         return dict(zip(counts, scores, strict=True))
 
-    def why(self, number: int, interest: str | None = None) -> list[Explanation]:
-        from filterd.engine.scoring.explaining import explain
-
-        interests = [self._core.interest(interest)] if interest else self._store.interests.all()
-        return explain(self._core, self._core.item(number), interests)
+    def why(self, number: int | str, interest: str | None = None) -> list[Explanation]:
+        interests = [self._catalog.interest(interest)] if interest else self._store.interests.all()
+        return self._explainer.explain(self._catalog.item(number), interests)
 
     def standings(self, stored: Stored) -> dict[str, float]:
         """The item's probability by interest: those that picked it first, then the likeliest."""
-        profiles = self._core.profiles
+        profiles = self._profiles
         row = profiles.weigh(list(self._store.counts.of([stored.id]).values()))
         pickers = {each.interest for each in self._store.decisions.of_story(stored.story) if each.picked}
         scored = [
@@ -86,16 +158,17 @@ class Reading:
     def word_forms(self, stored: Stored, words: Sequence[Word]) -> dict[str, float]:
         """The weights of the words, for each form that they take in the item."""
         weights = {each.word: each.weight for each in words}
-        return {form: weights[word] for form, word in self._core.analyser.forms(stored.item, weights).items()}
+        return {
+            form: weights[word]
+            for form, word in self._vocabulary.analyser.forms(stored.item, weights).items()
+        }
 
     def openings(self, numbers: Sequence[int]) -> dict[int, str]:
         return self._store.items.openings(numbers)
 
     def public_picks(self, interest: Interest, limit: int) -> list[Pick]:
         """The newest that no daily limit holds back, without mail."""
-        from filterd.engine.hosting.picks import make_pick
-
         return [
-            make_pick(self._core, self._core.item(each.item), [interest], each.probability)
+            self._picks.make(self._catalog.item(each.item), [interest], each.probability)
             for each in self._store.decisions.public_picks(interest.id, limit)
         ]

@@ -62,12 +62,15 @@ class ItemRecord(Config):
     private: bool = False
     sample: bool = False
     """It was drawn at random, and so may stand for the stream in the statistics."""
+    opened: AwareDatetime | None = None
+    cleared: AwareDatetime | None = None
+    saved: AwareDatetime | None = None
     judgments: tuple[JudgmentRecord, ...] = ()
     picks: tuple[PickRecord, ...] = ()
 
 
-Record = Header | FeedRecord | InterestRecord | ItemRecord
-_TYPES: dict[str, type[Record]] = {
+Line = Header | FeedRecord | InterestRecord | ItemRecord
+_TYPES: dict[str, type[Line]] = {
     "filterd": Header,
     "feed": FeedRecord,
     "interest": InterestRecord,
@@ -75,7 +78,7 @@ _TYPES: dict[str, type[Record]] = {
 }
 
 
-def read_records(lines: Iterable[bytes]) -> Iterator[tuple[int, Record]]:
+def read_records(lines: Iterable[bytes]) -> Iterator[tuple[int, Line]]:
     """Each with its line number."""
     for number, line in enumerate(lines, 1):
         if line.strip():
@@ -89,7 +92,7 @@ def refusal(number: int, error: Exception) -> UsageError:
     return UsageError(f"Line {number}: {error} Nothing was imported.")
 
 
-def _record(line: bytes) -> Record:
+def _record(line: bytes) -> Line:
     try:
         values = json.loads(line.decode("utf-8-sig"))
     except (ValueError, RecursionError):

@@ -1,19 +1,23 @@
 """How things stand, and checks that contact the servers."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass
 
-from filterd.engine.core import Core, analyser_for
-from filterd.engine.hosting.context import Instances, check_config
-from filterd.host.plugins import describe
+from filterd.engine.catalog import Catalog
+from filterd.engine.hosting.configuration import Configuration
+from filterd.engine.hosting.instances import Borrow
+from filterd.engine.scoring.vocabulary import Vocabulary
+from filterd.host.config import Settings
+from filterd.host.home import Home
+from filterd.host.plugins import Plugins, describe
 from filterd.host.validation import suggest
 from filterd.kit.urls import without_secrets
 from filterd.model import Endpoint
+from filterd.store.store import Store
 
 
 @dataclass(frozen=True, kw_only=True)
-class Health:
+class EndpointStatus:
     name: str
     title: str
     type: str
@@ -33,8 +37,8 @@ class Status:
     daemon: int | None
     items: int
     interests: int
-    sources: list[Health]
-    sinks: list[Health]
+    sources: list[EndpointStatus]
+    sinks: list[EndpointStatus]
     warnings: list[str]
 
 
@@ -45,82 +49,108 @@ class Finding:
     text: str
 
 
-def status(core: Core) -> Status:
-    store = core.store
-    broken = check_config(core)
-    queues = store.deliveries.queues()
+class Checkup:
+    def __init__(
+        self,
+        store: Store,
+        settings: Settings,
+        home: Home,
+        plugins: Plugins,
+        catalog: Catalog,
+        configuration: Configuration,
+        vocabulary: Vocabulary,
+        borrow: Borrow,
+    ) -> None:
+        self._store = store
+        self._settings = settings
+        self._home = home
+        self._plugins = plugins
+        self._catalog = catalog
+        self._configuration = configuration
+        self._vocabulary = vocabulary
+        self._borrow = borrow
 
-    def health(endpoint: Endpoint) -> Health:
-        parked = (
-            store.deliveries.in_state(endpoint.id, "parked", 1) if (endpoint.id, "parked") in queues else []
+    def status(self) -> Status:
+        store = self._store
+        broken = self._configuration.check()
+        queues = store.deliveries.queues()
+
+        def of(endpoint: Endpoint) -> EndpointStatus:
+            parked = (
+                store.deliveries.in_state(endpoint.id, "parked", 1)
+                if (endpoint.id, "parked") in queues
+                else []
+            )
+            stuck = next((f"Item {each.item} is parked: {each.error}" for each in parked), None)
+            return EndpointStatus(
+                name=without_secrets(endpoint.name),
+                title=without_secrets(endpoint.label),
+                type=endpoint.type,
+                succeeded=endpoint.succeeded,
+                error=broken.get(endpoint.name) or endpoint.error or stuck,
+                paused=endpoint.gone,
+                backlog=endpoint.progress,
+                pending=queues.get((endpoint.id, "pending"), 0),
+                parked=queues.get((endpoint.id, "parked"), 0),
+            )
+
+        self._catalog.register_configured()
+        warnings = [
+            f"{each.about}: {each.text}" for each in store.notices.standing() if each.key != "failing"
+        ]
+        warnings += [
+            f"{each.origin} failed to load: {each.error}" for each in self._plugins.in_folder() if each.error
+        ]
+        return Status(
+            home=str(self._home.data_folder),
+            config=str(self._home.config),
+            daemon=self._home.runner(),
+            items=store.items.total(),
+            interests=len(store.interests.names()),
+            sources=[of(source) for source in store.endpoints.active("source")],
+            sinks=[of(sink) for sink in store.endpoints.active("sink")],
+            warnings=[without_secrets(warning) for warning in (*warnings, *self._dangling_scopes())],
         )
-        stuck = next((f"Item {each.item} is parked: {each.error}" for each in parked), None)
-        return Health(
-            name=without_secrets(endpoint.name),
-            title=without_secrets(endpoint.label),
-            type=endpoint.type,
-            succeeded=endpoint.succeeded,
-            error=broken.get(endpoint.name) or endpoint.error or stuck,
-            paused=endpoint.gone,
-            backlog=endpoint.progress,
-            pending=queues.get((endpoint.id, "pending"), 0),
-            parked=queues.get((endpoint.id, "parked"), 0),
+
+    def doctor(self) -> Iterator[Finding]:
+        report = self.status()
+        self._vocabulary.check()
+        yield Finding(
+            "config",
+            True,
+            f"{self._home.config} is valid." if self._home.config.exists() else "None; that is fine.",
         )
+        verdict = self._store.integrity()
+        yield Finding(
+            "database", verdict == "ok", "It passes SQLite's check." if verdict == "ok" else verdict
+        )
+        if self._home.database.stat().st_mode & 0o077:
+            yield Finding("database", False, f"Other users can read it. Run: chmod 600 {self._home.database}")
+        with self._borrow() as instances:
+            for endpoint in (
+                *self._store.endpoints.configured("source"),
+                *self._store.endpoints.configured("sink"),
+            ):
+                try:
+                    for text in instances.get(endpoint).plugin.check():
+                        yield Finding(endpoint.name, True, text)
+                except Exception as error:
+                    yield Finding(endpoint.name, False, without_secrets(describe(error)))
+        for feed in self._store.endpoints.feeds():
+            if feed.error:
+                yield Finding(without_secrets(feed.label), False, feed.error)
+        failing = {each.text for each in self._store.notices.standing() if each.key.startswith("chore ")}
+        for warning in report.warnings:
+            yield Finding("warning", warning.partition(": ")[2] not in failing, warning)
 
-    core.register_configured()
-    warnings = [f"{each.about}: {each.text}" for each in store.notices.standing() if each.key != "failing"]
-    warnings += [
-        f"{each.origin} failed to load: {each.error}" for each in core.plugins.in_folder() if each.error
-    ]
-    return Status(
-        home=str(core.home.data_folder),
-        config=str(core.home.config),
-        daemon=core.home.runner(),
-        items=store.items.total(),
-        interests=len(store.interests.names()),
-        sources=[health(source) for source in store.endpoints.active("source")],
-        sinks=[health(sink) for sink in store.endpoints.active("sink")],
-        warnings=[without_secrets(warning) for warning in (*warnings, *_dangling_scopes(core))],
-    )
-
-
-def doctor(core: Core) -> Iterator[Finding]:
-    report = status(core)
-    analyser_for(core.settings.languages)
-    yield Finding(
-        "config",
-        True,
-        f"{core.home.config} is valid." if core.home.config.exists() else "None; that is fine.",
-    )
-    verdict = core.store.integrity()
-    yield Finding("database", verdict == "ok", "It passes SQLite's check." if verdict == "ok" else verdict)
-    if core.home.database.stat().st_mode & 0o077:
-        yield Finding("database", False, f"Other users can read it. Run: chmod 600 {core.home.database}")
-    with closing(Instances(core, keep_state=False)) as instances:
-        for endpoint in (
-            *core.store.endpoints.configured("source"),
-            *core.store.endpoints.configured("sink"),
-        ):
-            try:
-                for text in instances.get(endpoint).plugin.check():
-                    yield Finding(endpoint.name, True, text)
-            except Exception as error:
-                yield Finding(endpoint.name, False, without_secrets(describe(error)))
-    for feed in report.sources:
-        if feed.type == "feed" and feed.error:
-            yield Finding(feed.title, False, feed.error)
-    for warning in report.warnings:
-        yield Finding("warning", True, warning)
-
-
-def _dangling_scopes(core: Core) -> Iterator[str]:
-    """Names in a sink's `interests` or `sources` that match nothing, so that picks quietly go nowhere."""
-    names = core.store.interests.names().values()
-    for sink, section in core.settings.sinks.items():
-        for name in section.interests:
-            if name.casefold() not in map(str.casefold, names):
-                yield f"sinks.{sink}.interests: There is no interest called {name}. {suggest(name, names)}"
-        sources = core.store.endpoints.active("source") if section.sources else []
-        for name in section.sources:
-            if name != "feeds" and not any(source.is_among([name]) for source in sources):
-                yield f"sinks.{sink}.sources: There is no source or feed folder called {name}."
+    def _dangling_scopes(self) -> Iterator[str]:
+        """Names in a sink's `interests` or `sources` that match nothing, so that picks quietly go nowhere."""
+        names = self._store.interests.names().values()
+        for sink, section in self._settings.sinks.items():
+            for name in section.interests:
+                if name.casefold() not in map(str.casefold, names):
+                    yield f"sinks.{sink}.interests: There is no interest called {name}. {suggest(name, names)}"
+            sources = self._store.endpoints.active("source") if section.sources else []
+            for name in section.sources:
+                if name != "feeds" and not any(source.is_among([name]) for source in sources):
+                    yield f"sinks.{sink}.sources: There is no source or feed folder called {name}."

@@ -4,11 +4,14 @@ import heapq
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from filterd.engine.core import Core
 from filterd.engine.scoring.deciding import decide
+from filterd.engine.scoring.embeddings import Embeddings
+from filterd.engine.scoring.explaining import Explainer
+from filterd.engine.scoring.profiles import Profiles
 from filterd.learn import schedule
 from filterd.learn.snapshot import similarities
-from filterd.model import DAY, INBOX_DAYS, Decision, Interest
+from filterd.model import DAY, INBOX_DAYS, Clock, Decision, Interest
+from filterd.store.store import Store
 from filterd.text.weights import Weighted
 
 FIRST_PICKS = 10
@@ -20,15 +23,12 @@ _SHORTLIST = 100
 class Backlog:
     """The newest stored items, weighed a part at a time so that memory stays bounded."""
 
-    def __init__(self, core: Core, items: Sequence[tuple[int, int]]) -> None:
-        self._core = core
+    def __init__(self, store: Store, profiles: Profiles, items: Sequence[tuple[int, int]]) -> None:
+        self._store = store
+        self._profiles = profiles
         self._source_of = dict(items)
-        self._sources = core.store.endpoints.every("source")
+        self._sources = store.endpoints.every("source")
         self._last_part: tuple[int, list[int], Weighted] | None = None
-
-    @classmethod
-    def newest(cls, core: Core) -> "Backlog":
-        return cls(core, core.store.items.newest(_MOST_SEARCHED))
 
     def best(
         self,
@@ -50,7 +50,7 @@ class Backlog:
         return best
 
     def nearest(self, interests: Sequence[Interest]) -> dict[int, list[int]]:
-        profiles = self._core.profiles
+        profiles = self._profiles
         targets = {interest.id: profiles.weigh([profiles.describe(interest)]) for interest in interests}
         best = self.best(
             interests, lambda each, rows: similarities(rows, targets[each.id]).tolist(), schedule.NEIGHBOURS
@@ -64,66 +64,108 @@ class Backlog:
         numbers = sorted(self._source_of)
         for start in range(0, len(numbers), _PART):
             if not self._last_part or self._last_part[0] != start:
-                counts = self._core.store.counts.of(numbers[start : start + _PART])
-                self._last_part = start, list(counts), self._core.profiles.weigh(list(counts.values()))
+                counts = self._store.counts.of(numbers[start : start + _PART])
+                self._last_part = start, list(counts), self._profiles.weigh(list(counts.values()))
             yield self._last_part[1:]
 
 
-def welcome(core: Core, *, pick: bool = True) -> None:
-    """Give each interest the backlog that it has not seen: all that is stored, if it is new or edited."""
-    store = core.store
-    last = store.items.last()
-    interests = [interest for interest in store.interests.all() if interest.welcomed < last]
-    for welcomed in {interest.welcomed for interest in interests}:
-        group = [interest for interest in interests if interest.welcomed == welcomed]
-        if unseen := store.items.newest(_MOST_SEARCHED, after=welcomed, backlog_only=welcomed > 0):
-            _find_neighbours(core, group, unseen)
-            _pick_first(core, [interest for interest in group if pick and not interest.paused], unseen)
-        with store.transaction(durable=False):
-            for interest in group:
-                store.interests.set_welcomed(interest, last)
+class BacklogSearch:
+    def __init__(
+        self, store: Store, clock: Clock, profiles: Profiles, embeddings: Embeddings, explainer: Explainer
+    ) -> None:
+        self._store = store
+        self._clock = clock
+        self._profiles = profiles
+        self._embeddings = embeddings
+        self._explainer = explainer
 
+    def welcome(self, *, pick: bool = True, should_stop: Callable[[], bool] = lambda: False) -> None:
+        """Give each interest the backlog that it has not seen: all that is stored, if it is new or edited."""
+        self._embeddings.catch_up(self._profiles.items_in_use, should_stop)
+        store = self._store
+        last = store.items.last()
+        interests = [interest for interest in store.interests.all() if interest.welcomed < last]
+        for welcomed in {interest.welcomed for interest in interests}:
+            group = [interest for interest in interests if interest.welcomed == welcomed]
+            if unseen := store.items.newest(_MOST_SEARCHED, after=welcomed, backlog_only=welcomed > 0):
+                self._find_neighbours(group, unseen)
+                self._pick_first([interest for interest in group if pick and not interest.paused], unseen)
+            with store.transaction(durable=False):
+                for interest in group:
+                    store.interests.set_welcomed(interest, last)
 
-def _find_neighbours(core: Core, interests: list[Interest], unseen: list[tuple[int, int]]) -> None:
-    earlier = [number for interest in interests if interest.welcomed for number in interest.neighbours]
-    nearest = Backlog(core, [*unseen, *core.store.items.sources_of(earlier)]).nearest(interests)
-    for interest in interests:
-        core.store.interests.set_neighbours(interest.id, nearest[interest.id])
+    def replace_lost_neighbours(self) -> None:
+        """After items were erased."""
+        store = self._store
+        bereft = [
+            each
+            for each in store.interests.all()
+            if len(store.counts.of(each.neighbours)) < len(each.neighbours)
+        ]
+        if bereft:
+            for number, neighbours in self._over(store.items.newest(_MOST_SEARCHED)).nearest(bereft).items():
+                store.interests.set_neighbours(number, neighbours)
 
+    def preview(self, draft: Interest, limit: int) -> list[tuple[int, float, bool]]:
+        """The best recent items for an interest that is not stored: item, probability and whether picked."""
+        recent = self._store.items.newest(_PART)
+        backlog, best = self._over(recent), []
+        draft = replace(draft, neighbours=backlog.nearest([draft])[draft.id])
+        if draft.neighbours or (not draft.description and self._profiles.has_topic(draft)):
+            profile = self._profiles.trial(draft)
+            best = backlog.best([draft], lambda _, rows: profile.probabilities(rows).tolist(), 5 * limit)[
+                draft.id
+            ]
+        picks = {each.item: each.probability for each in self._first_picks(draft, best, recent)}
+        misses = {number: score for score, number in best if score <= draft.threshold and number not in picks}
+        return [(number, score, number in picks) for number, score in (picks | misses).items()][:limit]
 
-def _pick_first(core: Core, interests: list[Interest], unseen: list[tuple[int, int]]) -> None:
-    store, now = core.store, core.clock()
-    earlier = [pick.item for interest in interests for pick in store.decisions.backlog_picks(interest.id)]
-    backlog = Backlog(core, [*unseen, *store.items.sources_of(earlier)])
-    shortlists = backlog.best(interests, core.profiles.probabilities, _SHORTLIST)
-    for interest in interests:
-        candidates = first_picks(core, interest, shortlists[interest.id], unseen)
-        with store.transaction(durable=False):
-            store.decisions.clear_backlog_picks(interest.id, now - INBOX_DAYS * DAY)
-            taken = store.decisions.picked_among(interest.id, [pick.item for pick in candidates])
-            taken |= {verdict.story for verdict in store.judgments.of_interest(interest.id)}
-            # An edit is a fresh start; otherwise first picks that were dealt with keep their places.
-            used = len(store.decisions.backlog_picks(interest.id)) if interest.welcomed else 0
-            fresh = [pick for pick in candidates if pick.item not in taken]
-            store.decisions.add(fresh[: max(FIRST_PICKS - used, 0)], now)
+    def _over(self, items: Sequence[tuple[int, int]]) -> Backlog:
+        return Backlog(self._store, self._profiles, items)
 
+    def _find_neighbours(self, interests: list[Interest], unseen: list[tuple[int, int]]) -> None:
+        earlier = [number for interest in interests if interest.welcomed for number in interest.neighbours]
+        nearest = self._over([*unseen, *self._store.items.sources_of(earlier)]).nearest(interests)
+        for interest in interests:
+            self._store.interests.set_neighbours(interest.id, nearest[interest.id])
 
-def first_picks(
-    core: Core, interest: Interest, shortlist: list[tuple[float, int]], recent: list[tuple[int, int]]
-) -> list[Decision]:
-    """What the interest would pick of its shortlist and, by rule, of the newest items. Best first."""
-    probabilities = {number: probability for probability, number in shortlist}
-    if any(rule.verdict == "always" for rule in interest.options.rules):
-        sources = core.store.endpoints.every("source")
-        scope = {source.id for source in sources if source.is_among(interest.options.sources)}
-        probabilities = {number: 0.0 for number, source in recent[:_PART] if source in scope} | probabilities
-    decisions = [
-        decide(interest, number, stored.item, probabilities[number])
-        for number, stored in core.store.items.many(
-            number
-            for number, value in probabilities.items()
-            if value > interest.threshold or interest.options.rules
-        ).items()
-    ]
-    picks = [replace(decision, from_backlog=True) for decision in decisions if decision and decision.picked]
-    return sorted(picks, key=lambda pick: (-pick.probability, -pick.item))
+    def _pick_first(self, interests: list[Interest], unseen: list[tuple[int, int]]) -> None:
+        store, now = self._store, self._clock()
+        earlier = [pick.item for interest in interests for pick in store.decisions.backlog_picks(interest.id)]
+        backlog = self._over([*unseen, *store.items.sources_of(earlier)])
+        shortlists = backlog.best(interests, self._profiles.probabilities, _SHORTLIST)
+        for interest in interests:
+            candidates = self._first_picks(interest, shortlists[interest.id], unseen)
+            with store.transaction(durable=False):
+                store.decisions.clear_backlog_picks(interest.id, now - INBOX_DAYS * DAY)
+                taken = store.decisions.picked_among(interest.id, [pick.item for pick in candidates])
+                taken |= {verdict.story for verdict in store.judgments.of_interest(interest.id)}
+                # An edit is a fresh start; otherwise first picks that were dealt with keep their places.
+                used = len(store.decisions.backlog_picks(interest.id)) if interest.welcomed else 0
+                fresh = [pick for pick in candidates if pick.item not in taken][: max(FIRST_PICKS - used, 0)]
+                store.decisions.add(fresh, now)
+            store.decisions.set_words(self._explainer.with_words(fresh))
+
+    def _first_picks(
+        self, interest: Interest, shortlist: list[tuple[float, int]], recent: list[tuple[int, int]]
+    ) -> list[Decision]:
+        """What the interest would pick of its shortlist and, by rule, of the newest items. Best first."""
+        probabilities = {number: probability for probability, number in shortlist}
+        if any(rule.verdict == "always" for rule in interest.options.rules):
+            sources = self._store.endpoints.every("source")
+            scope = {source.id for source in sources if source.is_among(interest.options.sources)}
+            probabilities = {
+                number: 0.0 for number, source in recent[:_PART] if source in scope
+            } | probabilities
+        decisions = [
+            decide(interest, number, stored.item, probabilities[number])
+            for number, stored in self._store.items.many(
+                number
+                for number, value in probabilities.items()
+                if value > interest.threshold or interest.options.rules
+            ).items()
+        ]
+        picks = [
+            replace(decision, from_backlog=True) for decision in decisions if decision and decision.picked
+        ]
+        return sorted(picks, key=lambda pick: (-pick.probability, -pick.item))

@@ -7,7 +7,7 @@ from filterd.api import Item
 from filterd.engine.scoring.rules import ruling
 from filterd.model import Decision, Interest
 
-_NEAR_MISS = 0.4
+NEAR_MISS = 0.4
 """The share of the threshold from which a miss is worth keeping."""
 
 
@@ -17,7 +17,7 @@ def decide(interest: Interest, number: int, item: Item, probability: float) -> D
         if rule.verdict == "never":
             return None
         return Decision(item=number, interest=interest.id, probability=1.0, picked=True, rule=str(rule))
-    if probability < _NEAR_MISS * interest.threshold:
+    if probability < NEAR_MISS * interest.threshold:
         return None
     return Decision(
         item=number, interest=interest.id, probability=probability, picked=probability > interest.threshold

@@ -1,23 +1,20 @@
 """Keeps the embeddings in step with the config. Without a working model, filterd goes on with words."""
 
-from __future__ import annotations
-
 import logging
 import threading
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from filterd.api import FilterdError, Item
+from filterd.host.config import Semantic
 from filterd.host.embedding import Embedder
-from filterd.model import topical
+from filterd.host.home import Home
+from filterd.model import Clock, topical
 from filterd.store.notices import CORE
-
-if TYPE_CHECKING:
-    from filterd.engine.core import Core
+from filterd.store.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -26,10 +23,12 @@ _PART = 100
 _RETRY_SECONDS = 3600
 
 
-class Meanings:
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        self._store = core.store
+class Embeddings:
+    def __init__(self, store: Store, clock: Clock, semantic: Semantic | None, home: Home) -> None:
+        self._store = store
+        self._clock = clock
+        self._home = home
+        self._wanted = semantic.model if semantic and semantic.enabled else ""
         self._lock = threading.Lock()
         self._loaded: Embedder | None = None
         self._failed: float | None = None
@@ -56,14 +55,14 @@ class Meanings:
         if self.in_use != self._wanted:
             self._use("")
 
-    def catch_up(self, should_stop: Callable[[], bool] = lambda: False) -> None:
-        """Embed the stored items that matter and have no embedding yet. It resumes after a stop."""
+    def catch_up(self, needed: Callable[[], set[int]], should_stop: Callable[[], bool]) -> None:
+        """Embed those of the newest and the `needed` items that have no embedding yet. Resumes after a stop."""
         self.drop_unwanted()
         if not (model := self._wanted):
-            self._store.notices.set(CORE, "semantic", None, self._core.clock())
+            self._store.notices.set(CORE, "semantic", None, self._clock())
             return
         recent = {number for number, _ in self._store.items.newest(_RECENT)}
-        missing = self._store.meanings.missing(model, recent | self._core.profiles.items_in_use())
+        missing = self._store.meanings.missing(model, recent | needed())
         if (self.in_use and not missing) or not (embedder := self._embedder()):
             return
         if len(missing) > _PART:
@@ -79,11 +78,6 @@ class Meanings:
                 self._store.meanings.add(model, embedded)
         self._use(model)
 
-    @property
-    def _wanted(self) -> str:
-        semantic = self._core.settings.semantic
-        return semantic.model if semantic and semantic.enabled else ""
-
     def _use(self, model: str) -> None:
         if model or self.in_use:
             with self._store.transaction(durable=False):
@@ -91,7 +85,7 @@ class Meanings:
                 self._store.counts.outdate_profiles()
 
     def _embedder(self) -> Embedder | None:
-        home, trouble = self._core.home, None
+        home, trouble = self._home, None
         with self._lock:
             if self._loaded or (self._failed and time.monotonic() - self._failed < _RETRY_SECONDS):
                 return self._loaded
@@ -102,5 +96,5 @@ class Meanings:
                 self._failed, trouble = time.monotonic(), f"Picks rest on words alone for now. {error}"
                 log.warning("%s", trouble)
                 self._use("")
-            self._store.notices.set(CORE, "semantic", trouble, self._core.clock())
+            self._store.notices.set(CORE, "semantic", trouble, self._clock())
             return self._loaded

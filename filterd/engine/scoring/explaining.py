@@ -1,17 +1,21 @@
 """Why an item was or was not picked, and what a profile has learned."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from filterd.api import Item
-from filterd.engine.core import Core
+from filterd.engine.scoring.profiles import Profiles
 from filterd.engine.scoring.rules import ruling
+from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.learn import schedule
 from filterd.learn.snapshot import nearest, similarities
 from filterd.model import Decision, Interest, Stored, topical
+from filterd.store.store import Store
+from filterd.text.counts import Counts
 from filterd.text.terms import MEANING
 from filterd.text.weights import Weighted, evenly
 
-_WORDS = 8
+_WORDS, _BEST_WORDS = 8, 4
 _NEAREST, _SHORTLIST = 3, 30
 _FAINT = 0.005
 
@@ -45,80 +49,135 @@ class Explanation:
     nearest: list[Neighbour]
 
 
-def explain(core: Core, stored: Stored, interests: list[Interest]) -> list[Explanation]:
-    """Those that picked the item first, then by probability."""
-    row = _row(core, stored)
-    decisions = {
-        each.interest: each for each in reversed(core.store.decisions.of_story(stored.story)) if each.picked
-    }
-    verdicts = {each.interest: each.relevant for each in core.store.judgments.of_story(stored.story)}
-    explanations = []
-    for interest in interests:
-        probability = core.profiles.probabilities(interest, row)[0]
-        words = _words(core, stored, interest, row)
-        decision, rule = decisions.get(interest.id), ruling(interest.options.rules, stored.item)
-        explanations.append(
-            Explanation(
-                interest=interest.name,
-                probability=probability,
-                threshold=interest.threshold,
-                picked=decision is not None,
-                reason=_picked(stored, decision)
-                if decision
-                else _not_picked(core, stored, interest, probability),
-                rule=decision.rule if decision else str(rule) if rule else None,
-                relevant=verdicts.get(interest.id),
-                words_for=[word for word in words if word.weight > _FAINT][:_WORDS],
-                words_against=[word for word in reversed(words) if word.weight < -_FAINT][:_WORDS],
-                nearest=_nearest(core, stored, interest, row),
+class Explainer:
+    def __init__(self, store: Store, profiles: Profiles, vocabulary: Vocabulary) -> None:
+        self._store = store
+        self._profiles = profiles
+        self._vocabulary = vocabulary
+
+    def explain(self, stored: Stored, interests: list[Interest]) -> list[Explanation]:
+        """Those that picked the item first, then by probability."""
+        row = self._row(stored)
+        decisions = {
+            each.interest: each
+            for each in reversed(self._store.decisions.of_story(stored.story))
+            if each.picked
+        }
+        verdicts = {each.interest: each.relevant for each in self._store.judgments.of_story(stored.story)}
+        explanations = []
+        for interest in interests:
+            probability = self._profiles.probabilities(interest, row)[0]
+            words = self._words(stored.item, interest, row)
+            decision, rule = decisions.get(interest.id), ruling(interest.options.rules, stored.item)
+            explanations.append(
+                Explanation(
+                    interest=interest.name,
+                    probability=probability,
+                    threshold=interest.threshold,
+                    picked=decision is not None,
+                    reason=_picked(stored, decision)
+                    if decision
+                    else self._not_picked(stored, interest, probability),
+                    rule=decision.rule if decision else str(rule) if rule else None,
+                    relevant=verdicts.get(interest.id),
+                    words_for=[word for word in words if word.weight > _FAINT][:_WORDS],
+                    words_against=[word for word in reversed(words) if word.weight < -_FAINT][:_WORDS],
+                    nearest=self._nearest(stored, interest, row),
+                )
             )
+        return sorted(explanations, key=lambda each: (not each.picked, -each.probability))
+
+    def best_words(self, item: Item, counts: Counts, interest: Interest) -> str:
+        """The few that speak most for the item. They are stored with a pick, so that delivering fits nothing."""
+        words = self._words(item, interest, self._profiles.weigh([counts]))
+        return ", ".join(each.word for each in words[:_BEST_WORDS] if each.weight > _FAINT)
+
+    def with_words(self, picks: Sequence[Decision]) -> list[Decision]:
+        """For picks of stored items."""
+        numbers = [pick.item for pick in picks]
+        items, counts = self._store.items.many(numbers), self._store.counts.of(numbers)
+        interests = {interest.id: interest for interest in self._store.interests.all()}
+        return [
+            replace(
+                pick,
+                words=self.best_words(items[pick.item].item, counts[pick.item], interests[pick.interest]),
+            )
+            for pick in picks
+            if pick.item in counts and pick.interest in interests
+        ]
+
+    def strongest_words(self, interest: Interest, count: int = 15) -> tuple[list[Word], list[Word]]:
+        """The words for and against. Terms are stored as numbers, so their spelling is looked up in items."""
+        if not self._profiles.has_topic(interest):
+            return [], []
+        store = self._store
+        strengths = self._profiles.current(interest).term_strengths()
+        ranked = sorted(strengths, key=lambda term: -strengths[term])
+        wanted = {term for term in ranked[:count] + ranked[-count:] if abs(strengths[term]) > _FAINT}
+        spelling = self._vocabulary.analyser.words(Item(id="", text=interest.description))
+        likely = [verdict.item for verdict in store.judgments.of_interest(interest.id)] + list(
+            interest.neighbours
         )
-    return sorted(explanations, key=lambda each: (not each.picked, -each.probability))
+        likely += store.decisions.unjudged_picks(interest.id, store.items.last(), schedule.RECENT_PICKS)
+        likely += store.counts.sample_items(store.counts.ordinal(), schedule.SAMPLE_SIZE)
+        missing = wanted - spelling.keys()
+        for number, counts in store.counts.of(likely).items():
+            if not missing:
+                break
+            if not missing.isdisjoint(counts.terms.tolist()):
+                spelling = (
+                    self._vocabulary.analyser.words(topical(store.items.many([number])[number].item))
+                    | spelling
+                )
+                missing -= spelling.keys()
+        words = _merged({term: strengths[term] for term in wanted}, spelling)
+        return [word for word in words if word.weight > 0], [
+            word for word in reversed(words) if word.weight < 0
+        ]
 
+    def _row(self, stored: Stored) -> Weighted:
+        return self._profiles.weigh(list(self._store.counts.of([stored.id]).values()))
 
-def one_line_why(core: Core, stored: Stored, interest: Interest, probability: float) -> str:
-    if (rule := ruling(interest.options.rules, stored.item)) and rule.verdict == "always":
-        return f"{interest.name}, by the rule “{rule}”"
-    words = [
-        each.word for each in _words(core, stored, interest, _row(core, stored))[:4] if each.weight > _FAINT
-    ]
-    return f"{interest.name}, {probability:.0%} likely" + (f": {', '.join(words)}" if words else "")
+    def _words(self, item: Item, interest: Interest, row: Weighted) -> list[Word]:
+        if not self._profiles.has_topic(interest):
+            return []
+        spelling = self._vocabulary.analyser.words(topical(item)) | {MEANING: "(its meaning)"}
+        return _merged(self._profiles.current(interest).contributions(row), spelling)
 
+    def _nearest(self, stored: Stored, interest: Interest, row: Weighted) -> list[Neighbour]:
+        verdicts = {
+            each.item: each
+            for each in self._store.judgments.of_interest(interest.id)
+            if each.item != stored.id
+        }
+        judged = list(self._store.counts.of(verdicts).items())
+        # Weighing them all would cost more every year.
+        counts = dict(
+            judged[place] for place in nearest(evenly([each for _, each in judged]), row, _SHORTLIST)
+        )
+        cosines = similarities(self._profiles.weigh(list(counts.values())), row).tolist() if counts else []
+        items = self._store.items.many(counts)
+        return [
+            Neighbour(number, items[number].item.title, verdicts[number].relevant, cosine)
+            for cosine, number in sorted(zip(cosines, counts, strict=True), reverse=True)[:_NEAREST]
+            if cosine > 0
+        ]
 
-def strongest_words(core: Core, interest: Interest, count: int = 15) -> tuple[list[Word], list[Word]]:
-    """The words for and against. Terms are stored as numbers, so their spelling is looked up in items."""
-    if not core.profiles.has_topic(interest):
-        return [], []
-    store = core.store
-    strengths = core.profiles.current(interest).term_strengths()
-    ranked = sorted(strengths, key=lambda term: -strengths[term])
-    wanted = {term for term in ranked[:count] + ranked[-count:] if abs(strengths[term]) > _FAINT}
-    spelling = core.analyser.words(Item(id="", text=interest.description))
-    likely = [verdict.item for verdict in store.judgments.of_interest(interest.id)] + list(
-        interest.neighbours
-    )
-    likely += store.decisions.unjudged_picks(interest.id, store.items.last(), schedule.RECENT_PICKS)
-    likely += store.counts.sample_items(store.counts.ordinal(), schedule.SAMPLE_SIZE)
-    missing = wanted - spelling.keys()
-    for number, counts in store.counts.of(likely).items():
-        if not missing:
-            break
-        if not missing.isdisjoint(counts.terms.tolist()):
-            spelling = core.analyser.words(topical(core.item(number).item)) | spelling
-            missing -= spelling.keys()
-    words = _merged({term: strengths[term] for term in wanted}, spelling)
-    return [word for word in words if word.weight > 0], [word for word in reversed(words) if word.weight < 0]
-
-
-def _row(core: Core, stored: Stored) -> Weighted:
-    return core.profiles.weigh(list(core.store.counts.of([stored.id]).values()))
-
-
-def _words(core: Core, stored: Stored, interest: Interest, row: Weighted) -> list[Word]:
-    if not core.profiles.has_topic(interest):
-        return []
-    spelling = core.analyser.words(topical(stored.item)) | {MEANING: "(its meaning)"}
-    return _merged(core.profiles.current(interest).contributions(row), spelling)
+    def _not_picked(self, stored: Stored, interest: Interest, probability: float) -> str:
+        rule = ruling(interest.options.rules, stored.item)
+        if rule and rule.verdict == "never":
+            return f"Not picked, by the rule “{rule}”."
+        if not self._store.endpoints.get(stored.source).is_among(interest.options.sources):
+            return "Not picked: the interest does not watch this source."
+        if not rule and not self._profiles.has_topic(interest):
+            return "Not picked: none of the interest's rules matches."
+        if not rule and probability <= interest.threshold:
+            return "Not picked: it is below the threshold."
+        if stored.item.backlog:
+            return "Not picked: it was already there when its source was first read."
+        if interest.paused:
+            return "Not picked: the interest is paused."
+        return "Not picked when it arrived. It would be now."
 
 
 def _merged(weights: dict[int, float], spelling: dict[int, str]) -> list[Word]:
@@ -130,21 +189,6 @@ def _merged(weights: dict[int, float], spelling: dict[int, str]) -> list[Word]:
     return sorted((Word(*pair) for pair in totals.items()), key=lambda each: (-each.weight, each.word))
 
 
-def _nearest(core: Core, stored: Stored, interest: Interest, row: Weighted) -> list[Neighbour]:
-    verdicts = {
-        each.item: each for each in core.store.judgments.of_interest(interest.id) if each.item != stored.id
-    }
-    judged = list(core.store.counts.of(verdicts).items())
-    # Weighing them all would cost more every year.
-    counts = dict(judged[place] for place in nearest(evenly([each for _, each in judged]), row, _SHORTLIST))
-    cosines = similarities(core.profiles.weigh(list(counts.values())), row).tolist() if counts else []
-    return [
-        Neighbour(number, core.item(number).item.title, verdicts[number].relevant, cosine)
-        for cosine, number in sorted(zip(cosines, counts, strict=True), reverse=True)[:_NEAREST]
-        if cosine > 0
-    ]
-
-
 def _picked(stored: Stored, decision: Decision) -> str:
     if decision.item != stored.id:
         return f"The same story was picked as item {decision.item}."
@@ -153,20 +197,3 @@ def _picked(stored: Stored, decision: Decision) -> str:
     if decision.from_backlog:
         return f"Picked at {decision.probability:.0%}, as one of the best matches in the backlog."
     return f"Picked on arrival, at {decision.probability:.0%}."
-
-
-def _not_picked(core: Core, stored: Stored, interest: Interest, probability: float) -> str:
-    rule = ruling(interest.options.rules, stored.item)
-    if rule and rule.verdict == "never":
-        return f"Not picked, by the rule “{rule}”."
-    if not core.store.endpoints.get(stored.source).is_among(interest.options.sources):
-        return "Not picked: the interest does not watch this source."
-    if not rule and not core.profiles.has_topic(interest):
-        return "Not picked: none of the interest's rules matches."
-    if not rule and probability <= interest.threshold:
-        return "Not picked: it is below the threshold."
-    if stored.item.backlog:
-        return "Not picked: it was already there when its source was first read."
-    if interest.paused:
-        return "Not picked: the interest is paused."
-    return "Not picked when it arrived. It would be now."

@@ -1,28 +1,27 @@
 """Keeps each interest's profile in step with its judgments and the statistics."""
 
-from __future__ import annotations
-
 import logging
 import threading
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from filterd.api import Item, Learner
+from filterd.engine.scoring.embeddings import Embeddings
+from filterd.engine.scoring.errors import FitError
 from filterd.engine.scoring.guarded import Guarded
-from filterd.host.plugins import describe
+from filterd.engine.scoring.vocabulary import Vocabulary
+from filterd.host.plugins import Plugins, describe
 from filterd.learn import profile as profile_format
 from filterd.learn import schedule
 from filterd.learn.profile import Profile
 from filterd.learn.snapshot import Example, History, Snapshot, fading
-from filterd.model import DAY, DEFAULT_LEARNER, EXAMPLE, INBOX_DAYS, Interest
+from filterd.model import DAY, DEFAULT_LEARNER, EXAMPLE, INBOX_DAYS, Clock, Interest
 from filterd.store.database import StoreError
 from filterd.store.notices import CORE
+from filterd.store.store import Store
 from filterd.text.counts import Counts
 from filterd.text.weights import Statistics, Weighted, weigh
-
-if TYPE_CHECKING:
-    from filterd.engine.core import Core
 
 log = logging.getLogger(__name__)
 
@@ -30,11 +29,16 @@ _MOST_RESCORED = 1500
 
 
 class Profiles:
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        self._store = core.store
-        self.lock = threading.RLock()
-        """Held while items are counted, so that the checkpoint stays put under a fit."""
+    def __init__(
+        self, store: Store, clock: Clock, plugins: Plugins, vocabulary: Vocabulary, embeddings: Embeddings
+    ) -> None:
+        self._store = store
+        self._clock = clock
+        self._plugins = plugins
+        self._vocabulary = vocabulary
+        self._embeddings = embeddings
+        # Only to spare two threads the same fit. Nothing else ever waits for one.
+        self._fitting: dict[int, threading.Lock] = defaultdict(threading.Lock)
         self._profiles: dict[int, tuple[str, Profile]] = {}
         self._failures: dict[int, tuple[str, Exception]] = {}
         self._snapshots: dict[tuple[int, int, int], Snapshot] = {}
@@ -46,35 +50,19 @@ class Profiles:
         return weigh(items, self.statistics())
 
     def describe(self, interest: Interest) -> Counts:
-        counts = self._core.analyser.count(Item(id="", text=interest.description))
-        return replace(counts, meaning=self._core.meanings.of_description(interest.description))
+        counts = self._vocabulary.analyser.count(Item(id="", text=interest.description))
+        return replace(counts, meaning=self._embeddings.of_description(interest.description))
 
     def current(self, interest: Interest) -> Profile:
-        """The profile for the judgments in force, fitted now if need be."""
-        with self.lock:
-            interest = self._store.interests.get(interest.id) or interest
-            stamp = self._stamp(interest)
-            if (cached := self._profiles.get(interest.id)) and cached[0] == stamp:
-                return cached[1]
-            try:
-                if (failure := self._failures.get(interest.id)) and failure[0] == stamp:
-                    raise failure[1]
-                profile = self._load_or_fit(interest, interest.options.learner, stamp)
-                trouble = None
-            except StoreError:
+        """The profile for the judgments in force, fitted now if need be. If that fails, the last that was."""
+        try:
+            return self._fitted(interest)
+        except StoreError:
+            raise
+        except Exception:
+            if not (data := self._store.interests.last_profile(interest.id)):
                 raise
-            except Exception as error:
-                if interest.options.learner == DEFAULT_LEARNER:
-                    raise
-                log.debug("The learner failed", exc_info=True)
-                trouble = (
-                    f"The learner {interest.options.learner} failed, so {interest.name} uses "
-                    f"{DEFAULT_LEARNER} for now. {describe(error)}"
-                )
-                profile = self._load_or_fit(interest, DEFAULT_LEARNER, f"{stamp} fallback")
-            self._store.notices.set(CORE, f"learner {interest.id}", trouble, self._core.clock())
-            self._profiles[interest.id] = stamp, profile
-            return profile
+            return Profile.from_bytes(self.learner(interest.options.learner), data)
 
     def probabilities(self, interest: Interest, rows: Weighted) -> list[float]:
         if not self.has_topic(interest):
@@ -85,11 +73,10 @@ class Profiles:
         except Exception as error:
             if not isinstance(profile.learner, Guarded):
                 raise
-            with self.lock:
-                self._failures[interest.id] = self._profiles.pop(interest.id, ("", None))[0], error
+            self._failures[interest.id] = self._profiles.pop(interest.id, ("", None))[0], error
             # The warning that `current` gives lasts only until the next fit.
             trouble = f"The learner {interest.options.learner} failed on some items of {interest.name}. {describe(error)}"
-            self._store.notices.set(CORE, f"scoring {interest.id}", trouble, self._core.clock())
+            self._store.notices.set(CORE, f"scoring {interest.id}", trouble, self._clock())
             return list(self.current(interest).probabilities(rows).tolist())
 
     def has_topic(self, interest: Interest) -> bool:
@@ -104,21 +91,32 @@ class Profiles:
         )
 
     def refresh(self, interests: Sequence[Interest]) -> None:
-        """Refit the stale ones, so that the inbox shows current scores."""
+        """Refit the stale ones, so that the inbox shows current scores. One that fails holds up no other."""
+        failures = []
         for interest in interests:
             latest = self._store.interests.get(interest.id)
             if not latest or not self.has_topic(latest):
                 continue
-            if self._store.interests.profile_stamp(latest.id) != self._stamp(latest):
-                self.current(latest)
+            if self._store.interests.profile_stamp(latest.id) != self._stamp(latest, self._checkpoint()):
+                try:
+                    self._fitted(latest)
+                except StoreError:
+                    raise
+                except Exception as error:
+                    log.debug("The fit failed", exc_info=True)
+                    failures.append(f"The profile of {latest.name} could not be fitted. {describe(error)}")
+        if failures:
+            raise FitError(" ".join(failures))
 
     def trial(self, interest: Interest) -> Profile:
         """Fit without storing anything."""
-        with self.lock:
-            return self._fit(self.learner(interest.options.learner), self._history(interest))
+        checkpoint = self._checkpoint()
+        return self._fit(
+            self.learner(interest.options.learner), self._history(interest, checkpoint), checkpoint
+        )
 
     def learner(self, name: str) -> Learner:
-        learner: Learner = self._core.plugins.load("learner", name)()
+        learner: Learner = self._plugins.load("learner", name)()
         return learner if name == DEFAULT_LEARNER else Guarded(learner)
 
     def sample_size(self, liked: Sequence[int], checkpoint: int) -> int:
@@ -139,26 +137,52 @@ class Profiles:
 
     def rest(self) -> None:
         """Give back the memory that only fitting needs."""
-        with self.lock:
-            self._snapshots = {}
+        self._snapshots = {}
 
     def _checkpoint(self) -> int:
         return schedule.checkpoint(self._store.counts.ordinal())
 
     def _today(self) -> int:
-        return int(self._core.clock() // DAY)
+        return int(self._clock() // DAY)
 
-    def _stamp(self, interest: Interest) -> str:
-        parts = profile_format.VERSION, interest.revision, self._checkpoint(), self._store.meta("epoch")
+    def _stamp(self, interest: Interest, checkpoint: int) -> str:
+        parts = profile_format.VERSION, interest.revision, checkpoint, self._store.meta("epoch")
         return " ".join(map(str, (*parts, self._today())))
 
-    def _load_or_fit(self, interest: Interest, learner_name: str, stamp: str) -> Profile:
+    def _fitted(self, interest: Interest) -> Profile:
+        with self._fitting[interest.id]:
+            # Items may be counted during the fit, so the checkpoint is read once and handed on.
+            interest, checkpoint = self._store.interests.get(interest.id) or interest, self._checkpoint()
+            stamp = self._stamp(interest, checkpoint)
+            if (cached := self._profiles.get(interest.id)) and cached[0] == stamp:
+                return cached[1]
+            try:
+                if (failure := self._failures.get(interest.id)) and failure[0] == stamp:
+                    raise failure[1]
+                profile = self._load_or_fit(interest, interest.options.learner, stamp, checkpoint)
+                trouble = None
+            except StoreError:
+                raise
+            except Exception as error:
+                if interest.options.learner == DEFAULT_LEARNER:
+                    raise
+                log.debug("The learner failed", exc_info=True)
+                trouble = (
+                    f"The learner {interest.options.learner} failed, so {interest.name} uses "
+                    f"{DEFAULT_LEARNER} for now. {describe(error)}"
+                )
+                profile = self._load_or_fit(interest, DEFAULT_LEARNER, f"{stamp} fallback", checkpoint)
+            self._store.notices.set(CORE, f"learner {interest.id}", trouble, self._clock())
+            self._profiles[interest.id] = stamp, profile
+            return profile
+
+    def _load_or_fit(self, interest: Interest, learner_name: str, stamp: str, checkpoint: int) -> Profile:
         learner = self.learner(learner_name)
         if data := self._store.interests.profile(interest.id, stamp):
             return Profile.from_bytes(learner, data)
-        history = self._history(interest)
-        profile = self._fit(learner, history)
-        since = self._core.clock() - INBOX_DAYS * DAY
+        history = self._history(interest, checkpoint)
+        profile = self._fit(learner, history, checkpoint)
+        since = self._clock() - INBOX_DAYS * DAY
         listed = self._store.counts.of(self._store.decisions.scored_since(interest.id, since, _MOST_RESCORED))
         # Scoring the description too shows up a broken learner before anything relies on it.
         scores = profile.probabilities(self.weigh([*listed.values(), history.description]))
@@ -168,24 +192,24 @@ class Profiles:
                 self._store.decisions.rescore(interest.id, dict(zip(listed, scores.tolist(), strict=False)))
         return profile
 
-    def _fit(self, learner: Learner, history: History) -> Profile:
-        counts, checkpoint = self._store.counts, self._checkpoint()
+    def _fit(self, learner: Learner, history: History, checkpoint: int) -> Profile:
+        counts = self._store.counts
         liked = [example.item for example in history.judged if example.relevant]
         size = self.sample_size(liked, checkpoint)
         key = checkpoint, self._store.meta("epoch"), size
-        if key not in self._snapshots:
-            self._snapshots = {other: each for other, each in self._snapshots.items() if other[:2] == key[:2]}
-            sample = counts.sample(checkpoint, size)
-            self._snapshots[key] = Snapshot(counts.at(checkpoint), list(sample.values()))
-        return self._snapshots[key].fit(learner, history)
+        if (snapshot := self._snapshots.get(key)) is None:
+            snapshot = Snapshot(counts.at(checkpoint), list(counts.sample(checkpoint, size).values()))
+            current = {other: each for other, each in self._snapshots.items() if other[:2] == key[:2]}
+            self._snapshots = current | {key: snapshot}
+        return snapshot.fit(learner, history)
 
-    def _history(self, interest: Interest) -> History:
+    def _history(self, interest: Interest, checkpoint: int) -> History:
         store = self._store
         with store.reading():
             verdicts = store.judgments.of_interest(interest.id)
             judged = [verdict.item for verdict in verdicts]
             delivered = store.decisions.delivered_probabilities(interest.id, judged)
-            horizon = max([store.counts.item_at(self._checkpoint()), *judged])
+            horizon = max([store.counts.item_at(checkpoint), *judged])
             picks = store.decisions.unjudged_picks(interest.id, horizon, schedule.RECENT_PICKS)
             counts = store.counts.of([*judged, *picks, *interest.neighbours])
         today = self._today()

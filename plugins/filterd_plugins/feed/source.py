@@ -54,6 +54,7 @@ def parse(body: bytes, url: str | None, content_type: str = "") -> Document:
 
 class FeedSource(Source[FeedConfig]):
     def fetch(self, cursor: Cursor) -> Iterator[Item]:
+        self._follow_edit(cursor)
         now = self.context.now().timestamp()
         asked = (
             cursor.get("unchanged", 0) < _CONDITIONAL_POLLS
@@ -67,6 +68,7 @@ class FeedSource(Source[FeedConfig]):
         else:
             cursor.update(_validators(response), digest=_digest(response), unchanged=0, read=now)
         self._note_redirect(cursor, response)
+        self.context.moved_to(cursor.get("moved_to"))
         hurried = cursor.get("hurried") and not cursor.get("editions")
         pace = 0 if hurried else max(cursor.get("pace", 0), cache_lifetime(response.headers))
         if pace > 0:
@@ -82,6 +84,13 @@ class FeedSource(Source[FeedConfig]):
                     parse(response.body, response.url)
                     return candidate
         return None
+
+    def _follow_edit(self, cursor: Cursor) -> None:
+        """Given a new address, forget what the old server said, and keep what is known of the entries."""
+        if cursor.setdefault("url", self.config.url) != self.config.url:
+            for key in ("etag", "modified", "frozen", "redirect", "moved_to"):
+                cursor.pop(key, None)
+            cursor.update(url=self.config.url, **({"digest": ""} if "digest" in cursor else {}))
 
     def _download(self, cursor: Cursor, *, conditional: bool) -> tuple[Response, Document | None]:
         """The document is None if it has not changed."""

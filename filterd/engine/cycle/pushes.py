@@ -2,10 +2,10 @@
 
 import logging
 
-from filterd.engine.core import Core
 from filterd.engine.cycle.runner import Runner
 from filterd.host.plugins import describe
 from filterd.model import Endpoint
+from filterd.store.endpoints import Endpoints
 
 log = logging.getLogger(__name__)
 
@@ -13,12 +13,12 @@ _SHORTEST_PAUSE = 0.25
 _LONGEST_PAUSE = 300
 
 
-def listen_for_pushes(core: Core, runner: Runner, source: Endpoint) -> None:
+def listen_for_pushes(endpoints: Endpoints, runner: Runner, source: Endpoint) -> None:
     """Runs on its own thread. Polling goes on regardless, so a failure here only costs promptness."""
     pause = _SHORTEST_PAUSE
     while not runner.stopping.wait(pause):
         try:
-            state = core.store.endpoints.get(source.id)
+            state = endpoints.get(source.id)
             # While polls fail, a second connection would only double the failed logins.
             if state.failures or state.succeeded is None:
                 pause = _SHORTEST_PAUSE if state.succeeded is None and not state.failures else 2

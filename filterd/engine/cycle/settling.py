@@ -1,0 +1,76 @@
+"""filterd's own work: what follows from a round of fetching, done once instead of after every feed."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from filterd.api import FilterdError
+from filterd.engine.cycle.outbox import Outbox
+from filterd.engine.cycle.retention import Pruner
+from filterd.host.plugins import describe
+from filterd.model import Clock
+from filterd.store.database import StoreError
+from filterd.store.notices import CORE
+from filterd.store.store import Store
+
+if TYPE_CHECKING:
+    from filterd.engine.scoring.backlog import BacklogSearch
+    from filterd.engine.scoring.profiles import Profiles
+
+log = logging.getLogger(__name__)
+
+
+class Settling:
+    def __init__(
+        self,
+        store: Store,
+        clock: Clock,
+        backlog: BacklogSearch,
+        profiles: Profiles,
+        outbox: Outbox,
+        pruner: Pruner,
+    ) -> None:
+        self._store = store
+        self._clock = clock
+        self._backlog = backlog
+        self._profiles = profiles
+        self._outbox = outbox
+        self._pruner = pruner
+
+    def settle(self, should_stop: Callable[[], bool] = lambda: False, *, prune: bool = True) -> None:
+        """A chore that fails stays in `status` until it works, and stops no other. Raises if any failed."""
+        chores: dict[str, Callable[[], None]] = {
+            "Searching the backlog": partial(self._welcome, should_stop),
+            "Refitting": self._refit,
+            "Releasing held picks": self._outbox.release_waiting,
+        }
+        if prune:
+            chores["Pruning"] = partial(self._pruner.prune_daily, should_stop)
+        troubles = []
+        for name, chore in chores.items():
+            try:
+                chore()
+                trouble = None
+            except Exception as error:
+                log.debug("The cause", exc_info=True)
+                troubles.append(trouble := f"{name} fails. {describe(error)}")
+            # If even this cannot be stored, the log and the watchdog still tell.
+            with suppress(StoreError):
+                self._store.notices.set(CORE, f"chore {name}", trouble, self._clock())
+        if troubles:
+            raise FilterdError(" ".join(troubles))
+
+    def _welcome(self, should_stop: Callable[[], bool]) -> None:
+        if self._store.interests.names():
+            self._backlog.welcome(should_stop=should_stop)
+
+    def _refit(self) -> None:
+        if interests := [each for each in self._store.interests.all() if not each.paused]:
+            try:
+                self._profiles.refresh(interests)
+            finally:
+                self._profiles.rest()

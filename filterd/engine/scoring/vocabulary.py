@@ -1,0 +1,70 @@
+"""The analyser that the stored counts were made with, and counting again when the config's differs."""
+
+from __future__ import annotations
+
+import json
+import logging
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from filterd.model import topical
+from filterd.store.store import Store
+
+if TYPE_CHECKING:
+    from filterd.text.analysis import Analyser
+
+log = logging.getLogger(__name__)
+
+_PART = 500
+
+
+@lru_cache(maxsize=2)
+def analyser_for(languages: tuple[str, ...]) -> Analyser:
+    from filterd.text.analysis import Analyser
+
+    return Analyser(languages)
+
+
+class Vocabulary:
+    def __init__(self, store: Store, languages: tuple[str, ...]) -> None:
+        self._store = store
+        self._languages = languages
+
+    @property
+    def analyser(self) -> Analyser:
+        """For the languages of the stored counts. Only `follow_config` moves those on."""
+        stored = self._store.meta("languages")
+        return analyser_for(tuple(json.loads(stored)) if stored else self._languages)
+
+    def check(self) -> None:
+        """Raises UsageError for a language that is not known."""
+        analyser_for(self._languages)
+
+    def pin(self) -> None:
+        """Note the languages along with the first counts."""
+        if self._store.meta("languages") is None:
+            self._store.set_meta("languages", json.dumps(self._languages))
+
+    def follow_config(self, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
+        """Count the items again if the languages or the analyser have changed. Resumes after a crash."""
+        store = self._store
+        analyser = analyser_for(self._languages)
+        if store.meta("analyser") == analyser.version:
+            return
+        with store.transaction():
+            store.set_meta("languages", json.dumps(self._languages))
+            store.set_meta("analyser", "")
+        after = 0
+        while numbers := store.counts.stale(analyser.version, after, _PART):
+            if not after:
+                log.info("Counting the words of all items again, for the new languages or version")
+            fresh = {
+                number: analyser.count(topical(each.item))
+                for number, each in store.items.many(numbers).items()
+            }
+            with store.transaction(durable=False):
+                store.counts.replace(fresh, analyser.version)
+            after = numbers[-1]
+            progress(after, store.items.last())
+        store.set_meta("analyser", analyser.version)

@@ -1,0 +1,72 @@
+"""What the reader did with each item: whether it was shown, opened, cleared and saved, and when."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from filterd.model import ReadingState
+from filterd.store.database import EACH, Database, listed
+
+Flag = Literal["shown", "opened", "cleared", "saved"]
+
+_STORY = "IN (SELECT id FROM interests) AND v.story = coalesce(i.story, i.id)"
+_CAUSE = {
+    "cleared": f"SELECT 1 FROM verdicts v WHERE v.interest {_STORY}",
+    "saved": f"SELECT 1 FROM verdicts v WHERE v.interest {_STORY} AND v.item = i.id AND v.relevant",
+}
+"""The judgments that give item `i` each flag."""
+
+
+class ReadingStates:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def of(self, items: Iterable[int]) -> dict[int, ReadingState]:
+        """Items without any are left out."""
+        rows = self._db.rows(
+            f"SELECT item, shown, opened, cleared, saved, changed FROM states WHERE item IN {EACH}",
+            [listed(items)],
+        )
+        return {row["item"]: ReadingState(**{key: row[key] for key in row.keys()[1:]}) for row in rows}
+
+    def saved_items(self) -> frozenset[int]:
+        return frozenset(self._db.column("SELECT item FROM states WHERE saved IS NOT NULL"))
+
+    def set(self, flag: Flag, items: Iterable[int], at: float, *, by_judgment: bool = False) -> None:
+        """An item that has the flag keeps its first time."""
+        numbers = listed(items)
+        changed = "changed" if flag == "shown" else "?2"
+        with self._db.transaction():
+            self._db.run(
+                f"INSERT OR IGNORE INTO states (item) SELECT id FROM items WHERE id IN {EACH}", [numbers]
+            )
+            if flag in _CAUSE:
+                # What the reader asked for outright outlasts any judgment.
+                self._db.run(
+                    f"UPDATE states SET {flag}_by_judgment = ? AND ({flag} IS NULL OR {flag}_by_judgment) "
+                    f"WHERE item IN {EACH}",
+                    [by_judgment, numbers],
+                )
+            self._db.run(
+                f"UPDATE states SET {flag} = ?2, changed = {changed} "
+                f"WHERE {flag} IS NULL AND item IN (SELECT value FROM json_each(?1))",
+                [numbers, at],
+            )
+
+    def unset(self, flag: Literal["cleared", "saved"], items: Iterable[int], at: float) -> None:
+        self._db.run(
+            f"UPDATE states SET {flag} = NULL, {flag}_by_judgment = 0, changed = ? "
+            f"WHERE {flag} IS NOT NULL AND item IN {EACH}",
+            [at, listed(items)],
+        )
+
+    def follow_judgments(self, stories: Iterable[int], at: float) -> None:
+        """A judgment clears its whole story, and a relevant one saves its item, for as long as it stands."""
+        numbers = listed(stories)
+        for flag in ("cleared", "saved"):
+            rows = self._db.rows(
+                f"SELECT i.id, EXISTS ({_CAUSE[flag]}), m.{flag}_by_judgment "
+                f"FROM items i LEFT JOIN states m ON m.item = i.id WHERE i.id IN {EACH} OR i.story IN {EACH}",
+                [numbers, numbers],
+            )
+            self.set(flag, [item for item, judged, _ in rows if judged], at, by_judgment=True)
+            self.unset(flag, [item for item, judged, followed in rows if followed and not judged], at)
