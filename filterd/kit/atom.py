@@ -7,10 +7,12 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from xml.sax.saxutils import escape, quoteattr
 
-from filterd.api import Pick
-from filterd.kit.html import from_text, links_line
+from filterd.api import Enclosure, Pick
+from filterd.kit import media
+from filterd.kit.html import links_line
 
 _MAIL = '<category term="mail"/>'
+_MEDIA_RSS = "http://search.yahoo.com/mrss/"
 
 
 def entry(pick: Pick, judging_links: Mapping[str, str]) -> str:
@@ -18,12 +20,14 @@ def entry(pick: Pick, judging_links: Mapping[str, str]) -> str:
     footer = html.escape(
         f"Picked for {pick.why}." + (f" Also in {', '.join(pick.also)}." if pick.also else "")
     )
-    content = f"{item.html or from_text(item.text)}<hr><p>{footer} {links_line(judging_links)}</p>"
+    content = f"{media.as_html(item)}<hr><p>{footer} {links_line(judging_links)}</p>"
     return (
-        f"<entry><id>{_urn(pick.ref)}</id><title>{escape(item.title or '(untitled)')}</title>"
+        f"<entry><id>{_urn(pick.ref)}</id><title>{escape(item.headline)}</title>"
         f"<updated>{_date(pick.picked)}</updated><published>{_date(item.published or pick.picked)}</published>"
         f"<author><name>{escape(item.author or pick.source_title)}</name></author>"
         + (f"<link href={quoteattr(item.url)}/>" if item.url else "")
+        + "".join(map(_enclosure, item.enclosures))
+        + (f'<media:thumbnail xmlns:media="{_MEDIA_RSS}" url={quoteattr(item.image)}/>' if item.image else "")
         + _MAIL * item.private
         + f'<content type="html">{escape(content)}</content></entry>\n'
     )
@@ -43,6 +47,12 @@ def entries_in(written: str, *, mail: bool, without: Iterable[Pick]) -> list[str
     replaced = tuple(f"<entry><id>{_urn(pick.ref)}<" for pick in without)
     found = re.findall(r"<entry>.*?</entry>\n", written, re.DOTALL)
     return [each for each in found if not each.startswith(replaced) and (mail or _MAIL not in each)]
+
+
+def _enclosure(enclosure: Enclosure) -> str:
+    given = {"href": enclosure.url, "type": enclosure.type, "length": str(enclosure.size or "")}
+    attributes = "".join(f" {name}={quoteattr(value)}" for name, value in given.items() if value)
+    return f'<link rel="enclosure"{attributes}/>'
 
 
 def _urn(name: str) -> str:

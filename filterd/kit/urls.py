@@ -80,7 +80,7 @@ def _held_in(url: str) -> Iterator[str]:
         return
     if found := re.search(r"/v3/__(http.+?)__;", url):
         yield found[1]
-    if _ABOUT_A_PAGE.search(f"{parts.hostname}{parts.path.partition('http')[0]}"):
+    if _ABOUT_A_PAGE.search(parts.path.partition("http")[0]):
         return
     yield parts.query
     for pair in parts.query.split("&"):

@@ -20,6 +20,7 @@ from filterd.api import (
     ConfigPath,
     Cursor,
     Duration,
+    Enclosure,
     FilterdError,
     Item,
     Notice,
@@ -63,6 +64,8 @@ class _Line(BaseModel, coerce_numbers_to_str=True, defer_build=True):
     published: datetime | None = None
     tags: list[str] = []
     private: bool = False
+    enclosures: tuple[Enclosure, ...] = ()
+    image: str | None = None
 
 
 class CommandSource(Source[CommandConfig]):
@@ -80,6 +83,8 @@ class CommandSource(Source[CommandConfig]):
                         title=line.title or "",
                         text=line.text or "",
                         facets={"tag": line.tags},
+                        enclosures=line.enclosures,
+                        image=line.image,
                         **line.model_dump(include={"html", "url", "author", "published", "private"}),
                     )
                 elif line.cursor is None:

@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 
 from filterd.api import Notice, Pick
+from filterd.kit import media
 
 
 def pick_json(pick: Pick) -> bytes:
@@ -13,10 +14,12 @@ def pick_json(pick: Pick) -> bytes:
         "key": pick.key,
         "id": pick.number,
         "title": item.title,
+        "headline": item.headline,
         "text": item.text,
         "url": item.url,
         "author": item.author,
         "published": item.published and item.published.isoformat(),
+        **media.as_json(item),
         "source": pick.source,
         "interest": pick.interest,
         "interests": list(pick.interests),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from html import escape
 
 from filterd.api import Pick
+from filterd.kit import media
 from filterd.kit.html import links_line
 
 Links = Callable[[Pick], Mapping[str, str]]
@@ -38,7 +39,8 @@ def as_text(sections: Sequence[Section], links: Links) -> str:
         blocks.append(f"{section.heading}\n{'=' * len(section.heading)}")
         for pick in section.picks:
             judging = [f"{label}: {address}" for label, address in links(pick).items()]
-            lines = [pick.item.title, _byline(pick), _excerpt(pick, section), pick.item.url, *judging]
+            lines = [pick.item.headline, _byline(pick), _excerpt(pick, section), pick.item.url]
+            lines += [*media.as_lines(pick.item), *judging]
             blocks.append("\n".join(filter(None, lines)))
         blocks += section.notes
     return "\n\n".join(blocks)
@@ -49,11 +51,12 @@ def as_html(title: str, sections: Sequence[Section], links: Links) -> str:
     for section in sections:
         parts.append(_HEADING.format(escape(section.heading)))
         for pick in section.picks:
-            name = escape(pick.item.title or "(untitled)")
+            name = escape(pick.item.headline)
             linked = f'<a href="{escape(pick.item.url)}">{name}</a>' if pick.item.url else name
+            addresses = {media.label(each): each.url for each in pick.item.enclosures[:1]} | dict(links(pick))
             parts += [
                 f'<p style="margin:16px 0 0;font-weight:600">{linked}</p>\n',
-                _SMALL.format(" · ".join(filter(None, [escape(_byline(pick)), links_line(links(pick))]))),
+                _SMALL.format(" · ".join(filter(None, [escape(_byline(pick)), links_line(addresses)]))),
                 f'<p style="margin:2px 0">{escape(_excerpt(pick, section))}</p>\n',
             ]
         parts += [
