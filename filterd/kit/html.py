@@ -9,9 +9,9 @@ from functools import cache
 import nh3
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-MAX_HTML = 1_000_000
-# The parser's time grows with the square of the nesting depth, which the number of tags bounds.
-_MAX_TAGS = 20_000
+from filterd.kit.bounds import LONGEST_LINK, bounded
+from filterd.kit.bounds import MAX_HTML as MAX_HTML
+
 _INVISIBLE = (
     "head, script, style, template, noscript, svg, iframe, object, select, [hidden], "
     '[style*="display:none" i], [style*="display: none" i]'
@@ -32,19 +32,11 @@ _WRAPPED = re.compile(r"^((?![>\s])(?![^\n]{0,80}   ).{54,79}[^\s:]) ?\n(?=[^\W\
 _FILLERS = re.compile("[\u034f\u00ad\u200b\ufeff]|\u200c(?=\\s)")
 _RIGHT_TO_LEFT_PAGE = re.compile(r"""<(?:html|body)\s[^<>]{0,500}?\bdir=["']?rtl""", re.IGNORECASE)
 _NEXT_TO_NO_TEXT = 80
-# In each new block the parser opens again every formatting tag that was left unclosed.
-_FORMATTING = re.compile(
-    r"<(/?)(?:(a)|(b|code|em|i|strong)|big|font|nobr|s|small|strike|tt|u)(?=[\s/>])([^<>]*+)", re.IGNORECASE
-)
-_MOST_REOPENED = 5_000_000
-_LONGEST_LINK = 2000
-# Each attribute is compared with all before it.
-_CROWDED_TAG = re.compile(r"""(<\w(?:[^\s<>"']++|"[^"<]*+"|'[^'<]*+'|\s++){500})[^<>]++""")
 
 
 def parse_html(markup: str) -> LexborHTMLParser:
     """Time and memory are bounded for any input."""
-    return LexborHTMLParser(_bounded(markup))
+    return LexborHTMLParser(bounded(markup))
 
 
 def visible_body(markup: str) -> LexborNode | None:
@@ -91,10 +83,10 @@ def _captions(body: LexborNode) -> Iterator[str]:
 def sanitise(markup: str, *, base: str | None = None, images: bool = True) -> str:
     """Without scripts, styles, forms or frames. Relative links are resolved against `base`, or dropped."""
     cleaner = _cleaner(images)
-    if base and len(base) <= _LONGEST_LINK and _mentions(markup, ("href", "src", "cite")):
+    if base and len(base) <= LONGEST_LINK and _mentions(markup, ("href", "src", "cite")):
         with suppress(ValueError):
             cleaner = _make_cleaner(images, ("rewrite_with_base", base))
-    clean = cleaner.clean(_bounded(markup))
+    clean = cleaner.clean(bounded(markup))
     return (
         f'<div dir="rtl">{clean}</div>' if clean and _RIGHT_TO_LEFT_PAGE.search(markup, 0, 50_000) else clean
     )
@@ -114,32 +106,6 @@ def links_line(addresses: Mapping[str, str]) -> str:
 
 def _mentions(markup: str, words: tuple[str, ...]) -> bool:
     return any(map(markup.lower().__contains__, words))
-
-
-def _bounded(markup: str) -> str:
-    markup = markup[:MAX_HTML]
-    if (tags := markup.count("<")) > _MAX_TAGS:
-        markup, tags = "<".join(markup.split("<", _MAX_TAGS)[:_MAX_TAGS]), _MAX_TAGS
-    if tags > _MAX_TAGS // 4 or (
-        tags * len(markup) > _MOST_REOPENED and tags * _reopened(markup) > _MOST_REOPENED
-    ):
-        markup = _FORMATTING.sub(_plain_formatting, markup)
-    return _CROWDED_TAG.sub(r"\1", markup) if len(markup) > _LONGEST_LINK else markup
-
-
-def _reopened(markup: str) -> int:
-    """About how many bytes of tags the parser might have to open again in one block."""
-    tags = {found[0] for found in _FORMATTING.finditer(markup)}
-    links = {tag for tag in tags if tag[1] in "aA"}
-    return sum(3 * (len(tag) + 30) for tag in tags - links if tag[1] != "/") + max(map(len, links), default=0)
-
-
-def _plain_formatting(found: re.Match[str]) -> str:
-    """Of identical tags the parser reopens only three, and of links only one. Unknown tags it never reopens."""
-    slash, link, emphasis, attributes = found.groups()
-    if link:
-        return found[0] if len(attributes) <= _LONGEST_LINK else f"<{slash}a"
-    return f"<{slash}{emphasis}" if emphasis else f"<{slash}x-format{attributes}"
 
 
 @cache

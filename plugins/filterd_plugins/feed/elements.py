@@ -28,6 +28,7 @@ _MARKUP_OR_STRAY = re.compile(
 _FIELDS = frozenset(
     ["title", "link", "description", "summary", "content", "guid", "id", "pubdate", "updated"]
 )
+_MOST_ATTRIBUTES = 100
 _MOST_TAGS = 100
 _MOST_NAMESPACES = 200
 _LONGEST_BASE = 2000
@@ -130,7 +131,11 @@ class _Careful:
 
 
 class _Strict(_Careful, StrictFeedParser):  # type: ignore[misc]
-    pass
+    def startElementNS(self, name: Any, qname: Any, attributes: Any) -> None:
+        # Each attribute is looked up among all the others.
+        if len(attributes) > _MOST_ATTRIBUTES:
+            raise xml.sax.SAXException("too many attributes")
+        super().startElementNS(name, qname, attributes)
 
 
 class _Loose(_Careful, LooseFeedParser):  # type: ignore[misc]
