@@ -30,7 +30,8 @@ _FOOTER = re.compile(
 _TO_THE_READER = re.compile(r"\b(?:you|your|this|rights|sie|vous)\b|©", re.IGNORECASE)
 _APPEAL = re.compile(
     r"\W*(?:(?:un)?subscribe|sign up|(?:view|read|open) (?:\w+ ){0,5}(?:browser|online|app|web)\b|advertise\b"
-    r"|(?:want to )?(?:sponsor|advertise) (?:us|this|with|in)|.{0,40}\b(?:tell|refer|invite|forward to|share with) (?:a |your )?friend"
+    r"|(?:want to )?(?:sponsor|advertise) (?:us|this|with|in)"
+    r"|.{0,40}\b(?:tell|refer|invite|forward to|share with) (?:a |your )?friend"
     r"|(?:share|forward|enjoy\w*|lik\w+) this|follow us|contact us|about us|upgrade to (?:paid|premium)"
     r"|(?:get|download) (?:the|our) (?:\w+ )?app|become a (?:\w+ )?(?:subscriber|member)|(?:privacy|cookie) policy$"
     r"|terms of (?:use|service)$|(?:manage|update) (?:your|my) |in this (?:issue|edition)|(?:table of )?contents\W*$)",
