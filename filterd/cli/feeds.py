@@ -167,6 +167,8 @@ def export(
 
 def _options(given: dict[str, Any]) -> dict[str, Any]:
     """None clears an option."""
+    from filterd.engine.library.feeds import parse_headers
+
     options = {
         name: given[name] for name in ("user", "password_command", "full_text") if given[name] is not None
     }
@@ -175,8 +177,5 @@ def _options(given: dict[str, Any]) -> dict[str, Any]:
     if given["interval"]:
         options["interval"] = None if given["interval"] == "auto" else given["interval"]
     if given["headers"]:
-        if not all(":" in header for header in given["headers"]):
-            raise UsageError('Write a header as "Name: value".')
-        pairs = (header.split(":", 1) for header in given["headers"])
-        options["headers"] = {name.strip(): value.strip() for name, value in pairs}
+        options["headers"] = parse_headers(given["headers"])
     return options

@@ -236,11 +236,12 @@ class Core:
             preview,
         )
 
-    def runner(self, preview: Preview | None = None) -> Runner:
+    def runner(self, preview: Preview | None = None, *, feeds_only: bool = False) -> Runner:
         """Also brings the store in line with the config, which only the holder of the runner's lock may do."""
         from filterd.engine.cycle.runner import Runner
 
-        self.configuration.check()
+        if not feeds_only:
+            self.configuration.check()
         self.catalog.register_configured()
         self.vocabulary.follow_config()
         if self.store.meta("meaning"):
@@ -254,4 +255,5 @@ class Core:
             self.work(preview),
             self.settling,
             self.health,
+            feeds_only=feeds_only,
         )

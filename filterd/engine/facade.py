@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from filterd.engine.library.feeds import Feeds
     from filterd.engine.library.filing import Filing
     from filterd.engine.library.importing import Imported
+    from filterd.engine.library.outlook import Outlook
     from filterd.engine.library.records import Line
     from filterd.engine.library.status import Checkup, Finding, Status
     from filterd.engine.library.teaching import Teacher
@@ -75,6 +76,13 @@ class Filterd:
 
         core = self.core
         return Feeds(core.store, core.clock, core.catalog, core.configuration, core.work(), core.settling)
+
+    @property
+    def outlook(self) -> Outlook:
+        from filterd.engine.library.outlook import Outlook
+
+        core = self.core
+        return Outlook(core.store, core.clock, core.settings, core.backlog, core.outbox)
 
     @property
     def filing(self) -> Filing:
@@ -187,19 +195,19 @@ class Filterd:
         """Raises if the database is damaged."""
         self.core.store.require_sound()
 
-    def start(self) -> Runner:
+    def start(self, *, feeds_only: bool = False) -> Runner:
         """A runner for the caller to tick and stop, which sources can wake. The caller holds the runner's lock."""
         from filterd.engine.cycle.pushes import listen_for_pushes
 
-        runner, endpoints = self.core.runner(), self.core.store.endpoints
-        for source in endpoints.configured("source"):
+        runner, endpoints = self.core.runner(feeds_only=feeds_only), self.core.store.endpoints
+        for source in [] if feeds_only else endpoints.configured("source"):
             threading.Thread(target=listen_for_pushes, args=(endpoints, runner, source), daemon=True).start()
         return runner
 
-    def run_once(self, progress: Progress = lambda done, total: None) -> Outcome:
-        """One whole cycle."""
+    def run_once(self, progress: Progress = lambda done, total: None, *, feeds_only: bool = False) -> Outcome:
+        """One whole cycle. With `feeds_only`, other sources and the sinks are left for a later one."""
         store, started = self.core.store, self.core.clock()
-        with self.core.home.runner_lock(), _runner(self.core) as runner:
+        with self.core.home.runner_lock(), _runner(self.core, feeds_only=feeds_only) as runner:
             runner.run_once(progress)
         failing = [each for kind in ("source", "sink") for each in store.endpoints.active(kind) if each.error]
         return Outcome(runner.new_items, store.decisions.picked_since(started), len(failing))
@@ -249,8 +257,8 @@ class Filterd:
 
 
 @contextmanager
-def _runner(core: Core, preview: Preview | None = None) -> Iterator[Runner]:
-    runner = core.runner(preview)
+def _runner(core: Core, preview: Preview | None = None, *, feeds_only: bool = False) -> Iterator[Runner]:
+    runner = core.runner(preview, feeds_only=feeds_only)
     try:
         yield runner
     finally:

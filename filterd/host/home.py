@@ -11,7 +11,8 @@ from typing import Self, TextIO
 
 from filterd.api import FilterdError
 
-_RUNNER, _ALONE = "runner.lock", "alone.lock"
+_RUNNER, _ALONE, _STAND_IN = "runner.lock", "alone.lock", "stand-in.lock"
+_STAND_IN_PATIENCE = 15
 
 
 class AlreadyRunning(FilterdError):
@@ -65,7 +66,17 @@ class Home:
             file.truncate()
             file.write(str(os.getpid()))
             file.flush()
+            # A stand-in sees this lock and stops. One that is suspended must not hold up the mail.
+            end = time.monotonic() + _STAND_IN_PATIENCE
+            while self._holder(_STAND_IN) is not None and time.monotonic() < end:
+                time.sleep(0.02)
             yield
+
+    @contextmanager
+    def stand_in_lock(self) -> Iterator[bool]:
+        """True for the one process that may fetch feeds while there is no runner. It must let go when one comes."""
+        with self._open(_STAND_IN) as file:
+            yield _take(file, fcntl.LOCK_EX) and self.runner() is None
 
     def runner(self) -> int | None:
         """The process that holds the runner's lock, if any."""

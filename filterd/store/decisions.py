@@ -1,5 +1,6 @@
 """Picks and near misses."""
 
+import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -12,7 +13,15 @@ _VERDICT = (
 _JOINED = "decisions d CROSS JOIN items i ON i.id = d.item"
 _CLEARED = "SELECT 1 FROM states m WHERE m.item = d.item AND m.cleared IS NOT NULL"
 _DONE = f"EXISTS ({_CLEARED} AND NOT m.cleared_by_judgment)"
-_OPEN = f"NOT EXISTS ({_CLEARED}) AND {_VERDICT} IS NULL"
+_UNDECIDED = f"NOT EXISTS ({_CLEARED}) AND {_VERDICT} IS NULL"
+_OPEN = f"NOT d.withdrawn AND {_UNDECIDED}"
+
+_ENTRY = f"""i.id, i.title, i.url, n.name AS interest, d.current AS probability, i.published,
+    coalesce(e.title, e.name) AS source, d.at AS picked, d.rule, {_VERDICT} AS relevant, {_DONE} AS done,
+    d.picked AND d.released IS NULL AND NOT d.from_backlog AS waiting,
+    (SELECT count(*) FROM items WHERE story = coalesce(i.story, i.id)) AS duplicates"""
+_ENTRY_JOINS = """CROSS JOIN items i ON i.id = d.item
+    CROSS JOIN interests n ON n.id = d.interest CROSS JOIN endpoints e ON e.id = i.source"""
 
 
 class Decisions:
@@ -26,7 +35,7 @@ class Decisions:
             "SELECT ?1, id, ?3, ?3, ?4, ?5, ?6, ?7, ?8 FROM interests "
             "WHERE id = ?2 AND EXISTS (SELECT 1 FROM items WHERE id = ?1) "
             "ON CONFLICT DO UPDATE SET probability = ?3, current = ?3, picked = ?4, rule = ?5,"
-            " from_backlog = ?6, at = ?7, words = ?8 WHERE NOT picked",
+            " from_backlog = ?6, at = ?7, words = ?8, withdrawn = 0 WHERE NOT picked",
             [
                 (d.item, d.interest, d.probability, d.picked, d.rule, d.from_backlog, now, d.words)
                 for d in decisions
@@ -49,25 +58,53 @@ class Decisions:
         newest_first: bool = False,
         limit: int = -1,
         offset: int = 0,
+        bands: Mapping[int, tuple[float, float]] | None = None,
     ) -> list[Entry]:
+        """`bands` gives each interest's lowest and highest probability."""
         order = "d.item DESC" if newest_first else "d.current DESC, d.item DESC"
         # Sorting first lets the costly columns stop at the limit.
         rows = self._db.rows(
             f"""
-            SELECT i.id, i.title, i.url, n.name AS interest, d.current AS probability, i.published,
-                coalesce(e.title, e.name) AS source, d.at AS picked, d.rule, {_VERDICT} AS relevant,
-                {_DONE} AS done,
-                d.picked AND d.released IS NULL AND NOT d.from_backlog AS waiting,
-                (SELECT count(*) FROM items WHERE story = coalesce(i.story, i.id)) AS duplicates
+            SELECT {_ENTRY}
             FROM (SELECT * FROM decisions d INDEXED BY decisions_by_time
-                  WHERE picked = ?1 AND at >= ?2 AND (?3 IS NULL OR interest = ?3) ORDER BY {order} LIMIT -1) d
-            CROSS JOIN items i ON i.id = d.item
-            CROSS JOIN interests n ON n.id = d.interest CROSS JOIN endpoints e ON e.id = i.source
+                  WHERE picked = ?1 AND at >= ?2 AND (?3 IS NULL OR interest = ?3) AND (?6 IS NULL OR current
+                    BETWEEN json_extract(?6, '$."' || interest || '"[0]') AND json_extract(?6, '$."' || interest || '"[1]'))
+                  ORDER BY {order} LIMIT -1) d
+            {_ENTRY_JOINS}
             WHERE {_OPEN if open_only else "true"} ORDER BY {order} LIMIT ?4 OFFSET ?5
             """,
-            [picked, since, interest, limit, offset],
+            [picked, since, interest, limit, offset, None if bands is None else json.dumps(bands)],
         )
         return [Entry(**fields(row, "relevant", "done", "waiting")) for row in rows]
+
+    def entries_of(self, items: Iterable[int]) -> list[Entry]:
+        """Their picks and near misses, whatever has become of them, likeliest first."""
+        rows = self._db.rows(
+            f"SELECT {_ENTRY} FROM decisions d {_ENTRY_JOINS} WHERE d.item IN {EACH} ORDER BY d.current DESC",
+            [listed(items)],
+        )
+        return [Entry(**fields(row, "relevant", "done", "waiting")) for row in rows]
+
+    def undecided(self, interest: int, since: float) -> list[Decision]:
+        """The picks and near misses that the user has not dealt with, withdrawn ones included."""
+        return self._select(
+            f"d.interest = ? AND d.picked IN (0, 1) AND d.at >= ? AND {_UNDECIDED}", interest, since
+        )
+
+    def withdrawn(self, items: Iterable[int]) -> set[tuple[int, int]]:
+        """Item and interest."""
+        rows = self._db.rows(
+            f"SELECT item, interest FROM decisions WHERE item IN {EACH} AND withdrawn", [listed(items)]
+        )
+        return {(item, interest) for item, interest in rows}
+
+    def revise(self, interest: int, rows: Iterable[tuple[int, bool, str | None, float]]) -> None:
+        """Item, whether it is withdrawn, the rule that picks it, and its probability."""
+        with self._db.transaction():
+            self._db.run_many(
+                "UPDATE decisions SET withdrawn = ?3, rule = ?4, current = ?5 WHERE interest = ?1 AND item = ?2",
+                [(interest, *row) for row in rows],
+            )
 
     def open_counts(self, since: float) -> dict[int, int]:
         return self._db.mapping(
@@ -119,7 +156,7 @@ class Decisions:
         """Drop those that the user has not dealt with, and return them."""
         items = self._db.column(
             f"SELECT d.item FROM {_JOINED} WHERE d.interest = ? AND d.picked = 1 AND d.from_backlog"
-            f" AND d.released IS NULL AND d.at >= ? AND {_OPEN}",
+            f" AND d.released IS NULL AND d.at >= ? AND {_UNDECIDED}",
             [interest, since],
         )
         self._db.run(
@@ -132,8 +169,8 @@ class Decisions:
 
     def public_picks(self, interest: int, limit: int) -> list[Decision]:
         return self._select(
-            "d.interest = ? AND d.picked = 1 AND NOT i.private AND (d.released IS NOT NULL OR d.from_backlog) "
-            "ORDER BY d.item DESC LIMIT ?",
+            "d.interest = ? AND d.picked = 1 AND NOT i.private AND NOT d.withdrawn "
+            "AND (d.released IS NOT NULL OR d.from_backlog) ORDER BY d.item DESC LIMIT ?",
             interest,
             limit,
         )
@@ -202,8 +239,10 @@ class Decisions:
         )
 
     def picks_by_source(self, since: float) -> dict[int, int]:
+        """Without those that were rejected or withdrawn."""
         return self._db.mapping(
-            f"SELECT i.source, count(DISTINCT i.id) FROM {_JOINED} WHERE d.picked = 1 AND d.at >= ? GROUP BY 1",
+            f"SELECT i.source, count(DISTINCT i.id) FROM {_JOINED} WHERE d.picked = 1 AND d.at >= ? "
+            f"AND NOT d.withdrawn AND {_VERDICT} IS NOT 0 GROUP BY 1",
             [since],
         )
 

@@ -126,6 +126,11 @@ class Items:
         rows = self._db.rows(f"SELECT id, source FROM items WHERE id IN {EACH}", [listed(numbers)])
         return [(number, source) for number, source in rows]
 
+    def dates_of(self, numbers: Iterable[int]) -> list[tuple[int, int, float]]:
+        """Number, source and time of publication."""
+        rows = self._db.rows(f"SELECT id, source, published FROM items WHERE id IN {EACH}", [listed(numbers)])
+        return [(number, source, published) for number, source, published in rows]
+
     def published_since(self, source: int, since: float) -> list[int]:
         return self._db.column(
             "SELECT id FROM items WHERE source = ? AND published >= ? ORDER BY id", [source, since]

@@ -218,6 +218,8 @@ UPDATE states SET saved = liked.at, saved_by_judgment = 1
     FROM (SELECT item, min(at) AS at FROM verdicts WHERE relevant GROUP BY item) liked WHERE liked.item = states.item;
 ALTER TABLE decisions DROP COLUMN done;
 ALTER TABLE decisions ADD COLUMN words TEXT NOT NULL DEFAULT '';
+-- An edit of the interest has ruled it out. Another edit can bring it back.
+ALTER TABLE decisions ADD COLUMN withdrawn INTEGER NOT NULL DEFAULT 0;
 
 -- One judgment of an act can be taken back without the others.
 ALTER TABLE judgments ADD COLUMN undone REAL;

@@ -1,6 +1,7 @@
 """Finding stored items by their words, their address, or what became of them."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from filterd.kit.scripts import UNSPACED
@@ -10,7 +11,9 @@ from filterd.store.items import Items
 
 # The index cannot find words inside scripts that have no spaces.
 _UNSPACED = f"[{UNSPACED}\uac00-\ud7af]"
-_PICKED = "SELECT item FROM decisions WHERE picked = 1 AND interest IN (SELECT id FROM interests WHERE {})"
+# Noncharacters, which no text holds.
+_OPENS, _CLOSES = "\ufdd0", "\ufdd1"
+_PICKED = "SELECT item FROM decisions WHERE picked = 1 AND NOT withdrawn AND interest IN (SELECT id FROM interests WHERE {})"
 _JUDGED = "SELECT item FROM verdicts WHERE interest IN (SELECT id FROM interests WHERE {})"
 _STATES: dict[StateName, str] = {
     "picked": f"i.id IN ({_PICKED})",
@@ -31,8 +34,7 @@ class ItemSearch:
 
     def page(self, search: Search, limit: int, *, before: int | None = None, offset: int = 0) -> list[Stored]:
         """The query's words and quoted phrases must all occur. `before` is an item's number."""
-        terms = [phrase or word for phrase, word in re.findall(r'"([^"]+)"|(\S+)', search.query)]
-        indexed = [term for term in terms if re.search(r"[^\W_]", term) and not re.search(_UNSPACED, term)]
+        terms, indexed = _terms(search.query)
         number = "search.rowid" if indexed else "i.id"
         conditions = [
             *_filters(search),
@@ -55,6 +57,19 @@ class ItemSearch:
         )
         return list(filter(None, map(self._items.many(numbers).get, numbers)))
 
+    def matches(self, query: str, numbers: Iterable[int]) -> dict[int, set[str]]:
+        """The words and phrases that the query found in each item, as the item spells them."""
+        terms, indexed = _terms(query)
+        found = {number: set(terms) - set(indexed) for number in numbers}
+        marked = " || ".join(f"highlight(search, {column}, ?1, ?2)" for column in (0, 1))
+        for number in found if indexed else ():
+            for text in self._db.column(
+                f"SELECT {marked} FROM search WHERE search MATCH ?3 AND rowid = ?4",
+                [_OPENS, _CLOSES, " ".join(map(_quoted, indexed)), number],
+            ):
+                found[number].update(re.findall(f"{_OPENS}([^{_OPENS}{_CLOSES}]+){_CLOSES}", text or ""))
+        return found
+
     def addresses_with(self, part: str) -> dict[int, str]:
         """The URLs that hold this text, by item. Those that were saved or picked come first, then the newest."""
         return self._db.mapping(
@@ -63,6 +78,12 @@ class ItemSearch:
             "EXISTS (SELECT 1 FROM decisions WHERE item = id AND picked) DESC, id DESC",
             [part],
         )
+
+
+def _terms(query: str) -> tuple[list[str], list[str]]:
+    """All of its words and phrases, and those that the index can find."""
+    terms = [phrase or word for phrase, word in re.findall(r'"([^"]+)"|(\S+)', query)]
+    return terms, [term for term in terms if re.search(r"[^\W_]", term) and not re.search(_UNSPACED, term)]
 
 
 def _filters(search: Search) -> list[tuple[str, Any]]:

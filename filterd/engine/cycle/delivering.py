@@ -157,7 +157,7 @@ class Courier:
         interests = list(filter(None, map(store.interests.get, delivery.interests)))
         # A delivery that has begun is left for its sink to finish.
         if not delivery.journal:
-            rejected = self._rejections(stored)
+            rejected = self._rejections(stored) | {each for _, each in store.decisions.withdrawn([stored.id])}
             interests = [interest for interest in interests if interest.id not in rejected]
         return self._picks.make(stored, interests, delivery.probability, delivery) if interests else None
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from filterd.engine.scoring.deciding import within_limits
 from filterd.host.config import Settings, SinkSection
@@ -40,6 +40,15 @@ class Outbox:
             else:
                 ready = [pick for pick in waiting if pick.probability >= self._attention.confident]
             self._release(self._with_room(ready), waiting)
+
+    def held(self, interest: int) -> tuple[list[Decision], float]:
+        """Its picks that wait for a place, and the next release hour at which the limits leave some room."""
+        now = self._clock()
+        held = [pick for pick in self._store.decisions.waiting(now - _WAIT) if pick.interest == interest]
+        day = datetime.fromtimestamp(now).astimezone().date()
+        if self._store.meta("released") == day.isoformat() or not self._with_room(held):
+            day += timedelta(1)
+        return held, datetime.combine(day, self._attention.release_at).timestamp()
 
     def enqueue(self, picks: Sequence[Decision], sinks: dict[str, SinkSection]) -> None:
         for sink, item, interests, probability in self.route(picks, sinks):

@@ -50,6 +50,8 @@ class Runner:
         work: Work,
         settling: Settling,
         health: Health,
+        *,
+        feeds_only: bool = False,
     ) -> None:
         memory.share_one_heap()
         store.endpoints.wake_configured()
@@ -61,6 +63,7 @@ class Runner:
         self.work = work
         self._settling = settling
         self._health = health
+        self._feeds_only = feeds_only
         self.stopping = threading.Event()
         self.fault: BaseException | None = None
         """The last failure of filterd's own, as opposed to a source's or a sink's. Settling well clears it."""
@@ -100,7 +103,7 @@ class Runner:
         store, now = self._store, self._clock()
         self._once, self._serving = True, False
         configured = [*store.endpoints.configured("source"), *store.endpoints.configured("sink")]
-        waiting = {each.id: each for each in configured}
+        waiting = {each.id: each for each in configured if not self._feeds_only}
         # A sink shares its account's lane, so it may have to wait for a second round.
         while waiting:
             with self._lanes.changed:
@@ -159,7 +162,7 @@ class Runner:
                 self._pump()
 
     def _enqueue(self, source: Endpoint) -> None:
-        if source.id in self._queued:
+        if source.id in self._queued or (self._feeds_only and not source.is_feed):
             return
         self._queued[source.id] = source
         if source.is_feed:
@@ -172,7 +175,7 @@ class Runner:
         moment = time.monotonic()
         if self.stopping.is_set() or not self._serving or moment < self._paused_until:
             return
-        sinks = {sink.id: sink for sink in self._store.endpoints.configured("sink")}
+        sinks = {sink.id: sink for sink in self._store.endpoints.configured("sink") if not self._feeds_only}
         names = self._store.interests.names() if sinks else {}
         notice = self._store.notices.newest_unannounced() if sinks else 0
         situation = Situation(

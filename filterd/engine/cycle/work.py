@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from typing import TYPE_CHECKING
 
+from filterd.api import Discovers, FilterdError, Gone, Unavailable
 from filterd.engine.cycle.delivering import Courier, Preview
 from filterd.engine.cycle.feedback import PluginFeedback
 from filterd.engine.cycle.health import Health
@@ -67,6 +68,12 @@ class Work:
         try:
             fetched = Poll(self._store, self._clock, self._ingest, source, instance, job).run()
             suggested = instance.context.next_poll
+        except FilterdError as error:
+            # An imported list may give a site's address in place of its feed's.
+            unproven = source.active and source.succeeded is None
+            if not (unproven and (found := self.discover(source, error, job))):
+                raise
+            return self.poll(self._readdressed(source, found), job, feedback=feedback)
         finally:
             instance.context.next_poll = None
         if fetched.new:
@@ -79,6 +86,23 @@ class Work:
             source, 0 if fetched.more else self._health.interval(source, chosen, suggested)
         )
         return fetched
+
+    def discover(self, feed: Endpoint, error: FilterdError, job: Job) -> str | None:
+        """After a fetch has failed: the feed that the page at its address names, if there is one."""
+        if feed.options is None or "found_at" in feed.options or isinstance(error, Unavailable | Gone):
+            return None
+        with job.in_plugin():
+            plugin = self.instances.get(feed).plugin
+            found = plugin.discover() if isinstance(plugin, Discovers) else None
+        return None if found == feed.name else found
+
+    def _readdressed(self, feed: Endpoint, url: str) -> Endpoint:
+        with self._store.transaction():
+            if self._store.endpoints.named("source", url):
+                raise Gone(f"This site's feed, {url}, is or was another of your feeds.")
+            options = {**(feed.options or {}), "url": url, "found_at": feed.name}
+            self._store.endpoints.update(feed.id, name=url, options=options)
+        return self._store.endpoints.get(feed.id)
 
     def serve(self, sink: Endpoint, job: Job, *, feedback: bool, maintain: bool) -> None:
         with job.in_plugin():

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from filterd.api import Discovers, FilterdError, Gone, Unavailable, UsageError
+from filterd.api import FilterdError, UsageError
 from filterd.engine.catalog import Catalog
 from filterd.engine.hosting.configuration import Configuration
 from filterd.engine.hosting.jobs import Job
@@ -67,6 +67,13 @@ def address_of(text: str, *, files: bool = True) -> str:
     raise UsageError(
         f"{shown} is not an http or https address{', and there is no such file' if files else ''}."
     )
+
+
+def parse_headers(lines: Iterable[str]) -> dict[str, str]:
+    pairs = [line.partition(":") for line in lines]
+    if not all(colon for _, colon, _ in pairs):
+        raise UsageError('Write a header as "Name: value".')
+    return {name.strip(): value.strip() for name, _, value in pairs}
 
 
 class Feeds:
@@ -126,16 +133,17 @@ class Feeds:
         try:
             fetched = self._work.poll(feed, Job(float("inf")), feedback=False)
         except FilterdError as error:
-            plugin = self._work.instances.get(feed).plugin
-            worth_a_look = not isinstance(error, Unavailable | Gone) and "found_at" not in options
-            found = plugin.discover() if worth_a_look and isinstance(plugin, Discovers) else None
+            found = self._work.discover(feed, error, Job(float("inf")))
             self._store.endpoints.discard_if_unused(feed.id)
-            if found is None or found == url:
+            if found is None:
                 raise
             return self.add(found, options | {"found_at": url}, folder=folder, files=False)
         self._store.endpoints.update(feed.id, active=True)
         self._settling.settle(prune=False)
         return Added(url, "added", self._store.endpoints.get(feed.id).title, items=fetched.new)
+
+    def options(self, name: str) -> dict[str, Any]:
+        return dict(self._find(name).options or {})
 
     def edit(self, name: str, options: Mapping[str, Any], **labels: str | None) -> None:
         """Changes the options given, and `title` or `folder`. A feed with a new `url` keeps its history."""
@@ -243,7 +251,7 @@ class Feeds:
                 feed.id,
                 options=options,
                 title=as_label(title) or feed.title,
-                folder=as_label(folder),
+                folder=as_label(folder) or feed.folder,
                 active=active,
             )
             # What a feed gathered while it was removed is backlog again.

@@ -121,6 +121,8 @@ class Interests:
         options: Mapping[str, Any] | None = None,
         like: Sequence[int] = (),
     ) -> Interest:
+        from filterd.engine.scoring.revising import revise
+
         interest = self.get(name)
         description, checked = self.checked(
             interest.description if description is None else description, options or {}, interest.options
@@ -130,14 +132,20 @@ class Interests:
         self._require_substance(description, checked, bool(examples) or taught)
         with self._store.transaction():
             self._store.interests.edit(interest.id, description, checked)
-            if (description, checked.sources, checked.rules) != (
+            if checked.eagerness > interest.options.eagerness or (
+                description,
+                checked.sources,
+                checked.rules,
+            ) != (
                 interest.description,
                 interest.options.sources,
                 interest.options.rules,
             ):
                 self._store.interests.set_welcomed(self.get(name), 0)
             self._record_examples(interest, examples)
-        return self._search_backlog(name)
+        edited = self._search_backlog(name)
+        revise(self._store, self._profiles, interest, edited, self._clock() - INBOX_DAYS * DAY)
+        return edited
 
     def rename(self, name: str, new_name: str) -> None:
         with self._store.transaction():
@@ -168,9 +176,18 @@ class Interests:
         self, description: str, options: Mapping[str, Any], name: str | None = None, limit: int = 10
     ) -> list[tuple[Stored, float, bool]]:
         """The best recent items for a description, with probability and whether picked. Stores nothing."""
+        return [
+            (self._catalog.item(number), probability, picked)
+            for number, probability, picked in self._backlog.preview(
+                self.draft(description, options, name), limit
+            )
+        ]
+
+    def draft(self, description: str, options: Mapping[str, Any], name: str | None = None) -> Interest:
+        """The interest as it would be, if it were added or the one of this name were edited."""
         existing = self.get(name) if name else None
         description, checked = self.checked(description, options, existing.options if existing else None)
-        draft = Interest(
+        return Interest(
             id=existing.id if existing else 0,
             name="",
             description=description,
@@ -180,17 +197,20 @@ class Interests:
             neighbours=(),
             welcomed=0,
         )
-        return [
-            (self._catalog.item(number), probability, picked)
-            for number, probability, picked in self._backlog.preview(draft, limit)
-        ]
 
-    def scopes(self) -> list[str]:
-        """The accounts and feed folders that an interest can be limited to."""
+    def scopes(self, *, single_feeds: bool = False) -> list[str]:
+        """The accounts and the feed folders, with their parents, that an interest can be limited to."""
         self._catalog.register_configured()
         sources = self._store.endpoints.active("source")
         accounts = [each.name for each in sources if each.in_config]
-        return ["feeds", *accounts, *sorted({each.folder for each in sources if each.folder})]
+        paths = [each.folder.split("/") for each in sources if each.folder]
+        folders = {"/".join(path[: depth + 1]) for path in paths for depth in range(len(path))}
+        titles = {each.title for each in sources if each.title and single_feeds}
+        return list(
+            filter(
+                None, dict.fromkeys(["feeds", *accounts, *sorted(folders), *sorted(titles, key=str.casefold)])
+            )
+        )
 
     def record(self, interest: Interest, *, days: int, periods: int) -> list[Period]:
         """Its picks and how they were judged, in periods of so many days up to today."""
@@ -247,7 +267,8 @@ class Interests:
         if changes.get("sources"):
             self._catalog.register_configured()
             sources = self._store.endpoints.active("source")
-            for name in options.sources:
+            # One that it has already may have lost its feeds, which is no reason to refuse other changes.
+            for name in [each for each in options.sources if not (earlier and each in earlier.sources)]:
                 if name != "feeds" and not any(source.is_among([name]) for source in sources):
                     known = {
                         label for each in sources for label in (each.name, each.label, each.folder) if label

@@ -40,6 +40,14 @@ class Judging:
         ]
         return self._record.report(reports, one_act=True)
 
+    def withdraw(self, numbers: Sequence[int], interest: str, origin: str = "command") -> int:
+        """Leave the items unjudged, whoever judged them. Returns the act, which `undo` can take back."""
+        named, items = self._catalog.interest(interest), [self._catalog.item(number).id for number in numbers]
+        summary = f"the withdrawal of {', '.join(map(str, items[:3]))} from {named.name}"
+        return self._store.judgments.record(
+            [(item, named.id, None) for item in items], origin, summary, self._clock()
+        )
+
     def undo(self, number: int | None = None) -> str:
         """Take back an act that judged, by default the last, and say what it was."""
         with self._store.transaction():

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from filterd.api import Pick, UsageError
 from filterd.engine.catalog import Catalog
 from filterd.engine.hosting.picks import Picks
+from filterd.engine.scoring.deciding import NEAR_MISS
 from filterd.engine.scoring.errors import FitError
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.model import DAY, INBOX_DAYS, Clock, Entry, Interest, ReadingState, Search, StateName, Stored
@@ -65,7 +66,12 @@ class Reading:
             newest_first=newest_first,
             limit=limit or -1,
             offset=offset,
+            bands=self._just_short() if near_misses else None,
         )
+
+    def entries(self, numbers: Sequence[int]) -> list[Entry]:
+        """Of these items, whatever has become of them."""
+        return self._store.decisions.entries_of(numbers)
 
     def items(self, query: str = "", limit: int | None = None, before: int | None = None) -> Iterator[Stored]:
         """Newest first."""
@@ -128,6 +134,14 @@ class Reading:
         """By its ID or its URL."""
         return self._catalog.item(number)
 
+    def many(self, numbers: Sequence[int]) -> dict[int, Stored]:
+        """Those that are not stored are left out."""
+        return self._store.items.many(numbers)
+
+    def matches(self, query: str, numbers: Sequence[int]) -> dict[int, set[str]]:
+        """The words and phrases that a search found in each item."""
+        return self._store.search.matches(self.search(query).query, numbers)
+
     def same_story(self, stored: Stored) -> list[Stored]:
         return self._store.items.same_story(stored)
 
@@ -155,6 +169,29 @@ class Reading:
         ]
         return {name: probability for _, probability, name in sorted(scored, reverse=True)}
 
+    def ranked_interests(self, items: Sequence[Stored]) -> dict[int, list[str]]:
+        """For each item, those that it was judged for, then those that picked it, then the likeliest."""
+        if not items:
+            return {}
+        counts, interests = self._store.counts.of(each.id for each in items), self._store.interests.all()
+        rows = self._profiles.weigh(list(counts.values()))
+        scores = {
+            each.id: dict(zip(counts, self._profiles.probabilities(each, rows), strict=True))
+            for each in interests
+        }
+        ranked = {}
+        for stored in items:
+            judged = {
+                each.interest: 1 + each.relevant for each in self._store.judgments.of_story(stored.story)
+            }
+            pickers = {each.interest for each in self._store.decisions.of_story(stored.story) if each.picked}
+            ranks = [
+                (judged.get(each.id, 0), each.id in pickers, scores[each.id].get(stored.id, 0), each.name)
+                for each in interests
+            ]
+            ranked[stored.id] = [rank[-1] for rank in sorted(ranks, reverse=True)]
+        return ranked
+
     def word_forms(self, stored: Stored, words: Sequence[Word]) -> dict[str, float]:
         """The weights of the words, for each form that they take in the item."""
         weights = {each.word: each.weight for each in words}
@@ -172,3 +209,7 @@ class Reading:
             self._picks.make(self._catalog.item(each.item), [interest], each.probability)
             for each in self._store.decisions.public_picks(interest.id, limit)
         ]
+
+    def _just_short(self) -> dict[int, tuple[float, float]]:
+        """Scores move on after an item has arrived, and a near miss may have ceased to be one."""
+        return {each.id: (NEAR_MISS * each.threshold, each.threshold) for each in self._store.interests.all()}

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from filterd.engine.catalog import Catalog
 from filterd.engine.hosting.configuration import Configuration
 from filterd.engine.hosting.instances import Borrow
+from filterd.engine.library.outlook import loose_ends
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.host.config import Settings
 from filterd.host.home import Home
 from filterd.host.plugins import Plugins, describe
-from filterd.host.validation import suggest
 from filterd.kit.urls import without_secrets
 from filterd.model import Endpoint
 from filterd.store.store import Store
@@ -109,7 +109,9 @@ class Checkup:
             interests=len(store.interests.names()),
             sources=[of(source) for source in store.endpoints.active("source")],
             sinks=[of(sink) for sink in store.endpoints.active("sink")],
-            warnings=[without_secrets(warning) for warning in (*warnings, *self._dangling_scopes())],
+            warnings=[
+                without_secrets(warning) for warning in (*warnings, *loose_ends(self._store, self._settings))
+            ],
         )
 
     def doctor(self) -> Iterator[Finding]:
@@ -142,15 +144,3 @@ class Checkup:
         failing = {each.text for each in self._store.notices.standing() if each.key.startswith("chore ")}
         for warning in report.warnings:
             yield Finding("warning", warning.partition(": ")[2] not in failing, warning)
-
-    def _dangling_scopes(self) -> Iterator[str]:
-        """Names in a sink's `interests` or `sources` that match nothing, so that picks quietly go nowhere."""
-        names = self._store.interests.names().values()
-        for sink, section in self._settings.sinks.items():
-            for name in section.interests:
-                if name.casefold() not in map(str.casefold, names):
-                    yield f"sinks.{sink}.interests: There is no interest called {name}. {suggest(name, names)}"
-            sources = self._store.endpoints.active("source") if section.sources else []
-            for name in section.sources:
-                if name != "feeds" and not any(source.is_among([name]) for source in sources):
-                    yield f"sinks.{sink}.sources: There is no source or feed folder called {name}."

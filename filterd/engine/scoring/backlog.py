@@ -109,16 +109,30 @@ class BacklogSearch:
     def preview(self, draft: Interest, limit: int) -> list[tuple[int, float, bool]]:
         """The best recent items for an interest that is not stored: item, probability and whether picked."""
         recent = self._store.items.newest(_PART)
-        backlog, best = self._over(recent), []
-        draft = replace(draft, neighbours=backlog.nearest([draft])[draft.id])
-        if draft.neighbours or (not draft.description and self._profiles.has_topic(draft)):
-            profile = self._profiles.trial(draft)
-            best = backlog.best([draft], lambda _, rows: profile.probabilities(rows).tolist(), 5 * limit)[
-                draft.id
-            ]
+        best = self._best_for(draft, recent, 5 * limit)
         picks = {each.item: each.probability for each in self._first_picks(draft, best, recent)}
         misses = {number: score for score, number in best if score <= draft.threshold and number not in picks}
         return [(number, score, number in picks) for number, score in (picks | misses).items()][:limit]
+
+    def trial(self, draft: Interest) -> dict[int, float]:
+        """What an interest that is not stored makes of each recent item in its sources."""
+        scope = {
+            each.id for each in self._store.endpoints.every("source") if each.is_among(draft.options.sources)
+        }
+        recent = [(number, source) for number, source in self._store.items.newest(_PART) if source in scope]
+        return {number: 0.0 for number, _ in recent} | {
+            number: score for score, number in self._best_for(draft, recent, _PART)
+        }
+
+    def _best_for(
+        self, draft: Interest, recent: list[tuple[int, int]], count: int
+    ) -> list[tuple[float, int]]:
+        backlog = self._over(recent)
+        draft = replace(draft, neighbours=backlog.nearest([draft])[draft.id])
+        if not draft.neighbours and (draft.description or not self._profiles.has_topic(draft)):
+            return []
+        profile = self._profiles.trial(draft)
+        return backlog.best([draft], lambda _, rows: profile.probabilities(rows).tolist(), count)[draft.id]
 
     def _over(self, items: Sequence[tuple[int, int]]) -> Backlog:
         return Backlog(self._store, self._profiles, items)

@@ -1,0 +1,161 @@
+"""What an interest can expect: what a draft of it would pick, what is held back, and what leads nowhere."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from filterd.engine.cycle.outbox import Outbox
+from filterd.engine.scoring.rules import ruling
+from filterd.host.config import Settings
+from filterd.host.validation import suggest
+from filterd.model import DAY, Clock, Entry, Interest, InterestOptions
+from filterd.store.store import Store
+
+if TYPE_CHECKING:
+    from filterd.engine.scoring.backlog import BacklogSearch
+
+_BEST = 10
+
+
+@dataclass(frozen=True)
+class Match:
+    title: str
+    probability: float
+    picked: bool
+    rule: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forecast:
+    """From the newest stored items. Each list has the likeliest first."""
+
+    best: Sequence[Match]
+    per_week: Mapping[str, float]
+    """Picks, for each eagerness that was asked about."""
+    entering: Sequence[Match]
+    leaving: Sequence[Match]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Held:
+    entries: Sequence[Entry]
+    until: float
+    shared_limit: int | None
+    """The daily limit of all interests together."""
+
+
+class Outlook:
+    def __init__(
+        self, store: Store, clock: Clock, settings: Settings, backlog: BacklogSearch, outbox: Outbox
+    ) -> None:
+        self._store = store
+        self._clock = clock
+        self._settings = settings
+        self._backlog = backlog
+        self._outbox = outbox
+
+    def forecast(self, draft: Interest, saved: Interest | None, levels: Mapping[str, float]) -> Forecast:
+        """Compares the draft with the saved interest or, for a new one, with itself at the default eagerness."""
+        earlier = saved or _at(draft, InterestOptions().eagerness)
+        scores, ruled = self._scores(draft)
+        same_scores = (earlier.description, _at(earlier, 1).options) == (
+            draft.description,
+            _at(draft, 1).options,
+        )
+        before = _picks(earlier, scores if same_scores else self._scores(earlier)[0])
+        after = _picks(draft, scores)
+        ranked = sorted(scores, key=lambda number: (-scores[number], -number))
+        best = [number for number in ranked[:_BEST] if scores[number] > 0]
+        entering = [number for number in ranked if number in after - before]
+        leaving = sorted(before - after, key=lambda number: (-scores.get(number, 0), -number))
+        items = self._store.items.many([*best, *entering, *leaving])
+
+        def matches(numbers: Sequence[int]) -> list[Match]:
+            return [
+                Match(items[each].item.headline, scores.get(each, 0), each in after, each in ruled)
+                for each in numbers
+            ]
+
+        weekly = self._weekly(list(scores))
+        return Forecast(
+            best=matches(best),
+            per_week={
+                name: sum(weekly[each] for each in _picks(_at(draft, eagerness), scores))
+                for name, eagerness in levels.items()
+            },
+            entering=matches(entering),
+            leaving=matches(leaving),
+        )
+
+    def held(self, interest: Interest) -> Held:
+        """Its picks that a daily limit keeps from the sinks, and that still compete for a place."""
+        picks, until = self._outbox.held(interest.id)
+        entries = self._store.decisions.entries_of(pick.item for pick in picks)
+        return Held(
+            entries=[each for each in entries if each.interest == interest.name],
+            until=until,
+            shared_limit=self._settings.attention.per_day,
+        )
+
+    def sinks_naming(self, interest: Interest) -> list[str]:
+        return [
+            name
+            for name, section in self._settings.sinks.items()
+            if interest.name.casefold() in map(str.casefold, section.interests)
+        ]
+
+    def loose_ends(self, interest: Interest | None = None) -> list[str]:
+        """Of every sink and interest, or of this one."""
+        return list(
+            _empty_scopes(self._store, [interest]) if interest else loose_ends(self._store, self._settings)
+        )
+
+    def _weekly(self, numbers: Sequence[int]) -> dict[int, float]:
+        """How many items a week each stands for. Each feed has its own span: a backlog covers an hour or a year."""
+        dated, now = self._store.items.dates_of(numbers), self._clock()
+        oldest: dict[int, float] = {}
+        for _, source, published in dated:
+            oldest[source] = min(published, oldest.get(source, now - DAY))
+        return {number: 7 * DAY / (now - oldest[source]) for number, source, _ in dated}
+
+    def _scores(self, interest: Interest) -> tuple[dict[int, float], set[int]]:
+        """With 1 or 0 where a rule decides, and which items those are."""
+        scores, rules = self._backlog.trial(interest), interest.options.rules
+        items = self._store.items.many(scores if rules else ())
+        ruled = {number: rule for number, stored in items.items() if (rule := ruling(rules, stored.item))}
+        return scores | {number: float(rule.verdict == "always") for number, rule in ruled.items()}, set(
+            ruled
+        )
+
+
+def loose_ends(store: Store, settings: Settings) -> Iterator[str]:
+    """Names in the scope of a sink or an interest that match nothing, so that it quietly gets less or nothing."""
+    names = store.interests.names().values()
+    for sink, section in settings.sinks.items():
+        for name in section.interests:
+            if name.casefold() not in map(str.casefold, names):
+                yield f"sinks.{sink}.interests: There is no interest called {name}. {suggest(name, names)}"
+        for name in _unmatched(store, section.sources):
+            yield f"sinks.{sink}.sources: There is no source or feed folder called {name}."
+    yield from _empty_scopes(store, store.interests.all())
+
+
+def _empty_scopes(store: Store, interests: Sequence[Interest]) -> Iterator[str]:
+    for interest in interests:
+        for name in _unmatched(store, interest.options.sources):
+            yield f"The interest {interest.name} watches {name}, where there is no source any more."
+
+
+def _unmatched(store: Store, names: Sequence[str]) -> list[str]:
+    sources = store.endpoints.active("source") if names else []
+    return [name for name in names if name != "feeds" and not any(each.is_among([name]) for each in sources)]
+
+
+def _at(interest: Interest, eagerness: float) -> Interest:
+    return replace(interest, options=interest.options.model_copy(update={"eagerness": eagerness}))
+
+
+def _picks(interest: Interest, scores: Mapping[int, float]) -> set[int]:
+    return {number for number, score in scores.items() if score > interest.threshold}
