@@ -3,13 +3,16 @@
 import logging
 import queue
 import signal
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
+from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import library
 from filterd.cli.running import start_logging
+from filterd.host.config import load_settings
 
 
 def web(
@@ -19,6 +22,7 @@ def web(
     ] = None,
 ) -> None:
     """Serve the page for reading and judging, and print the link that logs in."""
+    from filterd.daemon.stand_in import StandIn
     from filterd.web.server import WebServer, login_links
 
     start_logging(logging.WARNING)
@@ -33,6 +37,24 @@ def web(
         signal.signal(number, lambda received, frame: signals.put(received))
     server = WebServer(filterd, port)
     output.say("\n".join(login_links(filterd, server.port)))
-    output.note("Keep the link to yourself: it logs in. Ctrl-C stops serving.")
-    signals.get()
+    output.note(
+        "Keep the link to yourself: it logs in. Feeds are fetched while no daemon runs. Ctrl-C stops."
+    )
+    settings, stand_in = filterd.settings, StandIn(filterd.home, filterd.settings)
+    while _is_quiet(signals):
+        # With a fault in the file it carries on as it was, and the Sources view names the fault.
+        with suppress(UsageError):
+            if (reread := load_settings(filterd.home.config)) != settings:
+                stand_in.stop()
+                server.use(settings := reread)
+                stand_in = StandIn(filterd.home, settings)
+    stand_in.stop()
     server.stop()
+
+
+def _is_quiet(signals: queue.SimpleQueue[int]) -> bool:
+    try:
+        signals.get(timeout=1)
+    except queue.Empty:
+        return True
+    return False

@@ -1,7 +1,6 @@
-"""The Flask application: its views, and what its templates can use."""
+"""The Flask application and its views."""
 
 import logging
-from urllib.parse import urlsplit
 
 from flask import Flask, render_template
 from werkzeug.exceptions import HTTPException
@@ -10,9 +9,20 @@ from filterd.api import FilterdError, UsageError
 from filterd.engine.facade import Filterd
 from filterd.engine.library.opml import MAX_OPML
 from filterd.host.plugins import describe
-from filterd.kit.urls import without_secrets
-from filterd.web import guard, interests, judging, reading, signed, sources
-from filterd.wording import ago, count
+from filterd.web import (
+    feeds,
+    guard,
+    interests,
+    judging,
+    lists,
+    questions,
+    reading,
+    saved,
+    signed,
+    sources,
+    templating,
+)
+from filterd.web.messages import for_the_page
 
 log = logging.getLogger(__name__)
 
@@ -21,16 +31,9 @@ def create_app(filterd: Filterd) -> Flask:
     app = Flask(__name__)
     app.extensions["filterd"] = filterd
     app.config.update(MAX_CONTENT_LENGTH=MAX_OPML + 100_000)
-    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.filters.update(
-        ago=ago,
-        counted=count,
-        percent="{:.0%}".format,
-        without_secrets=without_secrets,
-        site=lambda url: urlsplit(url).hostname,
-    )
+    templating.equip(app.jinja_env)
     guard.protect(app, filterd)
-    for module in (reading, judging, interests, sources, signed):
+    for module in (lists, saved, reading, judging, interests, questions, sources, feeds, signed):
         app.register_blueprint(module.views)
     app.register_error_handler(Exception, _error_page)
     return app
@@ -40,7 +43,7 @@ def _error_page(error: Exception) -> tuple[str, int]:
     if isinstance(error, HTTPException):
         status, text = error.code or 500, error.description or ""
     else:
-        status, text = 400 if isinstance(error, UsageError) else 500, without_secrets(describe(error))
+        status, text = 400 if isinstance(error, UsageError) else 500, for_the_page(describe(error))
         if not isinstance(error, FilterdError):
             log.error("A page failed: %s", text)
             log.debug("The cause", exc_info=error)

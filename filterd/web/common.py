@@ -1,6 +1,9 @@
 """What the views share."""
 
-from flask import abort, current_app
+import re
+
+from flask import Response, abort, current_app, redirect, request
+from flask.typing import ResponseReturnValue
 
 from filterd.api import UsageError
 from filterd.engine.facade import Filterd
@@ -21,3 +24,22 @@ def item_or_404(number: int) -> Stored:
 
 def interest_or_404(number: int) -> Interest:
     return library().interests.numbered(number) or abort(404, "There is no such interest.")
+
+
+def number_in(argument: str) -> int:
+    return min(max(request.args.get(argument, 0, int), 0), 2**53)
+
+
+def local_path(path: str | None, otherwise: str) -> str:
+    return path if path and re.fullmatch(r"/(?![/\\])[!-~]*", path) else otherwise
+
+
+def go_back(otherwise: str = "/") -> ResponseReturnValue:
+    """To the view that the form was on."""
+    return redirect(local_path(request.form.get("back"), otherwise), 303)
+
+
+def download(text: str, name: str, media_type: str) -> Response:
+    return Response(
+        text, mimetype=media_type, headers={"Content-Disposition": f"attachment; filename={name}"}
+    )

@@ -17,7 +17,9 @@ from filterd.web.common import library
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; form-action 'self'; "
-    "base-uri 'none'; frame-ancestors 'none'; img-src 'self'"
+    "base-uri 'none'; frame-ancestors 'none'; manifest-src 'self'; "
+    # Items' own markup has no players, and the page's fetch nothing until they are started.
+    "media-src https: http:; img-src 'self'"
 )
 _HEADERS = {
     "X-Content-Type-Options": "nosniff",
@@ -43,6 +45,8 @@ def protect(app: Flask, filterd: Filterd) -> None:
         # Cookies ignore the port, so two homes on one machine need two names.
         SESSION_COOKIE_NAME=f"filterd-{filterd.access.sign('cookie')[:8]}",
         SESSION_COOKIE_SAMESITE="Lax",
+        # An answer that sent the cookie again could bring back notices that a later one had used up.
+        SESSION_REFRESH_EACH_REQUEST=False,
         PERMANENT_SESSION_LIFETIME=timedelta(days=365),
     )
     app.before_request(_check)

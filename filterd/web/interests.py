@@ -3,14 +3,16 @@
 from typing import Any
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import MultiDict
-from werkzeug.wrappers import Response
 
 from filterd.api import UsageError
 from filterd.engine.library.interests import EAGERNESS, parse_eagerness
 from filterd.engine.scoring.rules import parse_rule
 from filterd.model import Interest, InterestOptions
 from filterd.web.common import interest_or_404, library
+from filterd.web.memory import once
+from filterd.web.messages import for_the_page, warning_of_loose_ends
 
 views = Blueprint("interests", __name__, url_prefix="/interests")
 
@@ -22,15 +24,18 @@ def listing() -> str:
 
 @views.route("/new", methods=["GET", "POST"])
 @views.route("/<int:number>/edit", methods=["GET", "POST"])
-def edit(number: int | None = None) -> Response | tuple[str, int]:
+@once
+def edit(number: int | None = None) -> ResponseReturnValue:
     interest = None if number is None else interest_or_404(number)
     form, error = _as_form(interest), None
     if request.method == "POST":
         try:
-            return redirect(url_for(".show", number=_save(interest).id), 303)
+            with warning_of_loose_ends():
+                saved = _save(interest)
+            return redirect(url_for(".show" if interest else "questions.ask", number=saved.id), 303)
         except UsageError as refusal:
-            form, error = request.form, str(refusal)
-    levels = EAGERNESS if form.get("eagerness") in EAGERNESS else EAGERNESS | {form["eagerness"]: 0}
+            form, error = request.form, for_the_page(refusal)
+    levels = dict.fromkeys([*EAGERNESS, form.get("eagerness", "normal")])
     scopes = dict.fromkeys([*library().interests.scopes(), *form.getlist("sources")])
     page = render_template(
         "interest_form.html", interest=interest, form=form, error=error, levels=levels, scopes=scopes
@@ -41,12 +46,15 @@ def edit(number: int | None = None) -> Response | tuple[str, int]:
 @views.post("/preview")
 def preview() -> str:
     number = request.form.get("number", type=int)
-    name = interest_or_404(number).name if number else None
+    filterd, description = library(), request.form["description"]
+    saved = interest_or_404(number) if number else None
     try:
-        matches, error = library().interests.preview(request.form["description"], _options(), name), None
+        draft = filterd.interests.draft(description, _options(), saved.name if saved else None)
+        levels = EAGERNESS | {request.form.get("eagerness", "normal"): draft.options.eagerness}
+        forecast, error = filterd.outlook.forecast(draft, saved, levels), None
     except UsageError as refusal:
-        matches, error = [], str(refusal)
-    return render_template("preview.html", matches=matches, error=error, asked=request.form["description"])
+        forecast, error = None, for_the_page(refusal)
+    return render_template("preview.html", forecast=forecast, error=error, asked=description, saved=saved)
 
 
 @views.get("/<int:number>")
@@ -59,6 +67,8 @@ def show(number: int) -> str:
         interest=interest,
         words_for=words_for,
         words_against=words_against,
+        held=library().outlook.held(interest),
+        loose_ends=library().outlook.loose_ends(interest),
         unknown=interests.unknown_words(interest),
         days=interests.record(interest, days=1, periods=30),
         weeks=interests.record(interest, days=7, periods=12),
@@ -68,9 +78,23 @@ def show(number: int) -> str:
 
 
 @views.post("/<int:number>/pause")
-def pause(number: int) -> Response:
+def pause(number: int) -> ResponseReturnValue:
     library().interests.pause(interest_or_404(number).name, request.form["paused"] == "yes")
     return redirect(url_for(".show", number=number), 303)
+
+
+@views.route("/<int:number>/remove", methods=["GET", "POST"])
+@once
+def remove(number: int) -> ResponseReturnValue:
+    filterd, interest = library(), interest_or_404(number)
+    if request.method == "POST":
+        with warning_of_loose_ends():
+            filterd.interests.remove(interest.name)
+        flash(f"Removed {interest.name}.")
+        return redirect(url_for(".listing"), 303)
+    summary = next(each for each in filterd.interests.summaries() if each.interest.id == number)
+    sinks = filterd.outlook.sinks_naming(interest)
+    return render_template("interest_remove.html", interest=interest, summary=summary, sinks=sinks)
 
 
 def _save(interest: Interest | None) -> Interest:

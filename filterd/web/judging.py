@@ -1,49 +1,102 @@
-"""Relevant, irrelevant, done and undo."""
+"""Relevant, irrelevant, done, save and undo, and what the reader merely saw or opened."""
 
 import re
+from collections import deque
+from dataclasses import dataclass, field
+from typing import cast, get_args
 
-from flask import Blueprint, abort, flash, redirect, request, session
-from werkzeug.wrappers import Response
+from flask import Blueprint, abort, flash, render_template, request, session
+from flask.typing import ResponseReturnValue
 
-from filterd.web.common import item_or_404, library
+from filterd.web import steps
+from filterd.web.cards import Key, bare_cards
+from filterd.web.common import go_back, item_or_404, library
+from filterd.web.memory import Recent
+from filterd.web.steps import Step, Verdict
 
 views = Blueprint("judging", __name__)
 
-_UNDOABLE = 20
+_UNDOABLE = 200
+_MOST_ITEMS = 2000
+
+
+@dataclass
+class _Trail:
+    """One browser's own steps. Undo leaves alone whatever was starred in a mail app meanwhile."""
+
+    taken: deque[Step] = field(default_factory=lambda: deque(maxlen=_UNDOABLE))
+    undone: Step | None = None
+
+
+_trails: Recent[_Trail] = Recent("trails")
 
 
 @views.post("/items/<int:number>")
-def judge(number: int) -> Response:
-    judging, verdict = library().judging, request.form["verdict"]
-    title = item_or_404(number).item.title[:60]
-    if verdict == "done":
-        judging.done([number])
-        step, text = ("done", number), f"Done: {title}"
-    elif verdict in ("relevant", "irrelevant"):
-        (marked,) = judging.mark([number], verdict == "relevant", request.form.get("interest"), "web")
-        step, text = ("act", marked.act), f"{verdict.capitalize()} to {marked.interest.name}: {title}"
-    else:
-        abort(400, "A verdict is relevant, irrelevant or done.")
-    session["steps"] = [*session.get("steps", []), step][-_UNDOABLE:]
-    flash(text, "undoable")
-    return _back()
+def judge(number: int) -> ResponseReturnValue:
+    verdict = request.form.get("verdict") or request.form.get("take_back")
+    if verdict not in get_args(Verdict):
+        abort(400, "A verdict is relevant, irrelevant, done or save.")
+    item, interest = item_or_404(number).id, request.form.get("interest") or None
+    return _take(Step([item], cast(Verdict, verdict), interest, takes_back="take_back" in request.form))
+
+
+@views.post("/done")
+def all_done() -> ResponseReturnValue:
+    cards = bare_cards([Key(number) for number in _items()])
+    waiting = [card.id for card in cards if not card.done and not card.verdicts]
+    return _take(Step(waiting, "done")) if waiting else _answer("message", "Nothing was left to clear.")
 
 
 @views.post("/undo")
-def undo() -> Response:
-    """Takes back this browser's own steps, whatever was starred in a mail app meanwhile."""
-    if not session.get("steps"):
-        flash("There is nothing to undo.")
-        return _back()
-    *session["steps"], (kind, number) = session["steps"]
-    if kind == "done":
-        library().judging.done([number], False)
-    else:
-        library().judging.undo(number)
-    flash("Taken back.", "undoable" if session["steps"] else "message")
-    return _back()
+def undo() -> ResponseReturnValue:
+    """The last step or, since another tab may have gone on, the last one on the `item` given."""
+    trail, number = _trail(), request.form.get("item", type=int)
+    place = max(
+        (at for at, each in enumerate(trail.taken) if not number or number in each.items), default=None
+    )
+    if place is None:
+        return _answer("message", "There is nothing to undo.")
+    step = trail.taken[place]
+    del trail.taken[place]
+    steps.revert(library(), step)
+    trail.undone = step
+    return _answer("redoable", f"Took back {steps.describe(library(), step)}", step)
 
 
-def _back() -> Response:
-    back = request.form.get("back", "")
-    return redirect(back if re.fullmatch(r"/(?![/\\])[!-~]*", back) else "/", 303)
+@views.post("/redo")
+def redo() -> ResponseReturnValue:
+    step = _trail().undone
+    return _take(step) if step else _answer("message", "There is nothing to put back.")
+
+
+@views.post("/gestures")
+def gestures() -> ResponseReturnValue:
+    kind = request.form["kind"]
+    if kind not in ("show", "open"):
+        abort(400, "A gesture is show or open.")
+    library().judging.report(_items(), "show" if kind == "show" else "open")
+    return "", 204
+
+
+def _trail() -> _Trail:
+    return _trails.keep(session["csrf"], _Trail())
+
+
+def _items() -> list[int]:
+    return [int(each) for each in re.findall(r"\b[0-9]{1,15}\b", request.form.get("items", ""))[:_MOST_ITEMS]]
+
+
+def _take(step: Step) -> ResponseReturnValue:
+    trail, step = _trail(), steps.take(library(), step)
+    trail.taken.append(step)
+    trail.undone = None
+    text = steps.describe(library(), step)
+    return _answer("undoable", text[0].upper() + text[1:], step)
+
+
+def _answer(kind: str, text: str, step: Step | None = None) -> ResponseReturnValue:
+    if "part" not in request.form:
+        flash(text, kind)
+        return go_back()
+    keys = [Key(number, step.interest) for number in step.items] if step else []
+    return render_template("judged.html", cards=bare_cards(keys), notices=[(kind, text)])

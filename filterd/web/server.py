@@ -10,7 +10,7 @@ from waitress.server import TcpWSGIServer
 
 from filterd.api import FilterdError
 from filterd.engine.facade import Filterd
-from filterd.host.config import Web
+from filterd.host.config import Settings, Web
 from filterd.web.app import create_app
 
 
@@ -35,7 +35,8 @@ class WebServer:
             raise FilterdError(f"The page cannot listen on {web.host}, port {port}: {reason}.") from None
         self.port: int = listener.getsockname()[1]
         logging.getLogger("waitress").setLevel(logging.ERROR)
-        app = create_app(self._filterd)
+        self._app = app = create_app(self._filterd)
+        self._retired: list[Filterd] = []
         self._channels: dict[int, Any] = {}
         self._server: Any = TcpWSGIServer(
             app,
@@ -50,9 +51,17 @@ class WebServer:
         self._thread = threading.Thread(target=self._server.run, daemon=True)
         self._thread.start()
 
+    def use(self, settings: Settings) -> None:
+        """From the next request on. The address that it listens on stays."""
+        self._retired.append(self._filterd)
+        self._app.extensions["filterd"] = self._filterd = Filterd(
+            self._filterd.home, self._filterd.clock, settings
+        )
+
     def stop(self) -> None:
         self._server.task_dispatcher.shutdown(timeout=3)
         # Only the loop's own thread may close its sockets. With none left, the loop ends.
         self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._channels))
         self._thread.join(3)
-        self._filterd.close()
+        for each in (*self._retired, self._filterd):
+            each.close()

@@ -40,8 +40,16 @@ def link(item: int, interest: int, verdict: str, last_day: int, key: str) -> str
     if filterd.access.has_passed(last_day):
         abort(410, "This link has expired. Search for the item on filterd's page.")
     stored, name, relevant = item_or_404(item), interest_or_404(interest).name, verdict == "relevant"
-    confirmed = request.method == "POST"
-    if confirmed and filterd.judging.verdicts(stored).get(name) != relevant:
+    confirmed, standing = request.method == "POST", filterd.judging.verdicts(stored).get(name)
+    if confirmed and standing != relevant:
         filterd.judging.mark([item], relevant, name, "link")
-    title = "A message of yours" if stored.item.private else stored.item.title
-    return render_template("link.html", title=title, interest=name, verdict=verdict, confirmed=confirmed)
+    title = "A message of yours" if stored.item.private else stored.item.headline
+    return render_template(
+        "link.html",
+        title=title,
+        interest=name,
+        verdict=verdict,
+        confirmed=confirmed,
+        used=standing == relevant,
+        contradicts=standing is not None,
+    )

@@ -1,18 +1,34 @@
 """Adding feeds, and the health and worth of each source."""
 
+import secrets
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
-from werkzeug.wrappers import Response
+from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
 
 from filterd.api import FilterdError
 from filterd.engine.library.feeds import Added
+from filterd.host.config import load_settings
 from filterd.kit.urls import without_secrets
-from filterd.web.common import library
+from filterd.web.common import download, go_back, library
+from filterd.web.memory import Recent, once
+from filterd.web.messages import for_the_page
 from filterd.wording import count
 
 views = Blueprint("sources", __name__, url_prefix="/sources")
+
+
+@dataclass(frozen=True)
+class _Import:
+    added: set[int]
+    """The feeds' numbers, since an address changes when a site's feed is found."""
+    already_there: int
+    refused: Sequence[Added]
+
+
+_imports: Recent[_Import] = Recent("imports")
 
 
 @views.get("")
@@ -21,41 +37,57 @@ def listing() -> str:
 
 
 @views.post("")
-def add() -> Response | tuple[str, int]:
+@once
+def add() -> ResponseReturnValue:
     try:
         added = library().feeds.add(request.form["url"], files=False)
     except FilterdError as error:
-        return _page(error=without_secrets(str(error))), 400
+        return _page(error=for_the_page(error)), 400
     name = without_secrets(added.title or added.url)[:100]
     is_new = added.outcome == "added"
     flash(f"Added {name} with {count(added.items, 'item')}." if is_new else f"{name} is already there.")
-    return redirect(url_for(".listing"), 303)
+    return go_back(url_for(".listing"))
 
 
 @views.post("/opml")
-def import_opml() -> tuple[str, int]:
-    try:
-        outcomes = library().feeds.import_opml(request.files["opml"].read())
-    except FilterdError as error:
-        return _page(error=str(error)), 400
-    tally = Counter(each.outcome for each in outcomes)
-    flash(f"{tally['added']} added, {tally['already there']} already there, {tally['failed']} failed.")
-    return _page(left_out=[each for each in outcomes if each.outcome != "added"]), 200
-
-
-@views.post("/remove")
-def remove() -> Response:
+@once
+def import_opml() -> ResponseReturnValue:
     feeds = library().feeds
-    for feed in feeds.all():
-        if str(feed.id) == request.form["feed"]:
-            flash(
-                f"Removed {without_secrets(feeds.remove(feed.url).label)[:100]}. Its items and your judgments stay."
-            )
-    return redirect(url_for(".listing"), 303)
+    before = {feed.id for feed in feeds.all()}
+    try:
+        outcomes = feeds.import_opml(request.files["opml"].read())
+    except FilterdError as error:
+        return _page(error=for_the_page(error)), 400
+    report = _Import(
+        {feed.id for feed in feeds.all()} - before,
+        Counter(each.outcome for each in outcomes)["already there"],
+        [each for each in outcomes if each.outcome == "failed"],
+    )
+    _imports.keep(key := secrets.token_hex(4), report)
+    return redirect(url_for(".listing", imported=key), 303)
 
 
-def _page(error: str | None = None, left_out: Sequence[Added] = ()) -> str:
-    feeds = sorted(library().feeds.all(), key=lambda feed: (not feed.error, -feed.picks, -feed.items))
+@views.get("/opml")
+def export_opml() -> Response:
+    return download(library().feeds.export_opml(), "feeds.opml", "text/x-opml")
+
+
+def _page(error: str | None = None) -> str:
+    filterd = library()
+    feeds = sorted(filterd.feeds.all(), key=lambda feed: (not feed.error, -feed.picks, -feed.items))
+    try:
+        # The page goes on with the last settings that were sound, so it has to read the file to know of a fault.
+        load_settings(filterd.home.config)
+        status, trouble = filterd.status(), None
+    except FilterdError as refusal:
+        status, trouble = None, str(refusal)
     return render_template(
-        "sources.html", feeds=feeds, status=library().status(), error=error, left_out=left_out
+        "sources.html",
+        address=url_for(".listing"),
+        feeds=feeds,
+        status=status,
+        trouble=trouble,
+        error=error,
+        imported=_imports.get(request.args.get("imported")),
+        has_interests=bool(filterd.interests.names()),
     )

@@ -1,11 +1,15 @@
 import shutil
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
+from filterd.daemon.stand_in import StandIn
 from filterd.web.app import create_app
 from filterd.web.server import WebServer, login_links
+from support.reader import Reader
+
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture
@@ -30,42 +34,70 @@ def visitor(app):
         library.__exit__(None, None, None)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def chromium():
     with sync_playwright() as playwright:
         program = shutil.which("chromium") or shutil.which("chromium-browser")
-        with closing(playwright.chromium.launch(executable_path=program)) as browser:
+        # Playwright would switch off the page cache, which people's browsers have.
+        browser = playwright.chromium.launch(
+            executable_path=program, ignore_default_args=["--disable-back-forward-cache"]
+        )
+        with closing(browser):
             yield browser
 
 
 @pytest.fixture
-def browse(app, chromium):
-    """Opens the page, logged in. A script error or a breach of the content policy fails the test."""
+def serve(app):
+    """Serves the page, and gives the links that log in. With `fetching`, as `filterd web` does."""
+    with ExitStack() as stack:
 
-    @contextmanager
-    def start(**options):
-        with app.library() as filterd:
-            server = WebServer(filterd.core, 0)
-            link = login_links(filterd, server.port)[0]
-        faults = []
-        try:
-            with closing(chromium.new_context(base_url=link.partition("/?")[0], **options)) as context:
-                page = context.new_page()
-                page.on("pageerror", faults.append)
-                page.on(
-                    "dialog",
-                    lambda dialog: (
-                        faults.append(dialog.message) if dialog.type == "alert" else dialog.accept()
-                    ),
-                )
-                page.on(
-                    "console",
-                    lambda line: "Content Security Policy" in line.text and faults.append(line.text),
-                )
-                page.goto(link)
-                yield page
-        finally:
-            server.stop()
-        assert faults == []
+        def start(fetching=False):
+            with app.library() as filterd:
+                stack.callback((server := WebServer(filterd, 0)).stop)
+                if fetching:
+                    stack.callback(StandIn(filterd.home, filterd.settings).stop)
+                return login_links(filterd, server.port)
+
+        yield start
+
+
+@pytest.fixture
+def browse(serve, chromium):
+    """Opens the page, logged in. A script error or a breach of the content policy fails the test."""
+    faults = []
+    with ExitStack() as stack:
+
+        def start(path="/", *, link=None, fetching=False, **options):
+            base, _, token = (link or serve(fetching)[0]).partition("/?")
+            options.setdefault("viewport", {"width": 1000, "height": 700})
+            page = stack.enter_context(closing(chromium.new_context(base_url=base, **options))).new_page()
+            page.on("pageerror", faults.append)
+            page.on(
+                "dialog",
+                lambda dialog: faults.append(dialog.message) if dialog.type == "alert" else dialog.accept(),
+            )
+            page.on(
+                "console", lambda line: "Content Security Policy" in line.text and faults.append(line.text)
+            )
+            page.goto(f"{path}{'&' if '?' in path else '?'}{token}")
+            return page
+
+        yield start
+    assert faults == []
+
+
+@pytest.fixture
+def reader(app, browse, feed, news):
+    """At the seventh of 70 picks, which is more than two pages and many screens."""
+
+    def start(path="/", **options):
+        feed(
+            *(news.blend("coffee", "rail", 25 + number % 15) for number in range(10)),
+            *(news.about(topic) for topic in ("coffee", "space") * 30),
+        )
+        reader = Reader(browse(path, **options))
+        reader.press(*"j" * 7)
+        assert reader.place() == 6 and reader.page.evaluate("scrollY") > 0
+        return reader
 
     return start

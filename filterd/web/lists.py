@@ -1,0 +1,60 @@
+"""Picks, near misses and search."""
+
+from collections.abc import Iterator
+
+from flask import Blueprint, render_template, request
+
+from filterd.web import filters
+from filterd.web.cards import Key
+from filterd.web.common import library, number_in
+from filterd.web.paging import is_part, page_of, render_part
+
+views = Blueprint("lists", __name__)
+
+
+@views.route("/", methods=["GET", "POST"])
+def picks() -> str:
+    filterd = library()
+    if not filterd.interests.names() and not is_part():
+        return render_template(
+            "start.html", has_items=any(filterd.reading.items(limit=1)), feeds=len(filterd.feeds.all())
+        )
+    return _entries(near_misses=False)
+
+
+@views.route("/near-misses", methods=["GET", "POST"])
+def near_misses() -> str:
+    return _entries(near_misses=True)
+
+
+@views.route("/search", methods=["GET", "POST"])
+def search() -> str:
+    find, before = library().reading.find, number_in("before") or None
+    page = page_of(lambda most: (Key(each.id) for each in find(filters.asked(), most, before=before)))
+    return render_part(page) if is_part() else render_template("search.html", page=page, **filters.form())
+
+
+def _entries(*, near_misses: bool) -> str:
+    filterd, name, now = library(), request.args.get("interest") or None, library().clock()
+    newest_first = request.args.get("order") == "newest"
+    # Picks made after the list was opened wait behind a notice.
+    since, news = request.form.get("since", float("inf"), float), "news" in request.form
+
+    def keys(most: int) -> Iterator[Key]:
+        for each in filterd.reading.inbox(name, near_misses=near_misses, newest_first=newest_first):
+            if (each.picked > since) == news:
+                yield Key(each.id, each.interest)
+
+    page = page_of(keys)
+    if is_part():
+        return render_part(page)
+    summaries = filterd.interests.summaries()
+    return render_template(
+        "picks.html",
+        page=page,
+        since=now,
+        near_misses=near_misses,
+        summaries=summaries,
+        chosen=name,
+        order="newest" if newest_first else None,
+    )

@@ -1,0 +1,36 @@
+"""The dozen questions that start an interest."""
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from filterd.web.cards import Key, make_cards
+from filterd.web.common import interest_or_404, item_or_404, library
+from filterd.web.memory import once
+
+views = Blueprint("questions", __name__, url_prefix="/interests")
+
+QUESTIONS = 12
+
+
+@views.get("/<int:number>/questions")
+def ask(number: int) -> str:
+    interest, asked = interest_or_404(number), request.args.getlist("asked", int)
+    question = library().teacher(interest.name).next_question() if len(asked) < QUESTIONS else None
+    return render_template(
+        "questions.html",
+        interest=interest,
+        card=make_cards([Key(question.item.id, interest.name)])[0] if question else None,
+        asked=asked,
+        total=QUESTIONS,
+    )
+
+
+@views.post("/<int:number>/questions")
+@once
+def answer(number: int) -> ResponseReturnValue:
+    interest, stored = interest_or_404(number), item_or_404(request.form.get("item", 0, int))
+    if request.form["answer"] in ("yes", "no"):
+        library().judging.mark([stored.id], request.form["answer"] == "yes", interest.name, "teach")
+    return redirect(
+        url_for(".ask", number=number, asked=[*request.args.getlist("asked", int), stored.id]), 303
+    )

@@ -1,0 +1,48 @@
+// Forms that load a new page: one submission at a time, with progress. Also Copy, and parts that refresh themselves.
+
+import { complain, load } from "./server.js";
+
+const REFRESH_MS = 1000;
+
+document.addEventListener("submit", (event) => {
+  const { target: form, submitter } = event;
+  if (form.method !== "post" || form.matches(".judge, .step, #undo")) return;
+  const refused = form.ariaBusy === "true" || (submitter?.dataset.confirm && !confirm(submitter.dataset.confirm));
+  if (refused) return event.preventDefault();
+  form.ariaBusy = "true";
+  if (!submitter?.dataset.busy) return;
+  const label = submitter.textContent;
+  submitter.textContent = submitter.dataset.busy;
+  addEventListener("pageshow", () => (submitter.textContent = label), { once: true });
+});
+
+addEventListener("pageshow", () => {
+  for (const form of document.forms) form.ariaBusy = null;
+});
+
+// A page that answered a POST takes an address that a reload only reads.
+if (document.body.dataset.address) history.replaceState(null, "", document.body.dataset.address);
+
+for (const button of document.querySelectorAll("[data-copy]")) {
+  const field = document.getElementById(button.dataset.copy);
+  button.hidden = false;
+  button.addEventListener("click", async () => {
+    field.select();
+    // The clipboard's own interface is missing on plain HTTP to another machine.
+    await (navigator.clipboard?.writeText(field.value) ?? document.execCommand("copy"));
+    button.textContent = "Copied";
+  });
+}
+
+async function refresh() {
+  if (!document.querySelector("[data-unfinished]")) return;
+  await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
+  const page = await load(location.href);
+  for (const part of document.querySelectorAll("[data-live]")) {
+    const fresh = page.getElementById(part.id);
+    if (fresh.innerHTML !== part.innerHTML) part.replaceChildren(...fresh.childNodes);
+  }
+  return refresh();
+}
+
+refresh().catch(complain);

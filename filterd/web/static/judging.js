@@ -1,0 +1,136 @@
+// Judging in place. A card shows the result at once and stays where it is; filterd's answer follows.
+
+import { cards, isInView, moveTo } from "./cursor.js";
+import { advance, reorderUnseen } from "./list.js";
+import { complain, notify, send } from "./server.js";
+
+const DOUBLE_CLICK_MS = 500;
+/** The cards of this page's steps, so that undo can go to its card without waiting. */
+let steps = [];
+const latest = new WeakMap();
+const confirmed = new WeakMap();
+let lastClick = {};
+
+const buttons = (within) => [...within.querySelectorAll(".judge button")];
+const isPressed = (button) => button.getAttribute("aria-pressed") === "true";
+const cardOf = (number) => cards().find((card) => card.dataset.item === number);
+
+function press(button, pressed) {
+  button.setAttribute("aria-pressed", pressed);
+  button.name = pressed ? "take_back" : "verdict";
+}
+
+/** Gives a card the state of a copy of its form. */
+export function update(card, copy) {
+  for (const button of buttons(card)) {
+    const same = copy.querySelector(`button[value=${button.value}]`);
+    if (same) press(button, isPressed(same));
+  }
+  card.querySelector(".verdicts")?.replaceChildren(...copy.querySelector(".verdicts").cloneNode(true).childNodes);
+}
+
+async function request(card, url, fields, showAtOnce) {
+  const turn = {};
+  if (!latest.has(card)) confirmed.set(card, card.querySelector(".judge").cloneNode(true));
+  latest.set(card, turn);
+  showAtOnce?.();
+  try {
+    const part = await send(url, fields);
+    if (!part) return;
+    confirmed.set(card, part.querySelector(".judge") ?? confirmed.get(card));
+    notify(part);
+    reorderUnseen();
+  } catch (error) {
+    steps = steps.filter((each) => each !== card);
+    complain(error);
+  }
+  if (latest.get(card) !== turn) return;
+  latest.delete(card);
+  update(card, confirmed.get(card));
+}
+
+function submit(button) {
+  const card = button.closest("article");
+  const fields = new FormData(button.form, button);
+  const pressed = !isPressed(button);
+  steps.push(card);
+  request(card, button.form.action, fields, () => {
+    const opposite = { relevant: "irrelevant", irrelevant: "relevant" }[button.value];
+    for (const other of buttons(card)) if (other.value === opposite) press(other, false);
+    press(button, pressed);
+  });
+}
+
+function close(card) {
+  const details = card.querySelector("details[open]");
+  if (!details) return;
+  details.open = false;
+  if (!isInView(card)) card.scrollIntoView({ block: "start" });
+}
+
+/** By key. Saving is the one key that switches off again, and the one that stays on its card. */
+export function judge(button) {
+  if (button.value === "save") return submit(button);
+  const card = button.closest("article");
+  if (!isPressed(button)) submit(button);
+  close(card);
+  return advance(card);
+}
+
+export async function undo() {
+  const card = steps.pop();
+  if (card?.isConnected) {
+    moveTo(card);
+    const fields = { item: card.dataset.item, interest: card.querySelector("[name=interest]")?.value ?? "" };
+    // Until the answer comes, a key must not take the verdict for one that still stands.
+    const release = () => buttons(card).forEach((button) => button.value !== "save" && press(button, false));
+    request(card, "/undo", fields, release);
+    return;
+  }
+  await sendAndFollow("/undo", {});
+}
+
+/** For a step whose cards only filterd knows. */
+async function sendAndFollow(url, fields, { follow = true } = {}) {
+  try {
+    const part = await send(url, fields);
+    const changed = [...part.querySelectorAll(".judge")].filter((form) => cardOf(form.dataset.item));
+    for (const form of changed) update(cardOf(form.dataset.item), form);
+    notify(part);
+    if (follow && changed.length) moveTo(cardOf(changed[0].dataset.item));
+  } catch (error) {
+    complain(error);
+  }
+}
+
+function clicked(button, moment) {
+  if (lastClick.button === button && moment - lastClick.moment < DOUBLE_CLICK_MS) return;
+  lastClick = { button, moment };
+  const leaves = button.value !== "save" && !isPressed(button);
+  submit(button);
+  if (!leaves) return;
+  const card = button.closest("article");
+  close(card);
+  const next = card.nextElementSibling;
+  if (next?.matches("article") && isInView(next)) moveTo(next, { scroll: false });
+}
+
+document.addEventListener("submit", (event) => {
+  const { target: form, submitter } = event;
+  if (!form.matches(".judge, .step, #undo")) return;
+  event.preventDefault();
+  if (form.id === "undo") undo();
+  else if (form.matches(".judge")) clicked(submitter, event.timeStamp);
+  else {
+    const fields = new FormData(form, submitter);
+    if (form.id === "all-done") fields.set("items", cards().map((card) => card.dataset.item).join(" "));
+    steps.push(null);
+    sendAndFollow(form.action, fields, { follow: false });
+  }
+});
+
+// The pressed verdict was for the interest that was chosen before.
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches(".judge select")) return;
+  for (const button of target.form.querySelectorAll("button.yes, button.no")) press(button, false);
+});

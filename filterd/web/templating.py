@@ -1,0 +1,41 @@
+"""What the templates can use."""
+
+import secrets
+from datetime import datetime
+
+from jinja2 import Environment
+
+from filterd.api import Enclosure
+from filterd.kit import media
+from filterd.kit.urls import site_of, without_secrets
+from filterd.web.common import local_path
+from filterd.web.direction import direction
+from filterd.web.messages import for_the_page
+from filterd.wording import ago, count
+
+
+def equip(templates: Environment) -> None:
+    templates.trim_blocks = templates.lstrip_blocks = True
+    templates.globals.update(nonce=secrets.token_urlsafe)
+    templates.filters.update(
+        ago=ago,
+        counted=count,
+        direction=direction,
+        enclosure=media.label,
+        for_the_page=for_the_page,
+        local_path=local_path,
+        medium=_medium,
+        moment=_moment,
+        percent="{:.0%}".format,
+        site=site_of,
+        without_secrets=without_secrets,
+    )
+
+
+def _moment(at: float) -> str:
+    return datetime.fromtimestamp(at).astimezone().strftime("%A, %H:%M")
+
+
+def _medium(enclosure: Enclosure) -> str | None:
+    """The element that plays it."""
+    return next((kind for kind in ("audio", "video") if enclosure.type.startswith(f"{kind}/")), None)
