@@ -12,7 +12,9 @@ from imapclient.exceptions import LoginError, ProtocolError
 
 from filterd.api import FilterdError, Unavailable
 from filterd_plugins.imap.config import ImapConfig
+from filterd_plugins.imap.refusals import Pause, refusal
 from filterd_plugins.imap.tls import tls_context, untrusted
+from filterd_plugins.mail.mailbox import Refused
 
 TIMEOUT = 30
 _QUICK_TIMEOUT = 5
@@ -22,14 +24,49 @@ REFUSED = imaplib.IMAP4.error
 
 
 class Connection:
-    def __init__(self, config: ImapConfig, secret: Callable[[bool], str]) -> None:
+    def __init__(self, config: ImapConfig, secret: Callable[[bool], str], pause: Pause) -> None:
         """`secret` is told whether the server has just refused what it gave last."""
         self._config = config
         self._secret = secret
+        self._pause = pause
         self.client: Any = None
 
     @contextmanager
     def session(self) -> Iterator[None]:
+        if remaining := self._pause.remaining():
+            raise Unavailable(
+                f"{self._config.host} has asked for a pause, and filterd is keeping it.", remaining
+            )
+        try:
+            with self._connected():
+                yield
+        except Refused as error:
+            raise (Unavailable(str(error)) if error.kind == "later" else error) from None
+        except Unavailable as error:
+            if error.retry_after:
+                self._pause.begin(error.retry_after)
+            raise
+
+    def ask(self, what: str, command: str, *arguments: Any, **options: Any) -> Any:
+        """Call a method of the client. `what` begins the message if the server refuses."""
+        try:
+            return getattr(self.client, command)(*arguments, **options)
+        except imaplib.IMAP4.readonly:
+            # imaplib turns every command down until a folder is opened in the mode that the server grants.
+            self.ask(what, "select_folder", "INBOX", readonly=True)
+            raise Refused(f"{what}: It is read-only.") from None
+        except imaplib.IMAP4.abort:
+            raise
+        except (REFUSED, ValueError, RecursionError) as error:
+            # An answer that cannot be parsed has been read to its end, so the connection is still in step.
+            raise refusal(what, error, arguments) from None
+
+    def reconnect(self) -> None:
+        self.drop()
+        self.client = self._connect()
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
         host = self._config.host
         try:
             if not self._alive():
@@ -46,13 +83,26 @@ class Connection:
                     f'Port {self._config.port} does not speak TLS. Try security = "starttls".'
                 ) from None
             reason = getattr(error, "strerror", None) or error
-            raise Unavailable(f"The connection to {host}:{self._config.port} failed: {reason}.") from None
+            asked = refusal(host, error)
+            raise Unavailable(
+                f"The connection to {host}:{self._config.port} failed: {reason}.",
+                asked.retry_after if isinstance(asked, Unavailable) else None,
+            ) from None
         except REFUSED as error:
-            busy = any(code in str(error) for code in ("[UNAVAILABLE]", "[INUSE]", "[LIMIT]", "[OVERQUOTA]"))
-            raise (Unavailable if busy else FilterdError)(f"{host} refused: {error}") from None
+            raise refusal(f"{host} refused", error) from None
 
     def has(self, capability: str) -> bool:
         return bool(self.client.has_capability(capability))
+
+    @property
+    def message_limit(self) -> int | None:
+        """The most messages that one command may concern (RFC 9738)."""
+        limits = (
+            each.partition(b"=")[2]
+            for each in self.client.capabilities()
+            if each.startswith(b"MESSAGELIMIT=")
+        )
+        return next((int(limit) for limit in limits if limit.isdigit()), None)
 
     def limitations(self) -> Iterator[str]:
         if not self.has("IDLE"):
@@ -63,12 +113,18 @@ class Connection:
                 if self.has("UIDPLUS")
                 else " and no UIDPLUS, so mail can be copied but never moved."
             )
+        if self.message_limit:
+            yield (
+                "The server may show only the newest part of a large folder. "
+                "Mail beyond that is not read, and its stars are not seen."
+            )
         if not self.has_keywords("INBOX"):
             yield "The server keeps no keywords: judge with stars and folders."
 
     def has_keywords(self, folder: str) -> bool:
         # Only a read-write SELECT tells. A server that says nothing keeps every flag.
-        return b"\\*" in self.client.select_folder(folder).get(b"PERMANENTFLAGS", [b"\\*"])
+        selected = self.ask(f"Cannot open the folder {folder}", "select_folder", folder)
+        return b"\\*" in selected.get(b"PERMANENTFLAGS", [b"\\*"])
 
     def close(self) -> None:
         if self.client:
@@ -91,10 +147,12 @@ class Connection:
         if self.client:
             try:
                 self.client.socket().settimeout(_QUICK_TIMEOUT)
-                self.client.noop()
-                self.client.socket().settimeout(TIMEOUT)
-            except (*LOST, REFUSED):
+                self.ask(f"{self._config.host} refused", "noop")
+            except (*LOST, Refused):
                 self.drop()
+            finally:
+                if self.client:
+                    self.client.socket().settimeout(TIMEOUT)
         return self.client is not None
 
     def _connect(self) -> Any:
@@ -141,5 +199,10 @@ class Connection:
                 if config.token_command
                 else "Check the password"
             )
-            kind = Unavailable if "[UNAVAILABLE]" in answer or "socket error" in answer else FilterdError
-            raise kind(f"{config.host} refused the login of {config.user}: {answer}. {mend}.") from None
+            refused = refusal(f"{config.host} refused the login of {config.user}", Exception(answer))
+            if isinstance(refused, Unavailable):
+                raise refused from None
+            # Only the code is believed here: servers also tell those with a wrong password to try again.
+            if any(sign in answer for sign in ("[UNAVAILABLE]", "[LIMIT]", "[INUSE]", "socket error")):
+                raise Unavailable(str(refused)) from None
+            raise FilterdError(f"{refused} {mend}.") from None

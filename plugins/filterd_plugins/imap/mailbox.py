@@ -4,32 +4,42 @@ Several obvious calls destroy mail, and are never made here: EXPUNGE and CLOSE r
 clients marked as deleted, and fetching without PEEK marks mail as read.
 """
 
+import imaplib
 import re
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from filterd.api import FilterdError
+from filterd.api import Unavailable
 from filterd.kit.mail import FINGERPRINT_BYTES
-from filterd_plugins.imap.connection import LOST, REFUSED, Connection
+from filterd_plugins.imap.connection import Connection
 from filterd_plugins.imap.parts import assemble, text_sections
+from filterd_plugins.imap.refusals import refusal
 from filterd_plugins.mail.mailbox import (
+    DELETED,
     MAX_TEXT_BYTES,
+    SEEN,
     STAR,
     Folder,
+    FolderState,
     Letter,
     Mailbox,
+    Refused,
     Role,
-    Status,
     role_by_name,
 )
 
 _FETCHED_AT_ONCE = 100
 # imaplib refuses a reply line of a million bytes.
 _SEARCHED_AT_ONCE = 85_000
-_NO_KEYWORDS = 'The server keeps no keywords, so mail = "tag" cannot work. Use "copy" or "move".'
+_MOST_REFUSALS = 16
+"""Of one fetch, while nothing has been served. Halving finds one bad message among 100 with seven."""
+_HEADERS_READ = 5000
+"""How many of a folder's newest messages are looked through when the server will not search."""
+_CRITERIA = {STAR: "FLAGGED", SEEN: "SEEN", DELETED: "DELETED"}
+_YEAR_2000 = 946_684_800
 _ROLES: dict[bytes, Role] = {
     b"\\junk": "junk",
     b"\\sent": "sent",
@@ -45,13 +55,11 @@ _ROLES: dict[bytes, Role] = {
 class ImapMailbox(Mailbox):
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
+        self._ask = connection.ask
+        self._folder = ""
         self._selected: dict[bytes, Any] = {}
         self._listing: list[Any] | None = None
         self._prefix: str | None = None
-
-    @property
-    def _client(self) -> Any:
-        return self._connection.client
 
     @contextmanager
     def session(self) -> Iterator[None]:
@@ -59,6 +67,7 @@ class ImapMailbox(Mailbox):
         with self._connection.session():
             self.can_move = self._connection.has("MOVE")
             self.can_remove = self._connection.has("UIDPLUS")
+            self.has_labels = self._connection.has("X-GM-EXT-1")
             yield
 
     def close(self) -> None:
@@ -79,43 +88,75 @@ class ImapMailbox(Mailbox):
     def folder_name(self, parent: str, leaf: str) -> str:
         separator = next((each.decode() for _, each, _ in self._list() if each), "-")
         levels = [level.replace(separator, "_") for level in [*parent.split("/"), leaf] if level]
+        if levels[0] == "Labels" and self._is_proton:
+            levels[1:] = ["-".join(levels[1:])]
         name, prefix = separator.join(levels), self._personal_prefix(separator)
         return name if name.startswith(prefix) else prefix + name
 
-    def open(self, folder: str, *, writable: bool = False) -> Status:
-        try:
-            self._selected = selected = self._client.select_folder(folder, readonly=not writable)
-        except LOST:
-            raise
-        except REFUSED as error:
-            raise FilterdError(f"Cannot open the folder {folder}: {error}") from None
-        size = selected[b"EXISTS"]
-        next_uid = (
-            selected.get(b"UIDNEXT") or max(self._client.search(["UID", "*"]) if size else [], default=0) + 1
+    def parent_name(self, wanted: str, *, copying: bool) -> str:
+        if not self._is_proton or wanted.partition("/")[0] in ("Folders", "Labels"):
+            return wanted
+        return f"{'Labels' if copying else 'Folders'}/{wanted}"
+
+    def copy_moves(self, folder: str) -> bool | None:
+        if self._is_proton:
+            return not folder.startswith("Labels/")
+        return False if self.has_labels else None
+
+    def open(self, folder: str, *, writable: bool = False) -> FolderState:
+        self._folder = folder
+        self._selected = selected = self._ask(
+            f"Cannot open the folder {folder}", "select_folder", folder, readonly=not writable
         )
+        size, epoch = selected[b"EXISTS"], selected[b"UIDVALIDITY"]
+        next_uid = selected.get(b"UIDNEXT") or max(self._find(["UID", "*"]) if size else [], default=0) + 1
         change = f"{selected[b'HIGHESTMODSEQ']} {next_uid} {size}" if selected.get(b"HIGHESTMODSEQ") else None
-        return Status(epoch=selected[b"UIDVALIDITY"], next_uid=next_uid, size=size, change=change)
+        # Most servers take a new folder's UIDVALIDITY from their clock, as RFC 3501 suggests.
+        past = epoch if epoch > _YEAR_2000 else None
+        return FolderState(epoch=epoch, next_uid=next_uid, size=size, change=change, past=past)
 
     def uids(self, first: int, last: int) -> list[int]:
         if first > last:
             return []
-        found = self._search(["UID", f"{first}:{last}"], few=last - first < _SEARCHED_AT_ONCE)
+        found = self._search(["UID", f"{first}:{last}", "UNDELETED"], at_most=last - first + 1)
         return [uid for uid in found if first <= uid <= last]
 
     def keywords(self) -> set[str]:
         # Searching only for those that the folder lists keeps servers without keywords from objecting.
         return {flag.decode(errors="replace").lower() for flag in self._selected.get(b"FLAGS", ())}
 
-    def with_flag(self, flag: str) -> list[int]:
-        return self._search(["FLAGGED"] if flag == STAR else ["KEYWORD", flag])
+    def with_flag(self, flag: str, first: int = 1) -> list[int]:
+        criteria = [_CRITERIA[flag]] if flag in _CRITERIA else ["KEYWORD", flag]
+        criteria += [] if flag == DELETED else ["UNDELETED"]
+        found = self._search(["UID", f"{first}:*", *criteria] if first > 1 else criteria)
+        return [uid for uid in found if uid >= first]
 
     def with_header(self, name: str, value: str) -> list[int]:
         # imapclient quotes only some special characters, so search for the longest plain run instead.
         # Callers check what they find, except for IDs, where that run is the unique part.
         plain = max(re.findall(r"[\w .,:@<>+=$/!#&'~^|?-]+", value, re.ASCII), key=len, default="")
-        return self._search(["HEADER", name, plain], few=True) if plain else []
+        if not plain:
+            return []
+        try:
+            return self._search(["HEADER", name, plain, "UNDELETED"])
+        except Refused:
+            uids = self.newest(self.open(self._folder).next_uid, _HEADERS_READ)
+        fields = self._fetch(uids, [f"BODY.PEEK[HEADER.FIELDS ({name})]"])
+        found = [
+            uid
+            for uid, data in fields.items()
+            if any(
+                isinstance(text, bytes) and plain.encode() in b" ".join(text.split())
+                for text in data.values()
+            )
+        ]
+        if not found and len(fields) < len(uids):
+            raise Refused(
+                f"The server would neither search {self._folder} nor hand over its headers.", "later"
+            )
+        return sorted(found)
 
-    def letters(self, uids: Sequence[int]) -> list[Letter]:
+    def fetch(self, uids: Sequence[int]) -> tuple[list[Letter], list[int]]:
         parts = [
             "FLAGS",
             "INTERNALDATE",
@@ -123,9 +164,9 @@ class ImapMailbox(Mailbox):
             "BODY.PEEK[HEADER]",
             f"BODY.PEEK[TEXT]<0.{FINGERPRINT_BYTES}>",
         ]
-        if self._connection.has("X-GM-EXT-1"):
+        if self.has_labels:
             parts.append("X-GM-THRID")
-        return [
+        letters = [
             Letter(
                 uid=uid,
                 header=data[b"BODY[HEADER]"],
@@ -138,6 +179,9 @@ class ImapMailbox(Mailbox):
             for uid, data in sorted(self._fetch(uids, parts).items())
             if isinstance(data.get(b"BODY[HEADER]"), bytes)
         ]
+        # Only a search tells a message that is gone from one that the server left out of its answer.
+        missing = set(uids) - {letter.uid for letter in letters}
+        return letters, sorted(missing.intersection(self.uids(min(missing), max(missing)))) if missing else []
 
     def readable(self, letters: Sequence[Letter]) -> dict[int, bytes]:
         structures = self._fetch([letter.uid for letter in letters], ["BODYSTRUCTURE"])
@@ -157,99 +201,136 @@ class ImapMailbox(Mailbox):
                     pieces = [
                         (_section(data, f"{section}.MIME"), _section(data, section)) for section in group
                     ]
-                    whole = group == ("TEXT",)
-                    messages[letter.uid] = (
-                        letter.header + pieces[0][1] if whole else assemble(letter.header, pieces)
+                    whole, structure = (
+                        group == ("TEXT",),
+                        structures.get(letter.uid, {}).get(b"BODYSTRUCTURE"),
                     )
+                    messages[letter.uid] = (
+                        letter.header + pieces[0][1] if whole else assemble(letter.header, pieces, structure)
+                    )
+                elif not parts:
+                    messages[letter.uid] = letter.header + letter.start
         return messages
 
     def create(self, folder: str) -> None:
-        if folder not in {each.name for each in self.folders()}:
+        if not self.has(folder):
             self._listing = None
-            self._client.create_folder(folder)
-        self._client.subscribe_folder(folder)
+            self._ask(f"Cannot create the folder {folder}", "create_folder", folder)
+
+    def subscribe(self, folder: str) -> None:
+        try:
+            self._ask(f"Cannot subscribe to the folder {folder}", "subscribe_folder", folder)
+        except Refused as error:
+            # Some servers subscribe by themselves and then object, and others keep no subscriptions.
+            if error.kind == "later":
+                raise
 
     def rename(self, folder: str, new_name: str) -> None:
         # Some servers end the session when its open folder is renamed.
         self.open("INBOX")
         self._listing = None
-        self._client.rename_folder(folder, new_name)
-        self._client.subscribe_folder(new_name)
-        self._client.unsubscribe_folder(folder)
+        self._ask(f"Cannot rename the folder {folder} to {new_name}", "rename_folder", folder, new_name)
+        with suppress(Refused):
+            self._ask(f"Cannot unsubscribe from {folder}", "unsubscribe_folder", folder)
 
     def append(self, folder: str, message: bytes) -> None:
-        self._client.append(folder, message)
+        self._ask(f"Cannot add a message to {folder}", "append", folder, message)
 
     def copy(self, uid: int, folder: str) -> None:
-        self._client.copy([uid], folder)
+        self._ask(f"Cannot copy to {folder}", "copy", [uid], folder)
 
     def move(self, uid: int, folder: str) -> None:
-        self._client.move([uid], folder)
+        self._ask(f"Cannot move to {folder}", "move", [uid], folder)
 
-    def remove(self, uid: int) -> None:
-        self._client.add_flags([uid], [b"\\Deleted"], silent=True)
-        self._client.uid_expunge([uid])
+    def expunge(self, uid: int) -> None:
+        self.set_flag(uid, DELETED, True)
+        self._ask(f"Cannot remove a message from {self._folder}", "uid_expunge", [uid])
 
-    def require_keywords(self, folder: str) -> None:
-        if not self._connection.has_keywords(folder):
-            raise FilterdError(_NO_KEYWORDS)
+    def keeps_keywords(self, folder: str) -> bool:
+        return self._connection.has_keywords(folder)
 
-    def set_keyword(self, uid: int, keyword: str, present: bool) -> None:
-        if b"\\*" not in self._selected.get(b"PERMANENTFLAGS", [b"\\*"]):
-            raise FilterdError(_NO_KEYWORDS)
-        (self._client.add_flags if present else self._client.remove_flags)([uid], [keyword], silent=True)
+    def set_flag(self, uid: int, flag: str, present: bool) -> None:
+        self._ask(
+            f"Cannot mark a message in {self._folder}",
+            "add_flags" if present else "remove_flags",
+            [uid],
+            ["\\Deleted" if flag == DELETED else flag],
+            silent=True,
+        )
+
+    @property
+    def _is_proton(self) -> bool:
+        """On Proton a message lives in one of Folders/, and can bear any of Labels/, which cannot nest."""
+        if b"proton" in (self._connection.client.welcome or b"").lower():
+            return True
+        containers = {name for flags, _, name in self._list() if b"\\noselect" in map(bytes.lower, flags)}
+        return {"Folders", "Labels"} <= containers
 
     def _list(self) -> list[Any]:
         if self._listing is None:
-            self._listing = self._client.list_folders()
+            self._listing = self._ask("Cannot list the folders", "list_folders")
         return self._listing
 
     def _personal_prefix(self, separator: str) -> str:
         if self._prefix is None:
             if self._connection.has("NAMESPACE"):
-                self._prefix = next((prefix for prefix, _ in self._client.namespace().personal or ()), "")
+                personal = self._ask("Cannot learn where folders go", "namespace").personal
+                self._prefix = next((prefix for prefix, _ in personal or ()), "")
             else:
                 others = [name for _, _, name in self._list() if name.upper() != "INBOX"]
                 under_inbox = bool(others) and all(name.startswith(f"INBOX{separator}") for name in others)
                 self._prefix = f"INBOX{separator}" if under_inbox else ""
         return self._prefix
 
-    def _search(self, criteria: list[Any], *, few: bool = False) -> list[int]:
-        size = self._selected[b"EXISTS"]
+    def _search(self, criteria: list[Any], *, at_most: int | None = None) -> list[int]:
+        """`at_most` is how many messages the criteria can match."""
+        size, limit = self._selected[b"EXISTS"], self._connection.message_limit or _SEARCHED_AT_ONCE
         if not size:
             return []
-        if few or size <= _SEARCHED_AT_ONCE:
-            return sorted(self._client.search([*criteria, "UNDELETED"]))
-        windows = [
-            f"{start}:{min(start + _SEARCHED_AT_ONCE, size)}"
-            for start in range(1, size + 1, _SEARCHED_AT_ONCE)
-        ]
-        return sorted(
-            {uid for window in windows for uid in self._client.search([window, *criteria, "UNDELETED"])}
-        )
+        if min(size, at_most or size) <= limit:
+            return sorted(self._find(criteria))
+        windows = [f"{start}:{min(start + limit - 1, size)}" for start in range(1, size + 1, limit)]
+        return sorted({uid for window in windows for uid in self._find([window, *criteria])})
+
+    def _find(self, criteria: list[Any]) -> list[int]:
+        return list(self._ask(f"Cannot search the folder {self._folder}", "search", criteria))
 
     def _fetch(self, uids: Sequence[int], parts: list[str]) -> dict[int, dict[bytes, Any]]:
         """A message that the server cannot serve fails its whole batch, so a refused batch is halved."""
-        if not uids:
-            return {}
-        if len(uids) <= _FETCHED_AT_ONCE:
+        batches = deque(
+            uids[start : start + _FETCHED_AT_ONCE] for start in range(0, len(uids), _FETCHED_AT_ONCE)
+        )
+        fetched: dict[int, dict[bytes, Any]] = {}
+        refusals = 0
+        while batches and (fetched or refusals < _MOST_REFUSALS):
+            batch = batches.popleft()
             try:
-                fetched: dict[int, dict[bytes, Any]] = self._client.fetch(list(uids), parts)
-            except (OSError, self._client.AbortError):
+                fetched |= self._fetch_batch(batch, parts)
+            except Refused:
+                refusals += 1
+                if half := len(batch) // 2:
+                    batches += batch[:half], batch[half:]
+        values = (value for data in fetched.values() for value in data.values())
+        self.downloaded += sum(len(value) for value in values if isinstance(value, bytes))
+        return fetched
+
+    def _fetch_batch(self, uids: Sequence[int], parts: list[str]) -> dict[int, dict[bytes, Any]]:
+        what = f"Cannot read messages in {self._folder}"
+        try:
+            return dict(self._ask(what, "fetch", list(uids), parts))
+        except imaplib.IMAP4.abort as error:
+            # Dovecot hangs up on a message that is damaged on its disk.
+            if isinstance(refused := refusal(what, error), Unavailable):
                 raise
-            except (REFUSED, ValueError, RecursionError):
-                if len(uids) == 1:
-                    return {}
-            else:
-                sizes = (
-                    len(value)
-                    for data in fetched.values()
-                    for value in data.values()
-                    if isinstance(value, bytes)
+            before = self._selected
+            self._connection.reconnect()
+            try:
+                unchanged = (
+                    self.open(self._folder, writable=b"READ-WRITE" in before).epoch == before[b"UIDVALIDITY"]
                 )
-                self.downloaded += sum(sizes)
-                return fetched
-        return self._fetch(uids[: len(uids) // 2], parts) | self._fetch(uids[len(uids) // 2 :], parts)
+            except Refused:
+                unchanged = False
+            raise (refused if unchanged else error) from None
 
 
 def _section(data: dict[bytes, Any], name: str) -> bytes:

@@ -53,8 +53,9 @@ class ImapSource(MailSource[ImapConfig]):
 
     def _connection(self) -> Connection:
         from filterd_plugins.imap.connection import Connection
+        from filterd_plugins.imap.refusals import Pause
 
-        return Connection(self.config, self.secret)
+        return Connection(self.config, self.secret, Pause(self.context))
 
     def secret(self, refused: bool) -> str:
         """The password or access token. `refused` says that a server has just turned the last one down."""

@@ -1,13 +1,15 @@
 """Feed items and notices as messages."""
 
+import hashlib
 import html
-import textwrap
 from datetime import datetime
 
 from filterd.api import Notice, Pick
-from filterd.kit.html import from_text, sanitise
+from filterd.kit import media
+from filterd.kit.html import sanitise
 from filterd.kit.mail import own_message
 
+STORY_HEADER = "X-Filterd-Story"
 _PAGE = """<!doctype html>
 <html><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
@@ -24,17 +26,34 @@ blockquote {{ margin-left: 0; padding-left: 1em; border-left: 3px solid #8884 }}
 _SMALL = "font:14px/1.5 system-ui,sans-serif;color:#767676"
 
 
+def story_of(pick: Pick) -> str:
+    """Names the item in the same way in every home, which its ref does not."""
+    return hashlib.blake2b(ascii((pick.source, pick.item.id)).encode(), digest_size=12).hexdigest()
+
+
 def pick_message(pick: Pick, *, images: bool) -> bytes:
     item = pick.item
-    title = item.title or textwrap.shorten(item.text[:500], 70, placeholder="…") or "(untitled)"
+    title = item.headline
     byline = " · ".join(filter(None, [pick.source_title, item.author]))
     footer = [f"Picked for {pick.why}."]
     if pick.also:
         footer.append(f"Also in {', '.join(pick.also)}.")
     footer.append(f"Star it for more like this, or move it to “Not interested”. Item {pick.number}.")
     message = own_message(pick.source_title, title, pick.ref, item.published or pick.picked)
+    message[STORY_HEADER] = story_of(pick)
     message.set_content(
-        "\n\n".join(filter(None, [f"{title}\n{byline}", item.url, item.text, "-- \n" + "\n".join(footer)]))
+        "\n\n".join(
+            filter(
+                None,
+                [
+                    f"{title}\n{byline}",
+                    item.url,
+                    *media.as_lines(item),
+                    item.text,
+                    "-- \n" + "\n".join(footer),
+                ],
+            )
+        )
     )
     address = html.escape(item.url or "")
     message.add_alternative(
@@ -44,7 +63,7 @@ def pick_message(pick: Pick, *, images: bool) -> bytes:
             title=f'<a href="{address}" style="color:inherit;text-decoration:none">{html.escape(title)}</a>'
             if address
             else html.escape(title),
-            body=sanitise(item.html, images=images) if item.html else from_text(item.text),
+            body=sanitise(media.as_html(item), images=images),
             link=f'<p style="font-family:system-ui,sans-serif"><a href="{address}">Read on the web →</a></p>'
             if address
             else "",

@@ -1,80 +1,141 @@
-"""Copies and moves one message so that a crash at any step neither loses nor doubles it."""
+"""Brings one message to one of filterd's folders, or tags it.
 
-from collections.abc import Mapping
-from typing import Any
+Besides the steps of `Transfer`, a delivery's journal holds:
 
-from filterd.api import FilterdError, State
-from filterd_plugins.mail.mailbox import DELETED, Letter, Mailbox
+    action      copy, move or tag; none for a message that filterd wrote
+    origin      the item's location when it was filed
+    place       where it went
+    from, to    the two folders, or the tag, as `filterd moves` shows them
+    filed       the spot of the message that filterd put there
+"""
 
-_SEARCHED_BLIND = 1000
+from collections.abc import Callable, Sequence
+
+from filterd.api import Context, Obsolete, State
+from filterd_plugins.mail.authorship import Sharing, Stamp, signature
+from filterd_plugins.mail.compose import STORY_HEADER
+from filterd_plugins.mail.finding import Finder, Found, Spot
+from filterd_plugins.mail.mailbox import Mailbox
+from filterd_plugins.mail.scanning import is_caught_up
+from filterd_plugins.mail.trail import Trail, where
+from filterd_plugins.mail.transfer import Transfer
+
+GONE = "you have moved or deleted it"
+FILED = "it has been filed already"
 
 
-class Filing:
-    """`step` names the journal entry: where the folder's UIDs stood just before the message was sent there."""
+class Filer:
+    """Each method can be called again after a crash. It raises `Obsolete` if there is nothing left to do."""
 
     def __init__(
-        self, mailbox: Mailbox, journal: State, key: str, hint: list[str] | None, step: str = "sent"
+        self, mailbox: Mailbox, account: Context, journal: State, key: str, hint: Sequence[str] | None
     ) -> None:
         self._mailbox = mailbox
+        self._account = account
+        self._state = account.state
         self._journal = journal
         self._key = key
-        self._hint = hint
-        self._step = step
+        self._finder = Finder(mailbox, key, hint)
+        self._transfer = Transfer(mailbox, account.state, journal, self._finder, "sent")
+        self._stamp = Stamp(account)
+        self._sharing = Sharing(mailbox, account.state)
 
-    @property
-    def begun(self) -> bool:
-        return self._journal.get(self._step) is not None
+    def write(self, place: str, folder: str, story: str, compose: Callable[[], bytes]) -> None:
+        """Append a message of filterd's own. `story` is the same in every home that has the item."""
+        if not Trail.load(self._state, self._key).filed and not self._transfer.arrivals(folder):
+            if self._state.get(f"story:{story}") or self._holds_story(place, folder, story):
+                raise Obsolete(FILED)
+            if not (self._transfer.may_have_passed(folder) and any(self._finder.anywhere(folder))):
+                message = compose()
+                self._transfer.begin(folder)
+                with Trail.editing(self._state, self._key) as trail:
+                    trail.expect(to=place)
+                    trail.appended, trail.written = True, self._account.now().timestamp()
+                self._stamp.renew()
+                self._mailbox.append(folder, message)
+        with Trail.editing(self._state, self._key) as trail:
+            if place in trail.coming:
+                trail.settle(place)
 
-    def locate(self, location: Mapping[str, Any], *, writable: bool = False) -> Letter | None:
-        """Open the folder and find the message. A UID is believed only if it still names the same one."""
-        if location["folder"] not in {folder.name for folder in self._mailbox.folders()}:
-            return None
-        status = self._mailbox.open(location["folder"], writable=writable)
-        if status.epoch != location["epoch"]:
-            return self.search(status.next_uid)
-        # Marked as deleted, it is the user's to dispose of, unless filterd was about to do so.
-        letters = self._mailbox.letters([location["uid"]])
-        ours = self._journal.get(f"{self._step} removing")
+    def tag(self, origin: Spot, keyword: str) -> None:
+        if (original := self._finder.near(origin)) is None:
+            raise Obsolete(GONE)
+        self._set_keyword(original.spot, keyword, True)
+
+    def file(self, origin: Spot, place: str, folder: str, *, move: bool) -> None:
+        try:
+            copy = next(iter(self._transfer.arrivals(folder)), None) or self._send(
+                origin, place, folder, move
+            )
+        except Obsolete:
+            with Trail.editing(self._state, self._key) as trail:
+                trail.coming = []
+            raise
+        source = self._transfer.source or origin
+        self._journal.set("filed", copy.spot)
+        with Trail.editing(self._state, self._key) as trail:
+            trail.settle(place)
+            trail.moved = move
+        if move:
+            self._transfer.finish(source, copy)
+        elif signature(folder) in copy.letter.flags:
+            self._set_keyword(source, signature(folder), False)
+
+    def _send(self, origin: Spot, place: str, folder: str, move: bool) -> Found:
+        origin = self._transfer.source or origin
+        trail, passed = Trail.load(self._state, self._key), self._transfer.may_have_passed(folder)
+        if self._transfer.is_removing:
+            self._end_cut_move(origin)
+        # With a step begun, the place may be there only as this delivery's own expectation.
+        if trail.filed or set(trail.places) - ({place} if self._journal.get("sent") else set()):
+            raise Obsolete(GONE)
+        # A twin must not be taken for a message that was moved before a crash.
+        by_uid = passed and move and not self._finder.is_renumbered(origin)
+        original = self._finder.at(origin) if by_uid else self._finder.near(origin)
+        if original is None or (passed and self._copy_elsewhere(original)):
+            raise Obsolete(GONE)
+        if self._others_may_have_filed(place) and self._finder.within(folder):
+            raise Obsolete(FILED)
+        trail.expect(to=place, away_from=where(original.folder, None) if move else None)
+        trail.save(self._state, self._key)
+        self._stamp.renew()
+        if self._sharing.folder and self._sharing.can_sign:
+            self._set_keyword(original.spot, signature(folder), True)
+        if (copy := self._transfer.send(original, folder, move=move)) is None:
+            raise Obsolete(GONE)
+        return copy
+
+    def _end_cut_move(self, origin: Spot) -> None:
+        """The user has taken the copy away before the original could be removed."""
+        original = self._finder.at(origin, deleted=True)
+        if original and (keeper := self._copy_elsewhere(original)):
+            self._transfer.remove(original, keeper=keeper)
+        else:
+            self._transfer.spare(origin)
+        raise Obsolete(GONE)
+
+    def _copy_elsewhere(self, original: Found) -> Found | None:
         return next(
-            (each for each in letters if each.key == self._key and (ours or DELETED not in each.flags)), None
+            (
+                each
+                for each in self._finder.anywhere(original.folder)
+                if each.folder != original.folder and each.letter.is_copy_of(original.letter)
+            ),
+            None,
         )
 
-    def search(self, next_uid: int) -> Letter | None:
-        """Look through the open folder."""
-        if self._hint:
-            return self._mailbox.find(self._key, reversed(self._mailbox.with_header(*self._hint)))
-        return self._mailbox.find(self._key, self._mailbox.newest(next_uid, _SEARCHED_BLIND))
+    def _others_may_have_filed(self, place: str) -> bool:
+        """Whether the folder can hold filing of which this database has no note yet."""
+        return bool(self._sharing.folder) or not is_caught_up(
+            self._state, where("", place), self._stamp.restores()
+        )
 
-    def begin(self, folder: str) -> None:
-        status = self._mailbox.open(folder)
-        self._journal.set(self._step, [status.epoch, status.next_uid])
+    def _holds_story(self, place: str, folder: str, story: str) -> bool:
+        if not self._others_may_have_filed(place):
+            return False
+        self._mailbox.open(folder)
+        return bool(self._mailbox.with_header(STORY_HEADER, story))
 
-    def arrived(self, folder: str) -> Letter | None:
-        if not self.begun:
-            return None
-        epoch, first = self._journal.get(self._step)
-        status = self._mailbox.open(folder)
-        if status.epoch != epoch:
-            return self.search(status.next_uid)
-        return self._mailbox.find(self._key, self._mailbox.uids(first, status.next_uid - 1))
-
-    def transfer(self, location: Mapping[str, Any], folder: str, *, move: bool) -> bool:
-        """False if the message has gone from where it was, and not by filterd's doing."""
-        copy = self.arrived(folder)
-        if copy is None:
-            self.begin(folder)
-            if (original := self.locate(location, writable=move)) is None:
-                return False
-            if move and self._mailbox.can_move:
-                self._mailbox.move(original.uid, folder)
-            else:
-                self._mailbox.copy(original.uid, folder)
-            copy = self.arrived(folder)
-        if copy is None:
-            raise FilterdError(f"The message did not turn up in {folder}, so the original was left alone.")
-        if move and self._mailbox.can_remove and (original := self.locate(location, writable=True)):
-            if original.size != copy.size:
-                raise FilterdError(f"The copy in {folder} differs in size, so the original was left alone.")
-            self._journal.set(f"{self._step} removing", True)
-            self._mailbox.remove(original.uid)
-        return True
+    def _set_keyword(self, spot: Spot, keyword: str, present: bool) -> None:
+        if found := self._finder.at(spot, writable=True):
+            self._mailbox.set_flag(found.letter.uid, keyword, present)

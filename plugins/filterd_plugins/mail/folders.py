@@ -1,111 +1,140 @@
 """filterd's own folders in a mailbox."""
 
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 
-from filterd.api import Obsolete, State
-from filterd_plugins.mail.mailbox import OWN, STAR, Mailbox
-from filterd_plugins.mail.scanning import begin_watching, load_tracked, state_name
-from filterd_plugins.mail.trail import REJECTED, Trail
-from filterd_plugins.mail.watching import PLACES
+from filterd.api import Context, Obsolete
+from filterd_plugins.mail.authorship import JOINING, SHARED_LEAF, Stamp
+from filterd_plugins.mail.keywords import slug
+from filterd_plugins.mail.mailbox import Mailbox, Refused
+from filterd_plugins.mail.scanning import begin_watching
+from filterd_plugins.mail.trail import REJECTED
 
-_MOST_EXPIRED = 500
+PLACES = "places"
+"""The state key under which the folders are listed, by place."""
+REJECTED_LEAF = "Not interested"
 
 
 class Folders:
-    def __init__(self, mailbox: Mailbox, state: State, parent: str, interests: Mapping[int, str]) -> None:
+    def __init__(self, mailbox: Mailbox, account: Context, parent: str, interests: Mapping[int, str]) -> None:
         self._mailbox = mailbox
-        self._state = state
-        self._parent = parent
-        self._leaves = {str(number): name for number, name in interests.items()} | {
-            REJECTED: "Not interested"
-        }
+        self._state = account.state
+        self._stamp = Stamp(account)
+        self.parent = parent
+        self._leaves = {str(number): name for number, name in interests.items()} | {REJECTED: REJECTED_LEAF}
 
-    def arrange(self) -> None:
-        """A folder for each interest, under its present name. No folder is ever deleted."""
-        present = self._present()
-        for place in self._leaves:
-            self._ensure(place, present)
+    def arrange(self) -> list[str]:
+        """A folder for each interest, under its present name. Returns what the server refused.
 
-    def ensure(self, interest: str) -> tuple[str, str]:
-        """The interest's place and folder."""
-        place = self._place(interest)
-        return place, self._ensure(place, self._present())
+        No folder is ever deleted.
+        """
+        troubles = []
+        for place in (None, *self._leaves):
+            try:
+                if place is None:
+                    self._meet_other_homes()
+                else:
+                    self._subscribe(self._arrange(place))
+            except Refused as refusal:
+                troubles.append(str(refusal))
+        return troubles
+
+    def ensure(self, place: str) -> str:
+        folder = self.existing(place)
+        if place not in self._leaves:
+            raise Obsolete("its interest is gone")
+        with suppress(Refused):
+            self._meet_other_homes()
+        return folder if folder and self._mailbox.has(folder) else self._arrange(place)
 
     def ensure_parent(self) -> str:
-        above, _, leaf = self._parent.rpartition("/")
+        above, _, leaf = self.parent.rpartition("/")
         name = self._mailbox.folder_name(above, leaf)
-        if name not in self._present():
+        if not self._mailbox.has(name):
             self._mailbox.create(name)
+            self._mailbox.subscribe(name)
         return name
 
-    def name_for(self, interest: str) -> str:
-        return self._wanted(self._place(interest))
-
-    def existing(self, place: str) -> str | None:
-        return self._recorded().get(place)
-
-    def expire(self, before: float) -> None:
-        """Remove old, unstarred messages that filterd itself wrote."""
-        if not self._mailbox.can_remove:
-            return
-        for place in self._leaves:
-            tracked = load_tracked(self._state, state_name("", place))
-            old = [
-                uid
-                for uid, each in tracked.items()
-                if (each.key or "").startswith(OWN) and each.arrived < before
-            ]
-            if old := [uid for uid in old if not tracked[uid].marks][:_MOST_EXPIRED]:
-                self._mailbox.open(self._recorded()[place], writable=True)
-                for letter in self._mailbox.letters(old):
-                    if (
-                        letter.key == tracked[letter.uid].key
-                        and STAR not in letter.flags
-                        and self._wrote(letter.key)
-                    ):
-                        self._mailbox.remove(letter.uid)
-
-    def _wrote(self, key: str) -> bool:
-        # Anyone can put filterd's header on a message. Only its own appends have this note.
-        return Trail.load(self._state, key).appended
-
-    def _place(self, interest: str) -> str:
+    def place_of(self, interest: str) -> str:
         for place, name in self._leaves.items():
             if name == interest:
                 return place
         raise Obsolete("its interest is gone")
 
-    def _present(self) -> set[str]:
-        return {folder.name for folder in self._mailbox.folders()}
+    def name_for(self, place: str) -> str:
+        names = self._names(place)
+        return recorded if (recorded := self.existing(place)) in names else names[0]
+
+    def existing(self, place: str) -> str | None:
+        return self._recorded().get(place)
+
+    def current(self) -> dict[str, str]:
+        """The folders by place, without those of interests that are gone."""
+        return {place: name for place, name in self._recorded().items() if place in self._leaves}
 
     def _recorded(self) -> dict[str, str]:
         return dict(self._state.get(PLACES) or {})
 
-    def _wanted(self, place: str) -> str:
-        name = self._mailbox.folder_name(self._parent, self._leaves[place])
+    def _meet_other_homes(self) -> None:
+        """A home that finds filterd's folders there before it has made any is not the first."""
+        self._stamp.restores()
+        if self._state.get(PLACES) is None:
+            if any(each.name.endswith(REJECTED_LEAF) for each in self._mailbox.folders()):
+                self._state.set(JOINING, True)
+            self._state.set(PLACES, {})
+        if self._state.get(JOINING):
+            self._mailbox.create(self._mailbox.folder_name(self.parent, SHARED_LEAF))
+            self._state.set(JOINING, None)
+
+    def _names(self, place: str) -> list[str]:
+        """The interest's own name, and then ever plainer ones for a server that refuses it."""
+        leaf = self._leaves[place]
+        leaves = leaf, re.sub(r"[^\w -]+", "_", leaf).strip(), f"{slug(leaf).replace('.', '_')}-{place}"
         # "node.js" and "node_js" are one name where the dot separates folders.
-        for other, leaf in self._leaves.items():
-            if other == place:
-                break
-            if self._mailbox.folder_name(self._parent, leaf).casefold() == name.casefold():
-                return f"{name}-{place}"
+        earlier = list(self._leaves)[: list(self._leaves).index(place)]
+        taken = {self._mailbox.folder_name(self.parent, self._leaves[other]).casefold() for other in earlier}
+        taken |= {name.casefold() for other, name in self.current().items() if other != place}
+        names = (self._mailbox.folder_name(self.parent, each) for each in leaves)
+        return list(dict.fromkeys(f"{name}-{place}" if name.casefold() in taken else name for name in names))
+
+    def _arrange(self, place: str) -> str:
+        names, old = self._names(place), self.existing(place)
+        if old is not None and self._mailbox.has(old):
+            if old in names or not self._mailbox.can_rename(old):
+                return old
+            try:
+                return self._take_first(place, names, old)
+            except Refused as refusal:
+                # Under another parent a new folder must do: Proton's labels cannot become folders.
+                if refusal.kind == "later" or old.startswith(
+                    self._mailbox.folder_name(self.parent, "_")[:-1]
+                ):
+                    raise
+        return self._take_first(place, names, None)
+
+    def _take_first(self, place: str, names: list[str], old: str | None) -> str:
+        """The first of the names that the server allows, for a new folder or for the old one."""
+        name = next(filter(self._mailbox.has, names), names[0])
+        renaming = old is not None and not self._mailbox.has(name)
+        try:
+            if old and renaming:
+                self._mailbox.rename(old, name)
+            else:
+                self._mailbox.create(name)
+        except Refused as refusal:
+            if refusal.kind == "later" or len(names) == 1:
+                raise
+            return self._take_first(place, names[1:], old)
+        if not renaming:
+            begin_watching(self._state, place, self._mailbox.open(name), self._stamp.restores())
+        self._state.set("unsubscribed", sorted({*(self._state.get("unsubscribed") or ()), name}))
+        self._state.set(
+            PLACES, {other: each for other, each in self._recorded().items() if each != name} | {place: name}
+        )
         return name
 
-    def _ensure(self, place: str, present: set[str]) -> str:
-        recorded = self._recorded()
-        old, wanted = recorded.get(place), self._wanted(place)
-        if old == wanted and wanted in present:
-            return wanted
-        renaming = old is not None and old in present and wanted not in present
-        if old and renaming:
-            self._mailbox.rename(old, wanted)
-            present.remove(old)
-        else:
-            self._mailbox.create(wanted)
-        present.add(wanted)
-        if not renaming:
-            begin_watching(self._state, place, self._mailbox.open(wanted))
-        self._state.set(
-            PLACES, {other: name for other, name in recorded.items() if name != wanted} | {place: wanted}
-        )
-        return wanted
+    def _subscribe(self, folder: str) -> None:
+        if folder in (waiting := self._state.get("unsubscribed") or []):
+            self._mailbox.subscribe(folder)
+            self._state.set("unsubscribed", [each for each in waiting if each != folder] or None)

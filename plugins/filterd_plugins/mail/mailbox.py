@@ -1,22 +1,38 @@
 """What the source, the sink and the watcher need from a store of mail."""
 
+import hashlib
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from email.message import Message
 from functools import cached_property
 from typing import Literal
 
+from filterd.api import FilterdError
 from filterd.kit import mail
 
 STAR = "\\flagged"
+SEEN = "\\seen"
 DELETED = "\\deleted"
 MAX_TEXT_BYTES = 262_144
 """How much of a message's text is read. Attachments never are."""
 OWN = "own:"
+# Mail programs add these to their own copy of a message.
+_BOOKKEEPING = re.compile(rb"(?im)^(x-tuid|x-uid|x-keywords|x-mozilla-[\w-]+|(x-)?status):.*\n")
 
-Role = Literal["inbox", "junk", "sent", "trash", "drafts", "archive", "all", "view"]
+Role = Literal["inbox", "junk", "sent", "trash", "drafts", "archive", "all", "view", "filed"]
+"""`all` and `view` show messages of other folders. `filed` is an interest's folder that is not this home's."""
+
+
+class Refused(FilterdError):
+    """The server would not do one thing. It says nothing of the rest, nor of whether a message exists."""
+
+    def __init__(self, message: str, kind: Literal["gone", "later", "never"] = "never") -> None:
+        """`gone` is for a folder that does not exist, or is not the user's to open."""
+        super().__init__(message)
+        self.kind = kind
 
 
 @dataclass(frozen=True)
@@ -24,15 +40,22 @@ class Folder:
     name: str
     role: Role | None = None
 
+    @property
+    def is_emptied(self) -> bool:
+        """Servers and mail apps clear these out by themselves."""
+        return self.role in ("junk", "trash")
+
 
 @dataclass(frozen=True, kw_only=True)
-class Status:
+class FolderState:
     epoch: int
     """UIDs mean nothing once this has changed."""
     next_uid: int
     size: int
     change: str | None
     """Differs after any change to the folder; None if the server cannot tell."""
+    past: float | None = None
+    """A moment that has passed by the clock that dates arrivals, if the folder gives one away."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +80,23 @@ class Letter:
     def key(self) -> str:
         if ref := mail.raw_header(self.message, mail.OWN_HEADER):
             return OWN + ref
-        return mail.fingerprint(self.message, self.start)
+        try:
+            return mail.fingerprint(self.message, self.start)
+        except Exception:
+            # Anyone can send mail, and no header may hold up the account.
+            return hashlib.blake2b(self.header + self.start, digest_size=12).hexdigest()
+
+    def is_same(self, other: "Letter") -> bool:
+        """Stricter than the key, which twins share: they differ in how they were delivered."""
+        return self._likeness == other._likeness
+
+    def is_copy_of(self, other: "Letter") -> bool:
+        """A copy keeps the date of arrival, which a second delivery does not."""
+        return self.is_same(other) and self.arrived == other.arrived
+
+    @property
+    def _likeness(self) -> tuple[bytes, bytes, int]:
+        return _BOOKKEEPING.sub(b"", self.header), self.start, self.size - len(self.header)
 
     @property
     def is_whole(self) -> bool:
@@ -65,12 +104,17 @@ class Letter:
 
 
 class Mailbox(ABC):
-    """Methods that take UIDs work on the folder last opened. Nothing here sets \\Seen."""
+    """Methods that take UIDs work on the folder last opened. Nothing here sets \\Seen.
+
+    Any of them may raise `Refused`, or `Unavailable` when the whole account must wait.
+    """
 
     downloaded = 0
     """Bytes read from a server, which may ration them."""
     can_move = True
     can_remove = True
+    has_labels = False
+    """Folders are Gmail's labels: a message that leaves one stays in All Mail."""
 
     @abstractmethod
     def session(self) -> AbstractContextManager[None]:
@@ -87,7 +131,7 @@ class Mailbox(ABC):
         """`parent` separates its levels with "/". `leaf` stays one level, whatever it contains."""
 
     @abstractmethod
-    def open(self, folder: str, *, writable: bool = False) -> Status: ...
+    def open(self, folder: str, *, writable: bool = False) -> FolderState: ...
 
     @abstractmethod
     def uids(self, first: int, last: int) -> list[int]:
@@ -98,22 +142,26 @@ class Mailbox(ABC):
         """Those in use, in lower case."""
 
     @abstractmethod
-    def with_flag(self, flag: str) -> list[int]: ...
+    def with_flag(self, flag: str, first: int = 1) -> list[int]:
+        """From a UID on. Messages that are marked as deleted have no other flag."""
 
     @abstractmethod
     def with_header(self, name: str, value: str) -> list[int]: ...
 
     @abstractmethod
-    def letters(self, uids: Sequence[int]) -> list[Letter]:
-        """Ascending. Those that are gone or cannot be fetched are left out."""
+    def fetch(self, uids: Sequence[int]) -> tuple[list[Letter], list[int]]:
+        """The letters, ascending, and the UIDs of those that exist but were withheld."""
 
     @abstractmethod
     def readable(self, letters: Sequence[Letter]) -> dict[int, bytes]:
-        """By UID, messages that have the text of these longer ones and need not have their attachments."""
+        """By UID, messages that have the text of these longer ones and need not have their attachments.
+
+        Those that are gone or withheld are left out.
+        """
 
     @abstractmethod
     def create(self, folder: str) -> None:
-        """Make the folder if it is missing, and subscribe to it."""
+        """Make the folder if it is missing."""
 
     @abstractmethod
     def rename(self, folder: str, new_name: str) -> None: ...
@@ -128,15 +176,39 @@ class Mailbox(ABC):
     def move(self, uid: int, folder: str) -> None: ...
 
     @abstractmethod
-    def remove(self, uid: int) -> None:
-        """Remove this one message for good."""
+    def expunge(self, uid: int) -> None:
+        """Remove this one message for good. Only `removal.remove` may call it."""
 
     @abstractmethod
-    def require_keywords(self, folder: str) -> None:
-        """Raises, saying what to do instead, if the folder cannot store keywords."""
+    def keeps_keywords(self, folder: str) -> bool: ...
 
     @abstractmethod
-    def set_keyword(self, uid: int, keyword: str, present: bool) -> None: ...
+    def set_flag(self, uid: int, flag: str, present: bool) -> None:
+        """A keyword, or DELETED."""
+
+    def subscribe(self, folder: str) -> None:  # noqa: B027
+        """Have mail apps show the folder, where they need to be told."""
+
+    def can_rename(self, folder: str) -> bool:
+        return True
+
+    def parent_name(self, wanted: str, *, copying: bool) -> str:
+        """Where the interests' folders can go."""
+        return wanted
+
+    def copy_moves(self, folder: str) -> bool | None:
+        """Whether a copy to the folder takes the original away. None if only trying can tell."""
+        return False
+
+    def has(self, folder: str) -> bool:
+        return any(each.name == folder for each in self.folders())
+
+    def letters(self, uids: Sequence[int]) -> list[Letter]:
+        """Ascending. One that is left out is gone."""
+        letters, withheld = self.fetch(uids)
+        if withheld:
+            raise Refused("The server would not hand over a message.", "later")
+        return letters
 
     def newest(self, below: int, count: int) -> list[int]:
         """The highest UIDs under a bound, descending. UIDs can be sparse, so the search widens."""
@@ -144,14 +216,6 @@ class Mailbox(ABC):
         while len(found := self.uids(max(below - span, 1), below - 1)) < count and span < below:
             span *= 8
         return found[::-1][:count]
-
-    def find(self, key: str, uids: Iterable[int]) -> Letter | None:
-        uids = list(uids)
-        for start in range(0, len(uids), 100):
-            for letter in self.letters(uids[start : start + 100]):
-                if letter.key == key and DELETED not in letter.flags:
-                    return letter
-        return None
 
 
 _ROLE_BY_NAME: dict[str, Role] = {

@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 
 from filterd.api import Context, Item
 from filterd.kit import mail
-from filterd_plugins.mail.mailbox import Letter, Mailbox, Status
+from filterd_plugins.mail.mailbox import FolderState, Letter, Mailbox
 
 _AT_ONCE = 25
 
 
-def location(folder: str, status: Status, letter: Letter) -> dict[str, object]:
+def location(folder: str, status: FolderState, letter: Letter) -> dict[str, object]:
     # A header to search by, should the UIDs be renumbered.
     name = next((name for name in ("message-id", "date", "from") if _searchable(letter, name)), None)
     hint = [name, mail.raw_header(letter.message, name)] if name else None
@@ -19,16 +19,25 @@ def location(folder: str, status: Status, letter: Letter) -> dict[str, object]:
 
 
 def read_items(
-    mailbox: Mailbox, context: Context, folder: str, status: Status, letters: Sequence[Letter]
-) -> Iterator[Item]:
-    """One item for each letter of the open folder, however damaged."""
+    mailbox: Mailbox,
+    context: Context,
+    folder: str,
+    status: FolderState,
+    letters: Sequence[Letter],
+    *,
+    whole: bool = False,
+) -> Iterator[tuple[Letter, Item]]:
+    """An item for each letter of the open folder, however damaged.
+
+    One whose text the server withholds is read from its start, or with `whole` left out.
+    """
     for start in range(0, len(letters), _AT_ONCE):
         some = letters[start : start + _AT_ONCE]
         longer = mailbox.readable([letter for letter in some if not letter.is_whole])
-        for letter in some:
+        for letter in (each for each in some if not whole or each.is_whole or each.uid in longer):
             item = read_message(context, longer.get(letter.uid, letter.header + letter.start), letter.key)
             published = item.published or datetime.fromtimestamp(letter.arrived, UTC)
-            yield replace(item, published=published, location=location(folder, status, letter))
+            yield letter, replace(item, published=published, location=location(folder, status, letter))
 
 
 def read_message(context: Context, raw: bytes, key: str) -> Item:

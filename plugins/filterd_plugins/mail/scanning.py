@@ -5,158 +5,247 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from filterd.api import State
-from filterd_plugins.mail.mailbox import DELETED, STAR, Folder, Letter, Mailbox, Status
-from filterd_plugins.mail.trail import JUNK, Change
+from filterd_plugins.mail.authorship import signature
+from filterd_plugins.mail.mailbox import DELETED, SEEN, STAR, Folder, FolderState, Letter, Mailbox
+from filterd_plugins.mail.trail import JUNK, Change, where
 
 _MOST_ARRIVALS = 300
 _MOST_OLD_MARKS = 200
+_RECENT = 1000
+"""How many of the newest messages of a folder that is read are followed, to see them read and archived."""
+_RECENT_AT_FIRST = 200
 
 
 @dataclass(frozen=True)
 class Sighting:
     key: str
     change: Change
-    folder: str
     letter: Letter | None
 
 
 @dataclass
 class Scan:
+    quiet: bool = False
+    """What came and went may be filterd's own work, of which the database has no note."""
     sightings: list[Sighting] = field(default_factory=list)
-    complete: bool = True
+    more: bool = False
+    withheld: int = 0
+
+    @property
+    def complete(self) -> bool:
+        return not self.more and not self.withheld
 
 
 @dataclass(frozen=True)
 class Tracked:
-    """Every message of an interest's folder is tracked; elsewhere only those with a star or keyword."""
+    """Every message of a place is tracked, and recent mail; elsewhere only those with a star or keyword."""
 
     key: str | None
-    """None for an old mark on a message that was never worth fetching."""
-    marks: frozenset[str]
+    """None for an old message that has not been worth fetching yet."""
+    marks: frozenset[str] = frozenset()
     arrived: float = 0
-
-
-def state_name(folder: str, place: str | None) -> str:
-    # An interest's folder goes by its number, so that renaming it changes nothing.
-    return f"place:{place}" if place and place != JUNK else f"folder:{folder}"
+    seen: bool = False
 
 
 def load_tracked(state: State, name: str) -> dict[int, Tracked]:
     rows = state.get(f"tracked:{name}") or []
-    return {uid: Tracked(key, frozenset(marks), arrived) for uid, key, marks, arrived in rows}
+    return {uid: Tracked(key, frozenset(marks), *rest) for uid, key, marks, *rest in rows}
 
 
-def begin_watching(state: State, place: str, status: Status) -> None:
+def begin_watching(state: State, place: str, status: FolderState, restores: int) -> None:
     """What the folder holds already may be filterd's own earlier work, so it judges nothing."""
-    name = state_name("", place)
+    name = where("", place)
     state.set(f"tracked:{name}", None)
-    state.set(name, {"epoch": status.epoch, "next": 1, "quiet_below": status.next_uid, "change": None})
+    head = {"epoch": status.epoch, "next": 1, "quiet_below": status.next_uid, "change": None}
+    state.set(name, head | {"restores": restores})
+
+
+def is_caught_up(state: State, name: str, restores: int) -> bool:
+    """Whether the folder has been scanned in full since the database was last put back."""
+    return bool((state.get(name) or {}).get("restores", 0) == restores)
 
 
 class Scanner:
+    """Nothing is stored unless the scan ends well, so a refusal only puts its findings off."""
+
     def __init__(
-        self, mailbox: Mailbox, state: State, folder: Folder, place: str | None, keywords: Collection[str]
+        self,
+        mailbox: Mailbox,
+        state: State,
+        folder: Folder,
+        place: str | None,
+        keywords: Collection[str],
+        *,
+        is_read: bool,
+        restores: int,
     ) -> None:
+        """`is_read` is for a folder in which the source looks for new mail."""
         self._mailbox = mailbox
         self._state = state
         self._folder = folder
         self._place = place
         self._keywords = keywords
-        self._name = state_name(folder.name, place)
-        self._scan = Scan()
+        self._follows_recent = is_read and not place
+        self._restores = restores
+        self._name = where(folder.name, place)
+        self._scan = Scan(quiet=not is_caught_up(state, self._name, restores))
+        self._tracked: dict[int, Tracked] = {}
+        self._marks: dict[int, frozenset[str]] = {}
+        self._head: dict[str, Any] = {}
 
     def run(self) -> Scan:
         status = self._mailbox.open(self._folder.name)
         head = self._state.get(self._name)
         known = head is not None and head["epoch"] == status.epoch
-        change = status.change and f"{status.change} {len(self._keywords)}"
+        change = status.change and f"{status.change} {len(self._keywords)} {self._restores}"
         if known and change and head["change"] == change:
             return self._scan
         before = load_tracked(self._state, self._name)
-        tracked = dict(before) if known else {}
-        marks = self._marks(status)
-        position = dict(head) if known else self._start_afresh(status, head, tracked, marks)
-        self._follow_tracked(tracked, marks, position["next"])
-        position["next"] = self._take_arrivals(tracked, marks, position, status)
-        position["change"] = change if self._scan.complete else None
-        if position != head:
-            self._state.set(self._name, position)
-        if tracked != before:
-            rows = [[uid, each.key, sorted(each.marks), each.arrived] for uid, each in tracked.items()]
+        self._find_marks(status)
+        if known:
+            self._head, self._tracked = dict(head), dict(before)
+        else:
+            self._start_afresh(status, renumbered=head is not None)
+        if not self._follows_recent:
+            self._head.pop("recent", None)
+        elif "recent" not in self._head:
+            self._adopt_recent(report_reads=known)
+        self._follow_tracked()
+        self._take_arrivals(status)
+        self._drop_oldest()
+        self._head["change"] = change if self._scan.complete else None
+        if not self._scan.more:
+            self._head["restores"] = self._restores
+            # What is withheld now is of the same doubtful origin when it is served.
+            self._head["quiet_below"] = (
+                status.next_uid if self._doubts_arrivals else self._head["quiet_below"]
+            )
+        if self._head != head:
+            self._state.set(self._name, self._head)
+        if self._tracked != before:
+            rows = [
+                [uid, each.key, sorted(each.marks), each.arrived, each.seen]
+                for uid, each in self._tracked.items()
+            ]
             self._state.set(f"tracked:{self._name}", rows)
         return self._scan
 
-    def _marks(self, status: Status) -> dict[int, frozenset[str]]:
-        marks: dict[int, frozenset[str]] = {}
+    @property
+    def _doubts_arrivals(self) -> bool:
+        """filterd puts nothing in Junk, and in Not interested only what the user has rejected."""
+        return self._scan.quiet and (self._place is None or self._place.isdecimal())
+
+    def _follows(self, uid: int) -> bool:
+        """Whether the message is tracked even without a mark."""
+        return bool(self._place) or uid >= self._head.get("recent", float("inf"))
+
+    def _find_marks(self, status: FolderState) -> None:
         for mark in (STAR, *self._mailbox.keywords().intersection(self._keywords)) if status.size else ():
             for uid in self._mailbox.with_flag(mark):
-                marks[uid] = marks.get(uid, frozenset()) | {mark}
-        return marks
+                self._marks[uid] = self._marks_of(uid) | {mark}
 
-    def _start_afresh(
-        self, status: Status, head: object, tracked: dict[int, Tracked], marks: dict[int, frozenset[str]]
-    ) -> dict[str, Any]:
-        """For a folder that is new, or whose UIDs have been renumbered."""
+    def _marks_of(self, uid: int) -> frozenset[str]:
+        return self._marks.get(uid, frozenset())
+
+    def _start_afresh(self, status: FolderState, *, renumbered: bool) -> None:
         if self._place and self._place != JUNK:
-            return {"epoch": status.epoch, "next": 1, "quiet_below": 0 if head else status.next_uid}
+            self._head = {
+                "epoch": status.epoch,
+                "next": 1,
+                "quiet_below": 0 if renumbered else status.next_uid,
+            }
+            return
+        self._head = {"epoch": status.epoch, "next": status.next_uid, "quiet_below": 0}
+        marks = self._marks
         old = sorted(
             (uid for uid in marks if uid < status.next_uid), key=lambda uid: (marks[uid] == {STAR}, -uid)
         )
-        tracked |= {uid: Tracked(None, marks[uid]) for uid in old}
-        for letter in self._mailbox.letters(old[:_MOST_OLD_MARKS]):
-            tracked[letter.uid] = Tracked(letter.key, marks[letter.uid])
-            self._see(letter.key, letter, arrived=True, quiet=True, marks=marks[letter.uid])
-        return {"epoch": status.epoch, "next": status.next_uid, "quiet_below": 0}
+        self._tracked = {uid: Tracked(None, marks[uid]) for uid in old}
+        letters, withheld = self._mailbox.fetch(old[:_MOST_OLD_MARKS])
+        for letter in letters:
+            self._see(letter, arrived=True, quiet=True)
+        for uid in withheld:
+            del self._tracked[uid]
 
-    def _follow_tracked(
-        self, tracked: dict[int, Tracked], marks: dict[int, frozenset[str]], below: int
-    ) -> None:
-        unmarked = Tracked(None, frozenset())
-        if self._place and tracked:
-            present = set(self._mailbox.uids(min(tracked), max(tracked)))
-            for uid in tracked.keys() - present:
-                self._depart(tracked.pop(uid))
-        changed = sorted(
+    def _adopt_recent(self, *, report_reads: bool) -> None:
+        """A folder that was watched before reads were may hold picks that have been read since."""
+        uids = self._mailbox.newest(self._head["next"], _RECENT_AT_FIRST)
+        self._head["recent"] = first = min(uids, default=self._head["next"])
+        seen = set() if report_reads or not uids else set(self._mailbox.with_flag(SEEN, first))
+        for uid in uids:
+            earlier = self._tracked.get(uid, Tracked(None))
+            self._tracked[uid] = Tracked(earlier.key, earlier.marks, earlier.arrived, uid in seen)
+
+    def _follow_tracked(self) -> None:
+        tracked, changed = self._tracked, set()
+        if followed := set(filter(self._follows, tracked)):
+            present = followed.intersection(self._mailbox.uids(min(followed), max(followed)))
+            for uid in sorted(followed - present):
+                self._depart(uid)
+            if present and (self._follows_recent or (self._place or "").isdecimal()):
+                seen = set(self._mailbox.with_flag(SEEN, min(present)))
+                changed = {uid for uid in present if tracked[uid].seen != (uid in seen)}
+        changed |= {
             uid
-            for uid in tracked.keys() | marks.keys()
-            if uid < below and marks.get(uid, frozenset()) != tracked.get(uid, unmarked).marks
+            for uid in (tracked.keys() | self._marks.keys()).difference(self._head.get("withheld", ()))
+            if uid < self._head["next"] and self._marks_of(uid) != tracked.get(uid, Tracked(None)).marks
+        }
+        uids = sorted(changed)[:_MOST_ARRIVALS]
+        letters, withheld = self._mailbox.fetch(uids)
+        self._scan.more |= len(changed) > len(uids) and bool(letters)
+        self._scan.withheld += len(withheld)
+        present_letters = [letter for letter in letters if DELETED not in letter.flags]
+        for uid in sorted(set(uids).difference(withheld, (letter.uid for letter in present_letters))):
+            self._depart(uid)
+        for letter in present_letters:
+            earlier = tracked.get(letter.uid, Tracked(None))
+            # Elsewhere a message is not followed, so how it stood is not known.
+            known = letter.uid in followed and (self._follows_recent or (self._place or "").isdecimal())
+            self._see(
+                letter,
+                marks_before=earlier.marks,
+                seen_before=earlier.seen if known else SEEN in letter.flags,
+            )
+
+    def _take_arrivals(self, status: FolderState) -> None:
+        head = self._head
+        uids = self._mailbox.uids(head["next"], status.next_uid - 1)
+        letters, withheld = self._mailbox.fetch([*head.pop("withheld", ()), *uids[:_MOST_ARRIVALS]])
+        for letter in letters:
+            signed = bool(self._place) and signature(self._folder.name) in letter.flags
+            quiet = self._doubts_arrivals or letter.uid < head["quiet_below"]
+            self._see(letter, arrived=True, quiet=quiet, signed=signed)
+        if withheld:
+            head["withheld"] = withheld
+            self._scan.withheld += len(withheld)
+        more = len(uids) > _MOST_ARRIVALS
+        head["next"] = uids[_MOST_ARRIVALS] if more else status.next_uid
+        self._scan.more |= more
+
+    def _drop_oldest(self) -> None:
+        if self._follows_recent and len(recent := sorted(filter(self._follows, self._tracked))) > _RECENT:
+            self._head["recent"] = recent[-_RECENT]
+            self._tracked = {
+                uid: each for uid, each in self._tracked.items() if each.marks or self._follows(uid)
+            }
+
+    def _depart(self, uid: int) -> None:
+        earlier = self._tracked.pop(uid, None)
+        if earlier and earlier.key:
+            facts: dict[str, Any] = {"marks_before": earlier.marks, "seen_before": earlier.seen}
+            self._scan.sightings.append(
+                Sighting(earlier.key, self._change(left=True, quiet=self._scan.quiet, **facts), None)
+            )
+
+    def _see(self, letter: Letter, **facts: Any) -> None:
+        marks, seen = self._marks_of(letter.uid), SEEN in letter.flags
+        self._scan.sightings.append(
+            Sighting(letter.key, self._change(marks=marks, seen=seen, **facts), letter)
         )
-        self._scan.complete &= len(changed) <= _MOST_ARRIVALS
-        changed = changed[:_MOST_ARRIVALS]
-        letters = {each.uid: each for each in self._mailbox.letters(changed) if DELETED not in each.flags}
-        for uid in changed:
-            earlier, now = tracked.pop(uid, unmarked), marks.get(uid, frozenset())
-            if letter := letters.get(uid):
-                self._see(letter.key, letter, marks_before=earlier.marks, marks=now)
-                if now or self._place:
-                    tracked[uid] = Tracked(letter.key, now, letter.arrived)
-            else:
-                self._depart(earlier)
+        if marks or self._follows(letter.uid):
+            self._tracked[letter.uid] = Tracked(letter.key, marks, letter.arrived, seen)
+        else:
+            self._tracked.pop(letter.uid, None)
 
-    def _take_arrivals(
-        self,
-        tracked: dict[int, Tracked],
-        marks: dict[int, frozenset[str]],
-        position: dict[str, int],
-        status: Status,
-    ) -> int:
-        """Returns the next UID to look at."""
-        uids = self._mailbox.uids(position["next"], status.next_uid - 1)
-        for letter in self._mailbox.letters(uids[:_MOST_ARRIVALS]):
-            its_marks = marks.get(letter.uid, frozenset())
-            quiet = letter.uid < position["quiet_below"]
-            self._see(letter.key, letter, arrived=True, quiet=quiet, marks=its_marks)
-            if its_marks or self._place:
-                tracked[letter.uid] = Tracked(letter.key, its_marks, letter.arrived)
-        if len(uids) > _MOST_ARRIVALS:
-            self._scan.complete = False
-            return uids[_MOST_ARRIVALS]
-        return status.next_uid
-
-    def _depart(self, earlier: Tracked) -> None:
-        if earlier.key:
-            self._see(earlier.key, None, left=True, marks_before=earlier.marks)
-
-    def _see(self, key: str, letter: Letter | None, **facts: Any) -> None:
-        change = Change(place=self._place, role=self._folder.role, **facts)
-        self._scan.sightings.append(Sighting(key, change, self._folder.name, letter))
+    def _change(self, **facts: Any) -> Change:
+        return Change(place=self._place, folder=self._folder.name, role=self._folder.role, **facts)

@@ -1,23 +1,33 @@
 """The `imap` and `maildir` sinks: a folder per interest."""
 
-import email.utils
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, Literal
 
 from pydantic import Field
 
-from filterd.api import Config, Duration, FilterdError, Notice, Obsolete, Pick, Sink, State, UsageError
+from filterd.api import Config, Context, Duration, FilterdError, Notice, Obsolete, Pick, Sink, UsageError
 from filterd.kit import mail
-from filterd_plugins.mail.compose import notice_message, pick_message
-from filterd_plugins.mail.filing import Filing
+from filterd_plugins.mail.authorship import Sharing
+from filterd_plugins.mail.compose import notice_message, pick_message, story_of
+from filterd_plugins.mail.expiry import expire
+from filterd_plugins.mail.filing import FILED, GONE, Filer
+from filterd_plugins.mail.finding import Finder
 from filterd_plugins.mail.folders import Folders
+from filterd_plugins.mail.guards import reason_to_stay
 from filterd_plugins.mail.keywords import tag_for
-from filterd_plugins.mail.mailbox import OWN, Letter, Mailbox
+from filterd_plugins.mail.mailbox import OWN, Mailbox, Refused
+from filterd_plugins.mail.probe import Probe
 from filterd_plugins.mail.source import MailSource
-from filterd_plugins.mail.trail import Trail
+from filterd_plugins.mail.trail import REJECTED, Trail
+from filterd_plugins.mail.undoing import LeftAlone, Undoer
 
-_GONE = "you have moved or deleted it"
-_REFERENCES_CHECKED = 10
+_NO_KEYWORDS = 'This mailbox keeps no keywords, so mail = "tag" cannot work. Use "copy" or "move".'
+_COPY_MOVES = (
+    "On this server a message lives in one folder, so copying it to {folder} would take it out of the inbox. "
+    'Set mail = "move", or on Proton leave out `folder`, and filterd uses labels.'
+)
+_NOTICES_CHECKED = 20
 
 
 class SinkConfig(Config):
@@ -45,163 +55,201 @@ class MailSink(Sink[SinkConfig]):
         return self._account.mailbox
 
     @property
-    def _state(self) -> State:
-        """The account's, since its watcher must know filterd's own actions for what they are."""
-        return self._account.context.state
+    def _shared(self) -> Context:
+        """The account's context, since its watcher must know filterd's own actions for what they are."""
+        return self._account.context
 
     @property
     def _folders(self) -> Folders:
-        return Folders(self._mailbox, self._state, self.config.folder, self.context.interests())
+        parent = self._mailbox.parent_name(self.config.folder, copying=self.config.mail != "move")
+        return Folders(self._mailbox, self._shared, parent, self.context.interests())
+
+    @property
+    def _probe(self) -> Probe:
+        return Probe(self._mailbox, self._shared.state, self._folders.parent)
 
     def maintain(self) -> None:
         with self._mailbox.session():
-            self._folders.arrange()
-            if self.config.expire_feed_items:
-                self._folders.expire((self.context.now() - self.config.expire_feed_items).timestamp())
+            folders = self._folders
+            troubles = folders.arrange()
+            try:
+                self._probe.clear_up()
+            except Refused as refusal:
+                troubles.append(str(refusal))
+            if self.config.expire_feed_items and self._mailbox.can_remove:
+                before = (self.context.now() - self.config.expire_feed_items).timestamp()
+                for place, folder in folders.current().items():
+                    try:
+                        expire(self._mailbox, self._shared, place, folder, before)
+                    except Refused as refusal:
+                        troubles.append(str(refusal))
+        self.context.warn("folders", " ".join(list(dict.fromkeys(troubles))[:3]) or None)
 
     def deliver(self, picks: Sequence[Pick]) -> None:
-        with self._mailbox.session():
-            for pick in picks:
-                place, folder = self._folders.ensure(pick.interest)
-                if pick.item.private:
-                    self._file(pick, place, folder)
+        for pick in picks:
+            with self._handling(pick):
+                if _is_mail(pick):
+                    self._file(pick)
                 else:
-                    self._append(pick, place, folder)
+                    self._write(pick)
 
     def preview(self, pick: Pick) -> str:
         with self._mailbox.session():
-            action = self._choose(pick) if pick.item.private else "add"
-            target = tag_for(pick.interest) if action == "tag" else self._folders.name_for(pick.interest)
+            action = self._choose(pick) if _is_mail(pick) else "add"
+            folders = self._folders
+            target = (
+                tag_for(pick.interest)
+                if action == "tag"
+                else folders.name_for(folders.place_of(pick.interest))
+            )
+            if action == "copy" and self._probe.known(target):
+                raise Obsolete("on this server a copy would move it")
         return f"{action} {'as' if action == 'tag' else 'to'} {target}"
 
     def announce(self, notice: Notice) -> bool:
         """Notices go into filterd's parent folder, never among the user's mail."""
-        with self._mailbox.session():
+        with self._mailbox.session(), suppress(Refused):
             folder = self._folders.ensure_parent()
-            self._mailbox.open(folder)
-            if not self._mailbox.with_header(mail.OWN_HEADER, notice.key):
+            newest = self._mailbox.newest(self._mailbox.open(folder).next_uid, _NOTICES_CHECKED)
+            if all(letter.key != OWN + notice.key for letter in self._mailbox.letters(newest)):
                 self._mailbox.append(folder, notice_message(notice, self.context.now()))
-        return True
+            return True
+        return False
 
     def take_back(self, pick: Pick) -> None:
-        journal, origin = pick.journal, pick.journal.get("origin")
-        filing = Filing(self._mailbox, journal, pick.item.id, origin["hint"], step="returned")
-        with self._mailbox.session():
-            if journal.get("action") == "tag":
-                if letter := filing.locate(origin, writable=True):
-                    self._mailbox.set_keyword(letter.uid, journal.get("to"), False)
-                return
-            folder = self._folders.existing(journal.get("place")) or journal.get("to")
-            # With an epoch that matches none, the message is searched for.
-            filed = {"folder": folder, "epoch": None}
-            if not filing.begun and not filing.locate(filed):
-                raise FilterdError(f"It is no longer in {folder}.")
-            if not (self._mailbox.can_remove or (self._mailbox.can_move and journal.get("action") == "move")):
-                raise FilterdError(
-                    "The server cannot remove a single message safely (no UIDPLUS). Do it by hand."
-                )
-            trail = Trail.load(self._state, pick.item.id)
-            trail.moved = False
-            trail.save(self._state, pick.item.id)
-            original = None if filing.begun else filing.locate({**origin, "epoch": None})
-            if original is None:
-                # The copy may be the only one left, so it goes back instead of away.
-                filing.transfer(filed, origin["folder"], move=True)
-            elif (copy := filing.locate(filed, writable=True)) and copy.size == original.size:
-                self._mailbox.remove(copy.uid)
+        with self._handling(pick):
+            self._undo(pick, rejected=False)
+
+    def retract(self, pick: Pick) -> None:
+        try:
+            with self._handling(pick):
+                self._undo(pick, rejected=True)
+        except LeftAlone as reason:
+            raise Obsolete(str(reason)) from None
 
     def check(self) -> Iterator[str]:
         with self._mailbox.session():
-            yield f"Picks go to folders such as {self._mailbox.folder_name(self.config.folder, 'NAME')}."
-            if self.config.mail == "tag":
-                self._mailbox.require_keywords(self._account.config.folders[0])
+            example = self._mailbox.folder_name(self._folders.parent, "NAME")
+            yield f"Picks go to folders such as {example}."
+            if self.config.mail == "tag" and not self._mailbox.keeps_keywords(
+                self._account.config.folders[0]
+            ):
+                raise FilterdError(_NO_KEYWORDS)
+            if self.config.mail == "copy":
+                if moves := self._probe.known(example):
+                    raise FilterdError(_COPY_MOVES.format(folder=example))
+                if moves is None and self._mailbox.can_remove:
+                    yield "Before its first copy, filterd tries with a message of its own that the original stays."
             if self.config.mail == "move" and not (self._mailbox.can_move or self._mailbox.can_remove):
                 yield "The server has neither MOVE nor UIDPLUS, so mail is copied instead of moved."
             if self.config.expire_feed_items and not self._mailbox.can_remove:
                 yield "The server has no UIDPLUS, so feed items cannot expire."
+            if folder := Sharing(self._mailbox, self._shared.state).folder:
+                yield f"Several homes have filed this account. If only this one still does, delete the folder {folder}."
 
-    def _append(self, pick: Pick, place: str, folder: str) -> None:
-        key = OWN + pick.ref
-        filing = Filing(self._mailbox, pick.journal, key, [mail.OWN_HEADER, pick.ref])
-        if not Trail.load(self._state, key).filed and not filing.arrived(folder):
-            filing.begin(folder)
-            self._expect(key, place)
-            self._mailbox.append(folder, pick_message(pick, images=self.config.images))
+    @contextmanager
+    def _handling(self, pick: Pick) -> Iterator[None]:
+        """The first "not now" pauses the sink. If that does not help, picks are set aside one by one."""
+        state = self.context.state
+        with self._mailbox.session():
+            try:
+                yield
+            except Refused as refusal:
+                if refusal.kind == "later" and not state.get("put off"):
+                    state.set("put off", pick.key)
+                    raise
+                raise FilterdError(f"Item {pick.number}, “{pick.item.headline[:80]}”: {refusal}") from None
+        if state.get("put off") == pick.key:
+            state.set("put off", None)
 
-    def _file(self, pick: Pick, place: str, folder: str) -> None:
-        journal, key = pick.journal, pick.item.id
+    def _write(self, pick: Pick) -> None:
+        folders = self._folders
+        place = folders.place_of(pick.interest)
+        Filer(self._mailbox, self._shared, pick.journal, *_identify(pick)).write(
+            place,
+            folders.ensure(place),
+            story_of(pick),
+            lambda: pick_message(pick, images=self.config.images),
+        )
+
+    def _file(self, pick: Pick) -> None:
+        journal, folders = pick.journal, self._folders
         if journal.get("action") is None:
-            action = self._choose(pick)
-            journal.set("origin", dict(pick.item.location))
-            journal.set("place", place)
-            journal.set("from", pick.item.location["folder"])
-            journal.set("to", tag_for(pick.interest) if action == "tag" else folder)
-            journal.set("action", action)
-        action, origin = journal.get("action"), journal.get("origin")
-        filing = Filing(self._mailbox, journal, key, origin["hint"])
+            self._decide(pick, folders)
+        action, origin, place = journal.get("action"), journal.get("origin"), journal.get("place")
+        filer = Filer(self._mailbox, self._shared, journal, *_identify(pick))
         if action == "tag":
-            if (letter := filing.locate(origin, writable=True)) is None:
-                raise Obsolete(_GONE)
-            self._mailbox.set_keyword(letter.uid, journal.get("to"), True)
-            return
-        trail = Trail.load(self._state, key)
-        if not filing.arrived(folder) and (trail.filed or set(trail.places) - {place}):
-            raise Obsolete(_GONE)
-        self._expect(key, place)
-        if not filing.transfer(origin, folder, move=action == "move"):
-            trail.save(self._state, key)
-            raise Obsolete(_GONE)
-        trail = Trail.load(self._state, key)
-        trail.filed, trail.moved = True, action == "move"
-        trail.save(self._state, key)
+            filer.tag(origin, journal.get("to"))
+        else:
+            filer.file(origin, place, folders.ensure(place), move=action == "move")
 
-    def _expect(self, key: str, place: str) -> None:
-        trail = Trail.load(self._state, key)
-        trail.places, trail.home = sorted({*trail.places, place}), int(place)
-        trail.appended = key.startswith(OWN)
-        trail.save(self._state, key)
+    def _decide(self, pick: Pick, folders: Folders) -> None:
+        """Write what is to be done into the journal."""
+        action, place, origin = self._choose(pick), folders.place_of(pick.interest), pick.item.location
+        target = tag_for(pick.interest) if action == "tag" else folders.ensure(place)
+        if action == "tag" and not self._mailbox.keeps_keywords(origin["folder"]):
+            raise FilterdError(_NO_KEYWORDS)
+        if action == "copy":
+            if self._probe.known(target) is None:
+                self._probe.run(
+                    target, folders.existing(REJECTED) or folders.ensure_parent(), self.context.now()
+                )
+            if self._probe.known(target):
+                raise FilterdError(_COPY_MOVES.format(folder=target))
+        notes = {
+            "origin": dict(origin),
+            "place": place,
+            "from": origin["folder"],
+            "to": target,
+            "action": action,
+        }
+        for name, value in notes.items():
+            pick.journal.set(name, value)
 
     def _choose(self, pick: Pick) -> str:
         """What to do with picked mail. Raises Obsolete, with the reason, if nothing."""
         location = pick.item.location
         if pick.source != self.config.account or not location:
             raise Obsolete("it is another account's mail")
-        if Trail.load(self._state, pick.item.id).places:
-            raise Obsolete("you have filed it yourself")
-        letter = Filing(self._mailbox, pick.journal, pick.item.id, location["hint"]).locate(location)
-        if letter is None:
-            raise Obsolete(_GONE)
+        if Trail.load(self._shared.state, pick.item.id).places:
+            raise Obsolete(FILED)
+        if (found := Finder(self._mailbox, *_identify(pick)).near(location)) is None:
+            raise Obsolete(GONE)
         if self.config.mail != "move":
             return self.config.mail
         if pick.probability < self.config.move_above:
             raise Obsolete(f"it is under move_above ({self.config.move_above:.0%})")
-        if not mail.is_bulk(letter.message) and not pick.personal_mail:
-            raise Obsolete("it is personal mail")
-        if self._answers_the_user(letter, location["folder"]):
-            raise Obsolete("it replies to your own mail")
+        if reason := reason_to_stay(
+            self._mailbox, found, self._account.addresses, personal_mail=pick.personal_mail
+        ):
+            raise Obsolete(reason)
         return "move" if self._mailbox.can_move or self._mailbox.can_remove else "copy"
 
-    def _answers_the_user(self, letter: Letter, folder: str) -> bool:
-        references = mail.replies_to(letter.message)
-        if not references:
-            return False
-        own = self._account.addresses
-        if not mail.is_bulk(letter.message) or own & _addresses(letter, "to", "cc"):
-            return True
-        # The user's own post is among their sent mail, or came back to them through the list.
-        sent = [each.name for each in self._mailbox.folders() if each.role == "sent"]
-        for name in [*sent, *([folder] if own else [])]:
-            self._mailbox.open(name)
-            for reference in {*references[:_REFERENCES_CHECKED], references[-1]}:
-                uids = self._mailbox.with_header("message-id", reference)
-                if uids and (
-                    name in sent
-                    or any(own & _addresses(each, "from") for each in self._mailbox.letters(uids[:5]))
-                ):
-                    return True
-        return False
+    def _undo(self, pick: Pick, *, rejected: bool) -> None:
+        journal, folders = pick.journal, self._folders
+        action, origin, place = journal.get("action"), journal.get("origin"), journal.get("place")
+        undoer = Undoer(self._mailbox, self._shared, journal, *_identify(pick))
+        folder = folders.existing(place) or journal.get("to")
+        if action is None:
+            place = str(Trail.load(self._shared.state, OWN + pick.ref).home)
+            undoer.remove_written(place, folders.existing(place) or "")
+        elif action == "tag":
+            undoer.untag(origin, journal.get("to"))
+        elif action == "move":
+            undoer.move_back(place, folder, origin)
+        else:
+            undoer.remove_copy(
+                place, folder, origin, (REJECTED, folders.ensure(REJECTED)) if rejected else None
+            )
 
 
-def _addresses(letter: Letter, *headers: str) -> set[str]:
-    values = [value for name in headers if (value := mail.raw_header(letter.message, name))]
-    return {address.lower() for _, address in email.utils.getaddresses(values)}
+def _is_mail(pick: Pick) -> bool:
+    """Whether there is a message to file. For any other pick, filterd writes one."""
+    return pick.item.private
+
+
+def _identify(pick: Pick) -> tuple[str, Sequence[str] | None]:
+    """The key of the pick's message, and a header to search for it by."""
+    if not _is_mail(pick):
+        return OWN + pick.ref, [mail.OWN_HEADER, pick.ref]
+    return pick.item.id, (pick.journal.get("origin") or pick.item.location)["hint"]

@@ -1,23 +1,26 @@
 """Reads new mail first, and then a slice of the backlog."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
 from typing import Any, TypeVar
 
-from filterd.api import Config, Cursor, Feedback, FilterdError, Item, Source, Unavailable, UsageError
+from filterd.api import Config, Cursor, Feedback, Gesture, Item, Source, UsageError
+from filterd_plugins.mail.dating import server_time
+from filterd_plugins.mail.folders import PLACES
 from filterd_plugins.mail.keywords import meanings
-from filterd_plugins.mail.mailbox import OWN, STAR, Letter, Mailbox, Status
+from filterd_plugins.mail.mailbox import OWN, STAR, FolderState, Mailbox, Refused
+from filterd_plugins.mail.pace import Pace
 from filterd_plugins.mail.reading import location, read_items
 from filterd_plugins.mail.trail import Trail
-from filterd_plugins.mail.watching import PLACES, Watcher
+from filterd_plugins.mail.watching import Watcher
 
 _SLICE = 200
 _POLL = timedelta(minutes=1)
 _CLOCK_SKEW = 60
-_MOST_RETRIES = 10
 
 
 class MailConfig(Config):
@@ -40,6 +43,10 @@ class MailSource(Source[MailConfigT]):
     def mailbox(self) -> Mailbox:
         return self.connect()
 
+    @cached_property
+    def _pace(self) -> Pace:
+        return Pace()
+
     @property
     def daily_bytes(self) -> float:
         """How much backlog may be downloaded in a day."""
@@ -52,11 +59,11 @@ class MailSource(Source[MailConfigT]):
     def close(self) -> None:
         self.mailbox.close()
 
-    def feedback(self) -> Iterator[Feedback]:
+    def feedback(self) -> Iterator[Feedback | Gesture]:
         config = self.config
         keywords = meanings(config.relevant_keywords, config.irrelevant_keywords, self.context.interests())
         with self.mailbox.session():
-            yield from Watcher(self.mailbox, self.context, keywords).feedback()
+            yield from Watcher(self.mailbox, self.context, keywords, config.folders, self._pace).feedback()
 
     def fetch(self, cursor: Cursor) -> Iterator[Item]:
         self.context.poll_again(_POLL)
@@ -64,12 +71,22 @@ class MailSource(Source[MailConfigT]):
         opened = []
         with self.mailbox.session():
             for folder in self.config.folders:
-                if status := self._open(folder):
+                with self._setting_aside(folder):
+                    if folder not in positions:
+                        now = server_time(self.mailbox, folder, self.context.now().timestamp())
+                        positions[folder] = _start(self.mailbox.open(folder)) | {"since": now - _CLOCK_SKEW}
+                    yield from self._new_mail(folder, positions[folder])
                     opened.append(folder)
-                    positions[folder] = self._position(positions.get(folder), status)
-                    yield from self._new_mail(folder, status, positions[folder])
-            if unread := next((folder for folder in opened if positions[folder]["below"] > 1), None):
-                yield from self._backlog(unread, positions[unread], cursor)
+            for folder in (folder for folder in opened if positions[folder]["below"] > 1):
+                with self._setting_aside(folder):
+                    if (yield from self._backlog(folder, positions[folder], cursor)):
+                        break
+        for folder in opened:
+            count = sum(len(positions[folder].get(name, ())) for name in ("retry", "retry_old", "stuck"))
+            trouble = (
+                f"The server would not hand over {count} of the messages in {folder}. filterd keeps asking."
+            )
+            self.context.warn(f"fetch {folder}", trouble if count else None)
         unfinished = [positions[folder] for folder in opened if positions[folder]["below"] > 1]
         self.context.progress(
             sum(each["read"] for each in unfinished), sum(each["size"] for each in unfinished)
@@ -85,21 +102,41 @@ class MailSource(Source[MailConfigT]):
             ]
 
     def newest_in(self, folder: str, limit: int) -> list[Item]:
+        """The name "flagged" stands for the starred mail of all folders, unless a folder has it."""
         with self.mailbox.session():
-            names = [each.name for each in self.mailbox.folders()]
+            folders = self.mailbox.folders()
+            names = [each.name for each in folders]
             parent, _, leaf = folder.rpartition("/")
-            name = next(
-                (each for each in (folder, self.mailbox.folder_name(parent, leaf)) if each in names), None
-            )
-            if name is None:
+            for name in (folder, self.mailbox.folder_name(parent, leaf or "_")):
+                if name in names:
+                    return self._examples(name, limit, starred=False)
+            if folder.lower() != "flagged":
                 raise UsageError(f"There is no folder {folder}. The folders are: {', '.join(names[:40])}.")
-            status = self.mailbox.open(name)
-            letters = self.mailbox.letters(self.mailbox.newest(status.next_uid, limit))
-            theirs = [letter for letter in letters if not letter.key.startswith(OWN)]
-            return [
-                replace(item, location={})
-                for item in read_items(self.mailbox, self.context, name, status, theirs)
-            ]
+            starred = {}
+            for each in folders:
+                if each.role in (None, "inbox", "archive", "all"):
+                    try:
+                        starred |= {item.id: item for item in self._examples(each.name, limit, starred=True)}
+                    except Refused as refusal:
+                        if refusal.kind != "gone":
+                            raise
+        return sorted(starred.values(), key=lambda item: item.published.timestamp() if item.published else 0)[
+            -limit:
+        ]
+
+    def _examples(self, folder: str, limit: int, *, starred: bool) -> list[Item]:
+        status = self.mailbox.open(folder)
+        uids = (
+            self.mailbox.with_flag(STAR)[-limit:] if starred else self.mailbox.newest(status.next_uid, limit)
+        )
+        letters, withheld = self.mailbox.fetch(uids)
+        if withheld and not letters:
+            raise Refused(f"The server would not hand over the messages in {folder}.", "later")
+        theirs = [letter for letter in letters if not letter.key.startswith(OWN)]
+        return [
+            replace(item, location={})
+            for _, item in read_items(self.mailbox, self.context, folder, status, theirs)
+        ]
 
     def check(self) -> Iterator[str]:
         with self.mailbox.session():
@@ -112,91 +149,110 @@ class MailSource(Source[MailConfigT]):
             else "No junk folder was found."
         )
 
-    def _open(self, folder: str) -> Status | None:
-        """One missing folder among several is reported, and the others are read."""
+    @contextmanager
+    def _setting_aside(self, folder: str) -> Iterator[None]:
+        """One folder among several that cannot be read is reported, and the others are read."""
         try:
-            status = self.mailbox.open(folder)
-        except FilterdError as error:
-            if isinstance(error, Unavailable) or len(self.config.folders) == 1:
+            yield
+        except Refused as refusal:
+            if len(self.config.folders) == 1:
                 raise
-            self.context.warn(f"folder {folder}", str(error))
-            return None
-        self.context.warn(f"folder {folder}", None)
-        return status
+            self.context.warn(f"folder {folder}", str(refusal))
+        else:
+            self.context.warn(f"folder {folder}", None)
 
-    def _position(self, earlier: dict[str, Any] | None, status: Status) -> dict[str, Any]:
-        """`next` and up is new mail; what is under `below` is still to be read as backlog."""
-        if earlier and earlier["epoch"] == status.epoch:
-            return earlier
-        position = {
-            "epoch": status.epoch,
-            "next": status.next_uid,
-            "below": status.next_uid if status.size else 1,
-        }
-        position |= {"read": 0, "size": status.size}
-        now = self.context.now().timestamp()
-        if earlier is None:
-            return position | {"since": now - _CLOCK_SKEW, "new_from": None}
-        # Renumbered. It is all read again, and a message not met before is new unless it is old mail
-        # that the first reading had yet to reach.
-        first_reading = earlier["below"] > 1 and earlier["new_from"] is None
-        new_from = (
-            earlier["since"] + _CLOCK_SKEW if first_reading else earlier["new_from"] or earlier["since"]
-        )
-        return position | {"since": earlier["since"], "new_from": int(new_from)}
-
-    def _new_mail(self, folder: str, status: Status, position: dict[str, Any]) -> Iterator[Item]:
+    def _new_mail(self, folder: str, position: dict[str, Any]) -> Iterator[Item]:
+        status = self.mailbox.open(folder)
+        if status.epoch != position["epoch"]:
+            position.update(_renumbered(position, status))
         uids = self.mailbox.uids(position["next"], status.next_uid - 1)
-        retries = position.get("retry", {})
-        wanted = [*map(int, retries), *uids[:_SLICE]]
-        letters = self.mailbox.letters(wanted)
         # Old mail that the user moves into the folder keeps its date of arrival.
-        yield from self._items(folder, status, letters, new_from=position["since"])
+        withheld = yield from self._items(folder, status, uids[:_SLICE], position["since"])
+        retries = {"retry": position["since"], "retry_old": position["new_from"] or float("inf")}
+        for name, new_from in retries.items():
+            waiting = [int(uid) for uid in position.get(name, ())]
+            still = yield from self._items(folder, status, waiting[:_SLICE], new_from)
+            position[name] = waiting[_SLICE:] + still
+            if len(waiting) > _SLICE > len(still):
+                self.context.poll_again(timedelta(0))
+        position["retry"] = list(dict.fromkeys(position["retry"] + withheld))
         position["next"] = uids[_SLICE] if len(uids) > _SLICE else status.next_uid
-        if len(uids) > _SLICE:
+        if len(uids) > _SLICE > len(withheld):
             self.context.poll_again(timedelta(0))
-        failed = [
-            uid for uid in set(wanted) - {letter.uid for letter in letters} if self.mailbox.uids(uid, uid)
-        ]
-        tries = {str(uid): retries.get(str(uid), 0) + 1 for uid in failed}
-        position["retry"] = {uid: count for uid, count in tries.items() if count < _MOST_RETRIES}
-        if failed or retries:
-            trouble = f"The server would not hand over {len(failed)} of the messages in {folder}. They stay where they are."
-            self.context.warn(f"fetch {folder}", trouble if failed else None)
 
-    def _backlog(self, folder: str, position: dict[str, Any], cursor: Cursor) -> Iterator[Item]:
+    def _backlog(self, folder: str, position: dict[str, Any], cursor: Cursor) -> Generator[Item, None, bool]:
+        """Reads one slice. False if the server would hand over none of it."""
         today = self.context.now().date().isoformat()
         spent = cursor["spent"] if cursor.get("day") == today else 0
         if spent >= self.daily_bytes:
-            return
+            return True
         status, before = self.mailbox.open(folder), self.mailbox.downloaded
         if status.epoch != position["epoch"]:
-            return
+            return True
         # Near the end of the budget the slices shrink, so that the last one cannot overshoot by much.
         size = int(max(min(_SLICE, (self.daily_bytes - spent) / 20_000), 1))
         uids = self.mailbox.newest(position["below"], size)
-        letters = self.mailbox.letters(uids)[::-1]
-        yield from self._items(folder, status, letters, new_from=position["new_from"] or float("inf"))
-        position.update(below=uids[-1] if len(uids) == size else 1, read=position["read"] + len(uids))
+        withheld = yield from self._items(folder, status, uids, position["new_from"] or float("inf"))
         cursor.update(day=today, spent=spent + self.mailbox.downloaded - before)
-        if any(each["below"] > 1 for name, each in cursor["folders"].items() if name in self.config.folders):
+        position["stuck"] = withheld if len(withheld) == len(uids) > 1 else []
+        if position["stuck"]:
+            return False
+        position.update(below=uids[-1] if len(uids) == size else 1, read=position["read"] + len(uids))
+        position["retry_old"] += withheld
+        unread = any(
+            each["below"] > 1 for name, each in cursor["folders"].items() if name in self.config.folders
+        )
+        if unread and len(withheld) < size:
             self.context.poll_again(timedelta(0))
+        return True
 
-    def _items(self, folder: str, status: Status, letters: list[Letter], new_from: float) -> Iterator[Item]:
-        unknown = []
-        for letter in (letter for letter in letters if not letter.key.startswith(OWN)):
+    def _items(
+        self, folder: str, status: FolderState, uids: list[int], new_from: float
+    ) -> Generator[Item, None, list[int]]:
+        """In the order of the UIDs. Returns those that the server withheld."""
+        letters, withheld = self.mailbox.fetch(uids)
+        order = {uid: index for index, uid in enumerate(uids)}
+        unknown = {}
+        for letter in sorted(letters, key=lambda letter: order[letter.uid]):
+            if letter.key.startswith(OWN):
+                continue
             if self.context.recall(letter.key):
                 yield Item(
                     id=letter.key, private=True, backlog=True, location=location(folder, status, letter)
                 )
             else:
-                unknown.append(letter)
-        for letter, item in zip(
-            unknown, read_items(self.mailbox, self.context, folder, status, unknown), strict=True
+                unknown[letter.uid] = letter
+        for letter, item in read_items(
+            self.mailbox, self.context, folder, status, [*unknown.values()], whole=True
         ):
+            del unknown[letter.uid]
             if STAR in letter.flags:
                 # A star that was there before any pick says nothing about the pick.
-                trail = Trail.load(self.context.state, letter.key)
-                trail.marks.setdefault(STAR, 0)
-                trail.save(self.context.state, letter.key)
+                with Trail.editing(self.context.state, letter.key) as trail:
+                    trail.marks.setdefault(STAR, 0)
             yield replace(item, backlog=letter.arrived < new_from)
+        return [*withheld, *unknown]
+
+
+def _start(status: FolderState) -> dict[str, Any]:
+    """A folder's position.
+
+    `next` and up is new mail, and what is under `below` is still to be read as backlog. `retry` and `retry_old`
+    are the UIDs of either kind that the server has withheld, and `stuck` a slice of which it withheld all.
+    """
+    uids = {"epoch": status.epoch, "next": status.next_uid, "below": status.next_uid if status.size else 1}
+    return uids | {
+        "read": 0,
+        "size": status.size,
+        "new_from": None,
+        "retry": [],
+        "retry_old": [],
+        "stuck": [],
+    }
+
+
+def _renumbered(earlier: dict[str, Any], status: FolderState) -> dict[str, Any]:
+    """It is all read again. A message not met before is new, unless the first reading had yet to reach it."""
+    first_reading = earlier["below"] > 1 and earlier["new_from"] is None
+    new_from = earlier["since"] + _CLOCK_SKEW if first_reading else earlier["new_from"] or earlier["since"]
+    return _start(status) | {"new_from": int(new_from)}

@@ -3,7 +3,8 @@
 A place is a folder that has a meaning: an interest's number, REJECTED or JUNK.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Self
 
@@ -22,17 +23,35 @@ class Change:
     """What happened to one copy of a message since the last scan."""
 
     place: str | None
+    folder: str
     role: Role | None
     arrived: bool = False
     left: bool = False
     quiet: bool = False
-    """It was there before filterd watched the folder."""
+    """It may not be the user's doing: it came before filterd watched the folder, or since a backup."""
+    signed: bool = False
+    """It bears the keyword by which a home says that it filed the message here."""
     marks_before: frozenset[str] = frozenset()
     marks: frozenset[str] = frozenset()
+    seen_before: bool = False
+    seen: bool = False
+
+    @property
+    def where(self) -> str:
+        return where(self.folder, self.place)
+
+    @property
+    def in_interest(self) -> bool:
+        return bool(self.place and self.place.isdecimal())
+
+
+def where(folder: str, place: str | None) -> str:
+    """One of filterd's folders goes by its place, so that renaming it changes nothing."""
+    return f"place:{place}" if place and place != JUNK else f"folder:{folder}"
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Lesson:
     relevant: bool | None
     interest: int | None
     origin: str
@@ -41,13 +60,21 @@ class Verdict:
 @dataclass
 class Trail:
     places: list[str] = field(default_factory=list)
-    """Where it is, or where filterd is about to put it. Arriving in one of these is no news."""
+    """Where it is known to be. Arriving in one of these is no news."""
+    coming: list[str] = field(default_factory=list)
+    """The places where filterd is about to put it."""
+    going: list[str] = field(default_factory=list)
+    """`where` filterd is taking it from. Leaving one of these is no news."""
+    signed: list[str] = field(default_factory=list)
+    """The places where it has arrived with a signature. The keyword lingers, so it counts once."""
     home: int | None = None
     """The interest that it was last filed under, by anyone."""
     filed: bool = False
     """filterd's copy has been seen, so filing it again would make a double."""
     moved: bool = False
     appended: bool = False
+    """filterd wrote it, and the user has not filed it anywhere since."""
+    written: float = 0
     marks: dict[str, float] = field(default_factory=dict)
     """When each star or keyword was set; 0 if it was there from the start."""
     left: dict[str, float] = field(default_factory=dict)
@@ -57,31 +84,61 @@ class Trail:
     def load(cls, state: State, key: str) -> Self:
         return cls(**state.get(f"mail:{key}") or {})
 
+    @classmethod
+    @contextmanager
+    def editing(cls, state: State, key: str) -> Iterator[Self]:
+        yield (trail := cls.load(state, key))
+        trail.save(state, key)
+
     def save(self, state: State, key: str) -> None:
         facts = {name: value for name, value in asdict(self).items() if value} or None
         if facts != state.get(f"mail:{key}"):
             state.set(f"mail:{key}", facts)
 
+    def expect(self, *, to: str | None = None, away_from: str | None = None) -> None:
+        """Note what filterd is about to do: bring it to a place, take it from somewhere, or both."""
+        self.coming = sorted({*self.coming, to} if to else self.coming)
+        self.going = sorted({*self.going, away_from} if away_from else self.going)
+
+    def settle(self, place: str) -> None:
+        """filterd has brought it to the place."""
+        self.coming = [each for each in self.coming if each != place]
+        self.places = sorted({*self.places, place})
+        if place.isdecimal():
+            self.filed, self.home = True, int(place)
+
     def follow(
         self,
         changes: Sequence[Change],
-        absent_from: set[str],
+        absent_from: Mapping[str, bool],
         keywords: Mapping[str, tuple[bool, int | None]],
         now: float,
-    ) -> list[Verdict]:
-        """`absent_from` are the places where the message is known not to be."""
+        watched: float,
+    ) -> list[Lesson]:
+        """`absent_from` are the places where it is known not to be, each with whether that scan was quiet.
+
+        `watched` is a clock that stands still while some folder cannot be seen.
+        """
         self.left, self.entered = (
-            {place: at for place, at in times.items() if 0 <= now - at < _ONE_MOVE_SECONDS}
+            {place: at for place, at in times.items() if 0 <= watched - at < _ONE_MOVE_SECONDS}
             for times in (self.left, self.entered)
         )
-        self.left |= {place: now for place in self.places if place in absent_from and place.isdecimal()}
+        for place in filter(str.isdecimal, absent_from.keys() & self.places):
+            if not absent_from[place] and where("", place) not in self.going:
+                self.left[place] = watched
         self.places = [place for place in self.places if place not in absent_from]
-        arrivals = [verdict for change in changes if change.arrived for verdict in self._arrive(change, now)]
+        ended = {change.where for change in changes if change.left} | {
+            where("", place) for place in absent_from
+        }
+        self.going = [each for each in self.going if each not in ended]
+        arrivals = [
+            lesson for change in changes if change.arrived for lesson in self._arrive(change, watched)
+        ]
         moves = self._finish_move() + arrivals
         # One scan cannot tell which came first, so the move goes last, and wins.
         return self._follow_marks(changes, keywords, now) + moves
 
-    def _arrive(self, change: Change, now: float) -> list[Verdict]:
+    def _arrive(self, change: Change, now: float) -> list[Lesson]:
         place = change.place
         if place is None:
             if change.role == "inbox" and self.moved and not change.quiet:
@@ -89,8 +146,12 @@ class Trail:
             elif change.role not in ("inbox", "all"):
                 self.left.clear()
             return []
-        if place in self.places:
-            self.filed |= place.isdecimal()
+        by_a_home = change.signed and place not in self.signed
+        self.signed += [place] if by_a_home else []
+        if by_a_home or place in self.places or place in self.coming:
+            home = self.home if place in self.places else None
+            self.settle(place)
+            self.home = home or self.home
             return []
         self.places.append(place)
         self.left.pop(place, None)
@@ -99,39 +160,39 @@ class Trail:
         if change.quiet:
             return []
         if place.isdecimal():
-            self.entered[place] = now
-            return [Verdict(True, int(place), "move")]
+            self.entered[place], self.appended = now, False
+            return [Lesson(True, int(place), "move")]
         rejected: list[int | None] = [*map(int, self.left)] or [self.home]
         self.left.clear()
-        return [Verdict(False, interest, "move") for interest in rejected]
+        return [Lesson(False, interest, "move") for interest in rejected]
 
-    def _finish_move(self) -> list[Verdict]:
+    def _finish_move(self) -> list[Lesson]:
         """Leaving an interest's folder rejects it only on the way to another's, or back to the inbox."""
         if not self.left or not self.entered.keys() - self.left.keys():
             return []
-        verdicts = [Verdict(False, int(place), "move") for place in self.left]
+        lessons = [Lesson(False, int(place), "move") for place in self.left]
         self.moved &= "inbox" not in self.entered
         self.left, self.entered = {}, {}
-        return verdicts
+        return lessons
 
     def _follow_marks(
         self, changes: Sequence[Change], keywords: Mapping[str, tuple[bool, int | None]], now: float
-    ) -> list[Verdict]:
+    ) -> list[Lesson]:
         present = [change for change in changes if not change.left]
         carried = {mark for change in changes if change.left for mark in change.marks_before}
         lost = {mark for change in present for mark in (carried if change.arrived else change.marks_before)}
-        verdicts = []
+        lessons = []
         for mark in sorted(lost - {mark for change in present for mark in change.marks}):
             if 0 <= now - self.marks.pop(mark, 0) < TAKE_BACK_SECONDS:
-                verdicts.append(Verdict(None, None, "star" if mark == STAR else "keyword"))
+                lessons.append(Lesson(None, None, "star" if mark == STAR else "keyword"))
         for change in present:
             # A copy that arrives with a mark the message already had has only inherited it.
             for mark in sorted(change.marks - (self.marks.keys() if change.arrived else change.marks_before)):
                 self.marks[mark] = now
                 here = int(change.place) if change.place and change.place.isdecimal() else self.home
                 if mark == STAR:
-                    verdicts.append(Verdict(True, here, "star"))
+                    lessons.append(Lesson(True, here, "star"))
                 else:
                     relevant, named = keywords[mark]
-                    verdicts.append(Verdict(relevant, named or here, "keyword"))
-        return list(dict.fromkeys(verdicts))
+                    lessons.append(Lesson(relevant, named or here, "keyword"))
+        return list(dict.fromkeys(lessons))

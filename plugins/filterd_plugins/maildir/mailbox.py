@@ -1,5 +1,6 @@
 """A tree of Maildirs."""
 
+import email.utils
 import os
 import re
 import secrets
@@ -9,18 +10,30 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Literal
 
 from filterd.api import FilterdError, State, Unavailable
 from filterd.kit import mail
-from filterd_plugins.mail.mailbox import DELETED, STAR, Folder, Letter, Mailbox, Status, role_by_name
+from filterd_plugins.mail.mailbox import (
+    DELETED,
+    SEEN,
+    STAR,
+    Folder,
+    FolderState,
+    Letter,
+    Mailbox,
+    Refused,
+    role_by_name,
+)
 from filterd_plugins.maildir.numbering import Listing, change_token, number_files
 
 _PARTS = ("tmp", "new", "cur")
-_FLAGS = {"F": STAR, "T": DELETED, "S": "\\seen"}
+_FLAGS = {"F": STAR, "T": DELETED, "S": SEEN}
 _INFO = re.compile(r"[:;!]2,([^:;!]*)$")
 _MAX_HEADER = 100_000
 _MAX_READ = 2_000_000
-_NO_KEYWORDS = 'A Maildir has no keywords that mail programs agree on, so mail = "tag" cannot work. Use "copy" or "move".'
+_SENDERS_LEEWAY = 30 * 86400
+_SYNCHRONISED = (".mbsyncstate", ".uidvalidity", ".isyncuidmap.db")
 
 
 class MaildirMailbox(Mailbox):
@@ -54,10 +67,14 @@ class MaildirMailbox(Mailbox):
             f"{level}_" if level in _PARTS or level.startswith(".") else level for level in levels
         )
 
-    def open(self, folder: str, *, writable: bool = False) -> Status:
+    def open(self, folder: str, *, writable: bool = False) -> FolderState:
         if folder not in self._paths:
-            raise FilterdError(f"There is no folder {folder} in {self._root}.")
+            raise Refused(f"There is no folder {folder} in {self._root}.", "gone")
         self._open, self._numbered = self._paths[folder], None
+        with _refusing(f"Cannot open the folder {folder}"):
+            return self._status()
+
+    def _status(self) -> FolderState:
         # The epoch is the directory itself, which keeps it through a rename.
         epoch, change = self._epoch(), change_token(self._open)
         head = self._state.get(f"maildir:{epoch}")
@@ -65,7 +82,8 @@ class MaildirMailbox(Mailbox):
             fresh = {"change": change, "next": self._listing.next_uid, "size": len(self._listing.files)}
             if fresh != head:
                 self._state.set(f"maildir:{epoch}", head := fresh)
-        return Status(epoch=epoch, next_uid=head["next"], size=head["size"], change=change)
+        past = (self._open / "new").stat().st_mtime
+        return FolderState(epoch=epoch, next_uid=head["next"], size=head["size"], change=change, past=past)
 
     def uids(self, first: int, last: int) -> list[int]:
         if first > last:
@@ -79,14 +97,18 @@ class MaildirMailbox(Mailbox):
     def keywords(self) -> set[str]:
         return set()
 
-    def with_flag(self, flag: str) -> list[int]:
-        return [uid for uid, name in self._listing.files.items() if _flags(name) & {flag, DELETED} == {flag}]
+    def with_flag(self, flag: str, first: int = 1) -> list[int]:
+        return [
+            uid
+            for uid, name in self._listing.files.items()
+            if uid >= first and _flags(name) & {flag, DELETED} == {flag}
+        ]
 
     def with_header(self, name: str, value: str) -> list[int]:
         wanted = value.encode()
         found = []
         for uid in self.uids(1, self._listing.next_uid):
-            with suppress(FileNotFoundError), self._path(uid).open("rb") as file:
+            with suppress(OSError), self._path(uid).open("rb") as file:
                 header = mail.split(file.read(mail.FINGERPRINT_BYTES))[0]
                 if wanted in b" ".join(header.split()) and value in mail.raw_header(
                     mail.parse_header(header), name
@@ -94,45 +116,57 @@ class MaildirMailbox(Mailbox):
                     found.append(uid)
         return found
 
-    def letters(self, uids: Sequence[int]) -> list[Letter]:
-        letters = []
+    def fetch(self, uids: Sequence[int]) -> tuple[list[Letter], list[int]]:
+        letters, withheld = [], []
         for uid in sorted(uids):
-            with (
-                suppress(KeyError, FileNotFoundError, PermissionError, IsADirectoryError),
-                self._path(uid).open("rb") as file,
-            ):
-                header, body = mail.split(file.read(_MAX_HEADER + mail.FINGERPRINT_BYTES))
-                facts = os.fstat(file.fileno())
-                letters.append(
-                    Letter(
-                        uid=uid,
-                        header=header,
-                        start=body[: mail.FINGERPRINT_BYTES],
-                        flags=_flags(self._listing.files[uid]),
-                        arrived=facts.st_mtime,
-                        size=facts.st_size,
-                    )
-                )
-        return letters
+            try:
+                if uid in self._listing.files and not self._path(uid).exists():
+                    # A change of flags renames the file.
+                    self._numbered = None
+                if uid in self._listing.files and not self._path(uid).is_dir():
+                    letters.append(self._letter(uid))
+            except OSError:
+                withheld.append(uid)
+        return letters, withheld
+
+    def _letter(self, uid: int) -> Letter:
+        with self._path(uid).open("rb") as file:
+            header, body = mail.split(file.read(_MAX_HEADER + mail.FINGERPRINT_BYTES))
+            facts = os.fstat(file.fileno())
+        return Letter(
+            uid=uid,
+            header=header,
+            start=body[: mail.FINGERPRINT_BYTES],
+            flags=_flags(self._listing.files[uid]),
+            arrived=_arrival(header, facts.st_mtime),
+            size=facts.st_size,
+        )
 
     def readable(self, letters: Sequence[Letter]) -> dict[int, bytes]:
         messages = {}
         for letter in letters:
-            with suppress(FileNotFoundError), self._path(letter.uid).open("rb") as file:
+            with suppress(KeyError, OSError), self._path(letter.uid).open("rb") as file:
                 messages[letter.uid] = file.read(_MAX_READ)
         return messages
 
     def create(self, folder: str) -> None:
         path = self._paths.get(folder) or self._path_for(folder)
-        # cur/ comes last, since it is what marks a folder as complete.
-        for part in _PARTS:
-            (path / part).mkdir(mode=0o700, parents=True, exist_ok=True)
+        with _refusing(f"Cannot create the folder {folder}"):
+            # cur/ comes last, since it is what marks a folder as complete.
+            for part in _PARTS:
+                (path / part).mkdir(mode=0o700, parents=True, exist_ok=True)
         self._paths[folder] = path
+
+    def can_rename(self, folder: str) -> bool:
+        """mbsync pairs folders by name, and fails for good on one that has changed it."""
+        return not any((self._paths[folder] / name).exists() for name in _SYNCHRONISED)
 
     def rename(self, folder: str, new_name: str) -> None:
         target = self._path_for(new_name)
-        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._paths[new_name] = self._paths.pop(folder).rename(target)
+        with _refusing(f"Cannot rename the folder {folder} to {new_name}"):
+            target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._paths[new_name] = self._paths[folder].rename(target)
+        del self._paths[folder]
 
     def append(self, folder: str, message: bytes) -> None:
         self._deliver(folder, "new/", lambda path: path.write_bytes(message.replace(b"\r\n", b"\n")))
@@ -141,16 +175,19 @@ class MaildirMailbox(Mailbox):
         self._deliver(folder, self._listing.files[uid], lambda path: shutil.copy2(self._path(uid), path))
 
     def move(self, uid: int, folder: str) -> None:
-        self._path(uid).rename(self._paths[folder] / _fresh_name(self._listing.files[uid]))
+        with _refusing(f"Cannot move to {folder}"):
+            self._path(uid).rename(self._paths[folder] / _fresh_name(self._listing.files[uid]))
 
-    def remove(self, uid: int) -> None:
-        self._path(uid).unlink()
+    def expunge(self, uid: int) -> None:
+        with _refusing("Cannot remove a message"):
+            self._path(uid).unlink()
 
-    def require_keywords(self, folder: str) -> None:
-        raise FilterdError(_NO_KEYWORDS)
+    def keeps_keywords(self, folder: str) -> bool:
+        """Mail programs do not agree on any."""
+        return False
 
-    def set_keyword(self, uid: int, keyword: str, present: bool) -> None:
-        raise FilterdError(_NO_KEYWORDS)
+    def set_flag(self, uid: int, flag: str, present: bool) -> None:
+        raise Refused("filterd changes no flags in a Maildir.")
 
     @property
     def _listing(self) -> Listing:
@@ -194,14 +231,38 @@ class MaildirMailbox(Mailbox):
         """Written in tmp/ and then renamed, so that no reader meets half a message."""
         name = _fresh_name(like)
         partial = self._paths[folder] / "tmp" / Path(name).name
-        try:
-            partial.touch(0o600)
-            write(partial)
-            with partial.open("rb") as file:
-                os.fsync(file.fileno())
-            partial.rename(self._paths[folder] / name)
-        finally:
-            partial.unlink(missing_ok=True)
+        with _refusing(f"Cannot add a message to {folder}"):
+            try:
+                partial.touch(0o600)
+                write(partial)
+                with partial.open("rb") as file:
+                    os.fsync(file.fileno())
+                partial.rename(self._paths[folder] / name)
+            finally:
+                partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def _refusing(what: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        # A file that has vanished was renamed by a mail app, and turns up again in the next listing.
+        kind: Literal["later", "never"] = "later" if isinstance(error, FileNotFoundError) else "never"
+        raise Refused(f"{what}: {error.strerror}.", kind) from None
+
+
+def _arrival(header: bytes, written: float) -> float:
+    """A file is written when it is synchronised, which may be years after the message arrived."""
+    message = mail.parse_header(header)
+    if mail.OWN_HEADER not in message:
+        # The topmost Received is the user's own server's. Date is the sender's, whose clock may be off.
+        for name, leeway in (("received", 0), ("date", _SENDERS_LEEWAY)):
+            with suppress(ValueError, OverflowError):
+                text = mail.raw_header(message, name).rpartition(";")[2].strip()
+                stated = email.utils.parsedate_to_datetime(text).timestamp()
+                return stated if stated < written - leeway else written
+    return written
 
 
 def _info(name: str) -> str:

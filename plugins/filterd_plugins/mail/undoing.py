@@ -1,0 +1,163 @@
+"""Takes back what `Filer` did, whatever the user has done to the message since.
+
+    moved    It goes back, unless the user has moved it on or has put a copy back.
+    copied   The copy is removed if the original is still somewhere. Otherwise it is the last one, and is moved.
+    tagged   The tag comes off, in whichever folder.
+    written  filterd's own message is removed.
+
+Each method can be called again after a crash, and raises `LeftAlone` unless it has done its work.
+"""
+
+from collections.abc import Sequence
+
+from filterd.api import Context, FilterdError, State
+from filterd_plugins.mail.authorship import Stamp
+from filterd_plugins.mail.finding import Finder, Found, Spot
+from filterd_plugins.mail.mailbox import Mailbox
+from filterd_plugins.mail.trail import Trail, where
+from filterd_plugins.mail.transfer import Transfer
+
+_NO_REMOVAL = "The server cannot remove a single message safely (no UIDPLUS). Do it by hand."
+
+
+class LeftAlone(FilterdError):
+    """The delivery cannot be taken back without harm, or there is nothing to take back."""
+
+
+class Undoer:
+    def __init__(
+        self, mailbox: Mailbox, account: Context, journal: State, key: str, hint: Sequence[str] | None
+    ) -> None:
+        self._mailbox = mailbox
+        self._state = account.state
+        self._journal = journal
+        self._key = key
+        self._finder = Finder(mailbox, key, hint)
+        self._transfer = Transfer(mailbox, account.state, journal, self._finder, "returned")
+        self._stamp = Stamp(account)
+
+    def untag(self, origin: Spot, keyword: str) -> None:
+        untagged = bool(self._journal.get("untagging"))
+        for found in self._finder.anywhere(origin["folder"]):
+            if keyword.lower() in found.letter.flags:
+                self._journal.set("untagging", untagged := True)
+                if self._finder.at(found.spot, writable=True):
+                    self._mailbox.set_flag(found.letter.uid, keyword, False)
+                if found.spot.items() <= origin.items():
+                    return
+        if not untagged:
+            raise LeftAlone(f"It no longer has the tag {keyword}.")
+
+    def move_back(self, place: str, folder: str, origin: Spot) -> None:
+        if self._resumed(folder, origin["folder"]):
+            return
+        filed = self._filed(folder) or self._put_back_by_the_user(folder)
+        if filed is None:
+            raise LeftAlone(f"It is no longer in {folder}.")
+        source = self._journal.get("sent from") or origin
+        for other in self._finder.within(origin["folder"]):
+            was_there = other.epoch == source["epoch"] and other.letter.uid < source["uid"]
+            if other.letter.is_copy_of(filed.letter) and not was_there:
+                raise LeftAlone(f"{other.folder} has this message already, so the one in {folder} stays.")
+        self._move(filed, place, origin["folder"])
+
+    def remove_copy(
+        self, place: str, folder: str, origin: Spot, rejected: tuple[str, str] | None = None
+    ) -> None:
+        """`rejected` is the place and folder for a last copy that the user has rejected, and does not want back."""
+        target_place, target = rejected or (None, origin["folder"])
+        if self._resumed(folder, target):
+            return
+        if (filed := self._filed(folder)) is None:
+            raise LeftAlone(f"filterd's copy is no longer in {folder}.")
+        keeper = self._original(filed, self._journal.get("sent from") or origin)
+        if keeper is None:
+            self._transfer.spare(filed.spot)
+            self._move(filed, place, target, target_place)
+        elif not rejected and any(
+            each.is_emptied for each in self._mailbox.folders() if each.name == keeper.folder
+        ):
+            self._transfer.spare(filed.spot)
+            raise LeftAlone(f"The original is in {keeper.folder}, so the copy in {folder} stays.")
+        else:
+            self._remove(filed, place, keeper)
+
+    def remove_written(self, place: str, folder: str) -> None:
+        removing = self._journal.get("returned removing")
+        removing = removing and {**removing, "folder": folder}
+        found = self._finder.at(removing, deleted=True) if removing else None
+        if removing and found is None and not self._finder.is_renumbered(removing):
+            return
+        found = found or next(iter(self._finder.within(folder)), None)
+        if found is None or not Trail.load(self._state, self._key).appended:
+            raise LeftAlone(f"filterd's message is no longer in {folder}.")
+        self._remove(found, place, None)
+
+    def _resumed(self, folder: str, target: str) -> bool:
+        """Ends what an earlier call began. False if that has come to nothing."""
+        source = self._source(folder)
+        remaining = source and self._finder.at(source, deleted=self._transfer.is_removing)
+        for arrival in self._transfer.arrivals(target):
+            # A twin may have been delivered since.
+            if not remaining or arrival.letter.is_copy_of(remaining.letter):
+                if source:
+                    self._transfer.finish(source, arrival)
+                return True
+        if not self._transfer.is_removing:
+            return False
+        if remaining and self._journal.get("returned"):
+            self._transfer.spare(remaining.spot)
+        return not remaining
+
+    def _source(self, folder: str) -> Spot | None:
+        """Where filterd put the message. The folder may have been renamed since."""
+        removing = self._journal.get("returned removing")
+        spot = self._transfer.source or (
+            removing if isinstance(removing, dict) else self._journal.get("filed")
+        )
+        if spot is None and (sent := self._journal.get("sent")):
+            spot = {"epoch": sent[0], "uid": sent[1]}
+        return spot and {**spot, "folder": folder}
+
+    def _filed(self, folder: str) -> Found | None:
+        """The message that filterd put in the folder, as opposed to one that the user did."""
+        spot = self._source(folder)
+        if spot is None or not self._mailbox.has(folder):
+            return None
+        if found := self._finder.at(spot, deleted=self._transfer.is_removing):
+            return found
+        if self._mailbox.open(folder).epoch == spot["epoch"] and self._journal.get("filed"):
+            return None
+        # The folder was renumbered, or the journal has only the lowest UID that the message can have.
+        return next(iter(self._finder.since(folder, spot["epoch"], spot["uid"])), None)
+
+    def _put_back_by_the_user(self, folder: str) -> Found | None:
+        return None if self._journal.get("returned") else next(iter(self._finder.within(folder)), None)
+
+    def _original(self, copy: Found, origin: Spot) -> Found | None:
+        if original := self._finder.at(origin):
+            return original
+        others = (each for each in self._finder.anywhere(origin["folder"]) if each.spot != copy.spot)
+        return next((each for each in others if each.letter.is_same(copy.letter)), None)
+
+    def _move(self, filed: Found, place: str, target: str, target_place: str | None = None) -> None:
+        if not (self._mailbox.can_move or self._mailbox.can_remove):
+            raise LeftAlone(_NO_REMOVAL)
+        if not self._mailbox.has(target):
+            raise LeftAlone(f"There is no folder {target} any more, so it stays in {filed.folder}.")
+        self._expect(place, target_place)
+        if (arrival := self._transfer.send(filed, target, move=True)) is None:
+            raise LeftAlone(f"It is no longer in {filed.folder}.")
+        self._transfer.finish(filed.spot, arrival)
+
+    def _remove(self, filed: Found, place: str, keeper: Found | None) -> None:
+        if not self._mailbox.can_remove:
+            raise LeftAlone(_NO_REMOVAL)
+        self._expect(place, None)
+        self._transfer.remove(filed, keeper=keeper)
+
+    def _expect(self, place: str, target_place: str | None) -> None:
+        with Trail.editing(self._state, self._key) as trail:
+            trail.expect(to=target_place, away_from=where("", place))
+            trail.moved = False
+        self._stamp.renew()
