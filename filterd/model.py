@@ -17,6 +17,9 @@ EXAMPLE = "example"
 """The origin of the judgments that `--like` and `--from-folder` make."""
 
 Clock = Callable[[], float]
+IMPORTED = "(imported)"
+"""The source of the saved items that came from other programs."""
+
 RuleField = Literal["sender", "list", "author", "site", "phrase"]
 DeliveryState = Literal[
     "pending", "done", "obsolete", "parked", "reverting", "reverted", "retracting", "retracted"
@@ -232,3 +235,16 @@ class Delivery:
     error: str | None
     created: float
     finished: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AppLogin:
+    """Lets one feed app in."""
+
+    id: int
+    name: str
+    password_hash: str
+    mail: bool
+    """Whether it sees picks from mail."""
+    created: float
+    used: float | None

@@ -30,8 +30,9 @@ _COMMANDS = {
         "done": "judging:done",
         "save": "saved:save",
         "unsave": "saved:unsave",
-        "saved": "saved:saved",
+        "saved": "saved:app",
         "web": "web:web",
+        "app": "apps:app",
     },
     "Teach": {
         "mark": "judging:mark",

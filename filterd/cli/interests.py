@@ -11,6 +11,7 @@ from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import AsJson, InterestName, Yes, confirm, duration, library, show_entries
 from filterd.cli.reading import format_words
+from filterd.cli.suggesting import suggest
 from filterd.model import DAY, Interest, Rule
 from filterd.wording import count
 
@@ -86,6 +87,9 @@ def add(
     )
     output.say(f"Added {interest.name}.")
     show_matches(filterd, interest)
+
+
+app.command()(suggest)
 
 
 @app.command()

@@ -2,15 +2,32 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
+from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import AsJson, InterestOption, ItemIds, library
 from filterd.cli.filters import FromSource, InState, Query, Since, Until, search_of
 from filterd.cli.reading import item_json
-from filterd.wording import ago
+from filterd.wording import ago, count
+
+_NAMED_SKIPS = 20
+
+
+class _ListsByDefault(TyperGroup):
+    """`saved QUERY` stands for `saved list QUERY`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, args if args[:1] == ["import"] else ["list", *args])
+
+
+app = typer.Typer(cls=_ListsByDefault, help="List, search, export or import your saved items.")
 
 
 def save(context: typer.Context, items: ItemIds) -> None:
@@ -25,6 +42,7 @@ def unsave(context: typer.Context, items: ItemIds) -> None:
         output.say(f"{each.id} is no longer saved: {each.item.headline}")
 
 
+@app.command("list")
 def saved(
     context: typer.Context,
     query: Query = None,
@@ -34,11 +52,29 @@ def saved(
     until: Until = None,
     state: InState = None,
     limit: Annotated[int, typer.Option(min=0, help="0 means no limit.")] = 0,
+    kind: Annotated[
+        str | None,
+        typer.Option(
+            "--format", metavar="markdown|csv|bibtex|bookmarks", help="Write them for another program."
+        ),
+    ] = None,
+    mail: Annotated[bool, typer.Option("--mail", help="With --format, include mail.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """List or search what you saved or judged relevant, latest first."""
+    """List or search what you saved or judged relevant, latest first.
+
+    `filterd saved import FILE` brings in stars, bookmarks or references from another program.
+    """
     filterd = library(context)
     search = search_of(filterd, query, interest, source, since, until, state)
+    if kind is not None:
+        if as_json:
+            raise UsageError("Give either --format or --json.")
+        written = filterd.stars.export(kind, search, mail=mail, limit=limit)
+        # The file is UTF-8 with the format's own line ends, whatever the locale.
+        sys.stdout.buffer.write((output.safe(written) if sys.stdout.isatty() else written).encode())
+        sys.stdout.flush()
+        return
     found = list(filterd.reading.saved(search, limit))
     numbers = [each.id for each in found]
     states, interests = filterd.reading.states(numbers), filterd.reading.interests_of(numbers)
@@ -59,3 +95,39 @@ def saved(
         output.note("Nothing saved matches.")
     else:
         output.note("Nothing is saved yet. Star a pick, or run: filterd save ID")
+
+
+@app.command("import")
+def import_saved(
+    context: typer.Context,
+    file: Annotated[
+        Path, typer.Argument(help="starred.json, Feedbin's or Miniflux's JSON, bookmarks, BibTeX or RIS.")
+    ],
+    fetch: Annotated[
+        bool, typer.Option("--fetch", help="Read the pages of new entries that have no text.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Bring in stars, bookmarks or references as saved items. Nothing is delivered."""
+    from filterd.formats.reading import MAX_BYTES
+
+    try:
+        with sys.stdin.buffer if str(file) == "-" else file.open("rb") as opened:
+            data = opened.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
+    with output.progress("Importing") as progress:
+        outcome = library(context).stars.import_file(data, fetch=fetch, progress=progress)
+    if as_json:
+        output.print_json(asdict(outcome))
+        return
+    for verb, left in (("Skipped", outcome.skipped), ("Could not fetch", outcome.unfetched)):
+        for each in left[:_NAMED_SKIPS]:
+            output.note(f"{verb} {each.entry[:200]}: {each.reason.rstrip('.')}.")
+        if len(left) > _NAMED_SKIPS:
+            output.note(f"{verb} {len(left) - _NAMED_SKIPS:,} more. --json names them all.")
+    output.say(
+        f"Saved {count(outcome.added, 'item')}; {outcome.known:,} already there, {len(outcome.skipped):,} skipped."
+    )
+    if outcome.added:
+        output.note("Turn them into interests: filterd interest suggest")

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from filterd.engine.hosting.access import Access
     from filterd.engine.hosting.trials import Trials
     from filterd.engine.library.accounts import Accounts
+    from filterd.engine.library.apps import Apps
     from filterd.engine.library.backups import Backups
     from filterd.engine.library.examples import Examples
     from filterd.engine.library.feeds import Feeds
@@ -33,7 +34,9 @@ if TYPE_CHECKING:
     from filterd.engine.library.importing import Imported
     from filterd.engine.library.outlook import Outlook
     from filterd.engine.library.records import Line
+    from filterd.engine.library.stars import Stars
     from filterd.engine.library.status import Checkup, Finding, Status
+    from filterd.engine.library.suggesting import Suggestions
     from filterd.engine.library.teaching import Teacher
     from filterd.engine.scoring.bench import Bench
 
@@ -123,6 +126,35 @@ class Filterd:
             core.profiles,
             core.backlog,
             core.pruner,
+        )
+
+    @property
+    def apps(self) -> Apps:
+        from filterd.engine.library.apps import Apps
+        from filterd.engine.library.syncing import Syncing
+
+        core = self.core
+        return Apps(
+            core.store,
+            core.clock,
+            core.access,
+            lambda login: Syncing(core.store, core.picks, core.record, mail=login.mail),
+        )
+
+    @property
+    def stars(self) -> Stars:
+        from filterd.engine.library.stars import Stars
+
+        core = self.core
+        return Stars(core.store, core.clock, self.reading, core.ingest, core.http)
+
+    @property
+    def suggestions(self) -> Suggestions:
+        from filterd.engine.library.suggesting import Suggestions
+
+        core = self.core
+        return Suggestions(
+            core.store, core.settings.languages, core.vocabulary, core.profiles, self.interests
         )
 
     @property

@@ -10,12 +10,13 @@ from filterd.formats.bookmarks import read_bookmarks
 from filterd.formats.entries import Imported, Skipped
 from filterd.formats.references import read_bibtex, read_ris
 from filterd.formats.stars import read_stars
+from filterd.kit.formats import refuse_other_than
 from filterd.kit.urls import canonical
 
 MAX_BYTES = 250_000_000
 MAX_ENTRIES = 200_000
 _KINDS = (
-    "filterd imports Google Reader's starred.json (as FreshRSS and Inoreader write it), Feedbin's and "
+    "Saved items come from Google Reader's starred.json (as FreshRSS and Inoreader write it), Feedbin's and "
     "Miniflux's JSON, a browser's bookmarks HTML, BibTeX and RIS."
 )
 
@@ -52,8 +53,10 @@ def _entries(text: str) -> list[Imported | Skipped]:
     for read in by_start.get(start, [read_ris, read_bibtex]):
         if (entries := read(text)) is not None:
             return entries
-    if "<opml" in text[:2000].lower():
-        raise UsageError(f"This is OPML, a list of feeds: import it as feeds. As saved items, {_KINDS}")
+    try:
+        refuse_other_than("starred", text[:100_000].encode(errors="replace"))
+    except UsageError as error:
+        raise UsageError(f"{error} {_KINDS}") from None
     raise UsageError(f"This file is of another kind. {_KINDS}")
 
 

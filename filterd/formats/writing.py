@@ -54,7 +54,8 @@ def _markdown(items: Iterable[Exported]) -> str:
     for each in items:
         url = re.sub(r"[()]|&(?=#?\w+;)", r"\\\g<0>", each.url)
         title = f"[{text(each.title)}]({url})" if url else text(each.title)
-        lines.append(f"- {title} ({text(each.source)}, {each.date:%Y-%m-%d})\n")
+        origin = ", ".join(filter(None, [text(each.source), f"{each.date:%Y-%m-%d}"]))
+        lines.append(f"- {title} ({origin})\n")
     return "".join(lines)
 
 

@@ -15,12 +15,18 @@ _MAIL = '<category term="mail"/>'
 _MEDIA_RSS = "http://search.yahoo.com/mrss/"
 
 
-def entry(pick: Pick, judging_links: Mapping[str, str]) -> str:
-    item = pick.item
+def content(pick: Pick, judging_links: Mapping[str, str]) -> str:
+    """The item as HTML, ending with why it was picked and the links that judge it."""
+    if not pick.interests:
+        return media.as_html(pick.item)
     footer = html.escape(
         f"Picked for {pick.why}." + (f" Also in {', '.join(pick.also)}." if pick.also else "")
     )
-    content = f"{media.as_html(item)}<hr><p>{footer} {links_line(judging_links)}</p>"
+    return f"{media.as_html(pick.item)}<hr><p>{footer} {links_line(judging_links)}</p>"
+
+
+def entry(pick: Pick, judging_links: Mapping[str, str]) -> str:
+    item = pick.item
     return (
         f"<entry><id>{_urn(pick.ref)}</id><title>{escape(item.headline)}</title>"
         f"<updated>{_date(pick.picked)}</updated><published>{_date(item.published or pick.picked)}</published>"
@@ -29,7 +35,7 @@ def entry(pick: Pick, judging_links: Mapping[str, str]) -> str:
         + "".join(map(_enclosure, item.enclosures))
         + (f'<media:thumbnail xmlns:media="{_MEDIA_RSS}" url={quoteattr(item.image)}/>' if item.image else "")
         + _MAIL * item.private
-        + f'<content type="html">{escape(content)}</content></entry>\n'
+        + f'<content type="html">{escape(content(pick, judging_links))}</content></entry>\n'
     )
 
 

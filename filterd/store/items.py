@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from filterd.api import Item
-from filterd.model import Stored
+from filterd.model import IMPORTED, Stored
 from filterd.store.database import EACH, Database, listed
 
 _SELECT = """
@@ -60,6 +60,19 @@ class Items:
             [source, listed(by_hash)],
         )
         return {by_hash[key_hash]: item for key_hash, item in rows}
+
+    def note_seen(self, source: int, numbers: Mapping[str, int]) -> None:
+        """Let a source's keys stand for items that another source brought."""
+        self._db.run_many(
+            "INSERT OR REPLACE INTO seen VALUES (?, ?, ?)",
+            [(source, _hash(key), number) for key, number in numbers.items()],
+        )
+
+    def addresses(self, *, except_of: int) -> dict[int, str]:
+        """The URLs of all items that are not mail or from that source."""
+        return self._db.mapping(
+            "SELECT id, url FROM items WHERE url IS NOT NULL AND NOT private AND source != ?", [except_of]
+        )
 
     def readmit(self, source: int, keys: Iterable[str]) -> None:
         """Let pruned items be stored again, as backlog, because the user is teaching with them."""
@@ -114,11 +127,11 @@ class Items:
         return int(self._db.value("SELECT count(*) FROM items"))
 
     def newest(self, limit: int, *, after: int = 0, backlog_only: bool = False) -> list[tuple[int, int]]:
-        """Numbers and sources, without duplicates."""
+        """Numbers and sources, without duplicates or imported stars, which are no news."""
         rows = self._db.rows(
             "SELECT id, source FROM items WHERE id > ? AND backlog >= ? AND story IS NULL "
-            "ORDER BY id DESC LIMIT ?",
-            [after, backlog_only, limit],
+            "AND source NOT IN (SELECT id FROM endpoints WHERE name = ?) ORDER BY id DESC LIMIT ?",
+            [after, backlog_only, IMPORTED, limit],
         )
         return [(number, source) for number, source in rows]
 

@@ -241,6 +241,16 @@ CREATE INDEX deliveries_widened ON deliveries (sink) WHERE widened;
 ALTER TABLE endpoints ADD COLUMN moved_to TEXT;
 UPDATE endpoints SET moved_to = json_extract(cursor, '$.moved_to'), cursor = json_set(cursor, '$.url', name)
     WHERE options IS NOT NULL;
+
+CREATE TABLE app_logins (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    password_hash TEXT NOT NULL,
+    mail INTEGER NOT NULL,
+    created REAL NOT NULL,
+    used REAL
+);
+CREATE INDEX items_private ON items (id) WHERE private;
 """
 
 STEPS = [_FIRST, _SECOND]

@@ -11,6 +11,7 @@ from filterd.store.endpoints import Endpoints
 from filterd.store.interests import Interests
 from filterd.store.items import Items
 from filterd.store.judgments import Judgments
+from filterd.store.logins import AppLogins
 from filterd.store.meanings import Meanings
 from filterd.store.notices import Notices
 from filterd.store.search import ItemSearch
@@ -36,6 +37,7 @@ class Store(Database):
         self.states = ReadingStates(self)
         self.judgments = Judgments(self, self.states)
         self.deliveries = Deliveries(self)
+        self.app_logins = AppLogins(self)
 
     # These two need numpy, which most commands can do without.
     @cached_property

@@ -16,6 +16,7 @@ from filterd.web import (
     judging,
     lists,
     questions,
+    reader_api,
     reading,
     saved,
     signed,
@@ -36,6 +37,7 @@ def create_app(filterd: Filterd) -> Flask:
     for module in (lists, saved, reading, judging, interests, questions, sources, feeds, signed):
         app.register_blueprint(module.views)
     app.register_error_handler(Exception, _error_page)
+    reader_api.mount(app)
     return app
 
 

@@ -15,9 +15,7 @@ from filterd.web.app import create_app
 
 
 def login_links(filterd: Filterd, port: int) -> list[str]:
-    host = (filterd.settings.web or Web()).host
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    local = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    local = filterd.access.local_url(port)
     return [f"{base}/?token={filterd.access.token}" for base in (local, filterd.access.public_url) if base]
 
 

@@ -57,13 +57,21 @@ class Access:
         self._store.notices.set(CORE, "web", trouble, self._clock())
         self._store.set_meta("web port", port or 0)
 
-    def judging_links(self, pick: Pick) -> dict[str, str]:
+    def local_url(self, port: int | None = None) -> str:
+        """The page's address on this machine."""
+        web = self._web or Web()
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(web.host, web.host)
+        return f"http://{f'[{host}]' if ':' in host else host}:{port or web.port or self.daemon_port or 0}"
+
+    def judging_links(self, pick: Pick, base: str | None = None) -> dict[str, str]:
+        """Under `base`, or else the public address. With neither there are none."""
+        base = base or self.public_url
         numbers = [key for key, name in self._store.interests.names().items() if name in pick.interests[:1]]
-        if not (self.public_url and numbers):
+        if not (base and numbers):
             return {}
         links = {}
         for verdict in ("relevant", "irrelevant"):
             facts = pick.number, numbers[0], verdict, int(pick.picked.timestamp() // DAY) + LINK_DAYS
             path = "/".join(map(str, (*facts, self.sign("link", *facts))))
-            links[verdict.capitalize()] = f"{self.public_url}/link/{path}"
+            links[verdict.capitalize()] = f"{base}/link/{path}"
         return links

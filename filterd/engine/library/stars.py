@@ -1,0 +1,169 @@
+"""Saved items coming in from other programs, and going out to them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from filterd.api import FilterdError, Http, Item, UsageError
+from filterd.engine.cycle.stories import story_keys
+from filterd.engine.hosting.cleaning import clean
+from filterd.engine.library.reading import Reading
+from filterd.formats.entries import Imported, Skipped
+from filterd.formats.writing import FORMATS, Exported
+from filterd.kit.extras import require_extra
+from filterd.kit.html import MAX_HTML
+from filterd.kit.urls import canonical, without_secrets
+from filterd.model import IMPORTED, Clock, Endpoint, Search
+from filterd.store.store import Store
+
+if TYPE_CHECKING:
+    from filterd.engine.cycle.ingest import Ingest
+
+_BATCH = 250
+_FETCHED_AT_ONCE = 8
+
+
+@dataclass
+class ImportedStars:
+    """The first three account for every entry of the file."""
+
+    added: int = 0
+    known: int = 0
+    """Saved already, imported before, or repeated in the file."""
+    skipped: list[Skipped] = field(default_factory=list)
+    unfetched: list[Skipped] = field(default_factory=list)
+    """Added with only their titles, since their pages could not be read."""
+
+
+class Stars:
+    def __init__(self, store: Store, clock: Clock, reading: Reading, ingest: Ingest, http: Http) -> None:
+        self._store = store
+        self._clock = clock
+        self._reading = reading
+        self._ingest = ingest
+        self._http = http
+
+    def import_file(
+        self,
+        data: bytes,
+        *,
+        fetch: bool = False,
+        progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> ImportedStars:
+        """An import that was cut short is finished by the next. `fetch` reads the pages of new entries without text."""
+        from filterd.formats.reading import read_saved
+
+        if fetch:
+            require_extra("fulltext", "trafilatura")
+        found, skipped = read_saved(data)
+        entries = list({entry.item.id: entry for entry in reversed(found)}.values())
+        outcome = ImportedStars(skipped=skipped)
+        with self._store.transaction():
+            source = self._store.endpoints.ensure("source", IMPORTED, "file")
+            self._store.endpoints.update(source.id, active=False)
+        from_feeds = self._from_feeds(source, entries)
+        for start in range(0, len(entries), _BATCH):
+            self._add(source, entries[start : start + _BATCH], from_feeds, outcome, fetch)
+            progress(min(start + _BATCH, len(entries)), len(entries))
+        outcome.known = len(found) - outcome.added
+        return outcome
+
+    def export(
+        self, kind: str, search: Search | None = None, *, mail: bool = False, limit: int | None = None
+    ) -> str:
+        if kind.lower() not in FORMATS:
+            raise UsageError(f"There is no format called {kind}. There are: {', '.join(FORMATS)}.")
+        search = replace(search or Search(), private=None if mail else False)
+        return FORMATS[kind.lower()].write(self._exported(search, limit))
+
+    def _from_feeds(self, source: Endpoint, entries: Sequence[Imported]) -> dict[str, int]:
+        """The numbers of those that a feed has already brought, by `Item.id`. A shared address tells nothing."""
+        addresses = {entry.item.id: canonical(entry.item.url) for entry in entries if entry.item.url}
+        uses, stored = Counter(addresses.values()), self._store.items.addresses(except_of=source.id)
+        stories: dict[str, list[int]] = {}
+        for number, url in stored.items():
+            if uses[address := canonical(url)] == 1:
+                stories.setdefault(address, []).append(number)
+        return {
+            key: stories[address][0]
+            for key, address in addresses.items()
+            if len(stories.get(address, ())) == 1
+        }
+
+    def _add(
+        self,
+        source: Endpoint,
+        entries: Sequence[Imported],
+        from_feeds: dict[str, int],
+        outcome: ImportedStars,
+        fetch: bool,
+    ) -> None:
+        store, now = self._store, self._clock()
+        keys = [entry.item.id for entry in entries]
+        store.items.readmit(source.id, keys)
+        earlier = store.items.seen(source.id, keys)
+        items = [
+            entry.item
+            for entry in entries
+            if entry.item.id not in earlier and entry.item.id not in from_feeds
+        ]
+        if fetch:
+            with ThreadPoolExecutor(_FETCHED_AT_ONCE) as pool:
+                items = list(pool.map(lambda item: self._with_page(item, outcome.unfetched), items))
+        items = [clean(item, now) for item in items]
+        # Stars are a few subjects' best, so counting them would make those subjects' words look common.
+        self._ingest.add(source, items, counted=False)
+        with store.transaction():
+            numbers = from_feeds | store.items.seen(source.id, keys)
+            states = self._reading.states([numbers[key] for key in keys])
+            for entry in entries:
+                key, number = entry.item.id, numbers[entry.item.id]
+                # One that was imported and then unsaved stays so.
+                if not (states[number].saved or (key in earlier and states[number].changed)):
+                    saved = min(entry.saved.timestamp(), now) if entry.saved else now
+                    store.states.set("saved", [number], saved)
+                    outcome.added += 1
+            store.items.note_seen(source.id, {key: numbers[key] for key in keys if key in from_feeds})
+            for item in items:
+                # When a feed brings it again, it is then no news.
+                store.items.add_story_keys(
+                    numbers[item.id], story_keys(Item(id="", title=item.title, url=item.url))
+                )
+
+    def _with_page(self, item: Item, failures: list[Skipped]) -> Item:
+        import trafilatura
+
+        if item.text or item.html or not item.url:
+            return item
+        try:
+            # The links are other people's, so none may lead to a private address.
+            page = self._http.request("GET", item.url, found_at="file:")
+        except FilterdError as error:
+            failures.append(Skipped(without_secrets(item.url), without_secrets(str(error))))
+            return item
+        if not (text := trafilatura.extract(page.body[: 5 * MAX_HTML], include_comments=False)):
+            failures.append(Skipped(without_secrets(item.url), "The page has no article."))
+        return replace(item, text=text or "")
+
+    def _exported(self, search: Search, limit: int | None) -> Iterator[Exported]:
+        saved = self._reading.saved(search, limit)
+        while page := list(islice(saved, _BATCH)):
+            numbers = [each.id for each in page]
+            states, interests = self._reading.states(numbers), self._reading.interests_of(numbers)
+            for each in page:
+                imported = each.source_name == IMPORTED
+                yield Exported(
+                    number=each.id,
+                    item=each.item,
+                    source=each.item.location.get("publication", "")
+                    if imported
+                    else without_secrets(each.source_title),
+                    saved=datetime.fromtimestamp(states[each.id].saved or self._clock(), UTC),
+                    interests=interests[each.id],
+                )

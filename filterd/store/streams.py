@@ -1,0 +1,115 @@
+"""The items that feed apps see: each released pick once, under its likeliest interest, and what is saved."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from filterd.store.database import EACH, Database, fields, listed
+
+NO_INTEREST = 0
+"""Stands for the interest of a saved item that is no pick."""
+
+_RELEASED = "{0}.picked AND NOT {0}.withdrawn AND ({0}.released IS NOT NULL OR {0}.from_backlog)"
+_PICKS = f"""
+SELECT d.item, d.interest, d.probability, coalesce(d.released, d.at) AS entered, 1 AS picked,
+    m.cleared IS NOT NULL AS read, m.saved IS NOT NULL AS starred, m.shown IS NOT NULL AS shown
+FROM decisions d LEFT JOIN states m ON m.item = d.item
+WHERE {_RELEASED.format("d")} AND NOT EXISTS (
+    SELECT 1 FROM decisions o WHERE o.item = d.item AND {_RELEASED.format("o")}
+    AND (o.probability, d.interest) > (d.probability, o.interest)
+)
+"""
+_OTHERS = f"""
+SELECT m.item, coalesce(
+        (SELECT max(interest) FROM verdicts v WHERE v.item = m.item AND v.relevant), {NO_INTEREST}
+    ) AS interest,
+    0 AS probability, m.saved AS entered, 0 AS picked, 1 AS read, 1 AS starred, 1 AS shown
+FROM states m
+WHERE m.saved IS NOT NULL AND NOT EXISTS (SELECT 1 FROM decisions o WHERE o.item = m.item AND {_RELEASED.format("o")})
+"""
+_NOT_MAIL = "NOT EXISTS (SELECT 1 FROM items INDEXED BY items_private WHERE id = e.item AND private)"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stream:
+    """Which entries to list. Every condition that is given must hold."""
+
+    interest: int | None = None
+    read: bool | None = None
+    starred: bool | None = None
+    since: float | None = None
+    until: float | None = None
+    """These two go by when the item entered the stream, so that one that is picked late is not missed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StreamEntry:
+    item: int
+    interest: int
+    probability: float
+    entered: float
+    picked: bool
+    read: bool
+    starred: bool
+    shown: bool
+
+
+class Streams:
+    def __init__(self, db: Database, *, mail: bool) -> None:
+        self._db = db
+        self._visible = "true" if mail else _NOT_MAIL
+
+    def numbers(
+        self, stream: Stream, limit: int = -1, *, after: int | None = None, oldest_first: bool = False
+    ) -> list[int]:
+        """In order of arrival. `after` is the last number of the page before."""
+        conditions = [
+            ("interest = ?", stream.interest),
+            ("read = ?", stream.read),
+            ("starred = ?", stream.starred),
+            ("entered >= ?", stream.since),
+            ("entered < ?", stream.until),
+            ("item > ?" if oldest_first else "item < ?", after),
+        ]
+        given = [(sql, value) for sql, value in conditions if value is not None]
+        where = " AND ".join([*(sql for sql, _ in given), self._visible])
+        # What is saved but was never picked is no news, so it comes only when it is asked for.
+        parts = [_PICKS, _OTHERS] if stream.starred or stream.interest == NO_INTEREST else [_PICKS]
+        return self._db.column(
+            " UNION ALL ".join(f"SELECT item FROM ({part}) e WHERE {where}" for part in parts)
+            + f" ORDER BY item {'' if oldest_first else 'DESC'} LIMIT ?",
+            [*[value for _, value in given] * len(parts), limit],
+        )
+
+    def entries(self, items: Iterable[int]) -> dict[int, StreamEntry]:
+        """Items that are in no stream are left out."""
+        where = f"item IN {EACH} AND {self._visible}"
+        rows = self._db.rows(
+            f"SELECT * FROM ({_PICKS}) e WHERE {where} UNION ALL SELECT * FROM ({_OTHERS}) e WHERE {where}",
+            [listed(items)] * 2,
+        )
+        return {row["item"]: StreamEntry(**fields(row, "picked", "read", "starred", "shown")) for row in rows}
+
+    def unread(self) -> dict[int, tuple[int, float]]:
+        """By interest, how many picks are unread and when the latest entered."""
+        rows = self._db.rows(
+            f"SELECT interest, count(*), max(entered) FROM ({_PICKS}) e WHERE NOT read AND {self._visible} GROUP BY 1"
+        )
+        return {interest: (count, latest) for interest, count, latest in rows}
+
+    def any_without_interest(self) -> bool:
+        return bool(
+            self._db.value(
+                f"SELECT 1 FROM ({_OTHERS}) e WHERE interest = ? AND {self._visible} LIMIT 1", [NO_INTEREST]
+            )
+        )
+
+    def visible(self, items: Iterable[int]) -> list[int]:
+        """Those that are stored, and that the app may know of."""
+        return self._db.column(
+            f"SELECT item FROM (SELECT id AS item FROM items) e WHERE item IN {EACH} AND {self._visible}",
+            [listed(items)],
+        )
+
+    def last_issued(self) -> int:
+        """The highest number that any item has had, pruned ones included."""
+        return int(self._db.value("SELECT seq FROM sqlite_sequence WHERE name = 'items'") or 0)

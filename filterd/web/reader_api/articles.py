@@ -1,0 +1,102 @@
+"""Articles as the API's JSON and Atom. Strict clients fail on a missing field, so each is always there."""
+
+import json
+import time
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from typing import Any
+from xml.sax.saxutils import escape, quoteattr
+
+from filterd.engine.hosting.access import Access
+from filterd.engine.library.syncing import Article
+from filterd.kit import atom
+from filterd.kit.html import sanitise
+from filterd.kit.urls import site_of
+from filterd.web.reader_api.parameters import ITEM, STATE
+
+
+class Articles:
+    """Written piece by piece, since a first sync may not fit in memory."""
+
+    def __init__(self, access: Access, base: str) -> None:
+        self._access = access
+        self._base = base
+
+    def as_json(
+        self, stream: str, articles: Iterable[Article], continuation: int | None = None
+    ) -> Iterator[str]:
+        head = {
+            "direction": "ltr",
+            "id": stream,
+            "title": "filterd",
+            "author": "filterd",
+            "updated": int(time.time()),
+        }
+        yield (
+            json.dumps(head | ({"continuation": str(continuation)} if continuation else {}))[:-1]
+            + ', "items": ['
+        )
+        for place, article in enumerate(articles):
+            yield "," * bool(place) + json.dumps(self._item(article))
+        yield "]}"
+
+    def as_atom(self, stream: str, title: str, articles: Iterable[Article]) -> Iterator[str]:
+        yield (
+            '<?xml version="1.0" encoding="utf-8"?>\n<feed xmlns="http://www.w3.org/2005/Atom">'
+            f"<id>tag:google.com,2005:reader/{escape(stream)}</id><title>{escape(title)}</title>"
+            f"<updated>{_date(time.time())}</updated>\n"
+        )
+        yield from map(_atom_entry, map(self._item, articles))
+        yield "</feed>\n"
+
+    def _item(self, article: Article) -> dict[str, Any]:
+        entry, pick, item = article.entry, article.pick, article.pick.item
+        content = atom.content(pick, self._access.judging_links(pick, self._base))
+        # An app loads images unasked, and those in mail tell the sender that it was read.
+        body = {"direction": "ltr", "content": sanitise(content, images=False) if item.private else content}
+        link = item.url or f"{self._base}/items/{entry.item}"
+        published = int((item.published or pick.picked).timestamp())
+        states = {"reading-list": entry.picked, "read": entry.read, "starred": entry.starred}
+        # The subscription is the interest, so the byline is the one place left to name the source.
+        source = pick.source_title if entry.picked else site_of(item.url)
+        return {
+            "id": f"{ITEM}{entry.item:016x}",
+            "title": item.headline,
+            "author": " · ".join(dict.fromkeys(filter(None, [item.author, source]))),
+            "published": published,
+            "updated": published,
+            "crawlTimeMsec": str(int(entry.entered * 10**3)),
+            "timestampUsec": str(int(entry.entered * 10**6)),
+            "categories": [STATE + name for name, holds in states.items() if holds],
+            "canonical": [{"href": link}],
+            "alternate": [{"href": link, "type": "text/html"}],
+            "summary": body,
+            "content": body,
+            "enclosure": [{"url": each.url, "type": each.type or ""} for each in item.enclosures],
+            "origin": {
+                "streamId": f"feed/{entry.interest}",
+                "title": article.subscription,
+                "htmlUrl": self._base,
+            },
+        }
+
+
+def _atom_entry(item: dict[str, Any]) -> str:
+    states = "".join(
+        f'<category scheme="http://www.google.com/reader/" term="{each}" label="{each.removeprefix(STATE)}"/>'
+        for each in item["categories"]
+    )
+    links = f"<link href={quoteattr(item['canonical'][0]['href'])}/>" + "".join(
+        f'<link rel="enclosure" href={quoteattr(each["url"])} type={quoteattr(each["type"])}/>'
+        for each in item["enclosure"]
+    )
+    return (
+        f"<entry><id>{item['id']}</id><title>{escape(item['title'])}</title>{states}{links}"
+        f"<published>{_date(item['published'])}</published><updated>{_date(item['updated'])}</updated>"
+        f"<author><name>{escape(item['author'])}</name></author>"
+        f'<content type="html">{escape(item["content"]["content"])}</content></entry>\n'
+    )
+
+
+def _date(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")

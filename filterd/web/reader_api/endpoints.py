@@ -1,0 +1,205 @@
+"""The endpoints behind the login."""
+
+from dataclasses import replace
+from typing import Any
+
+from flask import Blueprint, Response, abort, g, request
+
+from filterd.api import FilterdError, UsageError
+from filterd.engine.library.syncing import NO_INTEREST, Syncing
+from filterd.kit.urls import without_secrets
+from filterd.web.common import library
+from filterd.web.reader_api import parameters
+from filterd.web.reader_api.articles import Articles
+from filterd.web.reader_api.parameters import MOST_ITEMS, STATE
+
+views = Blueprint("endpoints", __name__, url_prefix="/reader")
+
+Json = dict[str, Any]
+_READING_LIST = f"{STATE}reading-list"
+_ARTICLES_BY_DEFAULT = 1000
+
+
+@views.route("/api/0/token", methods=["GET", "POST"])
+def write_token() -> Response:
+    return _plain(library().apps.token(g.login))
+
+
+@views.get("/api/0/user-info")
+def user_info() -> Json:
+    number, name = str(g.login.id), g.login.name
+    return {"userId": number, "userName": name, "userProfileId": number, "userEmail": name}
+
+
+@views.get("/api/0/tag/list")
+def tags() -> Json:
+    return {"tags": [{"id": f"{STATE}starred"}]}
+
+
+@views.get("/api/0/subscription/list")
+def subscriptions() -> Json:
+    base = _base()
+    return {
+        "subscriptions": [
+            {
+                "id": f"feed/{number}",
+                "title": title,
+                "categories": [],
+                "url": f"{base}/reader/atom/feed/{number}",
+                "htmlUrl": base,
+                "iconUrl": "",
+            }
+            for number, title in _syncing().subscriptions().items()
+        ]
+    }
+
+
+@views.get("/api/0/unread-count")
+def unread_counts() -> Json:
+    unread = _syncing().unread()
+    streams = {f"feed/{number}": unread.get(number, (0, 0.0)) for number in _syncing().subscriptions()}
+    counts, times = zip((0, 0.0), *unread.values(), strict=True)
+    streams[_READING_LIST] = sum(counts), max(times)
+    return {
+        "max": sum(counts),
+        "unreadcounts": [
+            {"id": stream, "count": count, "newestItemTimestampUsec": str(int(latest * 10**6))}
+            for stream, (count, latest) in streams.items()
+        ],
+    }
+
+
+@views.get("/api/0/stream/items/ids")
+def item_ids() -> Json:
+    numbers, continuation = _page(request.values.get("s") or _READING_LIST, MOST_ITEMS)
+    more = {"continuation": str(continuation)} if continuation else {}
+    return {"itemRefs": [{"id": str(number)} for number in numbers], **more}
+
+
+@views.route("/api/0/stream/items/contents", methods=["GET", "POST"])
+def item_contents() -> Response:
+    articles = _syncing().articles(parameters.item_numbers())
+    return Response(_articles().as_json(_READING_LIST, articles), mimetype="application/json")
+
+
+@views.get("/api/0/stream/contents")
+@views.get("/api/0/stream/contents/")
+@views.get("/api/0/stream/contents/<path:stream>")
+def stream_contents(stream: str = "") -> Response:
+    stream = stream or request.values.get("s") or _READING_LIST
+    numbers, continuation = _page(stream, _ARTICLES_BY_DEFAULT)
+    articles = _syncing().articles(numbers)
+    return Response(_articles().as_json(stream, articles, continuation), mimetype="application/json")
+
+
+@views.get("/atom/<path:stream>")
+def stream_atom(stream: str) -> Response:
+    """For newsboat before 2.24."""
+    articles = _syncing().articles(_page(stream, _ARTICLES_BY_DEFAULT)[0])
+    titles = {f"feed/{number}": title for number, title in _syncing().subscriptions().items()}
+    return Response(
+        _articles().as_atom(stream, titles.get(stream, "filterd"), articles), mimetype="application/atom+xml"
+    )
+
+
+@views.post("/api/0/edit-tag")
+def edit_tags() -> Response:
+    if not (numbers := parameters.item_numbers()):
+        raise UsageError("Name the items with the parameter i.")
+    added, removed = parameters.states("a"), parameters.states("r")
+    _syncing().edit(
+        numbers,
+        read=_either(
+            "read" in added or "kept-unread" in removed, "read" in removed or "kept-unread" in added
+        ),
+        starred=_either("starred" in added, "starred" in removed),
+    )
+    return _plain("OK")
+
+
+@views.post("/api/0/mark-all-as-read")
+def mark_all_as_read() -> Response:
+    stream, last = parameters.stream(request.values.get("s", "")), parameters.span("ts")
+    _syncing().clear(replace(stream, until=last[1]) if last and stream.until is None else stream)
+    return _plain("OK")
+
+
+@views.post("/api/0/subscription/quickadd")
+def quick_add() -> Json:
+    address = request.values.get("quickadd", "")
+    try:
+        title = _subscribe(address)
+    except FilterdError as error:
+        return {"numResults": 0, "query": address, "error": without_secrets(str(error))}
+    # Apps report a failure unless they find this stream in the list. The feed's picks will come under the interests.
+    first = next(iter(_syncing().subscriptions()), NO_INTEREST)
+    return {"numResults": 1, "query": address, "streamId": f"feed/{first}", "streamName": title}
+
+
+@views.post("/api/0/subscription/edit")
+def edit_subscription() -> Response:
+    match request.values.get("ac"):
+        case "subscribe":
+            for address in request.values.getlist("s") or [""]:
+                try:
+                    _subscribe(address)
+                except FilterdError as error:
+                    abort(400, without_secrets(str(error)))
+        case "edit":
+            # Apps send a new feed's name and folder this way, which must not rename an interest.
+            pass
+        case "unsubscribe":
+            raise UsageError(
+                "This is an interest, with all that it has learned. Remove it on filterd's page."
+            )
+        case _:
+            raise UsageError("The parameter ac is subscribe, unsubscribe or edit.")
+    return _plain("OK")
+
+
+@views.post("/api/0/rename-tag")
+@views.post("/api/0/disable-tag")
+def edit_folder() -> Response:
+    """There are none, and unknown tags are ignored."""
+    return _plain("OK")
+
+
+def _page(stream: str, default_size: int) -> tuple[list[int], int | None]:
+    """The items, and where the next page continues if there is one."""
+    size = min(parameters.number("n") or default_size, MOST_ITEMS)
+    numbers = _syncing().numbers(
+        parameters.filtered(parameters.stream(stream)),
+        size + 1,
+        after=parameters.number("c") or None,
+        oldest_first=request.values.get("r") == "o",
+    )
+    return numbers[:size], numbers[size - 1] if len(numbers) > size else None
+
+
+def _either(on: bool, off: bool) -> bool | None:
+    if on and off:
+        raise UsageError("One request cannot both set and clear a state.")
+    return on if on or off else None
+
+
+def _subscribe(address: str) -> str:
+    added = library().feeds.add(address.strip().removeprefix("feed/"), files=False)
+    return added.title or without_secrets(added.url)
+
+
+def _syncing() -> Syncing:
+    syncing: Syncing = g.syncing
+    return syncing
+
+
+def _articles() -> Articles:
+    return Articles(library().access, _base())
+
+
+def _base() -> str:
+    """Without a public address, the one by which the app came serves for links."""
+    return library().access.public_url or request.host_url.rstrip("/")
+
+
+def _plain(text: str) -> Response:
+    return Response(text, mimetype="text/plain")
