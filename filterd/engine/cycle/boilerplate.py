@@ -1,0 +1,84 @@
+"""Takes what a source keeps repeating out of the text that is learned from and previewed."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+from filterd.api import Item
+from filterd.model import topical
+from filterd.store.store import Store
+from filterd.text.analysis import Analyser
+from filterd.text.boilerplate import WINDOW, Passages, Repeats
+
+# Counting an item again outdates every profile, which a greeting is not worth.
+_WORTH_COUNTING_AGAIN = 30
+
+
+@dataclass
+class _Voice:
+    repeats: Repeats
+    added: dict[str, Collection[int]] = field(default_factory=dict)
+    """The passages of the new items, by `Item.id`."""
+    earlier: list[int] = field(default_factory=list)
+    """Stored items that hold a passage which has only now turned out to be boilerplate."""
+
+
+class Boilerplate:
+    """Serves for one batch of one source: `strip` it, store it, then `remember` in the same transaction."""
+
+    def __init__(self, store: Store, source: int) -> None:
+        self._store = store
+        self._source = source
+        self._voices: dict[str, _Voice] = {}
+
+    def strip(self, items: Sequence[Item]) -> list[Item]:
+        by_voice: dict[str, dict[str, Passages]] = defaultdict(dict)
+        for item in items:
+            by_voice[_voice(item)][item.id] = _passages(item)
+        for name, passages in by_voice.items():
+            self._voices[name] = self._learn(name, passages)
+        return [
+            _stripped(item, by_voice[_voice(item)][item.id], self._voices[_voice(item)].repeats) for item in items
+        ]
+
+    def remember(self, analyser: Analyser) -> None:
+        store, fresh = self._store, {}
+        numbers = store.items.seen(self._source, [key for each in self._voices.values() for key in each.added])
+        for name, voice in self._voices.items():
+            if added := {numbers[key]: keys for key, keys in voice.added.items()}:
+                store.passages.add(self._source, name, added, WINDOW)
+            for number, stored in store.items.many(voice.earlier).items() if voice.earlier else ():
+                item = _stripped(stored.item, _passages(stored.item), voice.repeats)
+                if len(item.boilerplate) - len(stored.item.boilerplate) >= _WORTH_COUNTING_AGAIN:
+                    store.items.set_topic(number, item)
+                    fresh[number] = analyser.count(topical(item))
+        if fresh:
+            store.counts.replace(fresh, analyser.version)
+
+    def _learn(self, name: str, passages: dict[str, Passages]) -> _Voice:
+        recent = self._store.passages.of(self._source, name)
+        voice = _Voice(Repeats(recent.values()))
+        keys = {key for each in passages.values() for key in each.keys}
+        known = voice.repeats.established(keys)
+        for key, each in passages.items():
+            if each.are_mostly_new(voice.repeats):
+                voice.repeats.add(each.keys)
+                voice.added[key] = each.keys
+        if learned := voice.repeats.established(keys) - known:
+            voice.earlier = [number for number, its_keys in recent.items() if not learned.isdisjoint(its_keys)]
+        return voice
+
+
+def _voice(item: Item) -> str:
+    return next(iter(item.facets.get("list") or item.facets.get("sender") or ()), "")
+
+
+def _passages(item: Item) -> Passages:
+    return Passages(item.title, item.topic_text or item.text)
+
+
+def _stripped(item: Item, passages: Passages, repeats: Repeats) -> Item:
+    own, boilerplate = passages.split(repeats)
+    if not boilerplate:
+        return item
+    return replace(item, topic_text=own, boilerplate=f"{item.boilerplate}\n{boilerplate}".strip())
