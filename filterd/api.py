@@ -126,6 +126,8 @@ class Item:
     enclosures: Sequence[Enclosure] = ()
     image: str | None = None
     """The address of the picture that leads it. `html` may show the same one."""
+    boilerplate: str = ""
+    """Set by the host: what it took out of `topic_text` because the source keeps repeating it."""
 
     @property
     def headline(self) -> str:

@@ -17,10 +17,12 @@ EXAMPLE = "example"
 """The origin of the judgments that `--like` and `--from-folder` make."""
 
 Clock = Callable[[], float]
+EXAMPLE_FILES = "(examples)"
+"""The source of the files that were given with `--like`."""
 IMPORTED = "(imported)"
 """The source of the saved items that came from other programs."""
 
-RuleField = Literal["sender", "list", "author", "site", "phrase"]
+RuleField = Literal["sender", "list", "author", "site", "tag", "phrase"]
 DeliveryState = Literal[
     "pending", "done", "obsolete", "parked", "reverting", "reverted", "retracting", "retracted"
 ]

@@ -67,7 +67,7 @@ def show_entries(entries: Sequence[Entry]) -> None:
     def title(entry: Entry) -> str:
         verdict = {True: "relevant", False: "irrelevant", None: "done" if entry.done else ""}[entry.relevant]
         notes = [verdict, f"+{entry.duplicates} like it" if entry.duplicates else ""]
-        return "".join(f"[{note}] " for note in notes if note) + (entry.title or "(untitled)")
+        return "".join(f"[{note}] " for note in notes if note) + entry.title
 
     output.table(
         ["ID", "Match", "Interest", "Title"],

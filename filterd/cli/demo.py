@@ -116,7 +116,7 @@ def _judge(filterd: Filterd) -> None:
     output.heading("\n4. See what changed")
     moved = sorted(before, key=lambda number: -abs(after[number] - before[number]))[:6]
     rows = [
-        (number, f"{before[number]:.0%}", f"{after[number]:.0%}", filterd.reading.item(number).item.title)
+        (number, f"{before[number]:.0%}", f"{after[number]:.0%}", filterd.reading.item(number).item.headline)
         for number in moved
     ]
     output.table(["ID", "Before", "After", "Title"], rows)

@@ -26,7 +26,7 @@ def mark(
 ) -> None:
     """Judge items, by default for the interest that picked them. The profile learns at once."""
     for each in library(context).judging.mark(numbers, verdict is Relevance.relevant, interest):
-        output.say(f"{each.item.id} is {verdict} to {each.interest.name}: {each.item.item.title}")
+        output.say(f"{each.item.id} is {verdict} to {each.interest.name}: {each.item.item.headline}")
         if each.also_picked_by:
             output.say(
                 f"  That was its likeliest interest. For {', '.join(each.also_picked_by)}, use --interest."
@@ -87,7 +87,8 @@ def teach(
     )
     if as_json or not output.interactive():
         rows = [
-            (each.item.id, each.probability, each.interest.name, each.item.item.title) for each in questions
+            (each.item.id, each.probability, each.interest.name, each.item.item.headline)
+            for each in questions
         ]
         if as_json:
             output.print_json_array(

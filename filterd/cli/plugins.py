@@ -114,7 +114,7 @@ def try_source(
         )
         return
     for item in items:
-        output.heading(item.title or "(untitled)")
+        output.heading(item.headline)
         output.say(
             "  "
             + " · ".join(map(str, filter(None, [f"id {item.id}", item.author, item.published, item.url])))

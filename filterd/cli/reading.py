@@ -12,6 +12,7 @@ from filterd.api import FilterdError
 from filterd.cli import output
 from filterd.cli.common import AnyInterest, AsJson, InterestOption, ItemId, library, show_entries
 from filterd.cli.filters import FromSource, InState, Query, Since, Until, search_of
+from filterd.kit import media
 from filterd.kit.urls import without_secrets
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ def items(
     if as_json:
         output.print_json_array(map(item_json, found))
     elif rows := [
-        (each.id, _date(each), without_secrets(each.source_title)[:24], each.item.title) for each in found
+        (each.id, _date(each), without_secrets(each.source_title)[:24], each.item.headline) for each in found
     ]:
         output.table(["ID", "Date", "Source", "Title"], rows)
     else:
@@ -101,12 +102,14 @@ def show(context: typer.Context, number: ItemId, as_json: AsJson = False) -> Non
 
 
 def show_heading(stored: Stored) -> None:
-    output.heading(stored.item.title or "(untitled)")
+    output.heading(stored.item.headline)
     output.say(
         " · ".join(filter(None, [without_secrets(stored.source_title), stored.item.author, _date(stored)]))
     )
     if stored.item.url:
         output.say(stored.item.url)
+    for line in media.as_lines(stored.item):
+        output.say(line)
 
 
 def open_item(context: typer.Context, number: ItemId) -> None:
@@ -175,12 +178,14 @@ def item_json(stored: Stored) -> dict[str, Any]:
     return {
         "id": stored.id,
         "title": item.title,
+        "headline": item.headline,
         "text": item.text,
         "url": item.url,
         "source": without_secrets(stored.source_name),
         "published": output.iso(item.published.timestamp() if item.published else None),
         "author": item.author,
         "facets": item.facets,
+        **media.as_json(item),
         "backlog": item.backlog,
         "story": stored.story,
     }

@@ -69,4 +69,4 @@ def run(
 
 
 def _show_preview(sink: Endpoint, pick: Pick, action: str) -> None:
-    output.say(f"{sink.name} would {action}: {pick.item.title} ({pick.interest}, {pick.probability:.0%})")
+    output.say(f"{sink.name} would {action}: {pick.item.headline} ({pick.interest}, {pick.probability:.0%})")

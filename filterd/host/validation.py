@@ -2,8 +2,10 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
+from functools import reduce
+from operator import getitem
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, cast, get_args
 
 from pydantic import BaseModel, ValidationError
 
@@ -44,6 +46,19 @@ def validate(
                 reason = finding["msg"].removeprefix("Value error, ").rstrip(".")
                 sentences.append(f"{key}: {reason}." if key else f"{reason}.")
         raise UsageError(" ".join(sentences)) from None
+
+
+def without_unknown_keys(model: type[BaseModel], values: dict[str, Any], unknown: set[str]) -> dict[str, Any]:
+    """Removes them from `values`, at any depth, and adds their names to `unknown`."""
+    try:
+        model.model_validate(values)
+    except ValidationError as error:
+        for finding in error.errors():
+            if finding["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+                *parents, key = finding["loc"]
+                reduce(getitem, parents, cast(Any, values)).pop(key)
+                unknown.add(str(key))
+    return values
 
 
 def _keys(model: type[BaseModel], path: list[str]) -> list[str]:

@@ -9,13 +9,15 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from filterd.api import FilterdError
+from filterd.api import FilterdError, Item
 from filterd.store import migrations
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
 EACH = "(SELECT value FROM json_each(?))"
 """Stands for a list in `IN`, whatever its length. Pass it through `listed`."""
+HEADLINE = "coalesce(nullif(i.title, ''), (SELECT first_words(coalesce(topic_text, text)) FROM bodies WHERE item = i.id))"
+"""`Item.headline`, for a query that calls the items `i`."""
 
 
 def listed(values: Iterable[Any]) -> str:
@@ -64,6 +66,7 @@ class Database:
                 path, timeout=30, isolation_level=None, check_same_thread=False
             )
             self._connection.row_factory = sqlite3.Row
+            self._connection.create_function("first_words", 1, lambda text: Item(id="", text=text).headline)
             try:
                 self._prepare()
             except BaseException:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from filterd.model import Decision, Entry
-from filterd.store.database import EACH, Database, fields, listed
+from filterd.store.database import EACH, HEADLINE, Database, fields, listed
 
 _VERDICT = (
     "(SELECT relevant FROM verdicts v WHERE v.interest = d.interest AND v.story = coalesce(i.story, i.id))"
@@ -16,7 +16,7 @@ _DONE = f"EXISTS ({_CLEARED} AND NOT m.cleared_by_judgment)"
 _UNDECIDED = f"NOT EXISTS ({_CLEARED}) AND {_VERDICT} IS NULL"
 _OPEN = f"NOT d.withdrawn AND {_UNDECIDED}"
 
-_ENTRY = f"""i.id, i.title, i.url, n.name AS interest, d.current AS probability, i.published,
+_ENTRY = f"""i.id, {HEADLINE} AS title, i.url, n.name AS interest, d.current AS probability, i.published,
     coalesce(e.title, e.name) AS source, d.at AS picked, d.rule, {_VERDICT} AS relevant, {_DONE} AS done,
     d.picked AND d.released IS NULL AND NOT d.from_backlog AS waiting,
     (SELECT count(*) FROM items WHERE story = coalesce(i.story, i.id)) AS duplicates"""

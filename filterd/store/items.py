@@ -5,15 +5,17 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
-from filterd.api import Item
-from filterd.model import IMPORTED, Stored
+from filterd.api import Enclosure, Item
+from filterd.model import EXAMPLE_FILES, IMPORTED, Stored
 from filterd.store.database import EACH, Database, listed
 
 _SELECT = """
-SELECT i.*, b.text, b.topic_text, b.html, e.name AS source_name, coalesce(e.title, e.name) AS source_title
+SELECT i.*, b.text, b.topic_text, b.html, b.boilerplate, b.enclosures, b.image,
+    e.name AS source_name, coalesce(e.title, e.name) AS source_title
 FROM items i JOIN bodies b ON b.item = i.id JOIN endpoints e ON e.id = i.source
 """
 _STORY_CANDIDATES = 8
@@ -37,7 +39,12 @@ class Items:
                 *(_size(item, html), story),
             ],
         )
-        self._db.run("INSERT INTO bodies VALUES (?, ?, ?, ?)", [number, item.text, item.topic_text, html])
+        enclosures = json.dumps([asdict(each) for each in item.enclosures]) if item.enclosures else None
+        self._db.run(
+            "INSERT INTO bodies (item, text, topic_text, html, boilerplate, enclosures, image) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?)",
+            [number, item.text, item.topic_text, html, item.boilerplate, enclosures, item.image],
+        )
         self._db.run("INSERT OR REPLACE INTO seen VALUES (?, ?, ?)", [source, _hash(item.id), number])
         return number
 
@@ -88,6 +95,12 @@ class Items:
             [listed(numbers)],
         )
 
+    def set_topic(self, number: int, item: Item) -> None:
+        self._db.run(
+            "UPDATE bodies SET topic_text = ?, boilerplate = ? WHERE item = ?",
+            [item.topic_text, item.boilerplate, number],
+        )
+
     def relocate(self, number: int, location: Mapping[str, Any]) -> None:
         self._db.run("UPDATE items SET location = ? WHERE id = ?", [json.dumps(location), number])
 
@@ -127,11 +140,11 @@ class Items:
         return int(self._db.value("SELECT count(*) FROM items"))
 
     def newest(self, limit: int, *, after: int = 0, backlog_only: bool = False) -> list[tuple[int, int]]:
-        """Numbers and sources, without duplicates or imported stars, which are no news."""
+        """Numbers and sources, without duplicates, imported stars or example files, which are no news."""
         rows = self._db.rows(
             "SELECT id, source FROM items WHERE id > ? AND backlog >= ? AND story IS NULL "
-            "AND source NOT IN (SELECT id FROM endpoints WHERE name = ?) ORDER BY id DESC LIMIT ?",
-            [after, backlog_only, IMPORTED, limit],
+            "AND source NOT IN (SELECT id FROM endpoints WHERE name IN (?, ?)) ORDER BY id DESC LIMIT ?",
+            [after, backlog_only, IMPORTED, EXAMPLE_FILES, limit],
         )
         return [(number, source) for number, source in rows]
 
@@ -162,7 +175,12 @@ def _size(item: Item, html: bytes | None) -> int:
     """The term counts and the search index grow with the text, the counts only up to what is analysed."""
     text = len(item.text.encode())
     return int(
-        _ROW_BYTES + 1.5 * text + min(0.9 * text, 6000) + len(item.topic_text or "") + len(html or b"")
+        _ROW_BYTES
+        + 1.5 * text
+        + min(0.9 * text, 6000)
+        + len(item.topic_text or "")
+        + len(item.boilerplate)
+        + len(html or b"")
     )
 
 
@@ -184,6 +202,11 @@ def _stored(row: sqlite3.Row) -> Stored:
         private=bool(row["private"]),
         backlog=bool(row["backlog"]),
         location=json.loads(row["location"]),
+        enclosures=tuple(Enclosure(**each) for each in json.loads(row["enclosures"]))
+        if row["enclosures"]
+        else (),
+        image=row["image"],
+        boilerplate=row["boilerplate"],
     )
     return Stored(
         id=row["id"],

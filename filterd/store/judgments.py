@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from filterd.model import Judgment
-from filterd.store.database import EACH, Database, fields, listed
+from filterd.store.database import EACH, HEADLINE, Database, fields, listed
 from filterd.store.states import ReadingStates
 
 
@@ -76,7 +76,7 @@ class Judgments:
 
     def in_force(self, interest: int | None = None) -> list[Judgment]:
         rows = self._db.rows(
-            "SELECT v.item, i.title, i.url, n.name AS interest, v.relevant, v.origin, v.at "
+            f"SELECT v.item, {HEADLINE} AS title, i.url, n.name AS interest, v.relevant, v.origin, v.at "
             "FROM verdicts v JOIN items i ON i.id = v.item JOIN interests n ON n.id = v.interest "
             "WHERE ?1 IS NULL OR n.id = ?1 ORDER BY v.id",
             [interest],

@@ -251,6 +251,17 @@ CREATE TABLE app_logins (
     used REAL
 );
 CREATE INDEX items_private ON items (id) WHERE private;
+
+ALTER TABLE bodies ADD COLUMN boilerplate TEXT NOT NULL DEFAULT '';
+ALTER TABLE bodies ADD COLUMN enclosures TEXT;
+ALTER TABLE bodies ADD COLUMN image TEXT;
+CREATE TABLE passages (
+    item INTEGER PRIMARY KEY REFERENCES items ON DELETE CASCADE,
+    source INTEGER NOT NULL,
+    voice TEXT NOT NULL,
+    keys BLOB NOT NULL
+);
+CREATE INDEX passages_by_voice ON passages (source, voice);
 """
 
 STEPS = [_FIRST, _SECOND]

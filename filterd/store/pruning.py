@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from filterd.model import EXAMPLE_FILES
 from filterd.store.database import EACH, Database, listed
 from filterd.store.statistics import TermCounts
 
@@ -56,6 +57,16 @@ class Pruning:
             )
             self._db.run(f"DELETE FROM items WHERE id IN {EACH}", [listed(unjudged)])
         return len(unjudged)
+
+    def drop_unused_example_files(self) -> None:
+        unused = self._db.column(
+            "SELECT i.id FROM items i JOIN endpoints e ON e.id = i.source WHERE e.kind = 'source' AND e.name = ? "
+            "AND NOT EXISTS (SELECT 1 FROM judgments WHERE item = i.id)",
+            [EXAMPLE_FILES],
+        )
+        if unused:
+            self._db.run(f"DELETE FROM states WHERE item IN {EACH}", [listed(unused)])
+            self.delete(unused)
 
     def compact_search(self, should_stop: Callable[[], bool]) -> None:
         """Deleting only adds to the index, until its segments are merged. In steps, so that writers get a turn."""

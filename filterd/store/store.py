@@ -14,6 +14,7 @@ from filterd.store.judgments import Judgments
 from filterd.store.logins import AppLogins
 from filterd.store.meanings import Meanings
 from filterd.store.notices import Notices
+from filterd.store.passages import RecentPassages
 from filterd.store.search import ItemSearch
 from filterd.store.states import ReadingStates
 
@@ -30,6 +31,7 @@ class Store(Database):
         self.endpoints = Endpoints(self)
         self.notices = Notices(self)
         self.items = Items(self)
+        self.passages = RecentPassages(self)
         self.meanings = Meanings(self)
         self.search = ItemSearch(self, self.items)
         self.interests = Interests(self)

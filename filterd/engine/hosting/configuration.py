@@ -53,6 +53,13 @@ class Configuration:
             )
         return plugin, config
 
+    def source_options(self, type_name: str) -> set[str]:
+        """The keys that a source of this type takes."""
+        return {
+            *SourceSection.model_fields,
+            *config_model(self._plugins.load("source", type_name)).model_fields,
+        }
+
     def check(self) -> dict[str, str]:
         """Raises UsageError for a wrong config. Returns the errors of plugins that are merely broken."""
         broken = {}

@@ -12,8 +12,9 @@ from filterd.engine.cycle.ingest import Ingest
 from filterd.engine.hosting.cleaning import clean
 from filterd.engine.hosting.instances import Borrow
 from filterd.kit import mail
+from filterd.kit.formats import refuse_other_than
 from filterd.kit.urls import is_web
-from filterd.model import Clock, Endpoint
+from filterd.model import EXAMPLE_FILES, Clock, Endpoint
 from filterd.store.store import Store
 
 MOST_FOLDER_EXAMPLES = 300
@@ -62,13 +63,17 @@ class Examples:
             raise UsageError(
                 f"{path} is neither an item's ID nor a readable file: {error.strerror}."
             ) from None
+        try:
+            refuse_other_than("example", data)
+        except UsageError as error:
+            raise UsageError(f"{path} cannot be an example. {error}") from None
         if len(data) > _MAX_FILE:
             raise UsageError(f"{path} is larger than {_MAX_FILE // 1_000_000} MB. Give an excerpt.")
         item = clean(_read(path, data), self._clock())
         if not item.text:
             raise UsageError(f"{path} holds no text.")
         with self._store.transaction():
-            files = self._store.endpoints.ensure("source", "(examples)", "file")
+            files = self._store.endpoints.ensure("source", EXAMPLE_FILES, "file")
             self._store.endpoints.update(files.id, active=False)
         return self._add(files, [item])[0]
 

@@ -198,6 +198,9 @@ class Feeds:
 
         return adopt
 
+    def option_names(self) -> set[str]:
+        return self._configuration.source_options("feed")
+
     def export_opml(self) -> str:
         from filterd.engine.library.opml import Subscription, write_opml
 

@@ -106,7 +106,7 @@ class Filing:
                     steps.append(
                         Step(
                             id=item,
-                            title=pick.item.title,
+                            title=pick.item.headline,
                             interest=pick.interest,
                             probability=probability,
                             action=action,
@@ -154,7 +154,7 @@ class Filing:
         return Move(
             id=delivery.item,
             delivery=delivery.id,
-            title=self._catalog.item(delivery.item).item.title,
+            title=self._catalog.item(delivery.item).item.headline,
             action=delivery.journal["action"],
             origin=delivery.journal.get("from", ""),
             target=delivery.journal.get("to", ""),

@@ -49,10 +49,12 @@ class Importer:
         self._backlog = backlog
         self._profiles = profiles
         self._adopt = feeds.adopter()
+        self._feed_options = feeds.option_names()
         self._imported = Imported()
+        self._unknown: set[str] = set()
 
     def run(self, lines: Iterable[bytes]) -> Imported:
-        if not (records := list(read_records(lines))):
+        if not (records := list(read_records(lines, self._unknown))):
             raise UsageError("The file is empty. Give one from `filterd export`.")
         with self._home.alone():
             with self._store.transaction():
@@ -70,12 +72,17 @@ class Importer:
                         raise refusal(number, error) from None
             self._backlog.welcome(pick=False)
             self._profiles.refresh(self._store.interests.all())
+        if self._unknown:
+            keys = ", ".join(key[:40] for key in sorted(self._unknown)[:10])
+            self._note(f"This filterd does not know these keys, and left them out: {keys}.")
         return self._imported
 
     def _feed(self, record: FeedRecord) -> None:
         # A file may come from anyone, so it cannot have a command run or a file sent to a server.
         secret = [name for name in record.options if name.endswith(("_command", "_file", "_credential"))]
-        options = {name: value for name, value in record.options.items() if name not in secret}
+        self._unknown |= record.options.keys() - self._feed_options
+        kept = self._feed_options.difference(secret)
+        options = {name: value for name, value in record.options.items() if name in kept}
         if secret:
             options.pop("user", None)
         if self._adopt(record.url, options, record.title, record.folder):
@@ -100,7 +107,7 @@ class Importer:
         given = record.model_dump(
             exclude={"type", "source", "sample", "judgments", "picks", "opened", "cleared", "saved"}
         )
-        item = clean(Item(**given, backlog=True), self._clock())
+        item = clean(Item(**given | {"enclosures": record.enclosures}, backlog=True), self._clock())
         if record.judgments or record.saved:
             store.items.readmit(source.id, [item.id])
         is_new = self._ingest.add(source, [item], counted=record.sample)

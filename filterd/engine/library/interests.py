@@ -167,10 +167,11 @@ class Interests:
         return len(verdicts)
 
     def remove(self, name: str) -> None:
-        """What its judgments saved stays saved."""
+        """What its judgments saved stays saved, but for its example files, which go with it."""
         with self._store.transaction():
             self._keep_saved(interest := self.get(name))
             self._store.interests.remove(interest.id)
+            self._store.pruning.drop_unused_example_files()
 
     def preview(
         self, description: str, options: Mapping[str, Any], name: str | None = None, limit: int = 10

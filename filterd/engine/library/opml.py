@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from xml.etree import ElementTree
 
 import listparser
-from feedparser.encodings import convert_to_utf8
 
 from filterd.api import UsageError
+from filterd.kit.charsets import decode_xml
+from filterd.kit.formats import refuse_other_than
 
 MAX_OPML = 20_000_000
 _ADDRESS = re.compile(r"""\bxmlUrl\s*=\s*(?:"([^"]*)"|'([^']*)')""", re.IGNORECASE)
@@ -26,11 +27,11 @@ def read_opml(data: bytes) -> list[Subscription]:
     """One subscription for every entry, repeated and damaged ones included."""
     if len(data) > MAX_OPML:
         raise UsageError(f"An OPML file has at most {MAX_OPML // 10**6} MB.")
-    utf8 = convert_to_utf8({}, data.lstrip(), {})
-    text = re.sub(r"<!--.*?-->", "", utf8.decode(), flags=re.DOTALL)
+    text = re.sub(r"<!--.*?(?:-->|\Z)|<\?xml[^<>]*+>", "", decode_xml(data), flags=re.DOTALL)
     if not re.search(r"<(opml|outline)\b", text, re.IGNORECASE):
+        refuse_other_than("opml", data)
         raise UsageError("This is not an OPML file. Export one from your feed reader.")
-    parsed = {feed["url"]: feed for feed in listparser.parse(utf8)["feeds"]}
+    parsed = {feed["url"]: feed for feed in listparser.parse(text.strip().encode())["feeds"]}
     # The parser merges repeats and loses entries with stray quotes, so the addresses are counted here.
     mentioned = [_unescape(double or single).strip() for double, single in _ADDRESS.findall(text)]
     subscriptions = []

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, Literal
 
 from pydantic import AwareDatetime, Field
 
-from filterd.api import Config, UsageError
-from filterd.host.validation import suggest, validate
+from filterd.api import Config, Enclosure, UsageError
+from filterd.host.validation import suggest, validate, without_unknown_keys
+from filterd.kit.formats import refuse_other_than
 from filterd.model import InterestOptions
 
 VERSION = 1
@@ -60,6 +62,9 @@ class ItemRecord(Config):
     published: AwareDatetime | None = None
     facets: dict[str, list[str]] = Field(default_factory=dict)
     private: bool = False
+    boilerplate: str = ""
+    enclosures: tuple[Enclosure, ...] = ()
+    image: str | None = None
     sample: bool = False
     """It was drawn at random, and so may stand for the stream in the statistics."""
     opened: AwareDatetime | None = None
@@ -78,13 +83,16 @@ _TYPES: dict[str, type[Line]] = {
 }
 
 
-def read_records(lines: Iterable[bytes]) -> Iterator[tuple[int, Line]]:
-    """Each with its line number."""
-    for number, line in enumerate(lines, 1):
+def read_records(lines: Iterable[bytes], unknown: set[str] | None = None) -> Iterator[tuple[int, Line]]:
+    """Each with its line number. Keys that a later filterd may have added are left out, and noted in `unknown`."""
+    rest = iter(lines)
+    for number, line in enumerate(rest, 1):
         if line.strip():
             try:
-                yield number, _record(line)
+                yield number, _record(line, set() if unknown is None else unknown)
             except UsageError as error:
+                if number == 1:
+                    refuse_other_than("export", line + b"".join(islice(rest, 200)))
                 raise refusal(number, error) from None
 
 
@@ -92,14 +100,15 @@ def refusal(number: int, error: Exception) -> UsageError:
     return UsageError(f"Line {number}: {error} Nothing was imported.")
 
 
-def _record(line: bytes) -> Line:
+def _record(line: bytes, unknown: set[str]) -> Line:
     try:
         values = json.loads(line.decode("utf-8-sig"))
     except (ValueError, RecursionError):
         raise UsageError("This is not JSON in UTF-8. Give a whole file from `filterd export`.") from None
     if not isinstance(values, dict) or str(values.get("type")) not in _TYPES:
         raise UsageError(f'Each line is an object with a "type". {suggest("", _TYPES)}')
-    record = validate(_TYPES[values["type"]], values)
+    model = _TYPES[values["type"]]
+    record = validate(model, without_unknown_keys(model, values, unknown))
     if isinstance(record, Header) and record.version > VERSION:
         raise UsageError("A newer filterd wrote this file. Upgrade filterd to import it.")
     return record

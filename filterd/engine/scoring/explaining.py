@@ -158,7 +158,7 @@ class Explainer:
         cosines = similarities(self._profiles.weigh(list(counts.values())), row).tolist() if counts else []
         items = self._store.items.many(counts)
         return [
-            Neighbour(number, items[number].item.title, verdicts[number].relevant, cosine)
+            Neighbour(number, items[number].item.headline, verdicts[number].relevant, cosine)
             for cosine, number in sorted(zip(cosines, counts, strict=True), reverse=True)[:_NEAREST]
             if cosine > 0
         ]

@@ -32,9 +32,15 @@ def ruling(rules: Sequence[Rule], item: Item) -> Rule | None:
 def _matches(rule: Rule, item: Item) -> bool:
     wanted = _folded(rule.value)
     if rule.field == "phrase":
-        return _contains(f"{item.title} \0 {item.topic_text or item.text}", wanted)
+        # Boilerplate counts, or a rule would stop matching a notice once that had come three times.
+        words = f"{item.title} \0 {item.topic_text or item.text} \0 {item.boilerplate}"
+        return _contains(words, wanted)
     if rule.field == "author":
         return _contains(item.author or "", wanted)
+    if rule.field == "tag":
+        return wanted.removeprefix("#") in (
+            _folded(tag).removeprefix("#") for tag in item.facets.get("tag", ())
+        )
     # A domain stands for everything under it; a list also goes by its first label.
     domain = wanted.removeprefix("@")
     return any(

@@ -1,6 +1,5 @@
 """RSS and Atom, through feedparser."""
 
-import codecs
 import html
 import re
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from typing import Any
 from feedparser.datetimes import _parse_date
 
 from filterd.api import Enclosure, Item
-from filterd.kit.charsets import decode
+from filterd.kit.charsets import decode_xml
 from filterd.kit.dates import with_offset
 from filterd.kit.formats import refuse_other_than
 from filterd.kit.html import sanitise, to_text
@@ -23,13 +22,6 @@ from filterd_plugins.feed.markup import text_and_html
 from filterd_plugins.feed.media import enclosure, sort_media
 
 _PERIODS = {"hourly": 1, "daily": 24, "weekly": 168, "monthly": 720, "yearly": 8760}
-# XML shows a wide encoding in its first bytes: a byte order mark, or "<".
-_WIDE = {
-    "\ufeff<"[place].encode(codec): codec
-    for codec in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
-    for place in (0, 1)
-}
-_DECLARED = re.compile(rb"""\s*+<\?xml[^<>]{1,100}?encoding\s*+=\s*+["']([\w.:-]++)""")
 _ADDRESS = re.compile(r"(?:mailto:)?(?<![^\s<(:])[^\s<>()@]++@[\w-]++(?:\.[\w-]++)++")
 
 
@@ -43,7 +35,7 @@ class _Feed:
 
 
 def parse_xml(body: bytes, url: str | None, content_type: str) -> Document:
-    text = _decoded(body, content_type)
+    text = decode_xml(body, content_type)
     parsed, well_formed = read_elements(text, url or "")
     head, entries = parsed.feeddata, parsed.entries
     if not parsed.version and not (entries and re.search(r"<(channel|feed)\b", text)):
@@ -67,17 +59,6 @@ def parse_xml(body: bytes, url: str | None, content_type: str) -> Document:
     )
     items = [_item(entry, feed) for entry in entries]
     return Document(_plain(head.get("title_detail")), items, _update_period(head), cut_off)
-
-
-def _decoded(body: bytes, content_type: str) -> str:
-    if wide := next((codec for start, codec in _WIDE.items() if body.startswith(start)), None):
-        return body.decode(wide, "replace").removeprefix("\ufeff")
-    if body.startswith(codecs.BOM_UTF8):
-        return decode(body, "utf-8")
-    # Where the two disagree, it is the server's label that is wrong.
-    found = _DECLARED.match(body) or re.search(rb"""charset=["']?([\w.:-]+)""", content_type.lower().encode())
-    label = found[1].decode() if found else "utf-8"
-    return decode(body, "utf-8" if label.lower().startswith(("utf-16", "utf-32")) else label)
 
 
 def _item(entry: Any, feed: _Feed) -> Item:
