@@ -53,7 +53,9 @@ def without_unknown_keys(model: type[BaseModel], values: dict[str, Any], unknown
     try:
         model.model_validate(values)
     except ValidationError as error:
-        for finding in error.errors():
+        # Beside a missing key, an unknown one is likely its misspelling, which `validate` points out.
+        findings = [] if any(each["type"] == "missing" for each in error.errors()) else error.errors()
+        for finding in findings:
             if finding["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
                 *parents, key = finding["loc"]
                 reduce(getitem, parents, cast(Any, values)).pop(key)

@@ -14,7 +14,9 @@ class RecentPassages:
 
     def of(self, source: int, voice: str) -> dict[int, tuple[int, ...]]:
         """By item."""
-        rows = self._db.rows("SELECT item, keys FROM passages WHERE source = ? AND voice = ?", [source, voice])
+        rows = self._db.rows(
+            "SELECT item, keys FROM passages WHERE source = ? AND voice = ?", [source, voice]
+        )
         return {item: struct.unpack(f"<{len(keys) // 4}I", keys) for item, keys in rows}
 
     def add(self, source: int, voice: str, items: dict[int, Collection[int]], keep: int) -> None:

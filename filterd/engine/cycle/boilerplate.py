@@ -38,12 +38,15 @@ class Boilerplate:
         for name, passages in by_voice.items():
             self._voices[name] = self._learn(name, passages)
         return [
-            _stripped(item, by_voice[_voice(item)][item.id], self._voices[_voice(item)].repeats) for item in items
+            _stripped(item, by_voice[_voice(item)][item.id], self._voices[_voice(item)].repeats)
+            for item in items
         ]
 
     def remember(self, analyser: Analyser) -> None:
         store, fresh = self._store, {}
-        numbers = store.items.seen(self._source, [key for each in self._voices.values() for key in each.added])
+        numbers = store.items.seen(
+            self._source, [key for each in self._voices.values() for key in each.added]
+        )
         for name, voice in self._voices.items():
             if added := {numbers[key]: keys for key, keys in voice.added.items()}:
                 store.passages.add(self._source, name, added, WINDOW)
@@ -65,7 +68,9 @@ class Boilerplate:
                 voice.repeats.add(each.keys)
                 voice.added[key] = each.keys
         if learned := voice.repeats.established(keys) - known:
-            voice.earlier = [number for number, its_keys in recent.items() if not learned.isdisjoint(its_keys)]
+            voice.earlier = [
+                number for number, its_keys in recent.items() if not learned.isdisjoint(its_keys)
+            ]
         return voice
 
 
