@@ -31,7 +31,8 @@ def read_opml(data: bytes) -> list[Subscription]:
     if not re.search(r"<(opml|outline)\b", text, re.IGNORECASE):
         refuse_other_than("opml", data)
         raise UsageError("This is not an OPML file. Export one from your feed reader.")
-    parsed = {feed["url"]: feed for feed in listparser.parse(text.strip().encode())["feeds"]}
+    utf8 = f'<?xml version="1.0" encoding="utf-8"?>{text}'.encode()
+    parsed = {feed["url"]: feed for feed in listparser.parse(utf8)["feeds"]}
     # The parser merges repeats and loses entries with stray quotes, so the addresses are counted here.
     mentioned = [_unescape(double or single).strip() for double, single in _ADDRESS.findall(text)]
     subscriptions = []
