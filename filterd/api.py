@@ -53,6 +53,7 @@ __all__ = [
     "Obsolete",
     "Pick",
     "Response",
+    "Roundup",
     "Sink",
     "Source",
     "State",
@@ -179,6 +180,15 @@ class Gesture:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Roundup:
+    """A newsletter, digest or feed entry that the host split into clippings, one for each story."""
+
+    number: int | None
+    """Its ID in commands, while it is stored."""
+    title: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Pick:
     """An item on its way to a sink."""
 
@@ -200,6 +210,10 @@ class Pick:
     """Other sources that carried the same story."""
     personal_mail: bool = False
     """Whether the likeliest interest lets personal mail be moved."""
+    roundup: Roundup | None = None
+    """What the item was cut from. Such a clipping may be private, but it is no message and has no location."""
+    passage: str = ""
+    """A few lines for a preview: the part of the text that matched, or its opening."""
     journal: State
     """Notes on this delivery, on disk as soon as they are set. Record each step before taking it."""
 

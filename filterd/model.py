@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from filterd.api import Config, Item
+from filterd.api import Config, Item, Roundup
 
 DAY = 86400.0
 INBOX_DAYS = 14
@@ -148,6 +148,10 @@ class Stored:
     arrived: float
     story: int
     """The first item that told the same story; usually this one."""
+    roundup: Roundup | None = None
+    """What it was cut from, if it is a clipping."""
+    is_split: bool = False
+    """True for a roundup, whose clippings are scored and counted in its place."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -32,6 +32,7 @@ class Section(Config):
 
 class SourceSection(Section):
     interval: Duration | None = None
+    split_roundups: bool = True
 
 
 class SinkSection(Section):

@@ -42,6 +42,13 @@ class Decisions:
             ],
         )
 
+    def words_of(self, items: Iterable[int]) -> dict[int, str]:
+        """Those of each item's likeliest pick."""
+        return self._db.mapping(
+            f"SELECT item, words FROM decisions WHERE item IN {EACH} AND words != '' ORDER BY probability",
+            [listed(items)],
+        )
+
     def of_story(self, story: int) -> list[Decision]:
         """For any item of the story, likeliest first."""
         return self._select(

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
-from filterd.api import Enclosure, Item
+from filterd.api import Enclosure, Item, Roundup
 from filterd.model import EXAMPLE_FILES, IMPORTED, Stored
 from filterd.store.database import EACH, Database, listed
 
@@ -20,7 +20,6 @@ FROM items i JOIN bodies b ON b.item = i.id JOIN endpoints e ON e.id = i.source
 """
 _STORY_CANDIDATES = 8
 _ROW_BYTES = 500
-_OPENING = 300
 
 
 class Items:
@@ -89,17 +88,23 @@ class Items:
             [source, listed(map(_hash, keys))],
         )
 
-    def openings(self, numbers: Iterable[int]) -> dict[int, str]:
+    def texts(self, numbers: Iterable[int], length: int) -> dict[int, str]:
+        """The start of what is learned from each."""
         return self._db.mapping(
-            f"SELECT item, substr(coalesce(topic_text, text), 1, {_OPENING}) FROM bodies WHERE item IN {EACH}",
-            [listed(numbers)],
+            f"SELECT item, substr(coalesce(topic_text, text), 1, ?) FROM bodies WHERE item IN {EACH}",
+            [length, listed(numbers)],
         )
 
-    def set_topic(self, number: int, item: Item) -> None:
+    def set_roundup(self, clippings: Iterable[int], title: str, roundup: int | None = None) -> None:
         self._db.run(
-            "UPDATE bodies SET topic_text = ?, boilerplate = ? WHERE item = ?",
-            [item.topic_text, item.boilerplate, number],
+            f"UPDATE items SET roundup = ?, roundup_title = ? WHERE id IN {EACH}",
+            [roundup, title, listed(clippings)],
         )
+        self._db.run("UPDATE items SET is_split = 1 WHERE id = ?", [roundup])
+
+    def clippings_of(self, roundup: int) -> list[Stored]:
+        rows = self._db.rows(f"{_SELECT} WHERE i.roundup = ? ORDER BY i.id", [roundup])
+        return [_stored(row) for row in rows]
 
     def relocate(self, number: int, location: Mapping[str, Any]) -> None:
         self._db.run("UPDATE items SET location = ? WHERE id = ?", [json.dumps(location), number])
@@ -140,9 +145,9 @@ class Items:
         return int(self._db.value("SELECT count(*) FROM items"))
 
     def newest(self, limit: int, *, after: int = 0, backlog_only: bool = False) -> list[tuple[int, int]]:
-        """Numbers and sources, without duplicates, imported stars or example files, which are no news."""
+        """Numbers and sources, without duplicates, split roundups, imported stars or example files."""
         rows = self._db.rows(
-            "SELECT id, source FROM items WHERE id > ? AND backlog >= ? AND story IS NULL "
+            "SELECT id, source FROM items WHERE id > ? AND backlog >= ? AND story IS NULL AND NOT is_split "
             "AND source NOT IN (SELECT id FROM endpoints WHERE name IN (?, ?)) ORDER BY id DESC LIMIT ?",
             [after, backlog_only, IMPORTED, EXAMPLE_FILES, limit],
         )
@@ -165,7 +170,7 @@ class Items:
     def volume(self, since: float) -> dict[int, int]:
         """Items per source. Backlog goes by its date of publication."""
         return self._db.mapping(
-            "SELECT e.id, (SELECT count(*) FROM items WHERE source = e.id"
+            "SELECT e.id, (SELECT count(*) FROM items WHERE source = e.id AND NOT is_split"
             " AND CASE WHEN backlog THEN published ELSE arrived END >= ?) FROM endpoints e",
             [since],
         )
@@ -216,4 +221,6 @@ def _stored(row: sqlite3.Row) -> Stored:
         source_title=row["source_title"],
         arrived=row["arrived"],
         story=row["story"] or row["id"],
+        roundup=Roundup(number=row["roundup"], title=title) if (title := row["roundup_title"]) else None,
+        is_split=bool(row["is_split"]),
     )

@@ -262,6 +262,12 @@ CREATE TABLE passages (
     keys BLOB NOT NULL
 );
 CREATE INDEX passages_by_voice ON passages (source, voice);
+
+-- A clipping is one story of a roundup. It keeps the roundup's title when the roundup is pruned.
+ALTER TABLE items ADD COLUMN is_split INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE items ADD COLUMN roundup INTEGER REFERENCES items ON DELETE SET NULL;
+ALTER TABLE items ADD COLUMN roundup_title TEXT;
+CREATE INDEX items_by_roundup ON items (roundup) WHERE roundup IS NOT NULL;
 """
 
 STEPS = [_FIRST, _SECOND]

@@ -15,6 +15,7 @@ from filterd.engine.scoring.errors import FitError
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.model import DAY, INBOX_DAYS, Clock, Entry, Interest, ReadingState, Search, StateName, Stored
 from filterd.store.store import Store
+from filterd.text import passages
 
 if TYPE_CHECKING:
     from filterd.engine.scoring.explaining import Explainer, Explanation, Word
@@ -201,7 +202,14 @@ class Reading:
         }
 
     def openings(self, numbers: Sequence[int]) -> dict[int, str]:
-        return self._store.items.openings(numbers)
+        """A few lines of each for a preview: the passage that it was picked for, or else its opening."""
+        words = self._store.decisions.words_of(numbers)
+        texts = self._store.items.texts(numbers, passages.SEARCHED)
+        return {number: passages.passage(text, words.get(number, "")) for number, text in texts.items()}
+
+    def clippings(self, stored: Stored) -> list[Stored]:
+        """The stories that a roundup was split into."""
+        return self._store.items.clippings_of(stored.id)
 
     def public_picks(self, interest: Interest, limit: int) -> list[Pick]:
         """The newest that no daily limit holds back, without mail."""
