@@ -26,6 +26,9 @@ User = Annotated[str | None, typer.Option(help="For HTTP Basic login, with a pas
 PasswordFile = Annotated[Path | None, typer.Option(help="A file whose first line is the password.")]
 PasswordCommand = Annotated[str | None, typer.Option(help="A command that prints the password.")]
 FullText = Annotated[bool | None, typer.Option(help="Fetch each new entry's page. Needs the fulltext extra.")]
+SplitRoundups = Annotated[
+    bool | None, typer.Option(help="Make each story of a roundup an item. On by default.")
+]
 
 
 @app.command()
@@ -42,6 +45,7 @@ def add(
     password_file: PasswordFile = None,
     password_command: PasswordCommand = None,
     full_text: FullText = None,
+    split_roundups: SplitRoundups = None,
 ) -> None:
     """Add feeds. What they hold now is backlog: searchable, but not delivered."""
     feeds = library(context).feeds
@@ -80,6 +84,7 @@ def edit(
     password_file: PasswordFile = None,
     password_command: PasswordCommand = None,
     full_text: FullText = None,
+    split_roundups: SplitRoundups = None,
 ) -> None:
     """Change a feed, and resume it if it was paused."""
     labels = {
@@ -170,7 +175,9 @@ def _options(given: dict[str, Any]) -> dict[str, Any]:
     from filterd.engine.library.feeds import parse_headers
 
     options = {
-        name: given[name] for name in ("user", "password_command", "full_text") if given[name] is not None
+        name: given[name]
+        for name in ("user", "password_command", "full_text", "split_roundups")
+        if given[name] is not None
     }
     if given["password_file"]:
         options["password_file"] = str(Path(given["password_file"]).absolute())

@@ -88,14 +88,19 @@ def show(context: typer.Context, number: ItemId, as_json: AsJson = False) -> Non
     """Read one item."""
     filterd = library(context)
     stored = filterd.reading.item(number)
-    others = filterd.reading.same_story(stored)
+    others, clippings = filterd.reading.same_story(stored), filterd.reading.clippings(stored)
     if as_json:
-        output.print_json(item_json(stored) | {"duplicates": [other.id for other in others]})
+        output.print_json(
+            item_json(stored)
+            | {"duplicates": [other.id for other in others], "clippings": [each.id for each in clippings]}
+        )
         return
     filterd.judging.report([stored.id], "open")
     show_heading(stored)
     for other in others:
         output.say(f"Also as {other.id}, in {without_secrets(other.source_title)}")
+    for clipping in clippings:
+        output.say(f"Clipping {clipping.id}: {clipping.item.headline}")
     output.say()
     for line in stored.item.text.splitlines():
         output.say(textwrap.fill(line, 100, break_long_words=False, break_on_hyphens=False))
@@ -106,6 +111,8 @@ def show_heading(stored: Stored) -> None:
     output.say(
         " · ".join(filter(None, [without_secrets(stored.source_title), stored.item.author, _date(stored)]))
     )
+    if roundup := stored.roundup:
+        output.say(f"From “{roundup.title}”" + (f", item {roundup.number}" if roundup.number else ""))
     if stored.item.url:
         output.say(stored.item.url)
     for line in media.as_lines(stored.item):
@@ -134,7 +141,12 @@ def why(
     stored, explanations = reading.item(number), reading.why(number, interest)
     if as_json:
         output.print_json(
-            {"id": stored.id, "title": stored.item.title, "interests": list(map(asdict, explanations))}
+            {
+                "id": stored.id,
+                "title": stored.item.title,
+                "roundup": _roundup_json(stored),
+                "interests": list(map(asdict, explanations)),
+            }
         )
         return
     show_heading(stored)
@@ -188,4 +200,9 @@ def item_json(stored: Stored) -> dict[str, Any]:
         **media.as_json(item),
         "backlog": item.backlog,
         "story": stored.story,
+        "roundup": _roundup_json(stored),
     }
+
+
+def _roundup_json(stored: Stored) -> dict[str, Any] | None:
+    return {"id": stored.roundup.number, "title": stored.roundup.title} if stored.roundup else None

@@ -20,7 +20,9 @@ def content(pick: Pick, judging_links: Mapping[str, str]) -> str:
     if not pick.interests:
         return media.as_html(pick.item)
     footer = html.escape(
-        f"Picked for {pick.why}." + (f" Also in {', '.join(pick.also)}." if pick.also else "")
+        f"Picked for {pick.why}."
+        + (f" From “{pick.roundup.title}”." if pick.roundup else "")
+        + (f" Also in {', '.join(pick.also)}." if pick.also else "")
     )
     return f"{media.as_html(pick.item)}<hr><p>{footer} {links_line(judging_links)}</p>"
 

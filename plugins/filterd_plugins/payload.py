@@ -21,6 +21,7 @@ def pick_json(pick: Pick) -> bytes:
         "published": item.published and item.published.isoformat(),
         **media.as_json(item),
         "source": pick.source,
+        "roundup": pick.roundup and {"id": pick.roundup.number, "title": pick.roundup.title},
         "interest": pick.interest,
         "interests": list(pick.interests),
         "probability": pick.probability,

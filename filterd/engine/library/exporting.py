@@ -62,6 +62,7 @@ def _items(store: Store, profiles: Profiles, addresses: dict[str, str]) -> Itera
                 yield ItemRecord(
                     source=addresses.get(stored.source_name, stored.source_name),
                     **{name: value for name, value in vars(item).items() if name in ItemRecord.model_fields},
+                    roundup=stored.roundup.title if stored.roundup else None,
                     sample=number in sample,
                     opened=_date(state.opened) if state.opened else None,
                     cleared=_date(state.cleared) if state.cleared else None,

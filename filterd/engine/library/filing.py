@@ -12,7 +12,7 @@ from filterd.engine.cycle.outbox import Outbox
 from filterd.engine.hosting.configuration import Configuration, account_of
 from filterd.engine.hosting.instances import Borrow
 from filterd.engine.hosting.picks import Picks
-from filterd.engine.scoring.deciding import decide
+from filterd.engine.scoring.deciding import decide, goes_whole
 from filterd.engine.scoring.explaining import Explainer
 from filterd.engine.scoring.profiles import Profiles
 from filterd.host.config import Settings
@@ -176,7 +176,11 @@ class Filing:
                 for number, probability in zip(
                     counts, self._profiles.probabilities(interest, rows), strict=True
                 ):
-                    decision = decide(interest, number, items[number].item, probability)
-                    if decision and decision.picked and items[number].story not in rejected:
+                    stored = items[number]
+                    # A clipping is no message, and its roundup is not moved for one story's sake.
+                    if stored.roundup or (stored.is_split and not goes_whole(interest, stored.item)):
+                        continue
+                    decision = decide(interest, number, stored.item, probability)
+                    if decision and decision.picked and stored.story not in rejected:
                         picks.append(replace(decision, from_backlog=True))
         return picks

@@ -105,7 +105,17 @@ class Importer:
     def _item(self, record: ItemRecord) -> None:
         store, source = self._store, self._source(record.source)
         given = record.model_dump(
-            exclude={"type", "source", "sample", "judgments", "picks", "opened", "cleared", "saved"}
+            exclude={
+                "type",
+                "source",
+                "roundup",
+                "sample",
+                "judgments",
+                "picks",
+                "opened",
+                "cleared",
+                "saved",
+            }
         )
         item = clean(Item(**given | {"enclosures": record.enclosures}, backlog=True), self._clock())
         if record.judgments or record.saved:
@@ -114,6 +124,8 @@ class Importer:
         self._imported.added["item"] += is_new
         if not (stored := store.items.get(store.items.seen(source.id, [item.id])[item.id])):
             return
+        if is_new and record.roundup:
+            store.items.set_roundup([stored.id], record.roundup)
         for pick in record.picks if is_new else ():
             number = self._interests.get(pick.interest).id
             decision = Decision(item=stored.id, interest=number, probability=pick.probability, picked=True)

@@ -65,6 +65,8 @@ class ItemRecord(Config):
     boilerplate: str = ""
     enclosures: tuple[Enclosure, ...] = ()
     image: str | None = None
+    roundup: str | None = Field(default=None, max_length=1000)
+    """For a clipping, the title of what it was cut from."""
     sample: bool = False
     """It was drawn at random, and so may stand for the stream in the statistics."""
     opened: AwareDatetime | None = None

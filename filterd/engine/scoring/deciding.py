@@ -24,6 +24,11 @@ def decide(interest: Interest, number: int, item: Item, probability: float) -> D
     )
 
 
+def goes_whole(interest: Interest, roundup: Item) -> bool:
+    """Whether a rule on where a roundup comes from settles it. If not, its clippings are decided in its place."""
+    return bool(ruling([rule for rule in interest.options.rules if rule.field != "phrase"], roundup))
+
+
 def within_limits(
     waiting: Sequence[Decision],
     released_today: Sequence[Decision],

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from filterd.api import Item
+from filterd.engine.scoring.deciding import goes_whole
 from filterd.engine.scoring.profiles import Profiles
 from filterd.engine.scoring.rules import ruling
 from filterd.engine.scoring.vocabulary import Vocabulary
@@ -169,6 +170,13 @@ class Explainer:
             return f"Not picked, by the rule “{rule}”."
         if not self._store.endpoints.get(stored.source).is_among(interest.options.sources):
             return "Not picked: the interest does not watch this source."
+        if stored.is_split:
+            return "Not picked: it is a roundup, and each of its stories was scored as a clipping of its own."
+        roundup = (
+            self._store.items.get(stored.roundup.number) if stored.roundup and stored.roundup.number else None
+        )
+        if roundup and goes_whole(interest, roundup.item):
+            return f"Not picked alone: a rule decides for the whole of its roundup, item {roundup.id}."
         if not rule and not self._profiles.has_topic(interest):
             return "Not picked: none of the interest's rules matches."
         if not rule and probability <= interest.threshold:

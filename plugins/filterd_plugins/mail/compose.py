@@ -36,10 +36,15 @@ def pick_message(pick: Pick, *, images: bool) -> bytes:
     title = item.headline
     byline = " · ".join(filter(None, [pick.source_title, item.author]))
     footer = [f"Picked for {pick.why}."]
+    sender = pick.source_title
+    if pick.roundup:
+        footer.append(f"From “{pick.roundup.title}”.")
+        # The account's name would not say which newsletter it was.
+        sender = item.author.partition(" <")[0] if item.private and item.author else sender
     if pick.also:
         footer.append(f"Also in {', '.join(pick.also)}.")
     footer.append(f"Star it for more like this, or move it to “Not interested”. Item {pick.number}.")
-    message = own_message(pick.source_title, title, pick.ref, item.published or pick.picked)
+    message = own_message(sender, title, pick.ref, item.published or pick.picked)
     message[STORY_HEADER] = story_of(pick)
     message.set_content(
         "\n\n".join(
