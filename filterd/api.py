@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -270,6 +270,10 @@ class Http(Protocol):
         """
 
 
+_Given = TypeVar("_Given")
+_Result = TypeVar("_Result")
+
+
 class Context(Protocol):
     """What the host gives to a source or sink."""
 
@@ -284,6 +288,16 @@ class Context(Protocol):
     def http(self) -> Http: ...
 
     def now(self) -> datetime: ...
+
+    def parse(
+        self, function: Callable[[_Given], _Result], inputs: Iterable[_Given]
+    ) -> Iterator[_Result | FilterdError]:
+        """Call a pure function on each input in a worker process, under a cap on CPU time and memory.
+
+        The work starts at once, on all cores, and the results come in order. An input on which the function
+        raises, or passes the cap, gives a FilterdError in place of its result. The function must be a module's
+        own, or a `partial` of one; inputs and results are pickled.
+        """
 
     def secret(self, name: str) -> str:
         """Read the option `<name>_command`, `<name>_file` or `<name>_credential`, whichever is set."""

@@ -1,12 +1,13 @@
 """The records that the store, the engine and the shells pass around. Times are Unix seconds."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic import Field
 
 from filterd.api import Config, Item, Roundup
+from filterd.topical import topical as topical
 
 DAY = 86400.0
 INBOX_DAYS = 14
@@ -33,12 +34,6 @@ StateName = Literal["picked", "unread", "shown", "opened", "cleared", "saved", "
 def as_label(text: str | None) -> str | None:
     """One short line, for the title or folder of a source."""
     return "".join(filter(str.isprintable, " ".join((text or "").split())))[:200] or None
-
-
-def topical(item: Item) -> Item:
-    """The item as the analyser should see it."""
-    text = item.topic_text or item.text
-    return replace(item, text="" if text == item.title else text)
 
 
 class Rule(Config):

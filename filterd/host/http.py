@@ -23,7 +23,7 @@ from urllib3.util import Url, parse_url
 from filterd.api import FilterdError, Gone, Response, Unavailable
 from filterd.host.config import Fetch
 from filterd.host.sockets import Deadline, Resolver, permitted_addresses, resolve
-from filterd.host.turns import Turns
+from filterd.host.turns import TURNS
 from filterd.kit.urls import is_web, service_of, without_secrets
 
 MAX_REDIRECTS = 10
@@ -37,7 +37,6 @@ class HttpClient:
     def __init__(
         self, limits: Fetch, clock: Callable[[], float] = time.time, resolver: Resolver = resolve
     ) -> None:
-        self.turns = Turns()
         self._limits = limits
         self._clock = clock
         self._resolver = resolver
@@ -71,7 +70,7 @@ class HttpClient:
         seconds = self._limits.deadline.total_seconds()
         late = Unavailable(f"{target.host} did not finish in {seconds:g} seconds (fetch.deadline).")
         sent = {name.lower(): value for name, value in (headers or {}).items()}
-        with self.turns.waiting(), slot, Deadline(seconds) as deadline:
+        with TURNS.waiting(), slot, Deadline(seconds) as deadline:
             try:
                 response = self._follow(method, target, sent, body, trusted_host, deadline)
             except (urllib3.exceptions.HTTPError, OSError, UnicodeError) as error:

@@ -2,6 +2,7 @@
 
 import ctypes
 import threading
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -9,6 +10,27 @@ from filterd.api import FilterdError
 from filterd.kit.waiting import wait_awake
 
 T = TypeVar("T")
+
+_LONGEST_SILENCE = 3.5
+
+
+class _Stopwatch:
+    """Counts the seconds in which this process ran, so that a suspend uses up no timeout.
+
+    Whoever watches a timeout reads it every second or two. A longer silence means that the process stood still.
+    """
+
+    def __init__(self) -> None:
+        self._state = time.monotonic(), 0.0
+
+    def __call__(self) -> float:
+        (last, total), now = self._state, time.monotonic()
+        total += now - last if now - last < _LONGEST_SILENCE else 0
+        self._state = now, total
+        return total
+
+
+awake = _Stopwatch()
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:

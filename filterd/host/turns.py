@@ -44,3 +44,7 @@ class Turns:
             self._holder = None
             self._lock.release()
         return had
+
+
+TURNS = Turns()
+"""One for the whole process, as the interpreter is."""

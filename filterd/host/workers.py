@@ -83,6 +83,8 @@ class Workers:
         """For a forked child, which has none of the threads that tend the processes."""
         self._changed = threading.Condition()
         self._queue: deque[_Batch] = deque()
+        self._suspects: deque[_Batch] = deque()
+        """These wait for all other work, so that a flood of bad inputs holds up only its own source."""
         self._processes: set[_Process] = set()
         self._tenders = 0
         self._idle = 0
@@ -104,8 +106,8 @@ class Workers:
     def close(self) -> None:
         """Ends the processes and the work in hand. The next `map` starts others."""
         with self._changed:
-            while self._queue:
-                _fail(self._queue.pop(), "The worker processes were stopped.")
+            while queue := self._queue or self._suspects:
+                _fail(queue.pop(), "The worker processes were stopped.")
             processes = list(self._processes)
         for process in processes:
             process.stopped = True
@@ -123,11 +125,13 @@ class Workers:
         if some:
             yield some
 
-    def _submit(self, batches: list[_Batch]) -> None:
+    def _submit(self, batches: list[_Batch], *, suspect: bool = False) -> None:
         with self._changed:
-            self._queue += batches
+            (self._suspects if suspect else self._queue).extend(batches)
             self._changed.notify(len(batches))
-            for _ in range(min(len(self._queue) - self._idle, self._most - self._tenders)):
+            for _ in range(
+                min(len(self._queue) + len(self._suspects) - self._idle, self._most - self._tenders)
+            ):
                 self._tenders += 1
                 threading.Thread(target=self._tend, daemon=True).start()
 
@@ -144,10 +148,10 @@ class Workers:
     def _next(self) -> _Batch | None:
         with self._changed:
             self._idle += 1
-            self._changed.wait_for(lambda: self._queue, self._idle_seconds)
+            self._changed.wait_for(lambda: self._queue or self._suspects, self._idle_seconds)
             self._idle -= 1
-            if self._queue:
-                return self._queue.popleft()
+            if queue := self._queue or self._suspects:
+                return queue.popleft()
             self._tenders -= 1
             return None
 
@@ -199,7 +203,7 @@ class Workers:
                 _fail(batch, "Worker processes keep being killed, perhaps for lack of memory.")
         elif len(inputs) > 1:
             batch.singles = [_Batch(batch.task._replace(inputs=[each])) for each in inputs]
-            self._submit(batch.singles)
+            self._submit(batch.singles, suspect=True)
             batch.done.set()
         else:
             cause = (

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from filterd.api import Config, ConfigPath, Cursor, FilterdError, Item, Source
 from filterd.kit import mail
-from filterd_plugins.mail.reading import read_message
+from filterd_plugins.mail.parsing import read_messages
 
 _SLICE = 5000
+_AT_ONCE = 100
 _MAX_READ = 2_000_000
 
 
@@ -49,10 +50,15 @@ class MboxSource(Source[MboxConfig]):
             self.context.poll_again(timedelta(0))
 
     def _items(self, box: mailbox.mbox, positions: range, *, backlog: bool) -> Iterator[Item]:
-        for position in positions:
-            key, raw = _read(box, position)
-            if not self.context.recall(key) and mail.OWN_HEADER not in mail.parse_header(raw):
-                yield replace(read_message(self.context, raw, key), backlog=backlog)
+        for start in range(0, len(positions), _AT_ONCE):
+            read = (_read(box, position) for position in positions[start : start + _AT_ONCE])
+            messages = [
+                (raw, key)
+                for key, raw in read
+                if not self.context.recall(key) and mail.OWN_HEADER not in mail.parse_header(raw)
+            ]
+            for item in read_messages(self.context, messages):
+                yield replace(item, backlog=backlog)
 
 
 def _read(box: mailbox.mbox, position: int) -> tuple[str, bytes]:

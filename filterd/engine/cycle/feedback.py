@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, get_args
 from filterd.api import Feedback, FilterdError, Gesture, GestureKind
 from filterd.engine.cycle.position import Position
 from filterd.engine.cycle.record import Record, Report
-from filterd.engine.hosting.cleaning import clean
+from filterd.engine.hosting.cleaning import clean_all
 from filterd.engine.hosting.instances import Instance
 from filterd.engine.hosting.jobs import Job
 from filterd.engine.hosting.picks import Picks
@@ -55,12 +55,12 @@ class PluginFeedback:
             log.info("Judged item %d for %s in %s", each.item.id, each.interest.name, endpoint.name)
 
     def _store_unknown_items(self, endpoint: Endpoint, given: list[Feedback | Gesture]) -> None:
-        items = [
-            replace(clean(each.item, self._clock()), backlog=True)
+        yielded = [
+            each.item
             for each in given
             if isinstance(each, Feedback) and not isinstance(each.item, str) and not each.picks_only
         ]
-        if items:
+        if items := [replace(item, backlog=True) for item in clean_all(yielded, self._clock())]:
             self._store.items.readmit(endpoint.id, [item.id for item in items])
             self._ingest.add(endpoint, items)
 

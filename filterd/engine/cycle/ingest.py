@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from filterd.api import Item
+from filterd.engine.cycle.arrivals import Arrival, analyse
 from filterd.engine.cycle.outbox import Outbox
 from filterd.engine.cycle.position import Position
-from filterd.engine.cycle.stories import find_story, story_keys
+from filterd.engine.cycle.stories import find_story
 from filterd.engine.scoring.deciding import decide
 from filterd.engine.scoring.embeddings import Embeddings
 from filterd.engine.scoring.explaining import Explainer
@@ -69,15 +70,25 @@ class Ingest:
         position: Position | None = None,
     ) -> int:
         """Returns how many of the cleaned items were new. The position is stored with the last of them."""
+        seen = self._store.items.seen(source.id, [item.id for item in items])
+        for item in items:
+            if item.location and item.id in seen:
+                self._store.items.relocate(seen[item.id], item.location)
+        unseen = [analyse(item, self._vocabulary.analyser) for item in items if item.id not in seen]
+        return self.admit(source, unseen, counted=counted, position=position)
+
+    def admit(
+        self,
+        source: Endpoint,
+        prepared: Sequence[Arrival],
+        *,
+        counted: bool = True,
+        position: Position | None = None,
+    ) -> int:
+        """Like `add`, for items that have been analysed."""
         store = self._store
-        sightings = store.items.sightings(source.id, [item.id for item in items])
-        seen = {key: number for key, number in sightings.items() if number}
-        unseen = {
-            item.id: replace(item, backlog=True) if item.id in sightings else item
-            for item in items
-            if item.id not in seen
-        }
-        arrivals = self._analyse(source, list(unseen.values()), counted)
+        arrivals = self._unseen(source, prepared, counted)
+        new = len(arrivals)
         while True:
             scored_at = schedule.checkpoint(store.counts.ordinal())
             decisions = self._decide(source, self._next_step(arrivals))
@@ -89,17 +100,18 @@ class Ingest:
                     continue
                 self._save(source, step, decisions)
                 if not (arrivals := arrivals[len(step) :]):
-                    for item in items:
-                        if item.location and item.id in seen:
-                            store.items.relocate(seen[item.id], item.location)
                     if position:
                         position.save(store.endpoints)
-                    return len(unseen)
+                    return new
 
-    def _analyse(self, source: Endpoint, items: list[Item], counted: bool) -> list[_Arrival]:
-        if not items:
-            return []
-        analyser = self._vocabulary.analyser
+    def _unseen(self, source: Endpoint, prepared: Sequence[Arrival], counted: bool) -> list[_Arrival]:
+        by_id = {each.item.id: each for each in prepared}
+        sightings = self._store.items.sightings(source.id, by_id)
+        items = [
+            replace(each.item, backlog=True) if key in sightings else each.item
+            for key, each in by_id.items()
+            if not sightings.get(key)
+        ]
         old_mail = [item.id for item in items if item.private and item.backlog]
         room = (
             COUNTED_OLD_MAIL - self._store.counts.counted_from(source.id, COUNTED_OLD_MAIL) if old_mail else 0
@@ -108,8 +120,8 @@ class Ingest:
         arrivals = []
         for item in items:
             is_counted = counted and item.id not in left_out
-            keys = story_keys(item) if is_counted and self._settings.fold_duplicates else []
-            counts = analyser.count(topical(item))
+            keys = by_id[item.id].story_keys if is_counted and self._settings.fold_duplicates else []
+            counts = Counts.from_bytes(by_id[item.id].counts)
             if self._settings.semantic and not item.backlog:
                 counts = replace(counts, meaning=self._embeddings.of_new(topical(item)))
             arrivals.append(_Arrival(item, counts, is_counted, keys))

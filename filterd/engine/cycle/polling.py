@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from filterd.api import FilterdError, Item
+from filterd.api import FilterdError
+from filterd.engine.cycle.intake import Intake
 from filterd.engine.cycle.position import Position
-from filterd.engine.hosting.cleaning import clean
+from filterd.engine.hosting.checking import checked
 from filterd.engine.hosting.context import Abandoned
 from filterd.engine.hosting.instances import Instance
 from filterd.engine.hosting.jobs import Job
-from filterd.model import Clock, Endpoint
+from filterd.model import Endpoint
 from filterd.store.database import StoreError
 from filterd.store.store import Store
 
@@ -36,10 +37,10 @@ class Fetched:
 
 class Poll:
     def __init__(
-        self, store: Store, clock: Clock, ingest: Ingest, source: Endpoint, instance: Instance, job: Job
+        self, store: Store, intake: Intake, ingest: Ingest, source: Endpoint, instance: Instance, job: Job
     ) -> None:
         self._store = store
-        self._clock = clock
+        self._intake = intake
         self._ingest = ingest
         self._source = source
         self._instance = instance
@@ -47,10 +48,9 @@ class Poll:
         self._state = instance.context.held_state
         self._cursor = json.loads(json.dumps(source.cursor))
         self._safe_cursor = json.dumps(source.cursor)
-        self._batch: list[Item] = []
-        self._characters = 0
         self._junk: FilterdError | None = None
         self._new = 0
+        self._committing = False
 
     def run(self) -> Fetched:
         """Whatever was yielded before a failure is kept, with the cursor as it stood then."""
@@ -61,7 +61,9 @@ class Poll:
             except (Abandoned, StoreError):
                 raise
             except BaseException:
-                self._commit(backlog_read=False)
+                # A commit that failed has dropped its items, so the cursor must not pass them.
+                if not self._committing:
+                    self._commit(backlog_read=False)
                 raise
             more = self._instance.context.next_poll == timedelta(0)
             self._commit(backlog_read=finished and not more)
@@ -82,7 +84,7 @@ class Poll:
             self._take(value)
             if stepwise:
                 self._note_position()
-            if len(self._batch) >= _BATCH or self._characters > _BATCH_CHARACTERS:
+            if self._intake.count >= _BATCH or self._intake.characters > _BATCH_CHARACTERS:
                 self._commit(backlog_read=False)
             if self._job.should_stop:
                 return False
@@ -96,14 +98,13 @@ class Poll:
 
     def _take(self, value: object) -> None:
         try:
-            item = clean(value, self._clock())
+            item = checked(value)
         except FilterdError as error:
             self._junk = self._junk or error
             return
-        self._batch.append(
+        self._intake.add(
             item if item.backlog is not None else replace(item, backlog=not self._source.backlog_read)
         )
-        self._characters += len(item.text) + len(item.html or "")
 
     def _note_position(self) -> None:
         # After junk the cursor stays put, so that a mended plugin can yield that item again.
@@ -115,13 +116,15 @@ class Poll:
             self._state.accept()
 
     def _commit(self, *, backlog_read: bool) -> None:
+        self._committing = True
+        arrivals = self._intake.take()
         cursor = json.loads(self._safe_cursor)
         position = Position(self._source, self._state.take(), cursor, backlog_read)
-        batch, self._batch, self._characters = self._batch, [], 0
-        if batch:
-            self._new += self._ingest.add(self._source, batch, position=position)
+        if arrivals:
+            self._new += self._ingest.admit(self._source, arrivals, position=position)
         else:
             # Most polls find nothing, and then the learning code need not even be imported.
             with self._store.transaction(durable=False):
                 position.save(self._store.endpoints)
         self._source = replace(self._source, cursor=cursor)
+        self._committing = False

@@ -10,7 +10,6 @@ from collections import Counter, deque
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
-from typing import TYPE_CHECKING
 
 from filterd.engine.cycle.health import Health
 from filterd.engine.cycle.lanes import Lanes, Running
@@ -22,13 +21,11 @@ from filterd.engine.hosting.jobs import Job
 from filterd.host import memory
 from filterd.host.config import Fetch
 from filterd.host.plugins import describe
+from filterd.host.turns import TURNS
 from filterd.kit.urls import service_of
 from filterd.model import Clock, Endpoint
 from filterd.store.database import StoreError
 from filterd.store.store import Store
-
-if TYPE_CHECKING:
-    from filterd.host.http import HttpClient
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +43,6 @@ class Runner:
         clock: Clock,
         limits: Fetch,
         configuration: Configuration,
-        http: HttpClient,
         work: Work,
         settling: Settling,
         health: Health,
@@ -59,7 +55,6 @@ class Runner:
         self._clock = clock
         self._limits = limits
         self._configuration = configuration
-        self._http = http
         self.work = work
         self._settling = settling
         self._health = health
@@ -251,7 +246,7 @@ class Runner:
         if not source.active:
             return
         first_round = not self._rounds[source.id]
-        with self._http.turns.taking() if source.is_feed else nullcontext():
+        with TURNS.taking() if source.is_feed else nullcontext():
             fetched = self.work.poll(source, job, feedback=not (self._once and first_round))
         with self._lanes.changed:
             self.new_items += fetched.new

@@ -9,12 +9,14 @@ from filterd.api import Discovers, FilterdError, Gone, Unavailable
 from filterd.engine.cycle.delivering import Courier, Preview
 from filterd.engine.cycle.feedback import PluginFeedback
 from filterd.engine.cycle.health import Health
+from filterd.engine.cycle.intake import Intake
 from filterd.engine.cycle.outbox import Outbox
 from filterd.engine.cycle.polling import Fetched, Poll
 from filterd.engine.hosting.configuration import Configuration
 from filterd.engine.hosting.instances import Instances
 from filterd.engine.hosting.jobs import Job
 from filterd.engine.hosting.picks import Picks
+from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.host.config import SourceSection
 from filterd.kit.urls import without_secrets
 from filterd.model import Clock, Endpoint
@@ -37,6 +39,7 @@ class Work:
         instances: Instances,
         picks: Picks,
         feedback: PluginFeedback,
+        vocabulary: Vocabulary,
         ingest: Ingest,
         outbox: Outbox,
         health: Health,
@@ -48,6 +51,7 @@ class Work:
         self.instances = instances
         self._picks = picks
         self._feedback = feedback
+        self._vocabulary = vocabulary
         self._ingest = ingest
         self._outbox = outbox
         self._health = health
@@ -66,7 +70,10 @@ class Work:
             self.feedback(source, job)
             job.spent = 0
         try:
-            fetched = Poll(self._store, self._clock, self._ingest, source, instance, job).run()
+            intake = Intake(
+                self._store, source.id, self._vocabulary.languages, self._clock(), instance.context, job
+            )
+            fetched = Poll(self._store, intake, self._ingest, source, instance, job).run()
             suggested = instance.context.next_poll
         except FilterdError as error:
             # An imported list may give a site's address in place of its feed's.

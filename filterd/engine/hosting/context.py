@@ -4,11 +4,12 @@ import json
 import logging
 import re
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from filterd.api import Config, FilterdError, Http, Item, Pick, Source, State
 from filterd.engine.hosting.access import Access
@@ -20,6 +21,14 @@ from filterd.kit.urls import without_secrets
 from filterd.model import Clock, Endpoint, as_label
 from filterd.store.endpoints import Endpoints
 from filterd.store.store import Store
+
+Given = TypeVar("Given")
+Result = TypeVar("Result")
+
+wait_for_workers: ContextVar[Callable[[threading.Event], object]] = ContextVar(
+    "wait_for_workers", default=threading.Event.wait
+)
+"""The job that calls a plugin sets this, so that the wait is not held against the plugin."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +121,13 @@ class PluginContext:
 
     def now(self) -> datetime:
         return datetime.fromtimestamp(self._services.clock(), UTC)
+
+    def parse(
+        self, function: Callable[[Given], Result], inputs: Iterable[Given]
+    ) -> Iterator[Result | FilterdError]:
+        from filterd.host.workers import POOL
+
+        return POOL.map(function, inputs, lambda done: wait_for_workers.get()(done))
 
     def secret(self, name: str) -> str:
         return read_secret(self._config, name)

@@ -1,12 +1,13 @@
 """Work on threads that filterd can walk away from."""
 
 import threading
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from filterd.engine.hosting.context import Abandoned
+from filterd.engine.hosting.context import Abandoned, wait_for_workers
+from filterd.host.patience import awake
+from filterd.host.turns import TURNS
 
 T = TypeVar("T")
 
@@ -28,18 +29,37 @@ class Job:
     @property
     def hung(self) -> bool:
         entered = self._entered
-        return entered is not None and time.monotonic() - entered > self.limit
+        return entered is not None and awake() - entered > self.limit
 
     @contextmanager
     def in_plugin(self) -> Iterator[None]:
-        self._entered = entered = time.monotonic()
+        self._entered = awake()
+        earlier = wait_for_workers.set(self.wait)
         try:
             yield
         finally:
-            self._entered = None
-            self.spent += time.monotonic() - entered
+            wait_for_workers.reset(earlier)
+            self._leave()
             if self.abandoned:
                 raise Abandoned("filterd has stopped waiting for this plugin.")
+
+    def wait(self, done: threading.Event) -> None:
+        """For the worker processes. Their time is not the plugin's, and a stop does not wait for them."""
+        was_in_plugin = self._leave()
+        try:
+            with TURNS.waiting():
+                while not done.wait(0.2):
+                    if self.abandoned or self._stopping.is_set():
+                        raise Abandoned("filterd is stopping.")
+        finally:
+            if was_in_plugin:
+                self._entered = awake()
+
+    def _leave(self) -> bool:
+        entered, self._entered = self._entered, None
+        if entered is not None:
+            self.spent += awake() - entered
+        return entered is not None
 
     def timed(self, values: Iterable[T]) -> Iterator[T]:
         with self.in_plugin():

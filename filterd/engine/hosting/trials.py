@@ -9,7 +9,7 @@ from typing import Any
 
 from filterd.api import Cursor, FilterdError, Item, UsageError
 from filterd.engine.catalog import Catalog
-from filterd.engine.hosting.cleaning import clean
+from filterd.engine.hosting.cleaning import clean_all
 from filterd.engine.hosting.configuration import Configuration
 from filterd.engine.hosting.instances import Instances
 from filterd.host.config import Settings
@@ -65,7 +65,7 @@ class Trials:
                 trial.plugins.add("source", name, plugin)
             cursor: Cursor = {}
             yielded = trial.instances.get(trial.endpoints["source", name]).plugin.fetch(cursor)
-            return [clean(item, self._clock()) for item in itertools.islice(yielded, limit or None)], cursor
+            return clean_all(itertools.islice(yielded, limit or None), self._clock()), cursor
 
 
 def _source_in(path: Path) -> type:

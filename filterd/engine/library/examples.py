@@ -9,7 +9,7 @@ from pathlib import Path
 from filterd.api import HasFolders, Item, UsageError
 from filterd.engine.catalog import Catalog
 from filterd.engine.cycle.ingest import Ingest
-from filterd.engine.hosting.cleaning import clean
+from filterd.engine.hosting.cleaning import clean, clean_all
 from filterd.engine.hosting.instances import Borrow
 from filterd.kit import mail
 from filterd.kit.formats import refuse_other_than
@@ -47,7 +47,7 @@ class Examples:
         with self._with_folders(self._catalog.source(account)) as plugin:
             names = plugin.own_folders()
             for done, name in enumerate(names, 1):
-                items = [clean(item, self._clock()) for item in plugin.newest_in(name, limit)]
+                items = clean_all(plugin.newest_in(name, limit), self._clock())
                 folders[name] = sorted(
                     items, key=lambda item: item.published.timestamp() if item.published else 0
                 )
@@ -83,7 +83,7 @@ class Examples:
             raise UsageError("Name the folder as ACCOUNT:FOLDER, such as mail:Receipts.")
         source = self._catalog.source(account)
         with self._with_folders(source) as plugin:
-            items = [clean(item, self._clock()) for item in plugin.newest_in(folder, MOST_FOLDER_EXAMPLES)]
+            items = clean_all(plugin.newest_in(folder, MOST_FOLDER_EXAMPLES), self._clock())
         if not items:
             raise UsageError(f"The folder {folder} has no messages to learn from.")
         return self._add(source, items)

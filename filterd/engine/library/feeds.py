@@ -131,7 +131,7 @@ class Feeds:
         if not check:
             return Added(url, "added")
         try:
-            fetched = self._work.poll(feed, Job(float("inf")), feedback=False)
+            new = self._read_backlog(feed)
         except FilterdError as error:
             found = self._work.discover(feed, error, Job(float("inf")))
             self._store.endpoints.discard_if_unused(feed.id)
@@ -140,7 +140,15 @@ class Feeds:
             return self.add(found, options | {"found_at": url}, folder=folder, files=False)
         self._store.endpoints.update(feed.id, active=True)
         self._settling.settle(prune=False)
-        return Added(url, "added", self._store.endpoints.get(feed.id).title, items=fetched.new)
+        return Added(url, "added", self._store.endpoints.get(feed.id).title, items=new)
+
+    def _read_backlog(self, feed: Endpoint) -> int:
+        new = 0
+        while True:
+            fetched = self._work.poll(self._store.endpoints.get(feed.id), Job(float("inf")), feedback=False)
+            new += fetched.new
+            if not (fetched.more and fetched.new):
+                return new
 
     def options(self, name: str) -> dict[str, Any]:
         return dict(self._find(name).options or {})

@@ -32,10 +32,14 @@ class Vocabulary:
         self._languages = languages
 
     @property
-    def analyser(self) -> Analyser:
-        """For the languages of the stored counts. Only `follow_config` moves those on."""
+    def languages(self) -> tuple[str, ...]:
+        """Those of the stored counts. Only `follow_config` moves them on."""
         stored = self._store.meta("languages")
-        return analyser_for(tuple(json.loads(stored)) if stored else self._languages)
+        return tuple(json.loads(stored)) if stored else self._languages
+
+    @property
+    def analyser(self) -> Analyser:
+        return analyser_for(self.languages)
 
     def check(self) -> None:
         """Raises UsageError for a language that is not known."""

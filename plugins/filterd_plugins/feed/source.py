@@ -7,6 +7,7 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 from pydantic import Field
@@ -14,8 +15,9 @@ from pydantic import Field
 from filterd.api import Config, ConfigPath, Cursor, FilterdError, Item, Response, Source, Unavailable
 from filterd.kit.extras import require_extra
 from filterd.kit.urls import host_of, is_web, unwrapped
-from filterd_plugins.feed.document import Document, NotAFeed, is_json
+from filterd_plugins.feed.document import Document
 from filterd_plugins.feed.pace import cache_lifetime, is_one_edition, posting_pace
+from filterd_plugins.feed.reading import in_worker, parse, read, read_formerly
 
 MAX_FILE = 256_000_000
 _ACCEPT = "application/atom+xml, application/rss+xml, application/feed+json, application/xml;q=0.9, */*;q=0.5"
@@ -24,6 +26,8 @@ _CONDITIONAL_POLLS = 50
 _CONDITIONAL_SECONDS = 3 * 86400
 _REDIRECTS_TO_TRUST = 3
 _FULL_TEXT_SECONDS = 40
+_MOST_AT_ONCE = 20_000
+"""The host takes a source that yields many more in one fetch for one that never ends."""
 
 
 class FeedConfig(Config):
@@ -38,18 +42,6 @@ class FeedConfig(Config):
     """Fetch each new entry's page, for feeds that give only a teaser."""
     found_at: str | None = None
     """The page that named this feed."""
-
-
-def parse(body: bytes, url: str | None, content_type: str = "") -> Document:
-    # Imported late, since most polls end at "not modified".
-    from filterd_plugins.feed.parse_json import parse_json
-    from filterd_plugins.feed.parse_xml import parse_xml
-
-    if not body.strip():
-        raise NotAFeed("The feed is an empty document.")
-    if is_json(body):
-        return parse_json(body, url)
-    return parse_xml(body, url, content_type)
 
 
 class FeedSource(Source[FeedConfig]):
@@ -78,10 +70,10 @@ class FeedSource(Source[FeedConfig]):
         from filterd_plugins.feed.pages import feed_candidates
 
         if is_web(self.config.url):
-            for candidate in feed_candidates(self._get(self.config.url)):
+            for candidate in in_worker(self.context, feed_candidates, self._get(self.config.url)):
                 with suppress(FilterdError):
                     response = self._get(candidate)
-                    parse(response.body, response.url)
+                    in_worker(self.context, partial(parse, url=response.url), response.body)
                     return candidate
         return None
 
@@ -112,12 +104,12 @@ class FeedSource(Source[FeedConfig]):
         if response.status == 304 or _digest(response) == cursor.get("digest"):
             return response, None
         base = response.url if is_web(response.url) else None
-        return response, parse(response.body, base, response.headers.get("content-type", ""))
+        return response, read(self.context, response.body, base, response.headers.get("content-type", ""))
 
     def _new_entries(
         self, cursor: Cursor, response: Response, document: Document, asked: bool
     ) -> Generator[Item, None, bool]:
-        """Returns False if it ran out of time, and so must see this document again."""
+        """Returns False if it stopped early, and so must see this document again."""
         from filterd_plugins.feed.identity import Identifier
 
         self.context.describe(document.title)
@@ -131,11 +123,12 @@ class FeedSource(Source[FeedConfig]):
         entries = identifier.sort(document.entries)
         started = time.monotonic()
         # Feeds list the newest first; item numbers should rise with time.
-        for item in reversed(entries.new):
-            if self.config.full_text and "digest" in cursor:
-                if time.monotonic() - started > _FULL_TEXT_SECONDS:
-                    self.context.poll_again(timedelta(0))
-                    return False
+        for count, item in enumerate(reversed(entries.new)):
+            wants_page = self.config.full_text and "digest" in cursor
+            if count >= _MOST_AT_ONCE or (wants_page and time.monotonic() - started > _FULL_TEXT_SECONDS):
+                self.context.poll_again(timedelta(0))
+                return False
+            if wants_page:
                 item = self._with_full_text(item)
             identifier.remember(item)
             yield item
@@ -161,10 +154,10 @@ class FeedSource(Source[FeedConfig]):
         return True
 
     def _as_formerly_read(self, response: Response) -> list[Item]:
-        from filterd_plugins.feed import former
-
         base = response.url if is_web(response.url) else None
-        return former.read(response.body, base, response.headers.get("content-type", ""))
+        reading = partial(read_formerly, url=base, content_type=response.headers.get("content-type", ""))
+        (entries,) = self.context.parse(reading, [response.body])
+        return [] if isinstance(entries, FilterdError) else entries
 
     def _note_redirect(self, cursor: Cursor, response: Response) -> None:
         """Adopt a new address once it has given this same feed several times running."""
@@ -182,9 +175,8 @@ class FeedSource(Source[FeedConfig]):
         try:
             require_extra("fulltext", "trafilatura")
             if item.url:
-                item = with_full_text(
-                    item, self._get(unwrapped(item.url), {"accept": "text/html, */*;q=0.5"})
-                )
+                page = self._get(unwrapped(item.url), {"accept": "text/html, */*;q=0.5"})
+                item = in_worker(self.context, partial(with_full_text, item), page)
         except FilterdError as error:
             self.context.warn("full text", f"An entry kept its teaser. {error}")
         return item

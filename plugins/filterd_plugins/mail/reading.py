@@ -1,5 +1,6 @@
 """Letters as items."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -7,8 +8,11 @@ from datetime import UTC, datetime
 from filterd.api import Context, Item
 from filterd.kit import mail
 from filterd_plugins.mail.mailbox import FolderState, Letter, Mailbox
+from filterd_plugins.mail.parsing import read_messages
 
 _AT_ONCE = 25
+_AHEAD = 3
+"""So many handfuls are being parsed while the next is fetched."""
 
 
 def location(folder: str, status: FolderState, letter: Letter) -> dict[str, object]:
@@ -31,25 +35,17 @@ def read_items(
 
     One whose text the server withholds is read from its start, or with `whole` left out.
     """
+    started: deque[Iterator[tuple[Letter, Item]]] = deque()
     for start in range(0, len(letters), _AT_ONCE):
         some = letters[start : start + _AT_ONCE]
         longer = mailbox.readable([letter for letter in some if not letter.is_whole])
-        for letter in (each for each in some if not whole or each.is_whole or each.uid in longer):
-            item = read_message(context, longer.get(letter.uid, letter.header + letter.start), letter.key)
-            published = item.published or datetime.fromtimestamp(letter.arrived, UTC)
-            yield letter, replace(item, published=published, location=location(folder, status, letter))
-
-
-def read_message(context: Context, raw: bytes, key: str) -> Item:
-    try:
-        return mail.to_item(mail.parse_message(raw), key)
-    except Exception as error:
-        # Anyone can send mail, and no message may hold up the ones behind it.
-        subject = mail.raw_header(mail.parse_header(raw), "subject")
-        context.warn(
-            "unreadable", f"Only the subject of “{subject[:80]}” could be read ({type(error).__name__})."
-        )
-        return Item(id=key, title=subject, private=True)
+        some = [each for each in some if not whole or each.is_whole or each.uid in longer]
+        messages = [(longer.get(each.uid, each.header + each.start), each.key) for each in some]
+        started.append(zip(some, read_messages(context, messages), strict=True))
+        while len(started) > (_AHEAD if start + _AT_ONCE < len(letters) else 0):
+            for letter, item in started.popleft():
+                published = item.published or datetime.fromtimestamp(letter.arrived, UTC)
+                yield letter, replace(item, published=published, location=location(folder, status, letter))
 
 
 def _searchable(letter: Letter, name: str) -> bool:

@@ -1,0 +1,54 @@
+"""All that can be worked out from one item alone. It runs in the worker processes, so it imports little."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import lru_cache
+
+from filterd.api import Item
+from filterd.engine.hosting.cleaning import tidy
+from filterd.kit.similarity import sketch, tokens
+from filterd.kit.urls import canonical
+from filterd.text.analysis import Analyser
+from filterd.topical import topical
+
+STANDS_WITHOUT_TITLE = 60
+FEWEST_WORDS = 12
+
+_analyser = lru_cache(maxsize=1)(Analyser)
+
+
+@dataclass(frozen=True)
+class Arrival:
+    item: Item
+    """Cleaned."""
+    counts: bytes
+    story_keys: list[int]
+
+
+def prepare(item: Item, languages: tuple[str, ...], now: float) -> Arrival:
+    """From an item as its plugin yielded it."""
+    return analyse(tidy(item, now), _analyser(languages))
+
+
+def analyse(item: Item, analyser: Analyser) -> Arrival:
+    return Arrival(item, analyser.count(topical(item)).to_bytes(), story_keys(item))
+
+
+def story_keys(item: Item) -> list[int]:
+    """Look-up keys: a few for the wording, and one for the link with the title."""
+    words = body_words(item)
+    if len(words) < STANDS_WITHOUT_TITLE:
+        words = tokens(item.title) + words
+    keys = sketch(words) if len(words) >= FEWEST_WORDS else []
+    if item.url and item.title:
+        digest = hashlib.blake2b(address(item).encode(), digest_size=6).digest()
+        keys.append(-int.from_bytes(digest))
+    return keys
+
+
+def body_words(item: Item) -> list[str]:
+    return tokens(item.topic_text or item.text)
+
+
+def address(item: Item) -> str:
+    return f"{canonical(item.url or '')} {item.title.casefold()}"

@@ -1,0 +1,63 @@
+"""Checks the form of what a plugin yielded. Nothing here reads the text, which `cleaning` does."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from datetime import datetime, timedelta, timezone
+
+from filterd.api import FilterdError, Item
+
+LONGEST_URL = 4000
+UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_FIELDS = [field.name for field in fields(Item)]
+_TEXT = str, type(None)
+_TYPES: dict[str, type | tuple[type, ...]] = {
+    "id": str,
+    "title": str,
+    "text": str,
+    "topic_text": _TEXT,
+    "html": _TEXT,
+    "url": _TEXT,
+    "author": _TEXT,
+    "published": (datetime, type(None)),
+}
+
+
+def checked(item: object) -> Item:
+    """The item in plain types, which can be sent to a worker process."""
+    if not isinstance(item, Item):
+        raise FilterdError(f"It yielded a {type(item).__name__}, not an Item.")
+    values = {name: getattr(item, name) for name in _FIELDS}
+    for name, expected in _TYPES.items():
+        if not isinstance(value := values[name], expected):
+            raise FilterdError(f"It yielded an item whose {name} is a {type(value).__name__}.")
+        if isinstance(value, str):
+            # Parsers hand out subclasses that hold on to their whole tree.
+            values[name] = str.__str__(value)
+    if not item.id or len(item.id) > LONGEST_URL or UNSTORABLE.search(item.id):
+        raise FilterdError("It yielded an item whose id is empty, overlong or not plain text.")
+    if item.published:
+        values["published"] = item.published.replace(
+            tzinfo=timezone(item.published.utcoffset() or timedelta())
+        )
+    values.update(facets=_facets(item), location=_location(item), private=bool(item.private))
+    return Item(**values)
+
+
+def _facets(item: Item) -> dict[str, list[str]]:
+    try:
+        given: Mapping[str, Iterable[str]] = item.facets
+        return {
+            str.__str__(name): list(map(str.__str__, [values] if isinstance(values, str) else values))
+            for name, values in given.items()
+        }
+    except (TypeError, AttributeError):
+        raise FilterdError("It yielded an item whose facets are not lists of text.") from None
+
+
+def _location(item: Item) -> dict[str, object]:
+    try:
+        return dict(json.loads(json.dumps(dict(item.location)))) if item.location else {}
+    except (TypeError, ValueError):
+        raise FilterdError("It yielded an item whose location is not JSON data.") from None

@@ -1,0 +1,11 @@
+"""Apart from `model`, so that a worker process can do without that."""
+
+from dataclasses import replace
+
+from filterd.api import Item
+
+
+def topical(item: Item) -> Item:
+    """The item as the analyser should see it."""
+    text = item.topic_text or item.text
+    return replace(item, text="" if text == item.title else text)

@@ -1,0 +1,38 @@
+"""Raw messages as items, read in the worker processes."""
+
+from collections.abc import Iterator, Sequence
+
+from filterd.api import Context, FilterdError, Item
+from filterd.kit import mail
+
+_LONGEST_HEADER = 20_000
+
+
+def read_messages(context: Context, messages: Sequence[tuple[bytes, str]]) -> Iterator[Item]:
+    """An item for each raw message and its key. The work starts at once."""
+    results = context.parse(_whole, messages)
+    return (
+        _header_only(context, raw, key, result) if isinstance(result, FilterdError) else result
+        for (raw, key), result in zip(messages, results, strict=True)
+    )
+
+
+def _whole(message: tuple[bytes, str]) -> Item:
+    raw, key = message
+    return mail.to_item(mail.parse_message(raw), key)
+
+
+def _without_body(message: tuple[bytes, str]) -> Item:
+    header, key = message
+    return mail.to_item(mail.parse_header(header), key)
+
+
+def _header_only(context: Context, raw: bytes, key: str, error: FilterdError) -> Item:
+    """Anyone can send mail, and no message may hold up the ones behind it."""
+    header = mail.split(raw)[0]
+    (item,) = context.parse(_without_body, [(header, key)])
+    if isinstance(item, FilterdError):
+        subject = mail.raw_header(mail.parse_header(header[:_LONGEST_HEADER]), "subject")
+        item = Item(id=key, title=subject, private=True)
+    context.warn("unreadable", f"Only the header of “{item.title[:80]}” could be read. {error}")
+    return item
