@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from filterd.api import Item
 from filterd.kit.urls import is_web
+from filterd.model import as_label
 
 _LAST_SECOND = 10**11
 
@@ -51,7 +52,7 @@ def imported(
         published=published or saved,
         facets={"tag": distinct} if distinct else {},
         backlog=True,
-        location={"publication": publication} if publication else {},
+        location={"publication": label} if (label := as_label(publication)) else {},
     )
     return Imported(item, saved or published)
 

@@ -11,8 +11,8 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from filterd.api import FilterdError, Http, Item, UsageError
-from filterd.engine.cycle.stories import story_keys
-from filterd.engine.hosting.cleaning import clean
+from filterd.engine.cycle.arrivals import story_keys
+from filterd.engine.hosting.cleaning import clean_all
 from filterd.engine.library.reading import Reading
 from filterd.formats.entries import Imported, Skipped
 from filterd.formats.writing import FORMATS, Exported
@@ -116,7 +116,7 @@ class Stars:
         if fetch:
             with ThreadPoolExecutor(_FETCHED_AT_ONCE) as pool:
                 items = list(pool.map(lambda item: self._with_page(item, outcome.unfetched), items))
-        items = [clean(item, now) for item in items]
+        items = clean_all(items, now)
         # Stars are a few subjects' best, so counting them would make those subjects' words look common.
         self._ingest.add(source, items, counted=False)
         with store.transaction():
