@@ -32,6 +32,7 @@ _NUMBERED = re.compile(r"(\w+) \d")
 _NARRATOR = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
 _PRICE = re.compile(r"[$€£¥₹] ?\d|\d[.,]\d\d ?(?:[$€£]|[A-Z]{3}\b|kr\b|zł)|\b(?:USD|EUR|GBP|CHF) ?\d")
 _VERSION = re.compile(r"(?<![\w.$€£#])(?:v\d{1,3}(?:\.\d+)+|\d{1,4}\.\d{1,2}(?:\.\d{1,3})?)(?![\w%]|\.\d)")
+_CHANGELOG = re.compile(r"release notes|change ?log", re.IGNORECASE)
 _REFERENCE = re.compile(r"\W*(?:[0-9a-f]{7,40}|[\w/-]*[#!-]\d+|@[\w-]+|v?[\d.]+)\W*")
 
 
@@ -336,7 +337,7 @@ def _lists_purchases(layout: Layout, stories: list[Section]) -> bool:
 
 def _lists_changes(stories: list[Section], title: str) -> bool:
     """Release notes: the title names a version, and the links stay with the project."""
-    version = _VERSION.search(title)
+    version = _VERSION.search(title) or _CHANGELOG.search(title)
     # A roundup may take its title from its headlines, one of which tells of a release.
     if not version or length(title) > 10 or sum(version[0] in section.title for section in stories) == 1:
         return False

@@ -49,7 +49,8 @@ def _is_recording(enclosure: Enclosure) -> bool:
 
 
 def _stories(item: Item) -> list[Item]:
-    if item.html and len(_HREF.findall(item.html)) >= choosing.FEWEST_STORIES:
+    typed = "<pre" in (item.html or "")[:300]
+    if item.html and not typed and len(_HREF.findall(item.html)) >= choosing.FEWEST_STORIES:
         lines = markup.read(item.html, item.url)
     elif item.text.count("://") >= choosing.FEWEST_STORIES and len(item.text) <= _LONGEST_TEXT:
         lines = plain.read(item.text)

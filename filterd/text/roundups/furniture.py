@@ -19,6 +19,10 @@ _NAMED = re.compile(
     r"|(?:together|in partnership) with|a (?:message|word) from)(?: (?P<name>\w+).*)?"
 )
 _TAGGED = re.compile(rf"[(\[](?:{_PAID})[)\]]|^\W*(?:{_PAID}) ?[:|·•—–]|[|·•—–-] (?:{_PAID})$", re.IGNORECASE)
+_CREDIT = re.compile(
+    r"\W{0,5}(?:(?:this|today.?s) (?:[\w'’]+ ){1,4}(?:is|was) )?(?:sponsored|brought to you) by\b",
+    re.IGNORECASE,
+)
 _LAST_WORD = re.compile(r"\b(?:sponsor|sponsored|SPONSOR|SPONSORED)$")
 _FOOTER = re.compile(
     r"unsubscribe|opt[- ]out|©|\bcopyright (?:\(c\) )?\d{4}|all rights reserved|you(?: are|'re|’re)? receiv\w+ this"
@@ -64,7 +68,12 @@ def advertiser(label: Line) -> str | None:
 
 def is_paid(line: Line) -> bool:
     """Whether the line is tagged as part of an advertisement."""
-    if line.paid or _TAGGED.search(line.text[:300]) or _TAGGED.search(line.text[-30:], 1):
+    if (
+        line.paid
+        or _CREDIT.match(line.text)
+        or _TAGGED.search(line.text[:300])
+        or _TAGGED.search(line.text[-30:], 1)
+    ):
         return True
     return length(line.text) <= 4 and bool(_LAST_WORD.search(line.text))
 

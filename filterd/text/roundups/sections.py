@@ -90,6 +90,8 @@ class Layout:
         self.prose = [_prose(line) for line in lines]
         self._openings = Counter(map(_opening, lines))
         self.paid_labels = [furniture.is_paid_label(line) for line in lines]
+        self._paid = [furniture.is_paid(line) for line in lines]
+        self._first_text = next((at for at, words in enumerate(self.prose) if words > 20), 0)
         self._paid_list = [False] * len(lines)
         for at in range(1, len(lines)):
             opens = self.paid_labels[at - 1] and lines[at - 1].text.endswith(":")
@@ -120,6 +122,12 @@ class Layout:
         opening, rest = line.text[: line.opening], line.text[line.opening :]
         if line.quoted or not line.words or self.paid_labels[at] or not _WORD.search(line.text):
             return None
+        following = self.lines[at + 1 : at + 2]
+        ends_paragraph = (
+            not line.after_gap and self.prose[at - 1] > 15 and all(each.after_gap for each in following)
+        )
+        if ends_paragraph and look.linked and not look.bold:
+            return None
         if line.words <= 4 and furniture.points_onward(line.text):
             return None
         if _is_menu(line) or furniture.is_byline(line) or self._recurs(line):
@@ -138,7 +146,6 @@ class Layout:
                 return Shape.MARKED if length(rest) < 5 else Shape.RUN_IN
         if not line.after_gap or self.footers[at]:
             return None
-        following = self.lines[at + 1 : at + 2]
         # Where its place marks it, a headline may be as long as a paper's, and end in a full stop.
         placed = (
             line.after_rule
@@ -180,7 +187,11 @@ class Layout:
             # Nothing marks where the last story ends and the farewell begins, but it is shaped like the others.
             usual = max(section.end - section.start for section in sections[:-1])
             last = sections[-1]
-            end = last.link_line + 1 if last.tie is Tie.CLOSING else min(last.end, last.start + usual)
+            end = (
+                last.link_line + 1
+                if last.tie is Tie.CLOSING and last.link_line > last.start
+                else min(last.end, last.start + usual)
+            )
             sections[-1] = self._section(number, last.start, max(end, last.link_line + 1))
         return sections
 
@@ -204,6 +215,7 @@ class Layout:
                 )
                 or (heads and self._outranks(at, head, has_text))
                 or (self.paid_labels[at] and has_text and self._labels_what_follows(at, limit))
+                or (self._paid[at] and has_text and line.words > 4)
                 or (self.footers[at] and (has_text or line.links) and at * 3 > len(self.lines) * 2)
                 or (self._shapes[at] and has_text and furniture.is_appeal(line.text))
             ):
@@ -253,7 +265,7 @@ class Layout:
     def _is_label(self, at: int) -> bool:
         """Whether a line after a story is rather the label or byline of the next, or a link to something else."""
         ends_sentence = self.prose[at] and _SENTENCE_END.search(self.lines[at].text)
-        return self.prose[at] <= 6 and not ends_sentence and not self.paid_labels[at]
+        return self.prose[at] <= 6 and not (ends_sentence or self.paid_labels[at] or self._paid[at])
 
     def _find_link(self, section: Section) -> None:
         section.link_line, words = section.start, 0
@@ -299,7 +311,7 @@ class Layout:
 
     def _is_paid(self, section: Section) -> bool:
         span = range(section.start, section.end)
-        if any(self.paid_labels[at] or furniture.is_paid(self.lines[at]) for at in span):
+        if any(self.paid_labels[at] or self._paid[at] for at in span):
             return True
         return self.is_announced_as_paid(section.start, section.end)
 
@@ -308,7 +320,7 @@ class Layout:
             return True
         for at in range(start - 1, max(start - 3, -1), -1):
             if self.paid_labels[at]:
-                if name := furniture.advertiser(self.lines[at]):
+                if at < self._first_text and (name := furniture.advertiser(self.lines[at])):
                     # A masthead names the sponsor too, right above the first story.
                     return any(name in f"{line.text} {line.links}".lower() for line in self.lines[start:end])
                 return self.lines[at].depth <= self.lines[at + 1].depth or at < 1 or not self.prose[at - 1]
