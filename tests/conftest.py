@@ -8,6 +8,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support.app import App  # noqa: E402
+from support.cyrus import UNPACKED, Cyrus  # noqa: E402
 from support.dovecot import Dovecot, make_certificates  # noqa: E402
 from support.mail import Account  # noqa: E402
 from support.news import News  # noqa: E402
@@ -24,6 +25,9 @@ SHAPES = {
         "prefix": "INBOX.",
         "separator": ".",
         "storage": "maildir",
+    },
+    "quota": {
+        "extra": "mail_plugins = quota\nplugin {\nquota = count\nquota_vsizes = yes\nquota_rule = *:storage=300K\n}\n"
     },
     "bare": {"capabilities": "IMAP4rev1", "prefix": "INBOX.", "separator": ".", "storage": "maildir"},
 }
@@ -92,9 +96,22 @@ def shape():
     return "full"
 
 
+@pytest.fixture(scope="session")
+def cyrus(certificates):
+    if not UNPACKED.exists():
+        pytest.skip("needs Cyrus, which scripts/unpack-cyrus fetches where there is apt")
+    yield (server := Cyrus(certificates))
+    server.stop()
+
+
 @pytest.fixture
-def account(dovecot, shape, app):
-    with closing(Account(dovecot(shape), app)) as account:
+def server(request, dovecot, shape):
+    return request.getfixturevalue("cyrus") if shape == "cyrus" else dovecot(shape)
+
+
+@pytest.fixture
+def account(server, shape, app):
+    with closing(Account(server, app)) as account:
         if shape == "outlook":
             account.proxy.imitate_no_keywords()
         yield account

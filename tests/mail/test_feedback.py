@@ -157,11 +157,11 @@ def test_keywords(picked, app, news):
     account.flag(story, "filterd-no-space")
     assert judged(app) == {("coffee", True), ("space", False)}
     account.receive(unread := news.about("garden"), folder="Archive", flags=["filterd-yes-space"])
-    account.receive(news.about("rail"), flags=["filterd-yes"])
+    account.receive(unfitting := news.about("rail"), flags=["filterd-yes"])
     app.cycle()
     assert (unread.title, "space", True) in app.verdicts()
     assert len(app.verdicts()) == 3
-    assert "--interest NAME" in app("status").out
+    assert unfitting.title in [each["title"] for each in app.json("saved")]
 
 
 def test_a_feed_item_is_judged_in_the_mail_app(mailbox, app, news):

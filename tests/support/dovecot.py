@@ -12,6 +12,7 @@ import socket
 import subprocess
 import tempfile
 import time
+import uuid
 from contextlib import suppress
 from pathlib import Path
 
@@ -114,7 +115,7 @@ def access_token(user, seconds=3600):
 
 
 class Dovecot:
-    def __init__(self, certificates, capabilities=None, prefix="", separator="/", storage="sdbox"):
+    def __init__(self, certificates, capabilities=None, prefix="", separator="/", storage="sdbox", extra=""):
         self.prefix, self.separator, self.certificates = prefix, separator, certificates
         self.port, self.tls_port = free_port(), free_port()
         # Not pytest's folder: socket paths must be short, and other users must be able to reach them.
@@ -146,11 +147,16 @@ class Dovecot:
             ),
         )
         self.config = self.root / "dovecot.conf"
-        self.config.write_text(config + (f"imap_capability = {capabilities}\n" if capabilities else ""))
+        self.config.write_text(
+            config + extra + (f"imap_capability = {capabilities}\n" if capabilities else "")
+        )
         program = shutil.which("dovecot", path=f"{os.environ['PATH']}:/usr/sbin")
         assert program, "Dovecot is not installed. scripts/test installs it."
         self._process = subprocess.Popen([program, "-F", "-c", self.config], start_new_session=True)
         self._wait_until_listening()
+
+    def new_user(self):
+        return f"u{uuid.uuid4().hex[:10]}@example.org"
 
     def renumber(self, user, folder):
         """Change a folder's UIDVALIDITY."""

@@ -1,4 +1,4 @@
-"""Stands between filterd and Dovecot: records the commands, and imitates providers and bad networks."""
+"""Stands between filterd and a server: records the commands, and imitates providers and bad networks."""
 
 import re
 import selectors
@@ -11,16 +11,19 @@ WRITING = re.compile(r"(UID )?(STORE|COPY|MOVE|EXPUNGE)|APPEND|CREATE|DELETE|REN
 
 
 class ImapProxy:
-    def __init__(self, dovecot):
+    def __init__(self, server):
         self.commands = []
         self.bytes_down = 0
         self.connections = 0
+        self.serving = set()
         self.rewrite_command = self.rewrite_response = lambda data: data
         self.refuse = lambda command: None
         """Returns the server's answer in its place, such as "NO [UNAVAILABLE] later"."""
-        self._upstream = dovecot.port
+        self.hang_up_after = lambda command: False
+        """Whether the server is to carry the command out, and its answer be lost with the connection."""
+        self._upstream = server.port
         self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        self._tls.load_cert_chain(dovecot.certificates / "server.pem", dovecot.certificates / "server.key")
+        self._tls.load_cert_chain(server.certificates / "server.pem", server.certificates / "server.key")
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
         self._open = []
@@ -51,6 +54,15 @@ class ImapProxy:
             "BAD Command Argument Error. 11" if re.search("KEYWORD|STORE.*filterd", command) else None
         )
 
+    def imitate_proton(self, *, recognisable=True):
+        """COPY moves unless its target is a label, and SUBSCRIBE is refused as done already."""
+        self.rewrite_command = lambda line: (
+            line if b"Labels/" in line else line.replace(b"UID COPY", b"UID MOVE")
+        )
+        self.refuse = lambda command: "NO already subscribed" if command.startswith("SUBSCRIBE") else None
+        if recognisable:
+            self.rewrite_response = lambda data: re.sub(rb"Dovecot.* ready", b"Proton Mail Bridge", data)
+
     def imitate_gmail_threads(self):
         """Serves a message's X-Thread header as its X-GM-THRID."""
         self.rewrite_command = lambda data: data.replace(
@@ -69,9 +81,16 @@ class ImapProxy:
             while True:
                 plain, _ = self._listener.accept()
                 self.connections += 1
+                self.serving.add(plain)
                 threading.Thread(target=self._serve, args=(plain,), daemon=True).start()
 
     def _serve(self, plain):
+        try:
+            self._relay(plain)
+        finally:
+            self.serving.remove(plain)
+
+    def _relay(self, plain):
         with suppress(OSError), self._tls.wrap_socket(plain, server_side=True) as client:
             self._open.append(client)
             with (
@@ -98,8 +117,16 @@ class ImapProxy:
                 if answer := self.refuse(command):
                     client.sendall(b"%s %s\r\n" % (found[1], answer.encode()))
                     continue
+                if not command.startswith("APPEND") and self.hang_up_after(command):
+                    self._cut_short(found[1], line, server)
             server.sendall(self.rewrite_command(line) + b"\r\n")
         return rest
+
+    def _cut_short(self, tag, line, server):
+        server.sendall(self.rewrite_command(line) + b"\r\n")
+        with server.makefile("rb") as answers:
+            next((answer for answer in answers if answer.startswith(tag + b" ")), None)
+        raise ConnectionAbortedError
 
     def _from_server(self, data, client, server):
         start = position = 0

@@ -30,11 +30,11 @@ def message(story, *, bulk=True, **headers):
 
 
 class Account:
-    def __init__(self, dovecot, app):
-        self.server, self.app = dovecot, app
-        self.user = f"u{uuid.uuid4().hex[:10]}@example.org"
-        self.proxy = ImapProxy(dovecot)
-        self.ca_file = dovecot.certificates / "ca.pem"
+    def __init__(self, server, app):
+        self.server, self.app = server, app
+        self.user = server.new_user()
+        self.proxy = ImapProxy(server)
+        self.ca_file = server.certificates / "ca.pem"
         (app.home / "password").write_text(PASSWORD + "\n")
         self.reconnect()
 

@@ -112,7 +112,7 @@ class MailSource(Source[MailConfigT]):
                     return self._examples(name, limit, starred=False)
             if folder.lower() != "flagged":
                 raise UsageError(f"There is no folder {folder}. The folders are: {', '.join(names[:40])}.")
-            starred = {}
+            starred: dict[str, Item] = {}
             for each in folders:
                 if each.role in (None, "inbox", "archive", "all"):
                     try:
