@@ -52,6 +52,7 @@ __all__ = [
     "Notice",
     "Obsolete",
     "Pick",
+    "Postponed",
     "Response",
     "Roundup",
     "Sink",
@@ -77,6 +78,10 @@ class Unavailable(FilterdError):
     def __init__(self, message: str, retry_after: timedelta | None = None) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+
+class Postponed(Unavailable):
+    """A sink cannot handle this pick now, but may others. The host goes on with them, and then backs off."""
 
 
 class Gone(FilterdError):

@@ -54,8 +54,10 @@ class Deliveries:
     def of_item(self, item: int) -> list[Delivery]:
         return self._select("item = ?", item)
 
-    def in_state(self, sink: int, state: DeliveryState, limit: int = -1) -> list[Delivery]:
-        return self._select("state = ? AND sink = ? ORDER BY id LIMIT ?", state, sink, limit)
+    def in_state(self, sink: int, state: DeliveryState, limit: int = -1, *, after: int = 0) -> list[Delivery]:
+        return self._select(
+            "state = ? AND sink = ? AND id > ? ORDER BY id LIMIT ?", state, sink, after, limit
+        )
 
     def with_action(self, since: float) -> list[Delivery]:
         """Those that did something to the user's mail, newest first."""

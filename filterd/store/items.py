@@ -112,6 +112,10 @@ class Items:
     def get(self, number: int) -> Stored | None:
         return self.many([number]).get(number)
 
+    def key_of(self, number: int) -> str | None:
+        key: str | None = self._db.value("SELECT key FROM items WHERE id = ?", [number])
+        return key
+
     def many(self, numbers: Iterable[int]) -> dict[int, Stored]:
         rows = self._db.rows(f"{_SELECT} WHERE i.id IN {EACH}", [listed(numbers)])
         return {row["id"]: _stored(row) for row in rows}

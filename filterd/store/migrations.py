@@ -268,6 +268,9 @@ ALTER TABLE items ADD COLUMN is_split INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE items ADD COLUMN roundup INTEGER REFERENCES items ON DELETE SET NULL;
 ALTER TABLE items ADD COLUMN roundup_title TEXT;
 CREATE INDEX items_by_roundup ON items (roundup) WHERE roundup IS NOT NULL;
+
+-- Messages and links that are out there already name these items without a check.
+INSERT INTO meta VALUES ('unchecked items', coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'items'), 0));
 """
 
 STEPS = [_FIRST, _SECOND]

@@ -35,8 +35,8 @@ def feed(number: int, key: str) -> Response:
 def link(item: int, interest: int, verdict: str, last_day: int, key: str) -> str:
     """Opening it changes nothing, since mail scanners follow links."""
     filterd = library()
-    if not filterd.access.is_signed(key, "link", item, interest, verdict, last_day):
-        abort(403, "This link is damaged or revoked.")
+    if not filterd.access.is_link(key, item, interest, verdict, last_day):
+        abort(403, "This link is damaged or revoked, or its item is gone.")
     if filterd.access.has_passed(last_day):
         abort(410, "This link has expired. Search for the item on filterd's page.")
     stored, name, relevant = item_or_404(item), interest_or_404(interest).name, verdict == "relevant"

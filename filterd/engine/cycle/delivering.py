@@ -3,11 +3,12 @@
 import hashlib
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
-from filterd.api import Notice, Obsolete, Pick, Sink, Unavailable
+from filterd.api import Notice, Obsolete, Pick, Postponed, Sink, Unavailable
 from filterd.engine.hosting.context import Abandoned
 from filterd.engine.hosting.instances import Instance
 from filterd.engine.hosting.jobs import Job
@@ -36,6 +37,7 @@ class Courier:
         self._sink = sink
         self._plugin: Sink[Any] = instance.plugin
         self._job = job
+        self._postponed: Postponed | None = None
 
     def maintain(self) -> None:
         with self._job.in_plugin():
@@ -44,21 +46,41 @@ class Courier:
 
     def deliver(self) -> bool:
         """False if the sink would rather let its picks gather."""
+        ready = self._work_off()
+        if self._postponed:
+            raise self._postponed
+        return ready
+
+    def _work_off(self) -> bool:
         for delivery in self._deliveries.in_state(self._sink.id, "reverting"):
-            self._take_back(delivery)
+            with self._going_on():
+                self._take_back(delivery)
         for delivery in self._deliveries.in_state(self._sink.id, "retracting"):
-            self._retract(delivery)
+            with self._going_on():
+                self._retract(delivery)
         self._deliveries.reopen_widened(self._sink.id, done_too=self._plugin.per_interest)
         for oldest in self._deliveries.in_state(self._sink.id, "pending", 1):
             with self._job.in_plugin():
                 if not self._plugin.ready(datetime.fromtimestamp(oldest.created, UTC)):
                     return False
+        last = 0
         while not self._job.should_stop:
-            batch = self._deliveries.in_state(self._sink.id, "pending", max(self._plugin.batch_size, 1))
+            batch = self._deliveries.in_state(
+                self._sink.id, "pending", max(self._plugin.batch_size, 1), after=last
+            )
             if not batch:
                 break
-            self._send(batch)
+            last = batch[-1].id
+            with self._going_on():
+                self._send(batch)
         return True
+
+    @contextmanager
+    def _going_on(self) -> Iterator[None]:
+        try:
+            yield
+        except Postponed as error:
+            self._postponed = self._postponed or error
 
     def preview(self, show: Preview) -> None:
         for delivery in self._deliveries.in_state(self._sink.id, "pending"):
@@ -109,7 +131,14 @@ class Courier:
         except Exception as error:
             self._finish(batch, "parked", error)
         else:
-            self._finish(batch, "done")
+            # One that was rejected after it had begun is finished, and then taken out of sight.
+            late = [
+                each
+                for each in batch
+                if each.journal and each.interests[0] in self._rejections(self._item(each))
+            ]
+            self._finish([each for each in batch if each not in late], "done")
+            self._finish(late, "retracting")
             log.info(
                 "Delivered %s to %s", ", ".join(f"item {each.item}" for each in batch[:10]), self._sink.name
             )

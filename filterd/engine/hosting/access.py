@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from filterd.api import Pick
+from filterd.engine.hosting.picks import item_check
 from filterd.host.config import Web
 from filterd.kit.files import write_atomically
 from filterd.model import DAY, Clock
@@ -38,6 +39,11 @@ class Access:
 
     def is_signed(self, signature: str, *facts: object) -> bool:
         return hmac.compare_digest(signature.encode(errors="replace"), self.sign(*facts).encode())
+
+    def is_link(self, signature: str, item: int, *facts: object) -> bool:
+        return item < 2**63 and self.is_signed(
+            signature, "link", item, *facts, *item_check(self._store, item)
+        )
 
     def has_passed(self, last_day: int) -> bool:
         return self._clock() // DAY > last_day
@@ -72,6 +78,8 @@ class Access:
         links = {}
         for verdict in ("relevant", "irrelevant"):
             facts = pick.number, numbers[0], verdict, int(pick.picked.timestamp() // DAY) + LINK_DAYS
-            path = "/".join(map(str, (*facts, self.sign("link", *facts))))
+            path = "/".join(
+                map(str, (*facts, self.sign("link", *facts, *item_check(self._store, pick.number))))
+            )
             links[verdict.capitalize()] = f"{base}/link/{path}"
         return links

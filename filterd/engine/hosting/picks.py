@@ -1,5 +1,6 @@
 """Stored decisions as the `Pick` values that sinks get."""
 
+import zlib
 from datetime import UTC, datetime
 from typing import Any
 
@@ -28,19 +29,31 @@ class Journal:
             self._deliveries.set_journal(self._number, self._notes)
 
 
+def item_check(store: Store, number: int) -> list[str]:
+    """Tells an item from another of its number, which a database that was copied back gives out again."""
+    if number <= store.meta("unchecked items"):
+        return []
+    return [f"{zlib.crc32(ascii(store.items.key_of(number)).encode()):08x}"]
+
+
 class Picks:
     def __init__(self, store: Store) -> None:
         self._store = store
 
     def item_of(self, ref: str) -> int | None:
-        """A ref carries this store's identity, so that another store's messages cannot judge our items."""
-        number, _, identity = ref.partition(".")
-        return int(number) if identity == self._store.meta("identity") and number.isdecimal() else None
+        number = ref.partition(".")[0]
+        if not (number.isdecimal() and len(number) < 19):
+            return None
+        return int(number) if ref == self._ref(int(number)) else None
+
+    def _ref(self, number: int) -> str:
+        """It carries this store's identity, so that another store's messages cannot judge our items."""
+        return ".".join(map(str, (number, self._store.meta("identity"), *item_check(self._store, number))))
 
     def make(
         self, stored: Stored, interests: list[Interest], probability: float, delivery: Delivery | None = None
     ) -> Pick:
-        ref = f"{stored.id}.{self._store.meta('identity')}"
+        ref = self._ref(stored.id)
         others = {
             other.source_title for other in self._store.items.same_story(stored) if not other.item.private
         }

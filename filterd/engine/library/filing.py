@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from filterd.api import Obsolete, UsageError
+from filterd.api import Obsolete, Sink, UsageError
 from filterd.engine.catalog import Catalog
 from filterd.engine.cycle.outbox import Outbox
 from filterd.engine.hosting.configuration import Configuration, account_of
@@ -75,7 +75,7 @@ class Filing:
         """What the mail sinks would do with stored mail under today's profiles. Changes nothing."""
         self._configuration.check()
         self._catalog.register_configured()
-        sinks = {name: section for name, section in self._settings.sinks.items() if account_of(section)}
+        sinks = {name: section for name, section in self._settings.sinks.items() if self._files_mail(name)}
         if not sinks:
             raise UsageError("No sink files mail. `filterd account add` sets one up.")
         interests = (
@@ -149,6 +149,14 @@ class Filing:
 
     def refreshed(self, moves: Sequence[Move]) -> list[Move]:
         return [self._move(self._store.deliveries.get(move.delivery)) for move in moves]
+
+    def _files_mail(self, sink: str) -> bool:
+        """A digest may name an account too, for its login. What files mail can also put it back."""
+        section = self._settings.sinks[sink]
+        if not account_of(section):
+            return False
+        plugin, _ = self._configuration.plugin(sink, section)
+        return issubclass(plugin, Sink) and plugin.take_back is not Sink.take_back
 
     def _move(self, delivery: Delivery) -> Move:
         return Move(

@@ -15,6 +15,8 @@ from filterd.kit.urls import without_secrets
 from filterd.model import Endpoint
 from filterd.store.store import Store
 
+_PARKED_NAMED = 10
+
 
 @dataclass(frozen=True, kw_only=True)
 class EndpointStatus:
@@ -138,6 +140,9 @@ class Checkup:
                         yield Finding(endpoint.name, True, text)
                 except Exception as error:
                     yield Finding(endpoint.name, False, without_secrets(describe(error)))
+        for sink in self._store.endpoints.configured("sink"):
+            for each in self._store.deliveries.in_state(sink.id, "parked", _PARKED_NAMED):
+                yield Finding(sink.name, False, f"Item {each.item} is parked: {each.error}")
         for feed in self._store.endpoints.feeds():
             if feed.error:
                 yield Finding(without_secrets(feed.label), False, feed.error)

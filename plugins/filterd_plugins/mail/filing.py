@@ -75,7 +75,7 @@ class Filer:
         self._journal.set("filed", copy.spot)
         with Trail.editing(self._state, self._key) as trail:
             trail.settle(place)
-            trail.moved = move
+            trail.moved, trail.route = move, copy.letter.route if move else ""
         if move:
             self._transfer.finish(source, copy)
         elif signature(folder) in copy.letter.flags:

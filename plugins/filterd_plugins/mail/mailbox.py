@@ -19,6 +19,7 @@ DELETED = "\\deleted"
 MAX_TEXT_BYTES = 262_144
 """How much of a message's text is read. Attachments never are."""
 OWN = "own:"
+_ROUTING = ("received", "delivered-to", "x-original-to")
 # Mail programs add these to their own copy of a message.
 _BOOKKEEPING = re.compile(rb"(?im)^(x-tuid|x-uid|x-keywords|x-mozilla-[\w-]+|(x-)?status):.*\n")
 
@@ -93,6 +94,12 @@ class Letter:
     def is_copy_of(self, other: "Letter") -> bool:
         """A copy keeps the date of arrival, which a second delivery does not."""
         return self.is_same(other) and self.arrived == other.arrived
+
+    @property
+    def route(self) -> str:
+        """Names the way by which it was delivered, which every copy keeps and a twin does not share."""
+        stops = [value for name, value in self.message.raw_items() if name.lower() in _ROUTING]
+        return hashlib.blake2b(ascii("".join(stops).split()).encode(), digest_size=4).hexdigest()
 
     @property
     def _likeness(self) -> tuple[bytes, bytes, int]:

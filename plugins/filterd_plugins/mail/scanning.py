@@ -240,7 +240,7 @@ class Scanner:
     def _see(self, letter: Letter, **facts: Any) -> None:
         marks, seen = self._marks_of(letter.uid), SEEN in letter.flags
         self._scan.sightings.append(
-            Sighting(letter.key, self._change(marks=marks, seen=seen, **facts), letter)
+            Sighting(letter.key, self._change(marks=marks, seen=seen, route=letter.route, **facts), letter)
         )
         if marks or self._follows(letter.uid):
             self._tracked[letter.uid] = Tracked(letter.key, marks, letter.arrived, seen)

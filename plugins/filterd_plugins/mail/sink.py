@@ -6,7 +6,18 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from filterd.api import Config, Context, Duration, FilterdError, Notice, Obsolete, Pick, Sink, UsageError
+from filterd.api import (
+    Config,
+    Context,
+    Duration,
+    FilterdError,
+    Notice,
+    Obsolete,
+    Pick,
+    Postponed,
+    Sink,
+    UsageError,
+)
 from filterd.kit import mail
 from filterd_plugins.mail.authorship import Sharing
 from filterd_plugins.mail.compose import notice_message, pick_message, story_of
@@ -28,6 +39,8 @@ _COPY_MOVES = (
     'Set mail = "move", or on Proton leave out `folder`, and filterd uses labels.'
 )
 _NOTICES_CHECKED = 20
+_MOST_POSTPONEMENTS = 8
+"""The host backs off further with each, and new picks wait that long too."""
 
 
 class SinkConfig(Config):
@@ -149,18 +162,20 @@ class MailSink(Sink[SinkConfig]):
 
     @contextmanager
     def _handling(self, pick: Pick) -> Iterator[None]:
-        """The first "not now" pauses the sink. If that does not help, picks are set aside one by one."""
-        state = self.context.state
+        """A refusal concerns this pick alone. One that does not pass leaves it parked."""
+        state, name = self.context.state, f"postponed:{pick.key}"
+        times = state.get(name) or 0
         with self._mailbox.session():
             try:
                 yield
             except Refused as refusal:
-                if refusal.kind == "later" and not state.get("put off"):
-                    state.set("put off", pick.key)
-                    raise
-                raise FilterdError(f"Item {pick.number}, “{pick.item.headline[:80]}”: {refusal}") from None
-        if state.get("put off") == pick.key:
-            state.set("put off", None)
+                title = f"“{pick.item.headline[:80]}”"
+                if refusal.kind != "later" or times >= _MOST_POSTPONEMENTS:
+                    raise FilterdError(f"{title}: {refusal}") from None
+                state.set(name, times + 1)
+                raise Postponed(f"Item {pick.number}, {title}, has to wait: {refusal}") from None
+        if times:
+            state.set(name, None)
 
     def _write(self, pick: Pick) -> None:
         folders = self._folders

@@ -29,6 +29,7 @@ class Change:
     left: bool = False
     quiet: bool = False
     """It may not be the user's doing: it came before filterd watched the folder, or since a backup."""
+    route: str = ""
     signed: bool = False
     """It bears the keyword by which a home says that it filed the message here."""
     marks_before: frozenset[str] = frozenset()
@@ -72,6 +73,8 @@ class Trail:
     filed: bool = False
     """filterd's copy has been seen, so filing it again would make a double."""
     moved: bool = False
+    route: str = ""
+    """That of the message that filterd moved, so that a twin's delivery is not taken for its return."""
     appended: bool = False
     """filterd wrote it, and the user has not filed it anywhere since."""
     written: float = 0
@@ -141,7 +144,12 @@ class Trail:
     def _arrive(self, change: Change, now: float) -> list[Lesson]:
         place = change.place
         if place is None:
-            if change.role == "inbox" and self.moved and not change.quiet:
+            if (
+                change.role == "inbox"
+                and self.moved
+                and not change.quiet
+                and self.route in ("", change.route)
+            ):
                 self.entered["inbox"] = now
             elif change.role not in ("inbox", "all"):
                 self.left.clear()
