@@ -106,6 +106,12 @@ class Items:
         rows = self._db.rows(f"{_SELECT} WHERE i.roundup = ? ORDER BY i.id", [roundup])
         return [_stored(row) for row in rows]
 
+    def set_topic(self, number: int, item: Item) -> None:
+        self._db.run(
+            "UPDATE bodies SET topic_text = ?, boilerplate = ? WHERE item = ?",
+            [item.topic_text, item.boilerplate, number],
+        )
+
     def relocate(self, number: int, location: Mapping[str, Any]) -> None:
         self._db.run("UPDATE items SET location = ? WHERE id = ?", [json.dumps(location), number])
 

@@ -21,7 +21,7 @@ class RecentPassages:
 
     def add(self, source: int, voice: str, items: dict[int, Collection[int]], keep: int) -> None:
         self._db.run_many(
-            "INSERT OR IGNORE INTO passages VALUES (?, ?, ?, ?)",
+            "INSERT OR IGNORE INTO passages SELECT id, ?2, ?3, ?4 FROM items WHERE id = ?1",
             [(item, source, voice, struct.pack(f"<{len(keys)}I", *keys)) for item, keys in items.items()],
         )
         self._db.run(

@@ -9,7 +9,9 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Set
 from itertools import groupby
+from typing import Self
 
+from filterd.api import Item
 from filterd.kit.similarity import tokens
 
 WINDOW = 100
@@ -46,6 +48,10 @@ class Passages:
         self.keys = {self._thread, *self._line_keys.values()}
         self.keys.update(key for _, *both in self._labels(text) for key in both)
         self.keys.update(key for _, key in self._endings(text))
+
+    @classmethod
+    def of(cls, item: Item) -> Self:
+        return cls(item.title, item.topic_text or item.text)
 
     def are_mostly_new(self, repeats: "Repeats") -> bool:
         """False for a copy, an update or a filled-in form, whose repeated lines are its content."""

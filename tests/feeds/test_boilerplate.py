@@ -49,13 +49,12 @@ def test_a_topic_a_copy_and_a_filled_in_form_stay(news):
 def test_a_sponsor_is_not_learned_even_from_the_items_that_came_before_it_was_known(app, news):
     stories = news.dull(20)
     app("feed", "add", app.publish(stories))
-    sponsored = [
-        replace(story, text=f"{story.text}\n\n{SPONSOR}") for story in map(news.about, ["coffee"] * 4)
-    ]
+    sponsored = [replace(story, text=f"{story.text} Coffee.\n\n{SPONSOR}") for story in news.dull(4)]
     for story in sponsored:
         stories.append(story)
         app.publish(stories)
         app.cycle()
+    assert app.errors() == {}
     app("interest", "add", "brew", *(word for story in sponsored for word in ("--like", app.id_of(story))))
     shown = app("interest", "show", "brew").out.lower()
     assert "coffee" in shown
@@ -63,4 +62,4 @@ def test_a_sponsor_is_not_learned_even_from_the_items_that_came_before_it_was_kn
     assert app.json("show", app.id_of(sponsored[0]))["text"] == sponsored[0].text
     app.assert_sound()
     app("interest", "add", "pens", "--always", "phrase:never run dry")
-    assert sorted(app.picks("--interest", "pens")) == sorted(story.title for story in sponsored)
+    assert sorted(app.picks("pens")) == sorted(story.title for story in sponsored)

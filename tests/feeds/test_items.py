@@ -39,7 +39,7 @@ def test_enclosures_and_the_lead_image_reach_json_atom_mail_a_command_and_an_exp
     keep = [sys.executable, "-c", "import sys; open('pick.json', 'w').write(sys.stdin.read())"]
     sinks = {
         "folders": {"type": "imap", "account": "mail", "images": True},
-        "atom": {"type": "atom", "folder": "atom"},
+        "atom": {"type": "atom", "path": "atom"},
         "keep": {"type": "command", "command": keep},
     }
     app.configure(sources={"mail": account.source()}, sinks=sinks)
@@ -50,7 +50,7 @@ def test_enclosures_and_the_lead_image_reach_json_atom_mail_a_command_and_an_exp
     imported = next(each for each in other.items() if each["title"] == "Episode 9")
     for shown in (item, imported, json.loads((app.home / "pick.json").read_text())):
         assert (shown["enclosures"], shown["image"]) == ([AUDIO], "https://moor.example/9.png")
-    (entry,) = feedparser.parse((app.home / "atom/moor.xml").read_text()).entries
+    (entry,) = feedparser.parse((app.home / "atom/moor.atom").read_text()).entries
     assert entry.enclosures == [{"href": AUDIO["url"], "type": "audio/mpeg", "length": "31000000"}]
     assert entry.media_thumbnail == [{"url": item["image"]}]
     ((_, _, _, message),) = account.contents("filterd/moor")

@@ -6,9 +6,11 @@ from functools import lru_cache
 
 from filterd.api import Item
 from filterd.engine.hosting.cleaning import tidy
+from filterd.kit.quoting import unquoted
 from filterd.kit.similarity import sketch, tokens
 from filterd.kit.urls import canonical
 from filterd.text.analysis import Analyser
+from filterd.text.boilerplate import Passages
 from filterd.topical import topical
 
 STANDS_WITHOUT_TITLE = 60
@@ -23,6 +25,7 @@ class Arrival:
     """Cleaned."""
     counts: bytes
     story_keys: list[int]
+    passages: Passages
 
 
 def prepare(item: Item, languages: tuple[str, ...], now: float) -> Arrival:
@@ -31,7 +34,7 @@ def prepare(item: Item, languages: tuple[str, ...], now: float) -> Arrival:
 
 
 def analyse(item: Item, analyser: Analyser) -> Arrival:
-    return Arrival(item, analyser.count(topical(item)).to_bytes(), story_keys(item))
+    return Arrival(item, analyser.count(topical(item)).to_bytes(), story_keys(item), Passages.of(item))
 
 
 def story_keys(item: Item) -> list[int]:
@@ -47,7 +50,9 @@ def story_keys(item: Item) -> list[int]:
 
 
 def body_words(item: Item) -> list[str]:
-    return tokens(item.topic_text or item.text)
+    text = item.topic_text or item.text
+    # A short answer is learned from together with what it quotes, but is no repeat of that.
+    return tokens(unquoted(text) if item.private else text)
 
 
 def address(item: Item) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from filterd.api import Item
+from filterd.engine.cycle.arrivals import Arrival, story_keys
 from filterd.model import topical
 from filterd.store.store import Store
 from filterd.text.analysis import Analyser
@@ -26,24 +27,28 @@ class _Voice:
 class Boilerplate:
     """Serves for one batch of one source: `strip` it, store it, then `remember` in the same transaction."""
 
-    def __init__(self, store: Store, source: int) -> None:
+    def __init__(self, store: Store, source: int, analyser: Analyser) -> None:
         self._store = store
         self._source = source
+        self._analyser = analyser
         self._voices: dict[str, _Voice] = {}
 
-    def strip(self, items: Sequence[Item]) -> list[Item]:
+    def strip(self, arrivals: Sequence[Arrival]) -> list[Arrival]:
         by_voice: dict[str, dict[str, Passages]] = defaultdict(dict)
-        for item in items:
-            by_voice[_voice(item)][item.id] = _passages(item)
-        for name, passages in by_voice.items():
-            self._voices[name] = self._learn(name, passages)
-        return [
-            _stripped(item, by_voice[_voice(item)][item.id], self._voices[_voice(item)].repeats)
-            for item in items
-        ]
+        for arrival in arrivals:
+            by_voice[_voice(arrival.item)][arrival.item.id] = arrival.passages
+        self._voices = {name: self._learn(name, passages) for name, passages in by_voice.items()}
+        stripped = []
+        for arrival in arrivals:
+            item = _stripped(arrival.item, arrival.passages, self._voices[_voice(arrival.item)].repeats)
+            if item is not arrival.item:
+                counts = self._analyser.count(topical(item)).to_bytes()
+                arrival = replace(arrival, item=item, counts=counts, story_keys=story_keys(item))
+            stripped.append(arrival)
+        return stripped
 
-    def remember(self, analyser: Analyser) -> None:
-        store, fresh = self._store, {}
+    def remember(self) -> None:
+        store, analyser, fresh = self._store, self._analyser, {}
         numbers = store.items.seen(
             self._source, [key for each in self._voices.values() for key in each.added]
         )
@@ -51,7 +56,7 @@ class Boilerplate:
             if added := {numbers[key]: keys for key, keys in voice.added.items()}:
                 store.passages.add(self._source, name, added, WINDOW)
             for number, stored in store.items.many(voice.earlier).items() if voice.earlier else ():
-                item = _stripped(stored.item, _passages(stored.item), voice.repeats)
+                item = _stripped(stored.item, Passages.of(stored.item), voice.repeats)
                 if len(item.boilerplate) - len(stored.item.boilerplate) >= _WORTH_COUNTING_AGAIN:
                     store.items.set_topic(number, item)
                     fresh[number] = analyser.count(topical(item))
@@ -76,10 +81,6 @@ class Boilerplate:
 
 def _voice(item: Item) -> str:
     return next(iter(item.facets.get("list") or item.facets.get("sender") or ()), "")
-
-
-def _passages(item: Item) -> Passages:
-    return Passages(item.title, item.topic_text or item.text)
 
 
 def _stripped(item: Item, passages: Passages, repeats: Repeats) -> Item:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from filterd.api import Item
 from filterd.engine.cycle.arrivals import Arrival, analyse
+from filterd.engine.cycle.boilerplate import Boilerplate
 from filterd.engine.cycle.outbox import Outbox
 from filterd.engine.cycle.position import Position
 from filterd.engine.cycle.stories import find_story
@@ -87,7 +88,8 @@ class Ingest:
     ) -> int:
         """Like `add`, for items that have been analysed."""
         store = self._store
-        arrivals = self._unseen(source, prepared, counted)
+        boilerplate = Boilerplate(store, source.id, self._vocabulary.analyser)
+        arrivals = self._unseen(source, boilerplate.strip(prepared), counted)
         new = len(arrivals)
         while True:
             scored_at = schedule.checkpoint(store.counts.ordinal())
@@ -100,6 +102,7 @@ class Ingest:
                     continue
                 self._save(source, step, decisions)
                 if not (arrivals := arrivals[len(step) :]):
+                    boilerplate.remember()
                     if position:
                         position.save(store.endpoints)
                     return new

@@ -30,6 +30,9 @@ def _repeats(earlier: Stored, source: int, item: Item) -> bool:
     if earlier.source != source and item.url and item.title and address(item) == address(earlier.item):
         return True
     ours, theirs = body_words(item), body_words(earlier.item)
+    # Under one subject, two people may give the same short answer.
+    if item.private and item.author != earlier.item.author and min(len(ours), len(theirs)) < FEWEST_WORDS:
+        return False
     if min(len(ours), len(theirs)) < STANDS_WITHOUT_TITLE:
         ours, theirs = tokens(item.title) + ours, tokens(earlier.item.title) + theirs
     return min(len(ours), len(theirs)) >= FEWEST_WORDS and same_story(ours, theirs)

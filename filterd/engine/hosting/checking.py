@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from datetime import datetime, timedelta, timezone
+from itertools import islice
 
-from filterd.api import FilterdError, Item
+from filterd.api import Enclosure, FilterdError, Item
 
 LONGEST_URL = 4000
 UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_MOST_ENCLOSURES = 20
 _FIELDS = [field.name for field in fields(Item)]
 _TEXT = str, type(None)
 _TYPES: dict[str, type | tuple[type, ...]] = {
@@ -20,6 +22,8 @@ _TYPES: dict[str, type | tuple[type, ...]] = {
     "html": _TEXT,
     "url": _TEXT,
     "author": _TEXT,
+    "image": _TEXT,
+    "boilerplate": str,
     "published": (datetime, type(None)),
 }
 
@@ -42,7 +46,19 @@ def checked(item: object) -> Item:
             tzinfo=timezone(item.published.utcoffset() or timedelta())
         )
     values.update(facets=_facets(item), location=_location(item), private=bool(item.private))
-    return Item(**values)
+    return Item(**values | {"enclosures": _enclosures(item)})
+
+
+def _enclosures(item: Item) -> tuple[Enclosure, ...]:
+    try:
+        return tuple(
+            Enclosure(
+                url=str.__str__(each.url), type=str.__str__(each.type), size=each.size and int(each.size)
+            )
+            for each in islice(item.enclosures, _MOST_ENCLOSURES)
+        )
+    except (TypeError, ValueError, AttributeError):
+        raise FilterdError("It yielded an item whose enclosures are not a list of Enclosure.") from None
 
 
 def _facets(item: Item) -> dict[str, list[str]]:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
-from filterd.api import FilterdError, Item
+from filterd.api import Enclosure, FilterdError, Item
 from filterd.engine.hosting.checking import LONGEST_URL, UNSTORABLE, checked
 from filterd.kit.html import sanitise, to_text
-from filterd.kit.urls import is_web, site_of
+from filterd.kit.urls import is_web, site_of, unwrapped
 
 MAX_TEXT = 200_000
 _MAX_LINE = 1000
@@ -32,7 +32,8 @@ def clean(item: object, now: float) -> Item:
 
 def tidy(item: Item, now: float) -> Item:
     """For an item that has been `checked`."""
-    url = _line(item.url or "", LONGEST_URL).replace(" ", "%20")
+    url = _address(unwrapped(_address(item.url)))
+    image = _address(item.image)
     markup = UNSTORABLE.sub("", item.html or "")
     text = _text(item.text or (markup and to_text(markup)))
     topic_text = _text(item.topic_text or "")
@@ -46,7 +47,19 @@ def tidy(item: Item, now: float) -> Item:
         author=_line(item.author or "") or None,
         published=_believable(item.published, now),
         facets=_facets(item, url),
+        enclosures=tuple(each for each in map(_enclosure, item.enclosures) if is_web(each.url)),
+        image=image if is_web(image) else None,
+        boilerplate=_text(item.boilerplate),
     )
+
+
+def _address(url: str | None) -> str:
+    return _line(url, LONGEST_URL).replace(" ", "%20") if url else ""
+
+
+def _enclosure(enclosure: Enclosure) -> Enclosure:
+    size = enclosure.size if 0 < (enclosure.size or 0) < 10**15 else None
+    return Enclosure(url=_address(enclosure.url), type=_line(enclosure.type, 100).lower(), size=size)
 
 
 def _text(text: str, limit: int | None = MAX_TEXT) -> str:
