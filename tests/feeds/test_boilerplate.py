@@ -62,4 +62,6 @@ def test_a_sponsor_is_not_learned_even_from_the_items_that_came_before_it_was_kn
     assert app.json("show", app.id_of(sponsored[0]))["text"] == sponsored[0].text
     app.assert_sound()
     app("interest", "add", "pens", "--always", "phrase:never run dry")
-    assert sorted(app.picks("pens")) == sorted(story.title for story in sponsored)
+    for story in sponsored:
+        (explanation,) = app.json("why", app.id_of(story), "--interest", "pens")["interests"]
+        assert explanation["rule"] == "always phrase:never run dry"
