@@ -294,6 +294,9 @@ class Context(Protocol):
 
     def now(self) -> datetime: ...
 
+    def ago(self, age: timedelta) -> datetime:
+        """Like `now() - age`, for removing things: a leap of the clock does not make them look older."""
+
     def parse(
         self, function: Callable[[_Given], _Result], inputs: Iterable[_Given]
     ) -> Iterator[_Result | FilterdError]:

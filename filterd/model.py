@@ -1,8 +1,8 @@
 """The records that the store, the engine and the shells pass around. Times are Unix seconds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from pydantic import Field
 
@@ -17,7 +17,6 @@ DEFAULT_LEARNER = "logistic-rocchio"
 EXAMPLE = "example"
 """The origin of the judgments that `--like` and `--from-folder` make."""
 
-Clock = Callable[[], float]
 EXAMPLE_FILES = "(examples)"
 """The source of the files that were given with `--like`."""
 IMPORTED = "(imported)"
@@ -29,6 +28,20 @@ DeliveryState = Literal[
 ]
 """The user asks for a delivery to be reverted; rejecting its item has it retracted."""
 StateName = Literal["picked", "unread", "shown", "opened", "cleared", "saved", "relevant", "irrelevant"]
+
+
+class Clock(Protocol):
+    def __call__(self) -> float:
+        """The date by the wall clock, which may be wrong and may be set either way at any moment."""
+
+    def ago(self, seconds: float) -> float:
+        """What was given an earlier date than this is that old, however the clock was set meanwhile."""
+
+    def in_the_past(self, date: float) -> float:
+        """The date, or if that lies ahead, the moment at which the clock was set back."""
+
+    def note(self, *, used: bool = False) -> None:
+        """Keep a reading, for `ago`. It is `used` if something whose age will matter is about to be dated."""
 
 
 def as_label(text: str | None) -> str | None:

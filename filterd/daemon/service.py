@@ -7,25 +7,27 @@ import os
 import queue
 import signal
 import socket
+import threading
 import time
-from contextlib import suppress
-from datetime import UTC, datetime
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from apscheduler.schedulers.background import BackgroundScheduler
-
 from filterd.api import FilterdError
+from filterd.daemon.ticks import Ticker
 from filterd.engine.facade import Filterd
 from filterd.host.config import Settings
 from filterd.host.home import Home
 from filterd.host.plugins import describe
+from filterd.host.workers import POOL
 
 if TYPE_CHECKING:
     from filterd.web.server import WebServer
 
 log = logging.getLogger(__name__)
 
-TICK_SECONDS = 2
+_PING_SECONDS = 2
+_LONGEST_START = 3600
 
 
 class Daemon:
@@ -35,24 +37,17 @@ class Daemon:
         self._filterd = filterd
         self._runner = filterd.start()
         self._trouble: str | None = None
-        self._scheduler = BackgroundScheduler(timezone=UTC)
-        # Due times live in the database, so one late tick after a suspend catches up with everything.
-        self._scheduler.add_job(
-            self._tick,
-            "interval",
-            seconds=TICK_SECONDS,
-            misfire_grace_time=None,
-            next_run_time=datetime.now(UTC),
-        )
-        self._scheduler.start()
+        self.ticker = Ticker(self._tick)
         self._web = _start_web(filterd)
 
     def stop(self) -> None:
         if self._web:
             self._web.stop()
-        self._scheduler.shutdown()
+        self.ticker.stop()
         self._runner.stop()
         self._filterd.close()
+        # A reload may bring changed plugins.
+        POOL.close()
 
     def _tick(self) -> None:
         try:
@@ -84,8 +79,6 @@ def _start_web(filterd: Filterd) -> WebServer | None:
 
 
 def serve(home: Home) -> None:
-    # A tick that finds the last one still running is skipped, which is no cause for a warning.
-    logging.getLogger("apscheduler").setLevel(logging.ERROR)
     signals: queue.SimpleQueue[int] = queue.SimpleQueue()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda received, frame: signals.put(received))
@@ -98,17 +91,20 @@ def serve(home: Home) -> None:
 def _run(home: Home, settings: Settings | None, signals: queue.SimpleQueue[int]) -> Settings | None:
     """Returns None when told to stop, and the settings in force when a command needs the home to itself."""
     with home.runner_lock(patience=120 if settings else 0.1):
-        filterd = Filterd(home, settings=settings)
-        filterd.check_store()
-        daemon = Daemon(filterd)
+        with _still_alive():
+            filterd = Filterd(home, settings=settings)
+            filterd.check_store()
+            daemon = Daemon(filterd)
         log.info("Running on %s", home.data_folder)
         notify("READY=1")
         while (received := _next(signals, 1)) in (None, signal.SIGHUP) and not home.is_wanted_alone():
+            daemon.ticker.follow_clock()
             if received:
                 notify(f"RELOADING=1\nMONOTONIC_USEC={time.monotonic_ns() // 1000}")
                 if reread := _reread(home):
-                    daemon.stop()
-                    daemon = Daemon(filterd := reread)
+                    with _still_alive():
+                        daemon.stop()
+                        daemon = Daemon(filterd := reread)
                     log.info("Reloaded %s", home.config)
                 notify("READY=1")
         if stopping := received not in (None, signal.SIGHUP):
@@ -131,6 +127,23 @@ def _stand_aside(home: Home, signals: queue.SimpleQueue[int]) -> bool:
     if reload:
         signals.put(signal.SIGHUP)
     return True
+
+
+@contextmanager
+def _still_alive() -> Iterator[None]:
+    """Answers the watchdog while there are no ticks. Counting all items again can take many minutes."""
+    done = threading.Event()
+
+    def ping() -> None:
+        end = time.monotonic() + _LONGEST_START
+        while not done.wait(_PING_SECONDS) and time.monotonic() < end:
+            notify("WATCHDOG=1\nEXTEND_TIMEOUT_USEC=60000000")
+
+    threading.Thread(target=ping, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
 
 
 def _next(signals: queue.SimpleQueue[int], seconds: float) -> int | None:

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from filterd.engine.catalog import Catalog
 from filterd.engine.scoring.vocabulary import Vocabulary
+from filterd.host.clock import GuardedClock
 from filterd.host.config import Settings, load_settings
 from filterd.host.home import Home
 from filterd.host.plugins import Plugins
@@ -76,21 +77,21 @@ class Core:
     def __init__(
         self,
         home: Home,
-        clock: Clock = time.time,
+        clock: Callable[[], float] = time.time,
         database: Path | None = None,
         settings: Settings | None = None,
     ) -> None:
         self.home = home
-        self.clock = clock
         self.settings = settings or load_settings(home.config)
         self.plugins = Plugins(home.plugins)
         self.store = Store(database or home.database)
+        self.clock: Clock = GuardedClock(self.store, clock)
         self.catalog = Catalog(self.store, self.settings)
         self.vocabulary = Vocabulary(self.store, self.settings.languages)
 
     @classmethod
     @contextmanager
-    def scratch(cls, home: Home, settings: Settings, clock: Clock) -> Iterator[Core]:
+    def scratch(cls, home: Home, settings: Settings, clock: Callable[[], float]) -> Iterator[Core]:
         """The home's plugins and secrets, with these settings and an empty, throw-away database."""
         with tempfile.TemporaryDirectory() as folder:
             core = cls(home, clock, Path(folder, "trial.db"), settings)

@@ -229,9 +229,12 @@ class Decisions:
             probability="d.current",
         )
 
-    def released_since(self, since: float, picked_since: float) -> list[Decision]:
+    def released_between(self, since: float, until: float, picked_since: float) -> list[Decision]:
         return self._select(
-            "d.picked = 1 AND d.at >= ? AND d.released >= ? AND NOT d.from_backlog", picked_since, since
+            "d.picked = 1 AND d.at >= ? AND d.released BETWEEN ? AND ? AND NOT d.from_backlog",
+            picked_since,
+            since,
+            until,
         )
 
     def release(self, decisions: Iterable[Decision], now: float) -> None:

@@ -54,10 +54,13 @@ class Deliveries:
     def of_item(self, item: int) -> list[Delivery]:
         return self._select("item = ?", item)
 
-    def in_state(self, sink: int, state: DeliveryState, limit: int = -1, *, after: int = 0) -> list[Delivery]:
-        return self._select(
-            "state = ? AND sink = ? AND id > ? ORDER BY id LIMIT ?", state, sink, after, limit
-        )
+    def in_state(self, sink: int, state: DeliveryState, limit: int = -1) -> list[Delivery]:
+        return self._select("state = ? AND sink = ? ORDER BY id LIMIT ?", state, sink, limit)
+
+    def pending(self, sink: int, limit: int, *, retried: bool, after: int = 0) -> list[Delivery]:
+        """Either those that have been parked before, or the others."""
+        condition = "state = 'pending' AND sink = ? AND (attempts > 0) = ? AND id > ? ORDER BY id LIMIT ?"
+        return self._select(condition, sink, retried, after, limit)
 
     def with_action(self, since: float) -> list[Delivery]:
         """Those that did something to the user's mail, newest first."""

@@ -25,6 +25,11 @@ class Pruning:
             )
         )
 
+    def first_and_last_arrival(self) -> list[float]:
+        return self._db.column(
+            "SELECT arrived FROM items WHERE id IN ((SELECT min(id) FROM items), (SELECT max(id) FROM items))"
+        )
+
     def feed_items_before(self, arrived: float) -> list[int]:
         return self._db.column("SELECT id FROM items WHERE NOT private AND arrived < ?", [arrived])
 

@@ -3,6 +3,7 @@
 import ast
 import threading
 import time
+from datetime import timedelta
 
 import pytest
 
@@ -127,7 +128,7 @@ def test_a_profile_that_cannot_be_fitted_is_named_and_stops_nothing(app, news, f
 def test_the_watchdog_is_not_fed_while_pruning_fails(app, feed, monkeypatch):
     pings = []
     monkeypatch.setattr(service, "notify", pings.append)
-    monkeypatch.setattr(service, "TICK_SECONDS", 0.02)
+    monkeypatch.setattr("filterd.daemon.ticks._TICK", timedelta(seconds=0.02))
     monkeypatch.setattr("filterd.engine.cycle.schedule.SETTLE_EVERY", 0.05)
     with app.library() as filterd:
         with monkeypatch.context() as patch:

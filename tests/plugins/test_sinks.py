@@ -215,3 +215,58 @@ def test_a_push_is_no_longer_than_the_service_takes(feed, app, news, web, monkey
     assert len(f"{sent['title']}\r\n{sent['message']}".encode()) <= limit
     assert f"And {12 - sent['message'].count('Coffee')} more" in sent["message"]
     assert sent["message"].count("https:") == sent["message"].count("x?")
+
+
+@pytest.mark.parametrize("kind", ["webhook", "notify"])
+@pytest.mark.parametrize("place", [0, 4])
+def test_a_pick_that_looks_like_an_outage_is_set_aside_and_tried_again(feed, app, news, web, kind, place):
+    stories = [news.about("coffee") for _ in range(5)]
+    bad, taken = [stories[place].title.encode()], []
+
+    def answer(request, handler):
+        if any(each in request.body for each in bad):
+            return 500, {}, b""
+        taken.append(request.body.decode())
+        return 200, {}, b""
+
+    url = web.serve("/hook", answer)
+    push = {"type": "notify", "url": url.replace("http:", "json:"), "above": 0, "gather": "0.001s"}
+    app.configure(sinks={"out": push if kind == "notify" else {"type": kind, "url": url}})
+    feed(*stories)
+    feed(late := news.about("space"))
+    app.cycle()
+    counts = [sum(each.title in body for body in taken) for each in (*stories, late)]
+    assert counts == [at != place for at in range(6)]
+    assert f"Item {app.id_of(stories[place])} is parked" in app.errors()["out"]
+    bad.clear()
+    app.cycle()
+    assert (stories[place].title in taken[-1], app.errors()) == (True, {})
+
+
+def test_a_batch_is_delivered_without_the_pick_that_breaks_its_sink(feed, app, news):
+    code = """
+        from filterd.api import *
+        class S(Sink[Config]):
+            batch_size = 100
+            def deliver(self, picks):
+                titles = [pick.item.title.encode("ascii").decode() for pick in picks]
+                self.context.state.set("got", (self.context.state.get("got") or []) + titles)
+    """
+    app.add_plugin("narrow", code)
+    app.configure(sinks={"narrow": {"type": "narrow"}})
+    stories = [news.about("coffee") for _ in range(6)]
+    feed(*stories[:3], replace(news.about("coffee"), title="Café coffee"), *stories[3:])
+    with app.library() as filterd:
+        got = filterd.core.store.value("SELECT value FROM plugin_state WHERE key = 'got'")
+    assert sorted(json.loads(got)) == sorted(each.title for each in stories)
+
+
+def test_a_notice_that_is_refused_holds_up_no_pick(feed, app, news, web):
+    url = web.serve("/hook", lambda request, handler: (500 if b'"notice"' in request.body else 200, {}, b""))
+    app.configure(sinks={"hook": {"type": "webhook", "url": url, "notices": True}})
+    app("feed", "add", "--no-check", gone := web.serve("/gone", (410, {}, b"")))
+    app.cycle()
+    story = feed(news.about("coffee"))
+    app.cycle()
+    assert [each["title"] for each in posted(web, "/hook") if each["type"] == "pick"] == [story.title]
+    assert list(app.errors()) == [gone]

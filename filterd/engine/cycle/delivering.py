@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
-from filterd.api import Notice, Obsolete, Pick, Postponed, Sink, Unavailable
+from filterd.api import FilterdError, Notice, Obsolete, Pick, Postponed, Sink, Unavailable
 from filterd.engine.hosting.context import Abandoned
 from filterd.engine.hosting.instances import Instance
 from filterd.engine.hosting.jobs import Job
@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 
 Preview = Callable[[Endpoint, Pick, str], None]
 _NOT_THE_PICKS_FAULT = (Unavailable, OSError, Abandoned, StoreError)
+_MOST_FAILURES = 20
+"""So many failures in a row are not caused by a few picks."""
 _announcing = threading.Lock()
 
 
@@ -38,6 +40,8 @@ class Courier:
         self._plugin: Sink[Any] = instance.plugin
         self._job = job
         self._postponed: Postponed | None = None
+        self._delivered = 0
+        self._refused_notice: tuple[Exception, list[int]] | None = None
 
     def maintain(self) -> None:
         with self._job.in_plugin():
@@ -49,6 +53,13 @@ class Courier:
         ready = self._work_off()
         if self._postponed:
             raise self._postponed
+        if self._refused_notice:
+            error, warnings = self._refused_notice
+            if not self._delivered:
+                raise error
+            if self._sink.failures:
+                # The sink takes picks, and has refused this notice twice. `status` still shows the warnings.
+                self._store.notices.mark_announced(warnings)
         return ready
 
     def _work_off(self) -> bool:
@@ -59,16 +70,18 @@ class Courier:
             with self._going_on():
                 self._retract(delivery)
         self._deliveries.reopen_widened(self._sink.id, done_too=self._plugin.per_interest)
-        for oldest in self._deliveries.in_state(self._sink.id, "pending", 1):
+        # Picks that were parked go by themselves, so that they neither fail the others nor hurry them.
+        return all([self._send_pending(retried=False), self._send_pending(retried=True)])
+
+    def _send_pending(self, *, retried: bool) -> bool:
+        for oldest in self._deliveries.pending(self._sink.id, 1, retried=retried):
+            since = datetime.fromtimestamp(self._clock.in_the_past(oldest.created), UTC)
             with self._job.in_plugin():
-                if not self._plugin.ready(datetime.fromtimestamp(oldest.created, UTC)):
+                if not self._plugin.ready(since):
                     return False
-        last = 0
+        last, size = 0, max(self._plugin.batch_size, 1)
         while not self._job.should_stop:
-            batch = self._deliveries.in_state(
-                self._sink.id, "pending", max(self._plugin.batch_size, 1), after=last
-            )
-            if not batch:
+            if not (batch := self._deliveries.pending(self._sink.id, size, retried=retried, after=last)):
                 break
             last = batch[-1].id
             with self._going_on():
@@ -109,39 +122,90 @@ class Courier:
                 title=f"filterd: trouble with {subjects[0] if len(subjects) == 1 else f'{len(subjects)} sources'}",
                 text="\n\n".join(f"{without_secrets(warning.about)}: {warning.text}" for warning in fresh),
             )
-            with self._job.in_plugin():
-                told = self._plugin.announce(notice)
-            if told:
-                notices.mark_announced([warning.id for warning in fresh])
+            try:
+                with self._job.in_plugin():
+                    told = self._plugin.announce(notice)
+            except Exception as error:
+                if self._is_not_about_content(error):
+                    raise
+                self._refused_notice = error, [warning.id for warning in fresh]
+            else:
+                if told:
+                    notices.mark_announced([warning.id for warning in fresh])
         finally:
             _announcing.release()
 
     def _send(self, batch: list[Delivery]) -> None:
-        picks = {delivery.id: self._pick(delivery) for delivery in batch}
-        self._finish([delivery for delivery in batch if not picks[delivery.id]], "obsolete")
-        if not (batch := [delivery for delivery in batch if picks[delivery.id]]):
+        """A failure may be the sink's or one pick's. If it comes again, another pick is tried alone to tell."""
+        if (error := self._attempt(batch)) is None:
             return
+        passing = isinstance(error, Unavailable | OSError)
+        if len(batch) == 1 and (not passing or batch[0].attempts):
+            self._finish(batch, "parked", error)
+        elif not isinstance(error, FilterdError | OSError) or self._takes_another(batch, passing):
+            self._isolate(batch)
+        elif passing:
+            raise error
+        else:
+            self._finish(self._still_pending(batch), "parked", error)
+
+    def _takes_another(self, batch: list[Delivery], passing: bool) -> bool:
+        failures = max(self._sink.failures if passing else 0, batch[0].attempts)
+        others = batch[1:] or self._deliveries.pending(
+            self._sink.id, _MOST_FAILURES, retried=False, after=batch[0].id
+        )
+        if not (failures and others):
+            return False
+        delivered = self._delivered
+        self._attempt([others[-failures % len(others)]])
+        return self._delivered > delivered
+
+    def _isolate(self, batch: list[Delivery]) -> None:
+        """Halves the batch until the picks that fail stand alone, and parks those."""
+        parts, failures = [self._still_pending(batch)], 0
+        while parts and not self._job.should_stop:
+            error = self._attempt(part := parts.pop())
+            failures = failures + 1 if error else 0
+            if error and (len(part) == 1 or failures > _MOST_FAILURES):
+                self._finish(part, "parked", error)
+            elif error:
+                parts += [part[len(part) // 2 :], part[: len(part) // 2]]
+
+    def _still_pending(self, batch: list[Delivery]) -> list[Delivery]:
+        """With their journals as they are now."""
+        latest = (self._deliveries.get(delivery.id) for delivery in batch)
+        return [delivery for delivery in latest if delivery.state == "pending"]
+
+    def _attempt(self, batch: list[Delivery]) -> Exception | None:
+        """Returns an error that a pick may have caused, and raises any other."""
+        picks = {delivery.id: self._pick(delivery) for delivery in self._still_pending(batch)}
+        self._finish([delivery for delivery in batch if picks.get(delivery.id, True) is None], "obsolete")
+        if not (batch := [delivery for delivery in batch if picks.get(delivery.id)]):
+            return None
+        self._clock.note(used=True)
         try:
             with self._job.in_plugin():
                 self._plugin.deliver(list(filter(None, picks.values())))
         except Obsolete:
             self._finish(batch, "obsolete")
-        except _NOT_THE_PICKS_FAULT:
-            raise
         except Exception as error:
-            self._finish(batch, "parked", error)
+            if self._is_not_about_content(error):
+                raise
+            return error
         else:
-            # One that was rejected after it had begun is finished, and then taken out of sight.
-            late = [
-                each
-                for each in batch
-                if each.journal and each.interests[0] in self._rejections(self._item(each))
-            ]
-            self._finish([each for each in batch if each not in late], "done")
-            self._finish(late, "retracting")
+            self._delivered += len(batch)
+            self._finish(batch, "done")
             log.info(
                 "Delivered %s to %s", ", ".join(f"item {each.item}" for each in batch[:10]), self._sink.name
             )
+        return None
+
+    def _is_not_about_content(self, error: Exception) -> bool:
+        if isinstance(error, Unavailable) and error.retry_after:
+            return True
+        # A mail server says when one message is at fault, and further tries could get the account locked.
+        on_account = getattr(self._plugin.config, "account", None)
+        return isinstance(error, _NOT_THE_PICKS_FAULT if on_account else (Postponed, Abandoned, StoreError))
 
     def _take_back(self, delivery: Delivery) -> None:
         stored = self._item(delivery)

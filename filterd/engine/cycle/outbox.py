@@ -11,6 +11,7 @@ from filterd.store.store import Store
 
 _WAIT = 1.5 * DAY
 """How long a held pick competes for a place: long enough to meet one release hour."""
+_LONGEST_DAY = DAY + 3600
 
 
 class Outbox:
@@ -31,10 +32,10 @@ class Outbox:
         now = self._clock()
         local = datetime.fromtimestamp(now).astimezone()
         today = local.date().isoformat()
-        if not self._store.decisions.waiting(now - _WAIT):
+        if not self._store.decisions.waiting(self._clock.ago(_WAIT)):
             return
         with self._store.transaction():
-            ready = waiting = self._store.decisions.waiting(now - _WAIT)
+            ready = waiting = self._store.decisions.waiting(self._clock.ago(_WAIT))
             if local.time() >= self._attention.release_at and self._store.meta("released") != today:
                 self._store.set_meta("released", today)
             else:
@@ -44,7 +45,11 @@ class Outbox:
     def held(self, interest: int) -> tuple[list[Decision], float]:
         """Its picks that wait for a place, and the next release hour at which the limits leave some room."""
         now = self._clock()
-        held = [pick for pick in self._store.decisions.waiting(now - _WAIT) if pick.interest == interest]
+        held = [
+            pick
+            for pick in self._store.decisions.waiting(self._clock.ago(_WAIT))
+            if pick.interest == interest
+        ]
         day = datetime.fromtimestamp(now).astimezone().date()
         if self._store.meta("released") == day.isoformat() or not self._with_room(held):
             day += timedelta(1)
@@ -85,7 +90,9 @@ class Outbox:
         """Those that today's limits still allow, after the ones that are `going`."""
         local = datetime.fromtimestamp(self._clock()).astimezone()
         midnight = local.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
-        released = self._store.decisions.released_since(midnight, midnight - _WAIT)
+        released = self._store.decisions.released_between(
+            midnight, midnight + _LONGEST_DAY, self._clock.ago(_WAIT + _LONGEST_DAY)
+        )
         return within_limits(picks, [*released, *going], self._limits(), self._attention.per_day)
 
     def _release(self, picks: Sequence[Decision], waiting: Sequence[Decision]) -> None:

@@ -31,21 +31,21 @@ class Pruner:
         if last is not None and last // DAY == now // DAY:
             return
         if last is not None:
-            # Going by the earlier of two days' readings, a clock that leaps ahead prunes nothing.
+            # Nothing is removed on one reading of the date.
             trusted = min(now, last)
-            self._store.notices.expire(trusted - _NOTICE_DAYS * DAY)
+            self._store.notices.expire(self._before(trusted, _NOTICE_DAYS))
             self.prune(trusted, should_stop)
         if not should_stop():
             self._store.set_meta("upkeep", now)
 
     def prune(self, now: float, should_stop: Callable[[], bool] = lambda: False) -> None:
         pruning, limits = self._store.pruning, self._limits
-        pruning.drop_traces(now - max(STORY_DAYS, INBOX_DAYS) * DAY)
-        old = pruning.feed_items_before(now - limits.feed_days * DAY)
+        pruning.drop_traces(self._before(now, max(STORY_DAYS, INBOX_DAYS)))
+        old = pruning.feed_items_before(self._before(now, limits.feed_days))
         budgets = {False: 1e6 * limits.feed_megabytes, True: 1e6 * limits.mail_megabytes}
         if not old and all(pruning.bytes_used(private=private) <= budgets[private] for private in budgets):
             return
-        kept = pruning.in_use(now - INBOX_DAYS * DAY) | self._profiles.items_in_use()
+        kept = pruning.in_use(self._before(now, INBOX_DAYS)) | self._profiles.items_in_use()
         gone = self.delete([number for number in old if number not in kept], should_stop)
         for private, budget in budgets.items():
             excess, surplus = pruning.bytes_used(private=private) - budget, []
@@ -68,3 +68,6 @@ class Pruner:
                 break
             gone += self._store.pruning.delete(items[start : start + _PART])
         return gone
+
+    def _before(self, now: float, days: float) -> float:
+        return min(now - days * DAY, self._clock.ago(days * DAY))

@@ -44,6 +44,7 @@ class Settling:
     def settle(self, should_stop: Callable[[], bool] = lambda: False, *, prune: bool = True) -> None:
         """A chore that fails stays in `status` until it works, and stops no other. Raises if any failed."""
         chores: dict[str, Callable[[], None]] = {
+            "Noting the date": self._clock.note,
             "Searching the backlog": partial(self._welcome, should_stop),
             "Refitting": self._refit,
             "Releasing held picks": self._outbox.release_waiting,

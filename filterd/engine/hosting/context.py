@@ -122,6 +122,9 @@ class PluginContext:
     def now(self) -> datetime:
         return datetime.fromtimestamp(self._services.clock(), UTC)
 
+    def ago(self, age: timedelta) -> datetime:
+        return datetime.fromtimestamp(max(self._services.clock.ago(age.total_seconds()), 0), UTC)
+
     def parse(
         self, function: Callable[[Given], Result], inputs: Iterable[Given]
     ) -> Iterator[Result | FilterdError]:

@@ -92,7 +92,7 @@ class Interests:
         return list(self._store.interests.names().values())
 
     def summaries(self) -> list[Summary]:
-        waiting = self._store.decisions.open_counts(self._clock() - INBOX_DAYS * DAY)
+        waiting = self._store.decisions.open_counts(self._clock.ago(INBOX_DAYS * DAY))
         tally = self._store.judgments.tally()
         return [
             Summary(
@@ -144,7 +144,7 @@ class Interests:
                 self._store.interests.set_welcomed(self.get(name), 0)
             self._record_examples(interest, examples)
         edited = self._search_backlog(name)
-        revise(self._store, self._profiles, interest, edited, self._clock() - INBOX_DAYS * DAY)
+        revise(self._store, self._profiles, interest, edited, self._clock.ago(INBOX_DAYS * DAY))
         return edited
 
     def rename(self, name: str, new_name: str) -> None:

@@ -60,7 +60,7 @@ class Judging:
     def done(self, numbers: Sequence[int | str] | None, done: bool = True) -> int:
         """Clear items from the inbox, or put them back. None clears them all."""
         if numbers is None:
-            since = self._clock() - INBOX_DAYS * DAY
+            since = self._clock.ago(INBOX_DAYS * DAY)
             items = [entry.id for entry in self._store.decisions.entries(since=since)]
         else:
             items = [self._catalog.item(number).id for number in numbers]

@@ -60,7 +60,7 @@ class Reading:
             with suppress(FitError):
                 self._profiles.refresh(judged)
         return self._store.decisions.entries(
-            since=0 if everything else self._clock() - INBOX_DAYS * DAY,
+            since=0 if everything else self._clock.ago(INBOX_DAYS * DAY),
             picked=not near_misses,
             interest=self._catalog.interest(interest).id if interest else None,
             open_only=not everything,

@@ -144,6 +144,7 @@ class BacklogSearch:
             self._store.interests.set_neighbours(interest.id, nearest[interest.id])
 
     def _pick_first(self, interests: list[Interest], unseen: list[tuple[int, int]]) -> None:
+        self._clock.note(used=True)
         store, now = self._store, self._clock()
         earlier = [pick.item for interest in interests for pick in store.decisions.backlog_picks(interest.id)]
         backlog = self._over([*unseen, *store.items.sources_of(earlier)])
@@ -151,7 +152,7 @@ class BacklogSearch:
         for interest in interests:
             candidates = self._first_picks(interest, shortlists[interest.id], unseen)
             with store.transaction(durable=False):
-                store.decisions.clear_backlog_picks(interest.id, now - INBOX_DAYS * DAY)
+                store.decisions.clear_backlog_picks(interest.id, self._clock.ago(INBOX_DAYS * DAY))
                 taken = store.decisions.picked_among(interest.id, [pick.item for pick in candidates])
                 taken |= {verdict.story for verdict in store.judgments.of_interest(interest.id)}
                 # An edit is a fresh start; otherwise first picks that were dealt with keep their places.

@@ -182,7 +182,7 @@ class Profiles:
             return Profile.from_bytes(learner, data)
         history = self._history(interest, checkpoint)
         profile = self._fit(learner, history, checkpoint)
-        since = self._clock() - INBOX_DAYS * DAY
+        since = self._clock.ago(INBOX_DAYS * DAY)
         listed = self._store.counts.of(self._store.decisions.scored_since(interest.id, since, _MOST_RESCORED))
         # Scoring the description too shows up a broken learner before anything relies on it.
         scores = profile.probabilities(self.weigh([*listed.values(), history.description]))

@@ -145,7 +145,10 @@ class DigestSink(Sink[DigestConfig]):
                 "The SMTP user, password and addresses must be ASCII. Use an app password."
             ) from None
         except OSError as error:
-            raise Unavailable(f"Sending through {config.host}:{config.port} failed: {error}") from None
+            # The server has seen this message and will never take it, though it may take a part of it.
+            final = isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500
+            kind = FilterdError if final else Unavailable
+            raise kind(f"Sending through {config.host}:{config.port} failed: {error}") from None
 
     @property
     def _account(self) -> ImapSource | None:

@@ -90,7 +90,7 @@ class MailSink(Sink[SinkConfig]):
             except Refused as refusal:
                 troubles.append(str(refusal))
             if self.config.expire_feed_items and self._mailbox.can_remove:
-                before = (self.context.now() - self.config.expire_feed_items).timestamp()
+                before = self.context.ago(self.config.expire_feed_items).timestamp()
                 for place, folder in folders.current().items():
                     try:
                         expire(self._mailbox, self._shared, place, folder, before)
