@@ -71,7 +71,9 @@ class Streams:
             ("item > ?" if oldest_first else "item < ?", after),
         ]
         given = [(sql, value) for sql, value in conditions if value is not None]
-        where = " AND ".join([*(sql for sql, _ in given), self._visible])
+        # This lets the few saved items drive the query, and not the many picks.
+        shortcut = ["item IN (SELECT item FROM states WHERE saved IS NOT NULL)"] if stream.starred else []
+        where = " AND ".join([*shortcut, *(sql for sql, _ in given), self._visible])
         # What is saved but was never picked is no news, so it comes only when it is asked for.
         parts = [_PICKS, _OTHERS] if stream.starred or stream.interest == NO_INTEREST else [_PICKS]
         return self._db.column(

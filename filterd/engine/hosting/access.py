@@ -2,6 +2,7 @@
 
 import hmac
 import secrets
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -33,9 +34,7 @@ class Access:
             return path.read_text().strip()
 
     def sign(self, *facts: object) -> str:
-        # Item numbers mean something else in another store.
-        text = ascii((self._store.meta("identity"), *facts))
-        return hmac.new(self.token.encode(), text.encode(), "sha256").hexdigest()[:32]
+        return self._signer()(*facts)
 
     def is_signed(self, signature: str, *facts: object) -> bool:
         return hmac.compare_digest(signature.encode(errors="replace"), self.sign(*facts).encode())
@@ -69,17 +68,29 @@ class Access:
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(web.host, web.host)
         return f"http://{f'[{host}]' if ':' in host else host}:{port or web.port or self.daemon_port or 0}"
 
-    def judging_links(self, pick: Pick, base: str | None = None) -> dict[str, str]:
-        """Under `base`, or else the public address. With neither there are none."""
-        base = base or self.public_url
-        numbers = [key for key, name in self._store.interests.names().items() if name in pick.interests[:1]]
-        if not (base and numbers):
-            return {}
-        links = {}
-        for verdict in ("relevant", "irrelevant"):
-            facts = pick.number, numbers[0], verdict, int(pick.picked.timestamp() // DAY) + LINK_DAYS
-            path = "/".join(
-                map(str, (*facts, self.sign("link", *facts, *item_check(self._store, pick.number))))
-            )
-            links[verdict.capitalize()] = f"{base}/link/{path}"
+    def judging_links(self, pick: Pick) -> dict[str, str]:
+        """There are none without a public address."""
+        return self.linker(self.public_url)(pick) if self.public_url else {}
+
+    def linker(self, base: str) -> Callable[[Pick], dict[str, str]]:
+        """Makes the judging links of many picks, under that address."""
+        numbers, sign = {name: key for key, name in self._store.interests.names().items()}, self._signer()
+
+        def links(pick: Pick) -> dict[str, str]:
+            if not pick.interests or pick.interest not in numbers:
+                return {}
+            last_day, made = int(pick.picked.timestamp() // DAY) + LINK_DAYS, {}
+            check = item_check(self._store, pick.number)
+            for verdict in ("relevant", "irrelevant"):
+                facts = pick.number, numbers[pick.interest], verdict, last_day
+                made[verdict.capitalize()] = "/".join(
+                    map(str, (base, "link", *facts, sign("link", *facts, *check)))
+                )
+            return made
+
         return links
+
+    def _signer(self) -> Callable[..., str]:
+        # Item numbers mean something else in another store.
+        key, identity = self.token.encode(), self._store.meta("identity")
+        return lambda *facts: hmac.digest(key, ascii((identity, *facts)).encode(), "sha256").hex()[:32]

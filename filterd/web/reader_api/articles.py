@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
 
@@ -14,12 +15,14 @@ from filterd.kit.html import sanitise
 from filterd.kit.urls import site_of
 from filterd.web.reader_api.parameters import ITEM, STATE
 
+_WRITTEN_AT_ONCE = 50
+
 
 class Articles:
     """Written piece by piece, since a first sync may not fit in memory."""
 
     def __init__(self, access: Access, base: str) -> None:
-        self._access = access
+        self._judging_links = access.linker(base)
         self._base = base
 
     def as_json(
@@ -36,8 +39,10 @@ class Articles:
             json.dumps(head | ({"continuation": str(continuation)} if continuation else {}))[:-1]
             + ', "items": ['
         )
-        for place, article in enumerate(articles):
-            yield "," * bool(place) + json.dumps(self._item(article))
+        items, separator = map(self._item, articles), ""
+        while part := list(islice(items, _WRITTEN_AT_ONCE)):
+            yield separator + json.dumps(part)[1:-1]
+            separator = ","
         yield "]}"
 
     def as_atom(self, stream: str, title: str, articles: Iterable[Article]) -> Iterator[str]:
@@ -51,7 +56,7 @@ class Articles:
 
     def _item(self, article: Article) -> dict[str, Any]:
         entry, pick, item = article.entry, article.pick, article.pick.item
-        content = atom.content(pick, self._access.judging_links(pick, self._base))
+        content = atom.content(pick, self._judging_links(pick))
         # An app loads images unasked, and those in mail tell the sender that it was read.
         body = {"direction": "ltr", "content": sanitise(content, images=False) if item.private else content}
         link = item.url or f"{self._base}/items/{entry.item}"
