@@ -15,17 +15,21 @@ from filterd.web import (
     interests,
     judging,
     lists,
+    logins,
     questions,
     reader_api,
     reading,
     saved,
     signed,
     sources,
+    suggestions,
     templating,
 )
 from filterd.web.messages import for_the_page
 
 log = logging.getLogger(__name__)
+
+_VIEWS = lists, saved, reading, judging, interests, questions, suggestions, sources, feeds, logins, signed
 
 
 def create_app(filterd: Filterd) -> Flask:
@@ -34,7 +38,7 @@ def create_app(filterd: Filterd) -> Flask:
     app.config.update(MAX_CONTENT_LENGTH=MAX_OPML + 100_000)
     templating.equip(app.jinja_env)
     guard.protect(app, filterd)
-    for module in (lists, saved, reading, judging, interests, questions, sources, feeds, signed):
+    for module in _VIEWS:
         app.register_blueprint(module.views)
     app.register_error_handler(Exception, _error_page)
     reader_api.mount(app)

@@ -39,6 +39,10 @@ def go_back(otherwise: str = "/") -> ResponseReturnValue:
     return redirect(local_path(request.form.get("back"), otherwise), 303)
 
 
+def own_address() -> str:
+    return library().access.public_url or request.host_url.rstrip("/")
+
+
 def download(text: str, name: str, media_type: str) -> Response:
     return Response(
         text, mimetype=media_type, headers={"Content-Disposition": f"attachment; filename={name}"}

@@ -81,6 +81,7 @@ def _as_form(feed: Feed, options: dict[str, Any]) -> dict[str, str]:
         "folder": feed.folder or "",
         "interval": str(options.get("interval", "")),
         "full_text": "yes" if options.get("full_text") else "",
+        "split_roundups": "" if options.get("split_roundups") is False else "yes",
         "user": options.get("user", ""),
         "headers": "\n".join(f"{name}: {_HIDDEN}" for name in options.get("headers", {})),
     }
@@ -93,6 +94,7 @@ def _save(feed: Feed, options: dict[str, Any], shown: dict[str, str]) -> None:
     changes: dict[str, Any] = {
         "interval": None if form["interval"].lower() in ("", "auto") else form["interval"],
         "full_text": bool(form["full_text"]) or None,
+        "split_roundups": None if form["split_roundups"] else False,
         "user": form["user"] or None,
         "headers": {
             name: earlier.get(name, value) if value == _HIDDEN else value for name, value in typed.items()

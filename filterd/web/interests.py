@@ -10,7 +10,7 @@ from filterd.api import UsageError
 from filterd.engine.library.interests import EAGERNESS, parse_eagerness
 from filterd.engine.scoring.rules import parse_rule
 from filterd.model import Interest, InterestOptions
-from filterd.web.common import interest_or_404, library
+from filterd.web.common import interest_or_404, library, own_address
 from filterd.web.memory import once
 from filterd.web.messages import for_the_page, warning_of_loose_ends
 
@@ -72,8 +72,7 @@ def show(number: int) -> str:
         unknown=interests.unknown_words(interest),
         days=interests.record(interest, days=1, periods=30),
         weeks=interests.record(interest, days=7, periods=12),
-        feed=(library().access.public_url or request.host_url.rstrip("/"))
-        + url_for("signed.feed", number=number, key=key),
+        feed=own_address() + url_for("signed.feed", number=number, key=key),
     )
 
 

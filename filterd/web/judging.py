@@ -99,4 +99,5 @@ def _answer(kind: str, text: str, step: Step | None = None) -> ResponseReturnVal
         flash(text, kind)
         return go_back()
     keys = [Key(number, step.interest) for number in step.items] if step else []
-    return render_template("judged.html", cards=bare_cards(keys), notices=[(kind, text)])
+    summaries = library().interests.summaries()
+    return render_template("judged.html", cards=bare_cards(keys), summaries=summaries, notices=[(kind, text)])

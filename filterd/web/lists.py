@@ -17,7 +17,10 @@ def picks() -> str:
     filterd = library()
     if not filterd.interests.names() and not is_part():
         return render_template(
-            "start.html", has_items=any(filterd.reading.items(limit=1)), feeds=len(filterd.feeds.all())
+            "start.html",
+            has_saved=any(filterd.reading.saved(limit=1)),
+            has_items=any(filterd.reading.items(limit=1)),
+            feeds=len(filterd.feeds.all()),
         )
     return _entries(near_misses=False)
 
@@ -41,9 +44,14 @@ def _entries(*, near_misses: bool) -> str:
     since, news = request.form.get("since", float("inf"), float), "news" in request.form
 
     def keys(most: int) -> Iterator[Key]:
-        for each in filterd.reading.inbox(name, near_misses=near_misses, newest_first=newest_first):
-            if (each.picked > since) == news:
-                yield Key(each.id, each.interest)
+        # Some entries are new or repeat an item, so the first reading may prove too short.
+        for limit in (2 * most, None):
+            entries = filterd.reading.inbox(
+                name, near_misses=near_misses, newest_first=newest_first, limit=limit
+            )
+            yield from (Key(each.id, each.interest) for each in entries if (each.picked > since) == news)
+            if len(entries) != limit:
+                return
 
     page = page_of(keys)
     if is_part():

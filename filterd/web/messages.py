@@ -18,6 +18,10 @@ _ADVICE = {
     r": filterd feed edit FEED --interval 5m": ". Edit the feed to set one.",
     r" ?(Give longer text with --like|`filterd [^`]+` lists them)\.": "",
     r"the feeds of `filterd feed list`": "your feeds",
+    r"Give it to `filterd feed import FILE`": "Import it under Sources",
+    r"Give it to `filterd saved import FILE`": "Import it under Saved",
+    r"Give it to `filterd feed add FILE`": "Add its address under Sources",
+    r"^interval:": "Fetch every:",
     r"\bper_day:": "The daily limit:",
 }
 

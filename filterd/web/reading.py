@@ -16,6 +16,9 @@ def item(number: int) -> str:
     standings = reading.standings(stored)
     name = request.args.get("interest") or next(iter(standings), None)
     why = reading.why(number, name)[0] if name else None
+    clippings = reading.clippings(stored) if stored.is_split else []
+    if clippings and why and not why.rule:
+        why = None
     weights = reading.word_forms(stored, [*why.words_for, *why.words_against]) if why and not why.rule else {}
     marks: Marks = {word: "for" if weight > 0 else "against" for word, weight in weights.items()}
     if images := "images" in request.args:
@@ -26,6 +29,7 @@ def item(number: int) -> str:
         card=bare_cards([Key(number, why.interest if why else None)])[0],
         shown=readable(stored.item, marks, images=images),
         others=reading.same_story(stored),
+        clippings=clippings,
         why=why,
         standings=standings,
         ruled={each.interest for each in reading.entries([number]) if each.rule},

@@ -28,6 +28,8 @@ def take(filterd: Filterd, step: Step) -> Step:
         _switch(filterd, step, on=not step.takes_back)
         return step
     if step.takes_back:
+        if not step.interest:
+            raise UsageError("Say which interest's judgment to take back.")
         return replace(step, act=filterd.judging.withdraw(step.items, step.interest, ORIGIN))
     (marked,) = filterd.judging.mark(step.items, step.verdict == "relevant", step.interest, ORIGIN)
     return replace(step, act=marked.act, interest=marked.interest.name)

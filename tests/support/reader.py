@@ -8,7 +8,7 @@ PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobil
 class Reader:
     def __init__(self, page):
         self.page = page
-        self.cards = page.locator("main article")
+        self.cards = page.locator("article[data-item]")
         self.notice = page.locator("#toast")
 
     def press(self, *keys):
@@ -65,7 +65,7 @@ class Reader:
 
     def until(self, condition):
         """Like `eventually`, while the browser's events are still handled."""
-        for _ in range(600):
+        for _ in range(300):
             if value := condition():
                 return value
             self.page.wait_for_timeout(100)

@@ -43,10 +43,15 @@ def test_every_view_passes_in_light_and_dark(browse, app, feed, news, web):
     check("keys")
     for path in ("/near-misses", "/search?q=coffee&state=picked", "/saved", "/history", f"/items/{app.id_of(story)}",
                  "/interests", "/interests/1", "/interests/1/edit", "/interests/1/remove", "/interests/1/questions",
-                 "/sources", "/sources/2", "/items/999"):  # fmt: skip
+                 "/sources", "/sources/2", "/apps", "/saved/import", "/interests/suggestions", "/items/999"):  # fmt: skip
         page.goto(path)
         expect(page.locator("[aria-busy=true]")).to_have_count(0)
         check(path)
+    page.goto("/apps")
+    page.get_by_label("Name").fill("phone")
+    page.get_by_role("button", name="Make a login").click()
+    expect(page.get_by_label("Password")).to_be_visible()
+    check("new login")
     for name in ("coffee", "space"):
         app("interest", "remove", name, "--yes")
     page.goto("/")

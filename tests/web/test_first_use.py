@@ -1,5 +1,6 @@
 """From an empty page to picks, with no terminal."""
 
+import json
 import re
 
 from playwright.sync_api import expect
@@ -32,3 +33,46 @@ def test_a_newcomer_is_led_from_a_feed_through_the_questions_to_picks(browse, ap
     assert app.verdicts() == {(title, "coffee", key == "y") for title, key in answers.items() if key != "s"}
     page.get_by_role("link", name="see the picks").click()
     me.until(lambda: me.titles() == app.picks() != [])
+
+
+def test_imported_stars_become_interests_and_picks(browse, app, news, web):
+    app("feed", "add", web.serve("/feed", rss(news.backlog(60))))
+    starred = [news.about(topic) for topic in ("coffee", "space") * 15]
+    stars = [{"title": each.title, "url": each.link, "content": each.text, "feed_id": 1} for each in starred]
+    me = Reader(page := browse())
+    page.get_by_label("File of stars").set_input_files(
+        {"name": "starred.json", "mimeType": "application/json", "buffer": json.dumps(stars).encode()}
+    )
+    page.get_by_role("button", name="Import stars").click()
+    expect(page.get_by_role("region", name="Import")).to_contain_text("30 added")
+    page.get_by_role("button", name="Suggest interests").click()
+    topic = page.get_by_role("region").filter(has_text="Rocket")
+    topic.get_by_label("Name").fill("a/b")
+    topic.get_by_role("button", name="Add this interest").click()
+    expect(topic.get_by_role("alert")).to_contain_text("name")
+    topic.get_by_label("Name").fill("rockets")
+    topic.get_by_role("button", name="Add this interest").click()
+    topic.get_by_role("link", name="See its picks").click()
+    me.until(me.titles)
+    assert all(title.startswith("Rocket") for title in me.titles())
+    assert app.verdicts() == {(each.title, "rockets", True) for each in starred[1::2]}
+
+
+def test_an_app_gets_a_login_whose_password_is_shown_once(browse, app, feed):
+    page = browse("/apps")
+    page.get_by_label("Name").fill("phone")
+    page.get_by_role("button", name="Make a login").dblclick()
+    address, password = (page.get_by_label(label).input_value() for label in ("Address", "Password"))
+
+    def log_in():
+        return page.request.post(
+            f"{address}/accounts/ClientLogin", form={"Email": "phone", "Passwd": password}
+        ).status
+
+    assert log_in() == 200
+    page.wait_for_load_state()
+    page.reload()
+    assert password not in page.content() and page.get_by_role("alert").count() == 0
+    page.get_by_role("button", name="Remove phone").click()
+    expect(page.get_by_role("status")).to_contain_text("Removed phone")
+    assert log_in() == 401

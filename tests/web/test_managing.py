@@ -1,6 +1,7 @@
 """Managing interests and feeds on the page."""
 
 import base64
+import io
 import re
 import time
 
@@ -49,7 +50,7 @@ def test_a_failing_feed_is_retried_and_mended(browse, app, news, web):
     page.get_by_label("User").fill("me")
     page.get_by_label(re.compile("^Password")).fill("s3cret")
     page.get_by_role("button", name="Save").click()
-    expect(page.get_by_role("alert")).to_contain_text("interval")
+    expect(page.get_by_role("alert")).to_contain_text("Fetch every")
     page.get_by_label(re.compile("^Fetch every")).fill("6h")
     page.get_by_label(re.compile("^Password")).fill("s3cret")
     page.get_by_role("button", name="Save").click()
@@ -193,6 +194,7 @@ def test_messages_name_no_command_flag_or_library(visitor, app, feed, web):
         client.send("/interests/new", name="none", description="beans", per_day="0"),
         client.send("/items/1", verdict="relevant"),
         client.send("/sources", url=web.url("/").replace("http", "https")),
+        client.send("/saved/import", stars=(io.BytesIO(b"<opml><body/></opml>"), "feeds.opml")),
         client.get("/search?since=yesterday"),
     ]
     for answer in refusals:

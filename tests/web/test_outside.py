@@ -67,6 +67,7 @@ def test_reading_judging_and_links_behind_a_tls_proxy(proxied, reader, app):
     page.goto(link)
     page.get_by_role("button", name="Mark as irrelevant").click()
     expect(page.get_by_text("You can close this page")).to_be_visible()
+    page.wait_for_load_state()
     page.reload()
     expect(page.get_by_text("This link has been used")).to_be_visible()
     assert any(not relevant for _, _, relevant in app.verdicts())

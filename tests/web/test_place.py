@@ -25,6 +25,7 @@ def test_judging_goes_to_the_next_card_and_only_unseen_cards_are_reordered(reade
     )
     assert me.titles()[:seen] == before[:seen] and me.titles()[seen:30] != before[seen:]
     assert me.pressed(6) == ["Irrelevant"]
+    assert sum(map(int, me.page.locator(".chips small").all_inner_texts())) == len(app.json("inbox"))
 
 
 def test_j_goes_through_every_pick_once_while_judgments_change_the_order(reader, app):
@@ -167,6 +168,7 @@ def test_a_tap_moves_nothing_and_a_double_tap_counts_once(reader, app):
     with me.reordering():
         button.dblclick()
     assert (me.tops()[:8], len(app.verdicts())) == (tops, 1)
+    me.page.wait_for_timeout(500)
     button.tap()
     expect(me.notice).to_contain_text("No longer irrelevant")
     assert app.verdicts() == set() and me.title() in app.picks()

@@ -75,10 +75,19 @@ def test_saved_items_are_searched_and_filtered_and_the_history_has_the_latest_fi
     me.page.get_by_role("combobox", name="Interest", exact=True).select_option("space")
     me.page.get_by_role("button", name="Apply").click()
     me.until(lambda: me.titles() == [rocket])
+    me.page.get_by_text("Export these").click()
+    with me.page.expect_download() as download:
+        me.page.get_by_role("button", name="CSV").click()
+    exported = download.value.path().read_text()
+    assert (download.value.suggested_filename, rocket in exported, coffee in exported) == (
+        "saved.csv",
+        True,
+        False,
+    )
     me.page.goto("/saved?q=arabica")
     assert me.titles() == [coffee]
     me.page.get_by_role("link", name="History").click()
-    me.until(lambda: me.titles() == [titles[2], coffee, rocket])
+    me.until(lambda: me.titles()[:3] == [titles[2], coffee, rocket])
 
 
 def test_audio_tables_and_hebrew_on_a_phone(reader, app, news, web):
@@ -160,7 +169,7 @@ def test_hostile_markup_stays_text_and_fetches_nothing(browse, app, feed, news, 
         f'<form action="{spy}"><button>go</button></form><link rel="prefetch" href="{spy}"><base href="{spy}">'
         f'<meta http-equiv="refresh" content="0;url={spy}"><p style="background:url({spy})" id="toast">'
         '<a href="https://example.org/" title="a > coffee &quot; onclick=alert(5)">coffee</a></p>'
-        f'</div></article></main><video poster="{spy}"></video><pre>{"wide" * 300}</pre>'
+        f'<article>nested</article></div></article></main><video poster="{spy}"></video><pre>{"wide" * 300}</pre>'
     )
     story = news.about("coffee")
     feed(replace(story, text=markup + story.text, title="Coffee &lt;img src=x onerror=alert(6)&gt; beans"))
@@ -169,6 +178,8 @@ def test_hostile_markup_stays_text_and_fetches_nothing(browse, app, feed, news, 
     page = browse(viewport={"width": 380, "height": 700})
     page.locator(f"#title-{number}").first.click()
     expect(page.locator("article .text")).to_be_visible()
+    page.get_by_text("nested").last.click()
+    expect(page.locator(".cursor")).to_have_attribute("data-item", str(number))
     for path in (None, f"/items/{number}", "/search?q=<script>alert(8)</script>", "/search?q=coffee", "/history",
                  "/near-misses", "/interests", "/interests/3", "/interests/3/edit", "/sources"):  # fmt: skip
         if path:

@@ -1,15 +1,17 @@
 // The card that the keys act on. It is always one that is in view.
 
+/** An item's own text may hold articles too. */
+export const CARD = "article[data-item]";
 const GLIMPSE = 48;
 let marked = null;
 
-export const cards = () => [...document.querySelectorAll("main article")];
+export const cards = () => [...document.querySelectorAll(CARD)];
 export const cursor = () => (marked?.isConnected ? marked : null);
 
 /** A closed card counts by its title, and an open one by any part of its text. */
 export function isInView(card) {
   if (!card.matches(".card")) return true;
-  const open = card.querySelector("details[open]");
+  const open = card.querySelector("[data-text][open]");
   const { top, bottom } = (open ? card : card.querySelector("h2")).getBoundingClientRect();
   const needed = open ? GLIMPSE : Math.min(bottom - top, GLIMPSE) / 2;
   const tabs = document.querySelector(".views").getBoundingClientRect();
@@ -47,7 +49,7 @@ addEventListener("scroll", () => cursor() && cardInView(), { passive: true });
 
 for (const type of ["focusin", "pointerdown"]) {
   document.addEventListener(type, ({ target }) => {
-    const card = target.closest?.("main article");
+    const card = target.closest?.(CARD);
     if (card) mark(card);
   });
 }

@@ -20,6 +20,13 @@ addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;
 });
 
+// The server would only hang up on a file that is too large.
+document.addEventListener("change", ({ target }) => {
+  if (!target.dataset.most) return;
+  const isTooLarge = target.files[0]?.size > target.dataset.most * 1e6;
+  target.setCustomValidity(isTooLarge ? `The page takes files of up to ${target.dataset.most} MB.` : "");
+});
+
 // A page that answered a POST takes an address that a reload only reads.
 if (document.body.dataset.address) history.replaceState(null, "", document.body.dataset.address);
 

@@ -1,8 +1,8 @@
 // Judging in place. A card shows the result at once and stays where it is; filterd's answer follows.
 
-import { cards, isInView, moveTo } from "./cursor.js";
+import { CARD, cards, isInView, moveTo } from "./cursor.js";
 import { advance, reorderUnseen } from "./list.js";
-import { complain, notify, send } from "./server.js";
+import { complain, send, show } from "./server.js";
 
 const DOUBLE_CLICK_MS = 500;
 /** The cards of this page's steps, so that undo can go to its card without waiting. */
@@ -38,7 +38,7 @@ async function request(card, url, fields, showAtOnce) {
     const part = await send(url, fields);
     if (!part) return;
     confirmed.set(card, part.querySelector(".judge") ?? confirmed.get(card));
-    notify(part);
+    show(part);
     reorderUnseen();
   } catch (error) {
     steps = steps.filter((each) => each !== card);
@@ -50,7 +50,7 @@ async function request(card, url, fields, showAtOnce) {
 }
 
 function submit(button) {
-  const card = button.closest("article");
+  const card = button.closest(CARD);
   const fields = new FormData(button.form, button);
   const pressed = !isPressed(button);
   steps.push(card);
@@ -62,7 +62,7 @@ function submit(button) {
 }
 
 function close(card) {
-  const details = card.querySelector("details[open]");
+  const details = card.querySelector("[data-text][open]");
   if (!details) return;
   details.open = false;
   if (!isInView(card)) card.scrollIntoView({ block: "start" });
@@ -71,7 +71,7 @@ function close(card) {
 /** By key. Saving is the one key that switches off again, and the one that stays on its card. */
 export function judge(button) {
   if (button.value === "save") return submit(button);
-  const card = button.closest("article");
+  const card = button.closest(CARD);
   if (!isPressed(button)) submit(button);
   close(card);
   return advance(card);
@@ -96,31 +96,38 @@ async function sendAndFollow(url, fields, { follow = true } = {}) {
     const part = await send(url, fields);
     const changed = [...part.querySelectorAll(".judge")].filter((form) => cardOf(form.dataset.item));
     for (const form of changed) update(cardOf(form.dataset.item), form);
-    notify(part);
+    show(part);
     if (follow && changed.length) moveTo(cardOf(changed[0].dataset.item));
   } catch (error) {
     complain(error);
   }
 }
 
-function clicked(button, moment) {
-  if (lastClick.button === button && moment - lastClick.moment < DOUBLE_CLICK_MS) return;
-  lastClick = { button, moment };
+/** The second click would take back what the first did. In a notice it would meet the next notice's button. */
+function isSecondClick({ submitter, timeStamp }) {
+  const spot = submitter.closest("#toast") ?? submitter;
+  if (lastClick.spot === spot && timeStamp - lastClick.timeStamp < DOUBLE_CLICK_MS) return true;
+  lastClick = { spot, timeStamp };
+  return false;
+}
+
+function clicked(button) {
   const leaves = button.value !== "save" && !isPressed(button);
   submit(button);
   if (!leaves) return;
-  const card = button.closest("article");
+  const card = button.closest(CARD);
   close(card);
   const next = card.nextElementSibling;
-  if (next?.matches("article") && isInView(next)) moveTo(next, { scroll: false });
+  if (next?.matches(CARD) && isInView(next)) moveTo(next, { scroll: false });
 }
 
 document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
   if (!form.matches(".judge, .step, #undo")) return;
   event.preventDefault();
+  if (isSecondClick(event)) return;
   if (form.id === "undo") undo();
-  else if (form.matches(".judge")) clicked(submitter, event.timeStamp);
+  else if (form.matches(".judge")) clicked(submitter);
   else {
     const fields = new FormData(form, submitter);
     if (form.id === "all-done") fields.set("items", cards().map((card) => card.dataset.item).join(" "));

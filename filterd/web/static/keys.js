@@ -1,6 +1,6 @@
 // The keys. Most press whatever declares them in aria-keyshortcuts, on the page or in the card in view.
 
-import { cardInView, cards, cursor, isInView, moveTo, neighbour } from "./cursor.js";
+import { CARD, cardInView, cards, cursor, isInView, moveTo, neighbour } from "./cursor.js";
 import { judge, undo } from "./judging.js";
 import { advance } from "./list.js";
 import { restored } from "./place.js";
@@ -35,7 +35,7 @@ function nextInterest(select) {
 }
 
 async function press(key) {
-  const onPage = [...document.querySelectorAll(declaring(key))].findLast((each) => !each.closest("article"));
+  const onPage = [...document.querySelectorAll(declaring(key))].findLast((each) => !each.closest(CARD));
   const target = onPage ?? cardInView()?.querySelector(declaring(key));
   if (!target) return;
   if (target.matches("select")) return nextInterest(target);
@@ -58,7 +58,7 @@ document.addEventListener("keydown", (event) => {
   if (!help || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   if (target.matches(TYPING)) return event.key === "Escape" && target.type === "search" && leave(event);
   if (help.open) return event.key === "?" && help.close();
-  const key = event.key === "Enter" && target.matches("article") ? "o" : event.key.toLowerCase();
+  const key = event.key === "Enter" && target.matches(CARD) ? "o" : event.key.toLowerCase();
   if (!(key in ACTIONS) && !(/^[a-z./]$/.test(key) && document.querySelector(declaring(key)))) return;
   event.preventDefault();
   if (event.repeat && key !== "j" && key !== "k") return;

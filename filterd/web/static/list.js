@@ -1,6 +1,6 @@
 // A list of cards only ever changes below what the reader has seen.
 
-import { cards, cursor, isInView, moveTo, neighbour } from "./cursor.js";
+import { CARD, cards, cursor, isInView, moveTo, neighbour } from "./cursor.js";
 import { watch } from "./reading.js";
 import { allSent, complain, load } from "./server.js";
 
@@ -43,7 +43,7 @@ export function change(work) {
 async function fetchCards(known, fields) {
   await allSent();
   const part = await load(location.href, { known: keysOf(known), since: list.dataset.since, ...fields });
-  return { found: [...part.querySelectorAll("article")], isLast: !part.getElementById("more") };
+  return { found: [...part.querySelectorAll(CARD)], isLast: !part.getElementById("more") };
 }
 
 async function replaceAfter(kept) {

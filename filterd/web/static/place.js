@@ -1,6 +1,6 @@
 // Back and reload return to the same cards, in the same order, with the same ones open and the same one marked.
 
-import { cards, cursor, moveTo } from "./cursor.js";
+import { CARD, cards, cursor, moveTo } from "./cursor.js";
 import { update } from "./judging.js";
 import { change, keysOf, list, seenCards, setSeen } from "./list.js";
 import { fill, watch } from "./reading.js";
@@ -16,7 +16,7 @@ function remember() {
   const top = seen.find((card) => card.getBoundingClientRect().bottom > 0);
   const place = {
     seen: keysOf(seen),
-    open: seen.filter((card) => card.querySelector("details[open]")).map((card) => card.dataset.key),
+    open: seen.filter((card) => card.querySelector("[data-text][open]")).map((card) => card.dataset.key),
     cursor: cursor()?.dataset.key,
     top: scrollY ? top?.dataset.key : null,
     offset: top?.getBoundingClientRect().top,
@@ -25,7 +25,7 @@ function remember() {
 }
 
 async function cardsNow(keys) {
-  return [...(await load(location.href, { again: keys })).querySelectorAll("article")];
+  return [...(await load(location.href, { again: keys })).querySelectorAll(CARD)];
 }
 
 async function restore(place) {

@@ -1,6 +1,6 @@
 // What an interest would pick, while its form is filled in.
 
-import { complain, load } from "./server.js";
+import { complain, load, show } from "./server.js";
 
 const form = document.querySelector("[data-preview]");
 const preview = document.getElementById("preview");
@@ -13,9 +13,7 @@ async function refresh() {
   const part = await load(form.dataset.preview, new FormData(form)).catch(complain);
   if (turn !== latest) return;
   preview.ariaBusy = "false";
-  for (const fresh of [...(part?.body.children ?? [])]) {
-    document.getElementById(fresh.id)?.replaceChildren(...fresh.childNodes);
-  }
+  if (part) show(part);
 }
 
 if (form) {

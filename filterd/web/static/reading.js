@@ -1,5 +1,6 @@
 // Opens a card's text in place, and tells filterd what was shown and what was opened.
 
+import { CARD } from "./cursor.js";
 import { complain, load, send } from "./server.js";
 
 /** A card that only flew past was not passed over. */
@@ -25,7 +26,7 @@ const titles = new IntersectionObserver((changes) => {
 }, { threshold: 0.9, rootMargin: "0px 0px -60px" });
 
 function noteShown(title) {
-  const card = title.closest("article");
+  const card = title.closest(CARD);
   titles.unobserve(title);
   card.dataset.shown = "yes";
   if (!shown.size) setTimeout(reportShown, 300);
@@ -33,7 +34,7 @@ function noteShown(title) {
 }
 
 export function watch() {
-  for (const title of document.querySelectorAll("[data-picks] article:not([data-shown]) summary h2")) {
+  for (const title of document.querySelectorAll("[data-picks] > :not([data-shown]) > details > summary h2")) {
     titles.observe(title);
   }
 }
@@ -52,14 +53,14 @@ export async function fill(details) {
 document.addEventListener("toggle", async ({ target }) => {
   if (!target.dataset.text) return;
   if (!target.open) return target.querySelectorAll("audio, video").forEach((player) => player.pause());
-  const card = target.closest("article");
+  const card = target.closest(CARD);
   await fill(target).catch(complain);
   if (!card.matches(".opened")) reportOpened(card);
 }, true);
 
 for (const type of ["click", "auxclick"]) {
   document.addEventListener(type, ({ target }) => {
-    if (target.closest("a.original")) reportOpened(target.closest("article"));
+    if (target.closest("a.original")) reportOpened(target.closest(CARD));
   });
 }
 

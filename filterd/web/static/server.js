@@ -32,8 +32,11 @@ export function send(url, fields) {
 
 export const allSent = () => sending;
 
-export function notify(part) {
-  document.getElementById("toast").replaceChildren(...part.getElementById("toast").children);
+/** Each element of the part gives its content to the one with the same ID on the page. */
+export function show(part) {
+  for (const fresh of part.querySelectorAll("body > [id]")) {
+    document.getElementById(fresh.id)?.replaceChildren(...fresh.childNodes);
+  }
 }
 
 export function complain(error) {
