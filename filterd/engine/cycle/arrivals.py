@@ -1,10 +1,11 @@
 """All that can be worked out from one item alone. It runs in the worker processes, so it imports little."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from filterd.api import Item
+from filterd.engine.hosting.checking import UNSTORABLE
 from filterd.engine.hosting.cleaning import tidy
 from filterd.kit.quoting import unquoted
 from filterd.kit.similarity import sketch, tokens
@@ -26,11 +27,22 @@ class Arrival:
     counts: bytes
     story_keys: list[int]
     passages: Passages
+    clippings: "tuple[Arrival, ...]" = ()
+    """Its stories, if it is a roundup."""
 
 
-def prepare(item: Item, languages: tuple[str, ...], now: float) -> Arrival:
+def prepare(item: Item, languages: tuple[str, ...], now: float, split_roundups: bool = False) -> Arrival:
     """From an item as its plugin yielded it."""
-    return analyse(tidy(item, now), _analyser(languages))
+    analyser = _analyser(languages)
+    arrival = analyse(tidy(item, now), analyser)
+    if not split_roundups or item.backlog:
+        return arrival
+    # Imported late, since a backlog has no need of it.
+    from filterd.text.roundups import split
+
+    # Sanitising takes away the styles that mark headlines.
+    styled = replace(arrival.item, html=item.html and UNSTORABLE.sub("", item.html))
+    return replace(arrival, clippings=tuple(analyse(tidy(each, now), analyser) for each in split(styled)))
 
 
 def analyse(item: Item, analyser: Analyser) -> Arrival:

@@ -9,8 +9,8 @@ from filterd.engine.cycle.arrivals import Arrival, analyse
 from filterd.engine.cycle.boilerplate import Boilerplate
 from filterd.engine.cycle.outbox import Outbox
 from filterd.engine.cycle.position import Position
-from filterd.engine.cycle.stories import find_story
-from filterd.engine.scoring.deciding import decide
+from filterd.engine.cycle.stories import find_story, name_keys
+from filterd.engine.scoring.deciding import decide, goes_whole
 from filterd.engine.scoring.embeddings import Embeddings
 from filterd.engine.scoring.explaining import Explainer
 from filterd.engine.scoring.profiles import Profiles
@@ -34,7 +34,12 @@ class _Arrival:
     item: Item
     counts: Counts
     counted: bool
-    story_keys: list[int]
+    story_keys: list[int] | None
+    """None where it is not to be folded."""
+    roundup: Item | None = None
+    """What it was cut from."""
+    clippings: Sequence[str] = ()
+    """The `Item.id`s of those cut from it."""
 
 
 _Decisions = dict[str, list[Decision]]
@@ -89,7 +94,7 @@ class Ingest:
         """Like `add`, for items that have been analysed."""
         store = self._store
         boilerplate = Boilerplate(store, source.id, self._vocabulary.analyser)
-        arrivals = self._unseen(source, boilerplate.strip(prepared), counted)
+        arrivals = self._unseen(source, prepared, boilerplate, counted)
         new = len(arrivals)
         while True:
             scored_at = schedule.checkpoint(store.counts.ordinal())
@@ -107,8 +112,14 @@ class Ingest:
                         position.save(store.endpoints)
                     return new
 
-    def _unseen(self, source: Endpoint, prepared: Sequence[Arrival], counted: bool) -> list[_Arrival]:
-        by_id = {each.item.id: each for each in prepared}
+    def _unseen(
+        self, source: Endpoint, prepared: Sequence[Arrival], boilerplate: Boilerplate, counted: bool
+    ) -> list[_Arrival]:
+        by_id, roundups = self._with_clippings(source, prepared)
+        by_id |= {
+            each.item.id: each
+            for each in boilerplate.strip([each for each in by_id.values() if not each.clippings])
+        }
         sightings = self._store.items.sightings(source.id, by_id)
         items = [
             replace(each.item, backlog=True) if key in sightings else each.item
@@ -122,13 +133,32 @@ class Ingest:
         left_out = set(old_mail[room:])
         arrivals = []
         for item in items:
-            is_counted = counted and item.id not in left_out
-            keys = by_id[item.id].story_keys if is_counted and self._settings.fold_duplicates else []
+            clippings = [each.item.id for each in by_id[item.id].clippings]
+            is_counted = counted and item.id not in left_out and not clippings
+            keys = by_id[item.id].story_keys if is_counted and self._settings.fold_duplicates else None
             counts = Counts.from_bytes(by_id[item.id].counts)
             if self._settings.semantic and not item.backlog:
                 counts = replace(counts, meaning=self._embeddings.of_new(topical(item)))
-            arrivals.append(_Arrival(item, counts, is_counted, keys))
+            arrivals.append(_Arrival(item, counts, is_counted, keys, roundups.get(item.id), clippings))
         return arrivals
+
+    def _with_clippings(
+        self, source: Endpoint, prepared: Sequence[Arrival]
+    ) -> tuple[dict[str, Arrival], dict[str, Item]]:
+        """All that is to be stored and the roundup of each clipping, both by `Item.id`.
+
+        A roundup follows its clippings. Once stored it is never split again, so a crash must not come between.
+        """
+        latest = {each.item.id: each for each in prepared}
+        split = [key for key, each in latest.items() if each.clippings]
+        sightings = self._store.items.sightings(source.id, split) if split else {}
+        arrivals, roundups = {}, {}
+        for key, arrival in latest.items():
+            clippings = () if key in sightings else arrival.clippings
+            for clipping in clippings:
+                arrivals[clipping.item.id], roundups[clipping.item.id] = clipping, arrival.item
+            arrivals[key] = replace(arrival, clippings=clippings)
+        return arrivals, roundups
 
     def _next_step(self, arrivals: list[_Arrival]) -> list[_Arrival]:
         """Items that need a decision stop at the next checkpoint, where the profiles change."""
@@ -147,7 +177,9 @@ class Ingest:
                 continue
             probabilities = self._probabilities(interest, rows)
             for arrival, probability in zip(new, probabilities, strict=True):
-                if decision := decide(interest, 0, arrival.item, probability):
+                if _is_decided_by(interest, arrival) and (
+                    decision := decide(interest, 0, arrival.item, probability)
+                ):
                     if decision.picked and not decision.rule:
                         words = self._explainer.best_words(arrival.item, arrival.counts, interest)
                         decision = replace(decision, words=words)
@@ -177,9 +209,7 @@ class Ingest:
         picks: list[Decision] = []
         for arrival in (arrival for arrival in step if arrival.item.id not in seen):
             item = arrival.item
-            story = find_story(store, source.id, item, arrival.story_keys, now)
-            number = store.items.add(source.id, item, now, story)
-            store.items.add_story_keys(number, arrival.story_keys)
+            number, story = self._add(source, arrival, now)
             if arrival.counts.meaning is not None and semantic:
                 store.meanings.add(semantic.model, {number: arrival.counts.meaning.tobytes()})
             (counted if arrival.counted and story is None else uncounted)[number] = arrival.counts
@@ -197,9 +227,36 @@ class Ingest:
         store.counts.add(counted, uncounted, self._vocabulary.analyser.version, schedule.sample_priority)
         self._outbox.offer(picks)
 
+    def _add(self, source: Endpoint, arrival: _Arrival, now: float) -> tuple[int, int | None]:
+        """Its number, and the story that it repeats."""
+        items, item, keys, clipping = (
+            self._store.items,
+            arrival.item,
+            arrival.story_keys,
+            bool(arrival.roundup),
+        )
+        story = (
+            None if keys is None else find_story(self._store, source.id, item, keys, now, clipping=clipping)
+        )
+        number = items.add(source.id, item, now, story)
+        if keys is not None:
+            items.add_story_keys(number, keys + name_keys(item, clipping=clipping))
+        if arrival.roundup:
+            items.set_roundup([number], arrival.roundup.headline)
+        if arrival.clippings:
+            items.set_roundup(items.seen(source.id, arrival.clippings).values(), item.headline, number)
+        return number, story
+
     def _settled(self, story: int | None) -> set[int]:
         """The interests that have already picked or judged the story."""
         if story is None:
             return set()
         picked = {decision.interest for decision in self._store.decisions.of_story(story) if decision.picked}
         return picked | {verdict.interest for verdict in self._store.judgments.of_story(story)}
+
+
+def _is_decided_by(interest: Interest, arrival: _Arrival) -> bool:
+    """An interest decides on a roundup or on its clippings, never on both."""
+    if arrival.roundup:
+        return not goes_whole(interest, arrival.roundup)
+    return not arrival.clippings or goes_whole(interest, arrival.item)

@@ -27,6 +27,8 @@ class Intake:
         now: float,
         context: PluginContext,
         job: Job,
+        *,
+        split_roundups: bool,
     ) -> None:
         self._store = store
         self._source = source
@@ -34,6 +36,7 @@ class Intake:
         self._now = now
         self._context = context
         self._job = job
+        self._split_roundups = split_roundups
         self._waiting: list[Item] = []
         self._started: list[Iterator[tuple[Item, Arrival | FilterdError]]] = []
         self.count = self.characters = 0
@@ -67,9 +70,10 @@ class Intake:
             from filterd.engine.cycle.arrivals import prepare
             from filterd.host.workers import POOL
 
-            results = POOL.map(
-                partial(prepare, languages=self._languages, now=self._now), unseen, self._job.wait
+            work = partial(
+                prepare, languages=self._languages, now=self._now, split_roundups=self._split_roundups
             )
+            results = POOL.map(work, unseen, self._job.wait)
             self._started.append(zip(unseen, results, strict=True))
         self._waiting = []
 

@@ -69,9 +69,16 @@ class Work:
         if feedback and not source.is_feed:
             self.feedback(source, job)
             job.spent = 0
+        section = self._configuration.section(source)
         try:
             intake = Intake(
-                self._store, source.id, self._vocabulary.languages, self._clock(), instance.context, job
+                self._store,
+                source.id,
+                self._vocabulary.languages,
+                self._clock(),
+                instance.context,
+                job,
+                split_roundups=isinstance(section, SourceSection) and section.split_roundups,
             )
             fetched = Poll(self._store, intake, self._ingest, source, instance, job).run()
             suggested = instance.context.next_poll
@@ -87,7 +94,6 @@ class Work:
             log.info("%s: %d new", without_secrets(source.label), fetched.new)
             if not source.is_feed and not fetched.more:
                 self._outbox.release_waiting()
-        section = self._configuration.section(source)
         chosen = section.interval if isinstance(section, SourceSection) else None
         self._health.succeeded(
             source, 0 if fetched.more else self._health.interval(source, chosen, suggested)

@@ -7,9 +7,10 @@ from typing import Any
 from filterd.api import Pick
 from filterd.host.config import SinkSection
 from filterd.kit.urls import without_secrets
-from filterd.model import Delivery, Interest, Stored
+from filterd.model import Decision, Delivery, Interest, Stored
 from filterd.store.deliveries import Deliveries
 from filterd.store.store import Store
+from filterd.text.passages import passage
 
 
 class Journal:
@@ -57,6 +58,7 @@ class Picks:
         others = {
             other.source_title for other in self._store.items.same_story(stored) if not other.item.private
         }
+        own = self._decision(stored, interests[0]) if interests else None
         return Pick(
             key=f"{delivery.id if delivery else 0}-{ref}",
             ref=ref,
@@ -66,10 +68,12 @@ class Picks:
             source_title=without_secrets(stored.source_title),
             interests=[interest.name for interest in interests],
             probability=probability,
-            why=self._why(stored, interests[0], probability) if interests else "",
+            why=_why(own, interests[0], probability) if interests else "",
             picked=datetime.fromtimestamp(delivery.created if delivery else stored.arrived, UTC),
             also=sorted(map(without_secrets, others - {stored.source_title})),
             personal_mail=bool(interests) and interests[0].options.personal_mail,
+            roundup=stored.roundup,
+            passage=passage(stored.item.topic_text or stored.item.text, own.words if own else ""),
             journal=Journal(self._store.deliveries, delivery),
         )
 
@@ -90,11 +94,14 @@ class Picks:
                 found.setdefault(entry.id, self.make(stored, [interests[entry.interest]], entry.probability))
         return list(found.values())
 
-    def _why(self, stored: Stored, interest: Interest, probability: float) -> str:
+    def _decision(self, stored: Stored, interest: Interest) -> Decision | None:
         decisions = self._store.decisions.of_story(stored.story)
-        own = next(
+        return next(
             (each for each in decisions if (each.item, each.interest) == (stored.id, interest.id)), None
         )
-        if own and own.rule:
-            return f"{interest.name}, by the rule “{own.rule}”"
-        return f"{interest.name}, {probability:.0%} likely" + (f": {own.words}" if own and own.words else "")
+
+
+def _why(own: Decision | None, interest: Interest, probability: float) -> str:
+    if own and own.rule:
+        return f"{interest.name}, by the rule “{own.rule}”"
+    return f"{interest.name}, {probability:.0%} likely" + (f": {own.words}" if own and own.words else "")

@@ -67,9 +67,10 @@ def as_html(title: str, sections: Sequence[Section], links: Links) -> str:
 
 def _byline(pick: Pick) -> str:
     source = pick.item.author if pick.item.private and pick.item.author else pick.source_title
+    source += f", in “{pick.roundup.title}”" if pick.roundup else ""
     return f"{', '.join([source, *pick.also])} · {pick.probability:.0%} {pick.interest} · item {pick.number}"
 
 
 def _excerpt(pick: Pick, section: Section) -> str:
-    text = " ".join((pick.item.topic_text or pick.item.text)[:1000].split()) if section.excerpts else ""
+    text = pick.passage if section.excerpts else ""
     return text if len(text) <= 240 else f"{textwrap.wrap(text, 240)[0]} …"

@@ -260,7 +260,7 @@ class MailSink(Sink[SinkConfig]):
 
 def _is_mail(pick: Pick) -> bool:
     """Whether there is a message to file. For any other pick, filterd writes one."""
-    return pick.item.private
+    return pick.item.private and not pick.roundup
 
 
 def _identify(pick: Pick) -> tuple[str, Sequence[str] | None]:
