@@ -202,6 +202,7 @@ class Ingest:
         if not step:
             return
         self._vocabulary.pin()
+        self._clock.note(used=True)
         # Another process may have stored some of them since they were analysed.
         seen = store.items.seen(source.id, [arrival.item.id for arrival in step])
         counted: dict[int, Counts] = {}
