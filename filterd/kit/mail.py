@@ -140,7 +140,8 @@ def _writer(message: Message, name: str, address: str) -> tuple[str, str]:
 
 def _addresses(message: Message, name: str) -> list[tuple[str, str]]:
     """Names and addresses. Words are decoded last, since they may hold commas and brackets."""
-    value = mime.undecoded_header(message, name)[:_LONGEST_ADDRESSES]
+    if not (value := mime.undecoded_header(message, name)[:_LONGEST_ADDRESSES]):
+        return []
     # The parser calls itself for each bracket and colon that it is inside.
     if value.count("(") + value.count(":") > _MOST_NESTED:
         value = re.sub("[(:]", " ", value)

@@ -117,10 +117,12 @@ def _subject_in(header: str) -> str:
 
 
 def _without_quotations(text: str) -> str:
+    if not _QUOTE_MARK.search(text):
+        return text
     kept: list[str] = []
     last_written = None
     for line in text.split("\n"):
-        if not _QUOTE_MARK.match(line):
+        if not line[:4].lstrip(" ").startswith(">"):
             if line:
                 last_written = len(kept)
             kept.append(line)

@@ -24,7 +24,7 @@ _NEW_ENOUGH, _NEW_ENOUGH_IN_A_THREAD = 0.15, 0.5
 _FEWEST_LEFT = 3
 _EDGE_LINES = 100
 _OPENING = 100
-_FIGURES = re.compile(r"\d+")
+_IGNORED = b"0123456789 \t"
 _LABEL = re.compile(r"(?<!\S)(?:\S*[:|：]|[-–—]{1,2})(?:\s++)")
 _SENTENCE_START = re.compile(r"(?<=[.!?…\]] )(?=\S)")
 _CLOSING = 400
@@ -44,7 +44,7 @@ class Passages:
             for place, line in enumerate(self._lines)
             if line.strip() and place not in inner
         }
-        self._thread = _hash("title", _REPLY.sub("", title.casefold()))
+        self._thread = zlib.crc32(_REPLY.sub("", title.casefold()).encode(errors="replace"))
         self.keys = {self._thread, *self._line_keys.values()}
         self.keys.update(key for _, *both in self._labels(text) for key in both)
         self.keys.update(key for _, key in self._endings(text))
@@ -78,7 +78,11 @@ class Passages:
         closing = next((at for at, key in self._endings(own) if repeats.is_usual(key)), len(own))
         own, removed = own[:closing].strip(), [*removed, own[closing:]]
         boilerplate = "\n".join(filter(None, removed))
-        return (own, boilerplate) if boilerplate and len(tokens(own[:1000])) >= _FEWEST_LEFT else (text, "")
+        return (
+            (own, boilerplate)
+            if tokens(boilerplate) and len(tokens(own[:1000])) >= _FEWEST_LEFT
+            else (text, "")
+        )
 
     def _repeated_lines(self, repeats: "Repeats") -> Iterator[int]:
         keys = self._line_keys
@@ -108,7 +112,7 @@ class Passages:
 
     def _key(self, kind: str, passage: str) -> int:
         passage = passage.replace(self._title, "") if self._title else passage
-        return _hash(kind, _FIGURES.sub("0", " ".join(passage.split())))
+        return zlib.crc32(f"{kind}:{passage}".encode(errors="replace").translate(None, _IGNORED))
 
 
 class Repeats:
@@ -132,7 +136,3 @@ class Repeats:
 
     def established(self, keys: Iterable[int]) -> Set[int]:
         return {key for key in keys if self.times(key) >= _REPEATS}
-
-
-def _hash(kind: str, text: str) -> int:
-    return zlib.crc32(f"{kind} {text}".encode(errors="replace"))

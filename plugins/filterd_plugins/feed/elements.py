@@ -151,6 +151,9 @@ def read_elements(text: str, base: str) -> tuple[Any, bool]:
     reader.setFeature(xml.sax.handler.feature_namespaces, True)
     reader.setContentHandler(strict)
     try:
+        # Once started, expat can be told to hand over whole texts, and not a piece for each line and entity.
+        reader.feed("")
+        reader._parser.buffer_text = True
         reader.feed(text)
         reader.close()
     except xml.sax.SAXException:
