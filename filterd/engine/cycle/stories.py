@@ -58,6 +58,8 @@ def _repeats(earlier: Stored, source: int, item: Item, clipping: bool) -> bool:
     elsewhere = (earlier.source, earlier.item.facets.get("sender")) != (source, item.facets.get("sender"))
     if (clipping or earlier.roundup) and elsewhere and _names(item) & _names(earlier.item):
         return True
+    if clipping and (item.title, item.text) == (earlier.item.title, earlier.item.text):
+        return True
     # Each message that a person sends deserves its own decision, however like another it is.
     if item.private and earlier.item.private and "list" not in item.facets and not clipping:
         return False
