@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import time
 import xml.etree.ElementTree as ElementTree
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -184,10 +185,15 @@ def test_an_entry_that_is_rewritten_at_once_comes_once(app, news, minutes, count
     assert len(app.items()) == count
 
 
-@pytest.mark.parametrize(("seconds_apart", "alarm"), [(0, False), (600, True)])
-def test_a_daily_edition_raises_no_alarm(app, news, seconds_apart, alarm):
+@pytest.mark.parametrize(
+    ("hours_ago", "seconds_apart", "alarm"),
+    [(999, 0, False), (999, 600, True), (0.2, 300, True), (9, 7200, False)],
+)
+def test_a_daily_edition_raises_no_alarm(app, news, hours_ago, seconds_apart, alarm):
+    start = time.time() - hours_ago * 3600 - 86400
+
     def edition(day):
-        dates = (formatdate(1.7e9 + day * 86400 + place * seconds_apart) for place in range(3))
+        dates = (formatdate(start + day * 86400 + place * seconds_apart) for place in range(3))
         return [replace(news.about("space"), date=date) for date in dates]
 
     app("feed", "add", app.publish(edition(0)))

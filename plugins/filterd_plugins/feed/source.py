@@ -133,7 +133,7 @@ class FeedSource(Source[FeedConfig]):
             identifier.remember(item)
             yield item
         cursor["hurried"] = bool(cursor.get("listed")) and 0 < len(entries.new) == len(entries.listed)
-        cursor["editions"] = is_one_edition(document)
+        cursor["editions"] = is_one_edition(document, cursor.get("read", 0))
         if cursor["hurried"] and cursor["editions"]:
             self.context.warn("gap", None)
         elif cursor["hurried"] and not cursor.get("gap"):
