@@ -8,8 +8,10 @@ from dataclasses import replace
 from filterd.api import Enclosure, Item
 from filterd.kit.urls import is_web, unwrapped
 from filterd.text.roundups import choosing, digests, markup, plain
+from filterd.text.roundups.layout import Layout
 from filterd.text.roundups.lines import Line
-from filterd.text.roundups.sections import Layout, Section, Tie
+from filterd.text.roundups.sections import Section, Tie
+from filterd.text.roundups.series import FEWEST_STORIES
 
 MOST_CLIPPINGS = 300
 """An item with more is a directory, and stays whole."""
@@ -49,14 +51,13 @@ def _is_recording(enclosure: Enclosure) -> bool:
 
 
 def _stories(item: Item) -> list[Item]:
-    typed = "<pre" in (item.html or "")[:300]
-    if item.html and not typed and len(_HREF.findall(item.html)) >= choosing.FEWEST_STORIES:
+    if item.html and len(_HREF.findall(item.html)) >= FEWEST_STORIES:
         lines = markup.read(item.html, item.url)
-    elif item.text.count("://") >= choosing.FEWEST_STORIES and len(item.text) <= _LONGEST_TEXT:
+    elif item.text.count("://") >= FEWEST_STORIES and len(item.text) <= _LONGEST_TEXT:
         lines = plain.read(item.text)
     else:
         return []
-    if not choosing.FEWEST_STORIES <= len(lines) <= _MOST_LINES:
+    if not FEWEST_STORIES <= len(lines) <= _MOST_LINES:
         return []
     layout = Layout(lines, item.url)
     stories, rest = choosing.find(layout, item.title)

@@ -15,7 +15,7 @@ _LABEL = re.compile(
     r"|(?:\w+ ){0,4}(?:from|to) (?:our|the|today'?s|this week'?s) sponsors?(?: .*)?|(?:\w+ ){1,3}from our partners?"
 )
 _NAMED = re.compile(
-    r"(?:(?:this|today'?s) (?:[\w']+ ){1,7})?(?:(?:sponsored|presented|brought to you|präsentiert) (?:by|von)"
+    r"(?:(?:this|today'?s) (?:[\w']+ ){1,7})?(?:(?:sponsored|presented|brought to you|präsentiert)(?: in part)? (?:by|von)"
     r"|(?:together|in partnership) with|a (?:message|word) from)(?: (?P<name>\w+).*)?"
 )
 _TAGGED = re.compile(rf"[(\[](?:{_PAID})[)\]]|^\W*(?:{_PAID}) ?[:|·•—–]|[|·•—–-] (?:{_PAID})$", re.IGNORECASE)
@@ -36,7 +36,7 @@ _APPEAL = re.compile(
     r"\W*(?:(?:un)?subscribe|sign up|(?:view|read|open) (?:\w+ ){0,5}(?:browser|online|app|web)\b|advertise\b"
     r"|(?:want to )?(?:sponsor|advertise) (?:us|this|with|in)"
     r"|.{0,40}\b(?:tell|refer|invite|forward to|share with) (?:a |your )?friend"
-    r"|(?:share|forward|enjoy\w*|lik\w+) this|follow us|contact us|about us|upgrade to (?:paid|premium)"
+    r"|(?:share|forward|enjoy\w*|lik\w+) this|follow us|(?:see|view) all\b|contact us|about us|upgrade to (?:paid|premium)"
     r"|(?:get|download) (?:the|our) (?:\w+ )?app|become a (?:\w+ )?(?:subscriber|member)|(?:privacy|cookie) policy$"
     r"|terms of (?:use|service)$|(?:manage|update) (?:your|my) |in this (?:issue|edition)|(?:table of )?contents\W*$)",
     re.IGNORECASE,
