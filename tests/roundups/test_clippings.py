@@ -78,11 +78,15 @@ def test_the_backlog_and_a_source_with_splitting_off_stay_whole(app, letters, ne
 
 
 def test_a_feed_has_an_option_to_keep_its_roundups_whole(app, feed, news):
-    entries = [replace(news.about("coffee"), text=written.headings(part)["html"]) for part in (NEWS[:4], NEWS[4:8])]
+    entries = [
+        replace(news.about("coffee"), text=written.headings(part)["html"]) for part in (NEWS[:4], NEWS[4:8])
+    ]
     feed(entries[0])
     app("feed", "edit", app.home / "feed.xml", "--no-split-roundups")
     feed(entries[1])
-    assert [item["title"] for item in reversed(app.items()) if item["roundup"]] == [each.title for each in NEWS[:4]]
+    assert [item["title"] for item in reversed(app.items()) if item["roundup"]] == [
+        each.title for each in NEWS[:4]
+    ]
 
 
 @pytest.mark.parametrize("feed_first", [True, False])
@@ -101,7 +105,9 @@ def test_a_story_told_in_other_words_folds_with_the_feeds(app, letters, feed, ne
     assert titled(app, story.title)["story"] == titled(app, retelling.title)["story"]
 
 
-def test_a_story_that_the_next_issue_repeats_is_picked_once_but_a_standing_heading_is_no_repeat(app, letters, news):
+def test_a_story_that_the_next_issue_repeats_is_picked_once_but_a_standing_heading_is_no_repeat(
+    app, letters, news
+):
     story = replace(news.about("coffee"), title="This week at the roastery")
     letters("Issue 1", issue(story))
     letters("Issue 2", issue(story, NEWS[5:10]))
@@ -195,7 +201,11 @@ def test_previews_of_a_long_item_show_the_passage_that_matched(app, feed, news):
     [pick] = app.json("inbox")
     with app.library() as filterd:
         shown = filterd.reading.openings([pick["id"]])[pick["id"]]
-        [delivered] = [each for each in filterd.reading.public_picks(filterd.interests.get("coffee"), 50) if each.number == pick["id"]]
+        [delivered] = [
+            each
+            for each in filterd.reading.public_picks(filterd.interests.get("coffee"), 50)
+            if each.number == pick["id"]
+        ]
     assert shown.startswith("… ") and "coffee" in shown and "estuary" not in shown
     assert delivered.passage == shown
 

@@ -172,3 +172,9 @@ def test_damaged_layouts_never_raise():
         split(Item(id="a", html="<div>" * 5000 + '<a href="http://[">x</a>' * 3, url="https://a.example"))
         == []
     )
+
+
+@pytest.mark.parametrize("layout", [written.essay, written.essay_with_sources])
+def test_an_essay_stays_whole_in_a_numbered_issue(layout):
+    for title, parts in written.ESSAYS.items():
+        assert split(as_item(message(f"Weekly #12: {title}", **layout(parts)))) == []

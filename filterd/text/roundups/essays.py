@@ -22,6 +22,7 @@ _PERIODICAL = re.compile(
     re.IGNORECASE,
 )
 _MASTHEAD = re.compile(rf"{CONTENTS.pattern}|\b(?:issue|vol\.?) ?#?\d", re.IGNORECASE)
+_CITATION = re.compile(r"\W*(?:source|reference|see also|further reading)", re.IGNORECASE)
 _NARRATOR = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
 
 
@@ -45,7 +46,8 @@ def are_chapters(layout: Layout, sections: list[Section], title: str) -> bool:
     brief = median(section.words for section in sections) <= 120
     if onward * 2 > len(sections) or (wording and brief and alike * 2 > len(sections)):
         return False
-    if _is_periodical(layout, title):
+    cited = sum(bool(_CITATION.match(before_link(layout, section))) for section in sections)
+    if _is_periodical(layout, title) and cited * 2 <= len(sections):
         return False
     if median(length(section.title) for section in sections) < 3:
         return True
