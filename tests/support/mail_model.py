@@ -132,6 +132,7 @@ class Model:
         """The proxy's own, since it draws on another thread."""
         self.account = Account(server, app)
         self.log = []
+        self._started = time.time()
         self.histories = {}
         self.stories = [Story("Old news", "Nothing much.", "old", "https://news.example.org/old")]
         self.removable, self.doubles = Counter(), Counter()
@@ -187,6 +188,7 @@ class Model:
 
     def publish(self):
         title = self._new_title("article")
+        self.log[-1] += f" {title}"
         self.stories.append(Story(title, title, title, f"https://news.example.org/{len(self.stories)}"))
         self.app.publish(self.stories)
 
@@ -424,7 +426,6 @@ class Model:
         topic = self.random.choice([*INTERESTS, *INTERESTS, "weather"])
         title = f"{topic} {what} n{len(self.histories)}"
         self.histories[title] = History(topic)
-        self.log[-1] += f" {title}"
         return title
 
     def _arrive(self, title, route):
@@ -440,8 +441,6 @@ class Model:
         date = imaplib.Time2Internaldate(self._started + len(self.log))
         assert self.imap.append("INBOX", None, date, "\r\n".join(lines).encode())[0] == "OK"
         self._look()
-
-    _started = time.time()
 
     def _touch(self):
         if not self.copies:
