@@ -126,6 +126,8 @@ def test_a_rule_on_the_author_takes_the_roundup_whole_and_one_on_a_phrase_takes_
         ("letter", "Issue 1"),
         ("beavers", NEWS[2].title),
     }
+    app("interest", "edit", "letter", "--always", "phrase:glaciers")
+    assert set(app.picks("letter")).isdisjoint(story.title for story in NEWS[:5])
 
 
 def test_a_failure_before_the_roundup_is_stored_loses_and_doubles_no_story(app, letters, news, monkeypatch):

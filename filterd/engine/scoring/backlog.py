@@ -172,13 +172,17 @@ class BacklogSearch:
             probabilities = {
                 number: 0.0 for number, source in recent[:_PART] if source in scope
             } | probabilities
+        items = self._store.items.many(
+            number
+            for number, value in probabilities.items()
+            if value > interest.threshold or interest.options.rules
+        )
+        roundups = {number: each.roundup.number for number, each in items.items() if each.roundup}
+        picked_whole = self._store.decisions.picked_among(interest.id, filter(None, roundups.values()))
         decisions = [
             decide(interest, number, stored.item, probabilities[number])
-            for number, stored in self._store.items.many(
-                number
-                for number, value in probabilities.items()
-                if value > interest.threshold or interest.options.rules
-            ).items()
+            for number, stored in items.items()
+            if roundups.get(number) not in picked_whole
         ]
         picks = [
             replace(decision, from_backlog=True) for decision in decisions if decision and decision.picked
