@@ -1,5 +1,6 @@
 """The reader's place is never lost. Each test starts at the seventh card of a long list."""
 
+import random
 import re
 
 from playwright.sync_api import expect
@@ -180,3 +181,33 @@ def test_a_judgment_that_does_not_arrive_is_shown_as_not_made(reader, app):
     me.press("y")
     expect(me.notice).to_contain_text("filterd does not answer")
     assert (me.pressed(6), app.verdicts()) == ([], set())
+
+
+def test_after_any_keys_the_cards_show_what_is_stored(reader, app):
+    me, dice = reader(), random.Random(1)
+    passed = []
+    for _ in range(6):
+        me.press(*dice.choices("jjjkyndsuo", k=12))
+        me.until(lambda: me.place() in me.in_view() or me.cards.nth(me.place()).locator("[open]").count())
+        titles = me.titles()
+        assert titles[: len(passed)] == passed and len(set(titles)) == len(titles)
+        passed = titles[: max(len(passed), me.place() + 1)]
+
+    def stored():
+        verdicts = {title: relevant for title, _, relevant in app.verdicts()}
+        waiting, saved = app.picks(), {each["title"] for each in app.json("saved")}
+        return [
+            ["Relevant" if verdicts[title] else "Irrelevant"]
+            if title in verdicts
+            else ["Done"] * (title not in waiting)
+            for title in passed
+        ], [title in saved for title in passed]
+
+    def shown():
+        pressed = [me.pressed(place) for place in range(len(passed))]
+        return [[each for each in labels if each != "Save"] for labels in pressed], [
+            "Save" in labels for labels in pressed
+        ]
+
+    me.page.evaluate("import('/static/server.js').then(server => server.allSent())")
+    assert shown() == stored() and len(app.verdicts()) > 2

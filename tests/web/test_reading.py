@@ -119,6 +119,9 @@ def test_audio_tables_and_hebrew_on_a_phone(reader, app, news, web):
     assert (
         card.locator("audio").evaluate("async player => { await player.play(); return player.duration }") == 1
     )
+    card.get_by_role("button", name="Close the text").tap()
+    expect(card.locator(".text")).to_be_hidden()
+    me.until(lambda: card.locator("audio").evaluate("player => player.paused"))
 
 
 @pytest.mark.parametrize(

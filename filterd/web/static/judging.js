@@ -11,7 +11,7 @@ const latest = new WeakMap();
 const confirmed = new WeakMap();
 let lastClick = {};
 
-const buttons = (within) => [...within.querySelectorAll(".judge button")];
+const buttons = (within) => [...within.querySelectorAll(".judge [aria-pressed]")];
 const isPressed = (button) => button.getAttribute("aria-pressed") === "true";
 const cardOf = (number) => cards().find((card) => card.dataset.item === number);
 
@@ -134,6 +134,13 @@ document.addEventListener("submit", (event) => {
     steps.push(null);
     sendAndFollow(form.action, fields, { follow: false });
   }
+});
+
+document.addEventListener("click", ({ target }) => {
+  const card = target.closest(".fold")?.closest(CARD);
+  if (!card) return;
+  close(card);
+  moveTo(card, { scroll: false });
 });
 
 // The pressed verdict was for the interest that was chosen before.

@@ -104,6 +104,7 @@ function poll() {
 }
 
 if (list) {
+  document.querySelector(".aside [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
   nearEnd.observe(more);
   more.addEventListener("click", (event) => {
     event.preventDefault();
