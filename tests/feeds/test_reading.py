@@ -59,6 +59,20 @@ def test_a_bare_less_than_sign_in_the_xml_loses_nothing():
     assert entry("<description>for k<n, and <![CDATA[n<m]]> too</description>").text == "for k<n, and n<m too"
 
 
+@pytest.mark.parametrize(
+    "odd",
+    [
+        "<authors>all</authors>",
+        '<links a="b"/>',
+        "<image><link>a</link></image>",
+        "<title_detail>a</title_detail>",
+    ],
+)
+def test_an_element_out_of_place_costs_nothing_else(odd):
+    item = entry(f"<title>Peat</title>{odd}<link>https://moor.example/1</link><author>Ida</author>")
+    assert (item.title, item.url, item.author) == ("Peat", "https://moor.example/1", "Ida")
+
+
 def test_a_video_with_no_other_text_has_its_description():
     item = entry(
         "<m:group><m:title>Dry walls</m:title><m:description>How to lay stone.</m:description></m:group>"

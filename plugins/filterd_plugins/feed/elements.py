@@ -7,6 +7,7 @@ the patterns that it runs first take time with the square of the input.
 import html
 import re
 import xml.sax
+from contextlib import suppress
 from itertools import dropwhile
 from typing import Any
 
@@ -28,6 +29,10 @@ _MARKUP_OR_STRAY = re.compile(
 _FIELDS = frozenset(
     ["title", "link", "description", "summary", "content", "guid", "id", "pubdate", "updated"]
 )
+# An unknown element is stored under its name, and these would overwrite what feedparser keeps there.
+_RESERVED = re.compile(r"links|authors|captions|contributors|\w+[_:]detail")
+# What feedparser raises at an element that stands where it expects none. Only that element is lost.
+_OUT_OF_PLACE = (LookupError, TypeError, ValueError)
 _MOST_ATTRIBUTES = 100
 _MOST_TAGS = 100
 _MOST_NAMESPACES = 200
@@ -38,6 +43,7 @@ class _Careful:
     """Methods named `_start_x` and `_end_x` are what feedparser calls for an element."""
 
     # feedparser's own.
+    basestack: list[str]
     baseuri: str
     depth: int
     inauthor: int
@@ -62,18 +68,24 @@ class _Careful:
             self._depths.clear()
         is_field = tag in _FIELDS and self.inentry and not self.incontent and not self.insource
         # The <title> inside an <author> is not the entry's.
-        if is_field and self._depths.setdefault(tag, self.depth) < self.depth:
+        is_nested = is_field and self._depths.setdefault(tag, self.depth) < self.depth
+        if is_nested or (not self.incontent and _RESERVED.fullmatch(tag)):
             self._renamed.add(self.depth + 1)
             tag = "nested"
         if len(self.baseuri) > _LONGEST_BASE:
             self.baseuri = ""
-        super().unknown_starttag(tag, attributes)  # type: ignore[misc]
+        with suppress(*_OUT_OF_PLACE):
+            super().unknown_starttag(tag, attributes)  # type: ignore[misc]
 
     def unknown_endtag(self, tag: str) -> None:
         if self.depth in self._renamed:
             self._renamed.remove(self.depth)
-            tag = "nested" if tag in _FIELDS else tag
-        super().unknown_endtag(tag)  # type: ignore[misc]
+            tag = "nested" if tag in _FIELDS or _RESERVED.fullmatch(tag) else tag
+        try:
+            super().unknown_endtag(tag)  # type: ignore[misc]
+        except _OUT_OF_PLACE:
+            self.depth -= 1
+            del self.basestack[-1:]
 
     def track_namespace(self, prefix: str | None, uri: str) -> None:
         if len(self.namespaces_in_use) < _MOST_NAMESPACES:
