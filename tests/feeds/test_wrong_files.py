@@ -34,6 +34,17 @@ def test_the_wrong_command_names_the_right_one(app, name):
     assert (app.items(), app.json("feed", "list")) == ([], [])
 
 
+def test_a_file_that_only_resembles_another_kind_is_taken(app):
+    (letter := app.home / "saved.eml").write_text(
+        "From ann Mon Jan  5 09:00:00 2026\nSubject: Peat\n\nWet bogs.\n"
+    )
+    app("interest", "add", "moor", "--like", letter)
+    entry = {"id": 1, "title": "Bogs", "content_text": "Wet.", "_reader": {"starred": True}}
+    (feed := app.home / "feed.json").write_text(json.dumps({"items": [entry]}))
+    app("feed", "add", feed)
+    assert [item["title"] for item in app.items()] == ["Bogs", "Peat"]
+
+
 def test_an_example_file_is_never_picked_and_goes_with_its_interest(app, news):
     app("feed", "add", app.publish(news.backlog()))
     (path := app.home / "sample.txt").write_text(news.about("coffee").text)

@@ -64,7 +64,8 @@ class Examples:
                 f"{path} is neither an item's ID nor a readable file: {error.strerror}."
             ) from None
         try:
-            refuse_other_than("example", data)
+            # A saved message may begin as an mbox does.
+            refuse_other_than("mbox" if path.suffix.lower() == ".eml" else "example", data)
         except UsageError as error:
             raise UsageError(f"{path} cannot be an example. {error}") from None
         if len(data) > _MAX_FILE:

@@ -1,6 +1,7 @@
 """JSON Feed. A field of the wrong type is coerced or dropped, and never rejects the feed."""
 
 import json
+import re
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -14,7 +15,8 @@ from filterd_plugins.feed.media import enclosure, sort_media
 
 
 def parse_json(body: bytes, url: str | None) -> Document:
-    refuse_other_than("feed", body, NotAFeed)
+    if not re.search(rb'"content_(?:html|text)"', body):
+        refuse_other_than("feed", body, NotAFeed)
     try:
         feed = json.loads(body, strict=False)
     except (ValueError, RecursionError) as error:
