@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from urllib.parse import quote, unquote
 
-import bibtexparser
 import rispy
 from bibtexparser import model
+from bibtexparser.entrypoint import parse_string
 from bibtexparser.middlewares.names import split_multiple_persons_names
 
 from filterd.formats.entries import Imported, Skipped, imported
@@ -37,7 +37,7 @@ def read_bibtex(text: str) -> list[Imported | Skipped] | None:
     entries: list[Imported | Skipped] = []
     strings: dict[str, str] = {}
     # The parser's own clean-up passes over entries whose key is repeated, which merged libraries are full of.
-    for block in bibtexparser.parse_string(_without_comments(text), parse_stack=[]).blocks:
+    for block in parse_string(_without_comments(text), parse_stack=[]).blocks:
         place = f"line {(block.start_line or 0) + 1}"
         while isinstance(block, model.ParsingFailedBlock) and block.ignore_error_block:
             block = block.ignore_error_block

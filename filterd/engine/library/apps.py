@@ -35,7 +35,7 @@ class NewLogin:
         return {
             "NetNewsWire": "Add an account of the kind FreshRSS. The address is its API URL.",
             "Reeder Classic": "Add an account of the kind Reader, or FreshRSS. The address is its server.",
-            "Capy Reader": "Add an account of the kind Reader. The address is its API URL.",
+            "Capy Reader": "Add an account of the kind Reader, or FreshRSS. The address is its API URL.",
             "newsboat": f'Put in its config:\nurls-source "feedhq"\nfeedhq-url "{self.url}"\nfeedhq-login "{self.user}"\n'
             f'feedhq-password "{self.password}"\nfeedhq-show-special-feeds no\nfeedhq-flag-star "s"',
             "Others": "Choose Google Reader API or FreshRSS.",

@@ -45,7 +45,7 @@ def mount(page: Flask) -> None:
             return api(environ | {"PATH_INFO": path}, start_response)
         return serve_page(environ, start_response)
 
-    page.wsgi_app = dispatch  # type: ignore[assignment, method-assign]
+    page.wsgi_app = dispatch  # type: ignore[method-assign]
 
 
 def _refusal(error: Exception) -> Response:
