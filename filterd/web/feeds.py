@@ -13,7 +13,7 @@ from flask.typing import ResponseReturnValue
 from filterd.api import FilterdError, UsageError
 from filterd.engine.library.feeds import Feed, address_of, parse_headers
 from filterd.kit.files import write_atomically
-from filterd.kit.urls import without_secrets
+from filterd.kit.urls import host_of, without_secrets
 from filterd.model import as_label
 from filterd.web.common import go_back, library
 from filterd.web.memory import once
@@ -105,6 +105,11 @@ def _save(feed: Feed, options: dict[str, Any], shown: dict[str, str]) -> None:
             raise UsageError(f"{_HIDDEN} stands for a secret that is not shown. Type the whole address.")
         changes["url"] = address_of(form["url"], files=False)
     password = request.form.get("password") or None
+    keeps_secrets = _HIDDEN in typed.values() or (form["user"] and not password)
+    if keeps_secrets and host_of(changes.get("url", feed.url)) != host_of(feed.url):
+        raise UsageError(
+            "The password and headers were given for another site. Type them again, or remove them."
+        )
     if not form["user"]:
         changes |= dict.fromkeys(_PASSWORDS)
     if bool(form["user"]) != bool(password or (form["user"] and any(map(options.get, _PASSWORDS)))):

@@ -42,8 +42,10 @@ def judge(number: int) -> ResponseReturnValue:
 
 @views.post("/done")
 def all_done() -> ResponseReturnValue:
-    cards = bare_cards([Key(number) for number in _items()])
-    waiting = [card.id for card in cards if not card.done and not card.verdicts]
+    """The picks that were waiting when the list was opened, not those that have come since."""
+    entries = library().reading.inbox(request.form.get("interest") or None)
+    since = request.form.get("since", 0, float)
+    waiting = list({each.id for each in entries if each.picked <= since})
     return _take(Step(waiting, "done")) if waiting else _answer("message", "Nothing was left to clear.")
 
 
@@ -98,6 +100,8 @@ def _answer(kind: str, text: str, step: Step | None = None) -> ResponseReturnVal
     if "part" not in request.form:
         flash(text, kind)
         return go_back()
-    keys = [Key(number, step.interest) for number in step.items] if step else []
+    # A step may cover thousands of items, of which the list has loaded a few.
+    numbers = set(step.items) & set(_items() or step.items[:1]) if step else set()
+    keys = [Key(number, step.interest if step else None) for number in numbers]
     summaries = library().interests.summaries()
     return render_template("judged.html", cards=bare_cards(keys), summaries=summaries, notices=[(kind, text)])

@@ -68,6 +68,26 @@ def test_a_failing_feed_is_retried_and_mended(browse, app, news, web):
     expect(page.get_by_text("No sources yet")).to_be_visible()
 
 
+def test_the_page_sends_no_secret_elsewhere_and_names_no_file(visitor, app, web):
+    app("feed", "add", web.url("/feed"), "--no-check", "--header", "X-Key: hunter2")
+    client, before = visitor(), app.json("feed", "list")
+    for url, words in (
+        (web.url("/feed").replace("127.0.0.1", "localhost"), "another site"),
+        ("/etc/passwd", "not an http"),
+    ):
+        assert words in text_of(client.send("/sources/1", url=url, headers="X-Key: ***"))
+    assert app.json("feed", "list") == before
+
+
+def test_marking_all_as_done_leaves_what_came_after_the_list(visitor, app, feed, news):
+    feed(*(news.about("coffee") for _ in range(35)), space := news.about("space"))
+    client = visitor()
+    since = re.search('name="since" value="([^"]+)', client.get("/?interest=coffee").text)[1]
+    late = feed(news.about("coffee"))
+    client.send("/done", interest="coffee", since=since)
+    assert set(app.picks()) == {space.title, late.title}
+
+
 def test_a_feed_that_is_added_again_keeps_its_folder(visitor, app, news, web):
     app("feed", "add", url := web.serve("/feed", rss(news.dull(3))), "--folder", "News")
     app("feed", "remove", url)

@@ -41,12 +41,12 @@ def test_j_goes_through_every_pick_once_while_judgments_change_the_order(reader,
         else:
             me.press("j")
     assert sorted(passed) == sorted(waiting) and me.titles() == passed
-    me.page.get_by_role("button", name="Mark all as done").click()
+    me.page.get_by_role("button", name="Mark all as done").last.click()
     expect(me.notice).to_contain_text(f"Done: {len(waiting) - 2} items")
     assert app.picks() == []
     me.press("u")
     expect(me.notice).to_contain_text("Took back done")
-    assert len(app.picks()) == len(waiting) - 2
+    assert len(app.picks()) == len(waiting) - 2 and me.pressed(len(waiting) - 1) == []
 
 
 def test_keys_act_at_once_and_in_order_however_slow_the_answers(reader, app):

@@ -81,7 +81,7 @@ export async function undo() {
   const card = steps.pop();
   if (card?.isConnected) {
     moveTo(card);
-    const fields = { item: card.dataset.item, interest: card.querySelector("[name=interest]")?.value ?? "" };
+    const fields = { item: card.dataset.item };
     // Until the answer comes, a key must not take the verdict for one that still stands.
     const release = () => buttons(card).forEach((button) => button.value !== "save" && press(button, false));
     request(card, "/undo", fields, release);
@@ -93,11 +93,12 @@ export async function undo() {
 /** For a step whose cards only filterd knows. */
 async function sendAndFollow(url, fields, { follow = true } = {}) {
   try {
-    const part = await send(url, fields);
+    const part = await send(url, { ...fields, items: cards().map((card) => card.dataset.item).join(" ") });
     const changed = [...part.querySelectorAll(".judge")].filter((form) => cardOf(form.dataset.item));
     for (const form of changed) update(cardOf(form.dataset.item), form);
     show(part);
-    if (follow && changed.length) moveTo(cardOf(changed[0].dataset.item));
+    reorderUnseen();
+    if (follow && changed.length === 1) moveTo(cardOf(changed[0].dataset.item));
   } catch (error) {
     complain(error);
   }
@@ -129,10 +130,8 @@ document.addEventListener("submit", (event) => {
   if (form.id === "undo") undo();
   else if (form.matches(".judge")) clicked(submitter);
   else {
-    const fields = new FormData(form, submitter);
-    if (form.id === "all-done") fields.set("items", cards().map((card) => card.dataset.item).join(" "));
     steps.push(null);
-    sendAndFollow(form.action, fields, { follow: false });
+    sendAndFollow(form.action, Object.fromEntries(new FormData(form)), { follow: false });
   }
 });
 
