@@ -5,7 +5,7 @@ import html
 import re
 from email.message import Message
 from email.policy import Compat32
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 from filterd.kit.charsets import decode
@@ -110,7 +110,7 @@ def body(message: Message) -> Body:
 def _body(part: Message, subject: str) -> Body:
     if not part.is_multipart():
         return _leaf(part)
-    children = [child for child in part.get_payload()[:_MOST_PARTS] if isinstance(child, Message)]
+    children = [child for child in islice(part.get_payload(), _MOST_PARTS) if isinstance(child, Message)]
     if part.get_content_type() == "message/rfc822" and children:
         return _enclosed(children[0])
     bodies = [_body(child, subject) for child in children if not _is_attachment(child)]

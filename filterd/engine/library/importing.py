@@ -117,7 +117,8 @@ class Importer:
                 "saved",
             }
         )
-        item = clean(Item(**given | {"enclosures": record.enclosures}, backlog=True), self._clock())
+        given["enclosures"] = record.enclosures
+        item = clean(Item(**given, backlog=True), self._clock())
         if record.judgments or record.saved:
             store.items.readmit(source.id, [item.id])
         is_new = self._ingest.add(source, [item], counted=record.sample)
