@@ -37,6 +37,7 @@ __all__ = [
     "Discovers",
     "Duration",
     "Enclosure",
+    "Envelope",
     "Evidence",
     "Feedback",
     "FilterdError",
@@ -55,6 +56,7 @@ __all__ = [
     "Postponed",
     "Response",
     "Roundup",
+    "Sent",
     "Sink",
     "Source",
     "State",
@@ -107,6 +109,21 @@ _HEADLINE = 80
 
 
 @dataclass(frozen=True, kw_only=True)
+class Envelope:
+    """What a message's header says beyond its sender. `filterd.kit.envelopes` reads it."""
+
+    thread_ids: Sequence[str] = ()
+    """Its own ID and those that it replies to. Messages that share one, and a subject, are a thread."""
+    bulk: bool = False
+    """Sent to many, or by a machine."""
+    mailing_list: bool = False
+    names_user: bool = False
+    """It is list mail that is also addressed to the user."""
+    from_user: bool = False
+    unsubscribe: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Item:
     """One article or message."""
 
@@ -129,6 +146,8 @@ class Item:
     """True for an old item that no sink should act on. By default, those of the first whole fetch are."""
     location: Mapping[str, Any] = field(default_factory=dict)
     """JSON data that lets a sink find the original again."""
+    envelope: Envelope | None = None
+    """For a message. The host uses it, and does not pass it on to sinks."""
     enclosures: Sequence[Enclosure] = ()
     image: str | None = None
     """The address of the picture that leads it. `html` may show the same one."""
@@ -163,7 +182,7 @@ class Feedback:
     """True when the gesture says nothing about an item that was not picked."""
 
 
-GestureKind: TypeAlias = Literal["show", "open", "read", "unread", "clear", "save", "unsave"]
+GestureKind: TypeAlias = Literal["show", "open", "read", "unread", "clear", "save", "unsave", "keep"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -181,7 +200,17 @@ class Gesture:
     clear: it was archived, deleted or marked done.
     unread: it is back in the inbox.
     save, unsave: it joins or leaves the saved items.
+    keep: it was taken back from Later, so its sender's mail stays in the inbox.
     """
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sent:
+    """A message that the user wrote. Its thread is followed, and its recipients' mail is never moved."""
+
+    subject: str = ""
+    thread_ids: Sequence[str] = ()
+    recipients: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -207,7 +236,7 @@ class Pick:
     source: str
     source_title: str
     interests: Sequence[str]
-    """Those that picked it, likeliest first."""
+    """Those that picked it, likeliest first. Empty only for mail on its way to a mail sink's `rest`."""
     probability: float
     why: str
     picked: datetime
@@ -219,6 +248,10 @@ class Pick:
     """What the item was cut from. Such a clipping may be private, but it is no message and has no location."""
     passage: str = ""
     """A few lines for a preview: the part of the text that matched, or its opening."""
+    thread: int | None = None
+    """The same for all messages of a thread."""
+    guard: str | None = None
+    """Why the message must not leave the inbox, if it must not."""
     journal: State
     """Notes on this delivery, on disk as soon as they are set. Record each step before taking it."""
 
@@ -337,6 +370,9 @@ class Context(Protocol):
     def near_misses(self, since: datetime, limit: int) -> Sequence[Pick]:
         """The best items that fell short of a threshold."""
 
+    def left_for_later(self, since: datetime) -> Mapping[str, int]:
+        """How many unpicked messages were moved out of the inbox, by sender, the busiest first."""
+
     def troubles(self) -> Sequence[str]:
         """A line for each source that is failing."""
 
@@ -354,7 +390,7 @@ class _Plugin(Generic[ConfigT]):
         self.config = config
         self.context = context
 
-    def feedback(self) -> Iterable[Feedback | Gesture]:
+    def feedback(self) -> Iterable[Feedback | Gesture | Sent]:
         """Optional: what the user has done since the last call, oldest first."""
         return ()
 

@@ -16,6 +16,8 @@ STORY_DAYS = 14
 DEFAULT_LEARNER = "logistic-rocchio"
 EXAMPLE = "example"
 """The origin of the judgments that `--like` and `--from-folder` make."""
+FOLLOWING = "follow this thread"
+"""Stands as the rule of a reply that was picked for its thread's sake."""
 
 EXAMPLE_FILES = "(examples)"
 """The source of the files that were given with `--like`."""
@@ -156,6 +158,7 @@ class Stored:
     arrived: float
     story: int
     """The first item that told the same story; usually this one."""
+    thread: int | None = None
     roundup: Roundup | None = None
     """What it was cut from, if it is a clipping."""
     is_split: bool = False
@@ -194,6 +197,8 @@ class Entry:
     waiting: bool
     """Held back from the sinks by a daily limit."""
     duplicates: int
+    messages: int = 1
+    """How many picks of its thread the line stands for."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,6 +19,7 @@ class Treatment(StrEnum):
     copy = "copy"
     move = "move"
     tag = "tag"
+    leave = "leave"
     none = "none"
 
 
@@ -94,6 +95,12 @@ def add(
     mail: Annotated[
         Treatment | None, typer.Option(help="What to do with picks. none only reads.", show_default="copy")
     ] = None,
+    rest: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FOLDER", help="Move list and bulk mail that is not picked there, such as Later."
+        ),
+    ] = None,
 ) -> None:
     """Ask for an account's details, check them, and write its source and sink into the config."""
     filterd = library(context)
@@ -122,14 +129,7 @@ def add(
             at_work = provider and provider.oauth == "outlook" and domain not in provider.domains
             if tenant or at_work:
                 source["oauth"]["tenant"] = tenant or domain
-    if mail is None and output.interactive():
-        output.say(
-            "Picks get a folder per interest. filterd can copy picked mail there, move it, tag it, or do none of these."
-        )
-        while (answer := typer.prompt("copy, move, tag or none", default="copy")) not in list(Treatment):
-            pass
-        mail = Treatment(answer)
-    sink = None if mail is Treatment.none else {"type": "imap", "mail": str(mail or Treatment.copy)}
+    sink = _sink(mail, rest)
     filterd.accounts.add(name, source, sink, password, output.say, _read_line)
     output.say(f"Added {name} to {filterd.home.config}.")
     running = filterd.home.runner()
@@ -138,6 +138,30 @@ def add(
         if running
         else "See what it would do: filterd run --once --dry-run"
     )
+
+
+def _sink(mail: Treatment | None, rest: str | None) -> dict[str, str] | None:
+    if mail is None and output.interactive():
+        if rest is None:
+            output.say(
+                "filterd can calm your inbox: newsletters and list mail that match none of your interests move to a\n"
+                "folder called Later. Mail from people stays, nothing is deleted, and `filterd moves undo` puts it back."
+            )
+            rest = "Later" if typer.confirm("Move them to Later?", default=False) else None
+        output.say(
+            "Picks get a folder per interest. filterd can copy picked mail there, move it, tag it, leave it in the\n"
+            "inbox, or (none) only read this account."
+        )
+        question, usual = "copy, move, tag, leave or none", "leave" if rest else "copy"
+        while (answer := typer.prompt(question, default=usual)) not in list(Treatment):
+            pass
+        mail = Treatment(answer)
+    if mail is Treatment.none and not rest:
+        return None
+    chosen = (
+        Treatment.leave if mail is Treatment.none else mail or (Treatment.leave if rest else Treatment.copy)
+    )
+    return {"type": "imap", "mail": str(chosen)} | ({"rest": rest} if rest else {})
 
 
 def login(

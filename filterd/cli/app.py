@@ -40,7 +40,7 @@ _COMMANDS = {
         "undo": "judging:undo",
         "judgments": "judging:judgments",
     },
-    "Mail": {"file": "filing:file", "moves": "filing:moves"},
+    "Mail": {"file": "filing:file", "moves": "filing:moves", "senders": "senders:senders"},
     "Check": {
         "status": "status:status",
         "doctor": "status:doctor",

@@ -66,7 +66,11 @@ def confirm(question: str, yes: bool) -> None:
 def show_entries(entries: Sequence[Entry]) -> None:
     def title(entry: Entry) -> str:
         verdict = {True: "relevant", False: "irrelevant", None: "done" if entry.done else ""}[entry.relevant]
-        notes = [verdict, f"+{entry.duplicates} like it" if entry.duplicates else ""]
+        notes = [
+            verdict,
+            f"{entry.messages} messages" if entry.messages > 1 else "",
+            f"+{entry.duplicates} like it" if entry.duplicates else "",
+        ]
         return "".join(f"[{note}] " for note in notes if note) + entry.title
 
     output.table(

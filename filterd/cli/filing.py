@@ -30,7 +30,10 @@ def file(
         keys = "id", "title", "interest", "probability", "action"
         output.print_json_array({key: getattr(step, key) for key in keys} for step in plan)
     elif plan:
-        rows = [(step.id, f"{step.probability:.0%}", step.action, step.title) for step in plan]
+        rows = [
+            (step.id, f"{step.probability:.0%}" if step.interest else "", step.action, step.title)
+            for step in plan
+        ]
         output.table(["ID", "Match", "Would", "Title"], rows)
     if not plan:
         output.note(f"No unfiled mail of the last {since} is a match.")

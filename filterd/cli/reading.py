@@ -137,8 +137,9 @@ def why(
     context: typer.Context, number: ItemId, interest: InterestOption = None, as_json: AsJson = False
 ) -> None:
     """Say why an item was, or was not, picked."""
-    reading = library(context).reading
-    stored, explanations = reading.item(number), reading.why(number, interest)
+    filterd = library(context)
+    stored, explanations = filterd.reading.item(number), filterd.reading.why(number, interest)
+    guard, moved_to = filterd.senders.whereabouts(stored)
     if as_json:
         output.print_json(
             {
@@ -146,10 +147,16 @@ def why(
                 "title": stored.item.title,
                 "roundup": _roundup_json(stored),
                 "interests": list(map(asdict, explanations)),
+                "guard": guard,
+                "moved_to": moved_to,
             }
         )
         return
     show_heading(stored)
+    if moved_to:
+        output.say(f"\nfilterd moved it to {moved_to}.")
+    elif guard:
+        output.say(f"\nA guard keeps it in the inbox: {guard}.")
     if not explanations:
         output.say("\nThere are no interests yet, so nothing is picked.")
     in_full = [

@@ -69,4 +69,5 @@ def run(
 
 
 def _show_preview(sink: Endpoint, pick: Pick, action: str) -> None:
-    output.say(f"{sink.name} would {action}: {pick.item.headline} ({pick.interest}, {pick.probability:.0%})")
+    reason = f"{pick.interest}, {pick.probability:.0%}" if pick.interests else "not picked"
+    output.say(f"{sink.name} would {action}: {pick.item.headline} ({reason})")

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from filterd.engine.cycle.work import Work
     from filterd.engine.hosting.access import Access
     from filterd.engine.hosting.configuration import Configuration
+    from filterd.engine.hosting.guards import Guards
     from filterd.engine.hosting.instances import Instances
     from filterd.engine.hosting.picks import Picks
     from filterd.engine.hosting.trials import Sandbox
@@ -148,10 +149,16 @@ class Core:
         return Access(self.store, self.clock, self.settings.web, self.home.data_folder)
 
     @cached_property
+    def guards(self) -> Guards:
+        from filterd.engine.hosting.guards import Guards
+
+        return Guards(self.store, self.settings.sinks)
+
+    @cached_property
     def picks(self) -> Picks:
         from filterd.engine.hosting.picks import Picks
 
-        return Picks(self.store)
+        return Picks(self.store, self.guards)
 
     @cached_property
     def outbox(self) -> Outbox:

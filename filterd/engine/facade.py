@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from filterd.engine.library.importing import Imported
     from filterd.engine.library.outlook import Outlook
     from filterd.engine.library.records import Line
+    from filterd.engine.library.senders import Senders
     from filterd.engine.library.stars import Stars
     from filterd.engine.library.status import Checkup, Finding, Status
     from filterd.engine.library.suggesting import Suggestions
@@ -104,6 +105,12 @@ class Filterd:
             core.picks,
             core.outbox,
         )
+
+    @property
+    def senders(self) -> Senders:
+        from filterd.engine.library.senders import Senders
+
+        return Senders(self.core.store, self.core.clock, self.core.guards)
 
     @property
     def accounts(self) -> Accounts:

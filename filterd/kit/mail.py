@@ -74,7 +74,7 @@ def fingerprint(message: Message, body: bytes) -> str:
 
 
 def to_item(message: Message, key: str) -> Item:
-    sender = next(iter(_addresses(message, "from")), ("", ""))
+    sender = next(iter(addresses(message, "from")), ("", ""))
     name, address = _writer(message, *sender)
     # A rule may name the writer or the address that the list gave them.
     senders = [each.lower() for each in dict.fromkeys([address, sender[1]]) if "@" in each]
@@ -127,7 +127,7 @@ def _writer(message: Message, name: str, address: str) -> tuple[str, str]:
     if via or (address and address.lower() in posting):
         headers += ["x-original-sender", "reply-to", "cc", "x-mailfrom"]
     for field in headers:
-        for their_name, theirs in _addresses(message, field):
+        for their_name, theirs in addresses(message, field):
             # Reply-To and Cc may also name other people.
             named = their_name in name and their_name != name if their_name else via and field == "reply-to"
             is_other = "@" in theirs and theirs.lower() not in f"{address.lower()} {posting}"
@@ -138,7 +138,7 @@ def _writer(message: Message, name: str, address: str) -> tuple[str, str]:
     return name, address
 
 
-def _addresses(message: Message, name: str) -> list[tuple[str, str]]:
+def addresses(message: Message, name: str) -> list[tuple[str, str]]:
     """Names and addresses. Words are decoded last, since they may hold commas and brackets."""
     if not (value := mime.undecoded_header(message, name)[:_LONGEST_ADDRESSES]):
         return []

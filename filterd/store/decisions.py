@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from filterd.model import Decision, Entry
+from filterd.model import DAY, INBOX_DAYS, Decision, Entry
 from filterd.store.database import EACH, HEADLINE, Database, fields, listed
 
 _VERDICT = (
@@ -15,11 +15,21 @@ _CLEARED = "SELECT 1 FROM states m WHERE m.item = d.item AND m.cleared IS NOT NU
 _DONE = f"EXISTS ({_CLEARED} AND NOT m.cleared_by_judgment)"
 _UNDECIDED = f"NOT EXISTS ({_CLEARED}) AND {_VERDICT} IS NULL"
 _OPEN = f"NOT d.withdrawn AND {_UNDECIDED}"
+_IN_THREAD = (
+    "FROM items mate CROSS JOIN decisions o ON o.item = mate.id AND o.interest = d.interest "
+    "WHERE mate.thread = i.thread AND o.picked = d.picked"
+)
+"""The decisions `o` of the same kind on the thread of item `i`."""
+_OPEN_IN_THREAD = (
+    f"{_IN_THREAD} AND NOT o.withdrawn AND o.at >= d.at - {INBOX_DAYS * DAY} "
+    "AND NOT EXISTS (SELECT 1 FROM states WHERE item = o.item AND cleared IS NOT NULL)"
+)
 
 _ENTRY = f"""i.id, {HEADLINE} AS title, i.url, n.name AS interest, d.current AS probability, i.published,
     coalesce(e.title, e.name) AS source, d.at AS picked, d.rule, {_VERDICT} AS relevant, {_DONE} AS done,
     d.picked AND d.released IS NULL AND NOT d.from_backlog AS waiting,
-    (SELECT count(*) FROM items WHERE story = coalesce(i.story, i.id)) AS duplicates"""
+    (SELECT count(*) FROM items WHERE story = coalesce(i.story, i.id)) AS duplicates,
+    max((SELECT count(*) {_OPEN_IN_THREAD}), 1) AS messages"""
 _ENTRY_JOINS = """CROSS JOIN items i ON i.id = d.item
     CROSS JOIN interests n ON n.id = d.interest CROSS JOIN endpoints e ON e.id = i.source"""
 
@@ -67,7 +77,7 @@ class Decisions:
         offset: int = 0,
         bands: Mapping[int, tuple[float, float]] | None = None,
     ) -> list[Entry]:
-        """`bands` gives each interest's lowest and highest probability."""
+        """A thread has one line, that of its likeliest message. `bands` bounds each interest's probabilities."""
         order = "d.item DESC" if newest_first else "d.current DESC, d.item DESC"
         # Sorting first lets the costly columns stop at the limit.
         rows = self._db.rows(
@@ -78,7 +88,10 @@ class Decisions:
                     BETWEEN json_extract(?6, '$."' || interest || '"[0]') AND json_extract(?6, '$."' || interest || '"[1]'))
                   ORDER BY {order} LIMIT -1) d
             {_ENTRY_JOINS}
-            WHERE {_OPEN if open_only else "true"} ORDER BY {order} LIMIT ?4 OFFSET ?5
+            WHERE {_OPEN if open_only else "true"}
+                AND NOT EXISTS (SELECT 1 {_OPEN_IN_THREAD if open_only else _IN_THREAD} AND o.at >= ?2
+                    AND (o.current, -o.item) > (d.current, -d.item))
+            ORDER BY {order} LIMIT ?4 OFFSET ?5
             """,
             [picked, since, interest, limit, offset, None if bands is None else json.dumps(bands)],
         )
@@ -115,7 +128,8 @@ class Decisions:
 
     def open_counts(self, since: float) -> dict[int, int]:
         return self._db.mapping(
-            f"SELECT d.interest, count(*) FROM {_JOINED} WHERE d.picked = 1 AND d.at >= ? AND {_OPEN} "
+            f"SELECT d.interest, count(DISTINCT coalesce(-i.thread, i.id)) FROM {_JOINED} "
+            f"WHERE d.picked = 1 AND d.at >= ? AND {_OPEN} "
             "GROUP BY +d.interest",
             [since],
         )
@@ -150,10 +164,12 @@ class Decisions:
         )
 
     def unjudged_picks(self, interest: int, up_to: int, limit: int) -> dict[int, float]:
-        """The model's latest picks that the user could have judged and did not, in order of arrival."""
+        """The model's latest picks that the user could have judged and did not, oldest first. One for a thread."""
         rows = self._db.rows(
             f"SELECT d.item, d.probability FROM {_JOINED} WHERE d.interest = ? AND d.picked = 1 AND d.item <= ?"
             f" AND d.rule IS NULL AND NOT d.from_backlog AND d.released IS NOT NULL AND {_VERDICT} IS NULL "
+            f"AND NOT EXISTS (SELECT 1 {_IN_THREAD} AND o.item < d.item) AND NOT EXISTS (SELECT 1 FROM verdicts "
+            "WHERE interest = d.interest AND item IN (SELECT id FROM items WHERE thread = i.thread)) "
             "ORDER BY d.item DESC LIMIT ?",
             [interest, up_to, limit],
         )
@@ -236,6 +252,15 @@ class Decisions:
             since,
             until,
         )
+
+    def with_released_thread(self, decisions: Iterable[Decision]) -> set[tuple[int, int]]:
+        """Item and interest, where that interest has already released a pick of the item's thread."""
+        rows = self._db.rows(
+            f"SELECT d.item, d.interest FROM {_JOINED} WHERE d.item IN {EACH} "
+            f"AND EXISTS (SELECT 1 {_IN_THREAD} AND o.released IS NOT NULL)",
+            [listed(decision.item for decision in decisions)],
+        )
+        return {(item, interest) for item, interest in rows}
 
     def release(self, decisions: Iterable[Decision], now: float) -> None:
         self._db.run_many(

@@ -54,6 +54,22 @@ class Deliveries:
     def of_item(self, item: int) -> list[Delivery]:
         return self._select("item = ?", item)
 
+    def of_thread(self, sink: int, thread: int) -> list[Delivery]:
+        return self._select("+sink = ? AND item IN (SELECT id FROM items WHERE thread = ?)", sink, thread)
+
+    def redirect(self, delivery: Delivery) -> None:
+        """Store where it is now bound for, with its state and journal."""
+        self._db.run(
+            "UPDATE deliveries SET interests = ?, probability = ?, state = ?, journal = ? WHERE id = ?",
+            [
+                listed(delivery.interests),
+                delivery.probability,
+                delivery.state,
+                json.dumps(delivery.journal),
+                delivery.id,
+            ],
+        )
+
     def in_state(self, sink: int, state: DeliveryState, limit: int = -1) -> list[Delivery]:
         return self._select("state = ? AND sink = ? ORDER BY id LIMIT ?", state, sink, limit)
 

@@ -231,6 +231,7 @@ def _stored(row: sqlite3.Row) -> Stored:
         source_title=row["source_title"],
         arrived=row["arrived"],
         story=row["story"] or row["id"],
+        thread=row["thread"],
         roundup=Roundup(number=row["roundup"], title=title) if (title := row["roundup_title"]) else None,
         is_split=bool(row["is_split"]),
     )

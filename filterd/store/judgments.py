@@ -74,6 +74,19 @@ class Judgments:
     def of_story(self, story: int) -> list[Verdict]:
         return self._select("interest IN (SELECT id FROM interests) AND story = ?", story)
 
+    def of_thread(self, thread: int) -> list[Verdict]:
+        return self._select("item IN (SELECT id FROM items WHERE thread = ?)", thread)
+
+    def votes(self, interest: int) -> list[Verdict]:
+        """Those to learn from. A thread's messages are much alike, so only its latest judgment counts."""
+        verdicts = self.of_interest(interest)
+        threads = self._db.mapping(
+            f"SELECT id, thread FROM items WHERE id IN {EACH} AND thread IS NOT NULL",
+            [listed(verdict.item for verdict in verdicts)],
+        )
+        latest = {threads.get(each.item): each for each in sorted(verdicts, key=lambda each: each.id)}
+        return [each for each in verdicts if each.item not in threads or latest[threads[each.item]] is each]
+
     def in_force(self, interest: int | None = None) -> list[Judgment]:
         rows = self._db.rows(
             f"SELECT v.item, {HEADLINE} AS title, i.url, n.name AS interest, v.relevant, v.origin, v.at "

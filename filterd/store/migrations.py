@@ -271,6 +271,39 @@ CREATE INDEX items_by_roundup ON items (roundup) WHERE roundup IS NOT NULL;
 
 -- Messages and links that are out there already name these items without a check.
 INSERT INTO meta VALUES ('unchecked items', coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'items'), 0));
+
+-- `joined`: the user has posted in it, and then `interest` picks its replies.
+CREATE TABLE threads (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    joined INTEGER NOT NULL DEFAULT 0,
+    interest INTEGER REFERENCES interests ON DELETE SET NULL
+);
+-- A key is a hash of a Message-ID and a subject.
+CREATE TABLE thread_keys (key INTEGER PRIMARY KEY, thread INTEGER NOT NULL REFERENCES threads ON DELETE CASCADE);
+CREATE INDEX thread_keys_by_thread ON thread_keys (thread);
+ALTER TABLE items ADD COLUMN thread INTEGER;
+CREATE INDEX items_by_thread ON items (thread) WHERE thread IS NOT NULL;
+CREATE TABLE envelopes (
+    item INTEGER PRIMARY KEY REFERENCES items ON DELETE CASCADE,
+    sender TEXT NOT NULL,
+    list TEXT,
+    bulk INTEGER NOT NULL,
+    mailing_list INTEGER NOT NULL,
+    names_user INTEGER NOT NULL,
+    unsubscribe TEXT
+);
+CREATE INDEX envelopes_by_sender ON envelopes (sender);
+CREATE INDEX envelopes_by_list ON envelopes (list, sender) WHERE list IS NOT NULL;
+INSERT INTO envelopes SELECT id, sender, list, list IS NOT NULL, list IS NOT NULL, 0, NULL FROM (
+    SELECT id, json_extract(facets, '$.sender[0]') AS sender, json_extract(facets, '$.list[0]') AS list
+    FROM items WHERE private
+) WHERE sender IS NOT NULL;
+CREATE TABLE correspondents (
+    address TEXT NOT NULL,
+    tie TEXT NOT NULL,
+    source INTEGER NOT NULL,
+    PRIMARY KEY (address, tie, source)
+) WITHOUT ROWID;
 """
 
 STEPS = [_FIRST, _SECOND]

@@ -87,6 +87,10 @@ class Pruning:
 
     def drop_traces(self, before: float) -> None:
         """Near misses, and the keys that find duplicates, serve only for a short time."""
+        # A thread that the user posted in stays, since a reply may yet come.
+        self._db.run(
+            "DELETE FROM threads WHERE NOT joined AND id NOT IN (SELECT thread FROM items WHERE thread NOT NULL)"
+        )
         self._db.run("DELETE FROM decisions WHERE picked = 0 AND at < ?", [before])
         self._db.run(
             "DELETE FROM story_keys WHERE item < (SELECT min(id) FROM items WHERE arrived >= ?)", [before]
@@ -107,6 +111,7 @@ class Pruning:
                 f"UPDATE acts SET summary = 'a judgment' WHERE id IN (SELECT act FROM {theirs})", [source]
             )
             self._db.run(f"DELETE FROM {theirs}", [source])
+            self._db.run("DELETE FROM correspondents WHERE source = ?", [source])
             self._db.run("DELETE FROM states WHERE item IN (SELECT id FROM items WHERE source = ?)", [source])
             self._counts.outdate_profiles()
 

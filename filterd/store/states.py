@@ -10,7 +10,8 @@ Flag = Literal["shown", "opened", "cleared", "saved"]
 
 _STORY = "IN (SELECT id FROM interests) AND v.story = coalesce(i.story, i.id)"
 _CAUSE = {
-    "cleared": f"SELECT 1 FROM verdicts v WHERE v.interest {_STORY}",
+    "cleared": f"SELECT 1 FROM verdicts v WHERE v.interest {_STORY} UNION ALL "
+    "SELECT 1 FROM verdicts v WHERE v.item IN (SELECT id FROM items WHERE thread = i.thread)",
     "saved": f"SELECT 1 FROM verdicts v WHERE v.interest {_STORY} AND v.item = i.id AND v.relevant",
 }
 """The judgments that give item `i` each flag."""
@@ -60,13 +61,14 @@ class ReadingStates:
         )
 
     def follow_judgments(self, stories: Iterable[int], at: float) -> None:
-        """A judgment clears its whole story, and a relevant one saves its item, for as long as it stands."""
+        """A judgment clears its story and its thread so far, and a relevant one saves its item, for as long as it stands."""
         numbers = listed(stories)
         for flag in ("cleared", "saved"):
             rows = self._db.rows(
                 f"SELECT i.id, EXISTS ({_CAUSE[flag]}), m.{flag}_by_judgment "
-                f"FROM items i LEFT JOIN states m ON m.item = i.id WHERE i.id IN {EACH} OR i.story IN {EACH}",
-                [numbers, numbers],
+                f"FROM items i LEFT JOIN states m ON m.item = i.id WHERE i.id IN {EACH} OR i.story IN {EACH} "
+                f"OR i.thread IN (SELECT thread FROM items WHERE id IN {EACH})",
+                [numbers] * 3,
             )
             self.set(flag, [item for item, judged, _ in rows if judged], at, by_judgment=True)
             self.unset(flag, [item for item, judged, followed in rows if followed and not judged], at)

@@ -16,7 +16,9 @@ from filterd.store.meanings import Meanings
 from filterd.store.notices import Notices
 from filterd.store.passages import RecentPassages
 from filterd.store.search import ItemSearch
+from filterd.store.senders import SenderRecords
 from filterd.store.states import ReadingStates
+from filterd.store.threads import Threads
 
 if TYPE_CHECKING:
     from filterd.store.pruning import Pruning
@@ -38,6 +40,8 @@ class Store(Database):
         self.decisions = Decisions(self)
         self.states = ReadingStates(self)
         self.judgments = Judgments(self, self.states)
+        self.threads = Threads(self)
+        self.senders = SenderRecords(self)
         self.deliveries = Deliveries(self)
         self.app_logins = AppLogins(self)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filterd.api import Config, ConfigPath, Cursor, FilterdError, Item, Source
 from filterd.kit import mail
+from filterd.kit.envelopes import envelope
 from filterd_plugins.mail.parsing import read_messages
 
 _SLICE = 5000
@@ -57,8 +58,8 @@ class MboxSource(Source[MboxConfig]):
                 for key, raw in read
                 if not self.context.recall(key) and mail.OWN_HEADER not in mail.parse_header(raw)
             ]
-            for item in read_messages(self.context, messages):
-                yield replace(item, backlog=backlog)
+            for (raw, _), item in zip(messages, read_messages(self.context, messages), strict=True):
+                yield replace(item, backlog=backlog, envelope=envelope(mail.parse_header(raw)))
 
 
 def _read(box: mailbox.mbox, position: int) -> tuple[str, bytes]:

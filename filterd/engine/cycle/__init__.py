@@ -11,7 +11,9 @@
             count its words, score it, and decide for each interest      ingest
             in one transaction, store:
                 the items, each with the story that it repeats           stories
+                each message's thread, which may pick or mute it         threads
                 the picks, and a delivery for those within the limits    outbox
+                a delivery for mail that goes to Later or to its thread  sorting
                 the cursor and the plugin's state                        position
         note how it went, and when to try again                          health
 

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from filterd.api import FilterdError, Notice, Obsolete, Pick, Postponed, Sink, Unavailable
+from filterd.engine.cycle.sorting import as_before, gather_thread, with_thread
 from filterd.engine.hosting.context import Abandoned
 from filterd.engine.hosting.instances import Instance
 from filterd.engine.hosting.jobs import Job
@@ -96,16 +97,19 @@ class Courier:
             self._postponed = self._postponed or error
 
     def preview(self, show: Preview) -> None:
-        for delivery in self._deliveries.in_state(self._sink.id, "pending"):
+        """Only on a throw-away copy of the store."""
+        while pending := self._deliveries.in_state(self._sink.id, "pending", 1):
             outcome: DeliveryState = "obsolete"
-            if pick := self._pick(delivery):
+            if pick := self._pick(pending[0]):
                 try:
                     with self._job.in_plugin():
-                        show(self._sink, pick, self._plugin.preview(pick))
+                        show(self._sink, pick, said := self._plugin.preview(pick))
+                    # The rest of a thread follows a move, so it is noted as if it had been made.
+                    pick.journal.set("action", said.partition(" ")[0])
                     outcome = "done"
                 except Obsolete as reason:
                     show(self._sink, pick, f"leave alone: {reason}")
-            self._finish([delivery], outcome)
+            self._finish(pending, outcome)
 
     def announce(self) -> None:
         """Tell the user of all new trouble in one notice, unless another sink is doing so."""
@@ -220,14 +224,15 @@ class Courier:
             self._finish([delivery], "reverted")
 
     def _retract(self, delivery: Delivery) -> None:
-        stored, interest = self._item(delivery), self._store.interests.get(delivery.interests[0])
-        # The rejection may have been undone meanwhile.
-        if interest is None or interest.id not in self._rejections(stored):
+        stored = self._item(delivery)
+        interests = list(filter(None, map(self._store.interests.get, delivery.interests[:1])))
+        # The rejection may have been undone meanwhile. With no interest, its thread wants it back from Later.
+        if delivery.interests and not any(each.id in self._rejections(stored) for each in interests):
             self._deliveries.set_state(delivery.id, "done", delivery.finished or 0)
             return
         try:
             with self._job.in_plugin():
-                self._plugin.retract(self._picks.make(stored, [interest], delivery.probability, delivery))
+                self._plugin.retract(self._picks.make(stored, interests, delivery.probability, delivery))
         except _NOT_THE_PICKS_FAULT:
             raise
         except Obsolete:
@@ -242,17 +247,25 @@ class Courier:
         return self._store.items.many([delivery.item])[delivery.item]
 
     def _rejections(self, stored: Stored) -> set[int]:
-        return {each.interest for each in self._store.judgments.of_story(stored.story) if not each.relevant}
+        verdicts = {each.interest: each.relevant for each in self._store.judgments.of_story(stored.story)}
+        of_thread = self._store.threads.standing(stored.thread).rejected if stored.thread else set()
+        return {interest for interest in of_thread | verdicts.keys() if not verdicts.get(interest)}
 
     def _pick(self, delivery: Delivery) -> Pick | None:
         store = self._store
         stored = self._item(delivery)
+        if not delivery.journal:
+            if (bound := with_thread(store, stored, delivery)) is None:
+                return None
+            delivery = bound
         interests = list(filter(None, map(store.interests.get, delivery.interests)))
         # A delivery that has begun is left for its sink to finish.
         if not delivery.journal:
             rejected = self._rejections(stored) | {each for _, each in store.decisions.withdrawn([stored.id])}
             interests = [interest for interest in interests if interest.id not in rejected]
-        return self._picks.make(stored, interests, delivery.probability, delivery) if interests else None
+        if delivery.interests and not interests:
+            return None
+        return self._picks.make(stored, interests, delivery.probability, delivery)
 
     def _finish(self, batch: list[Delivery], state: DeliveryState, error: Exception | None = None) -> None:
         message = error and without_secrets(describe(error))
@@ -262,3 +275,11 @@ class Courier:
             with self._store.transaction():
                 for delivery in batch:
                     self._deliveries.set_state(delivery.id, state, self._clock(), message or None)
+                    if state in ("done", "obsolete"):
+                        self._sort_thread(self._deliveries.get(delivery.id))
+
+    def _sort_thread(self, finished: Delivery) -> None:
+        if finished.state == "obsolete" and (restored := as_before(finished)):
+            self._deliveries.redirect(restored)
+        elif stored := self._store.items.get(finished.item):
+            gather_thread(self._store, stored, finished, self._clock())

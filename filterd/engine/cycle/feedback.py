@@ -7,9 +7,10 @@ import logging
 from dataclasses import replace
 from typing import TYPE_CHECKING, get_args
 
-from filterd.api import Feedback, FilterdError, Gesture, GestureKind
+from filterd.api import Feedback, FilterdError, Gesture, GestureKind, Sent
 from filterd.engine.cycle.position import Position
 from filterd.engine.cycle.record import Record, Report
+from filterd.engine.cycle.threads import note_sent
 from filterd.engine.hosting.cleaning import clean_all
 from filterd.engine.hosting.instances import Instance
 from filterd.engine.hosting.jobs import Job
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _MOST_FEEDBACK = 10_000
+_MOST_COMPARED = 5
 
 
 class PluginFeedback:
@@ -42,8 +44,10 @@ class PluginFeedback:
                 given = list(itertools.islice(instance.plugin.feedback(), _MOST_FEEDBACK + 1))
             if len(given) > _MOST_FEEDBACK or not all(map(_is_sound, given)):
                 raise FilterdError(
-                    f"Its feedback was not a list of at most {_MOST_FEEDBACK} Feedback and Gesture values."
+                    f"Its feedback was not a list of at most {_MOST_FEEDBACK} Feedback, Gesture and Sent values."
                 )
+            self._follow(note_sent(self._store, endpoint, [each for each in given if isinstance(each, Sent)]))
+            given = [each for each in given if not isinstance(each, Sent)]
             self._store_unknown_items(endpoint, given)
             state.accept()
             marked = self._record.report(
@@ -53,6 +57,15 @@ class PluginFeedback:
             state.release()
         for each in marked:
             log.info("Judged item %d for %s in %s", each.item.id, each.interest.name, endpoint.name)
+
+    def _follow(self, threads: list[int]) -> None:
+        """A thread that the user posted in is followed for the interest that its first fitting message belongs to."""
+        members = {thread: list(self._store.threads.members(thread))[:_MOST_COMPARED] for thread in threads}
+        items = self._store.items.many(number for numbers in members.values() for number in numbers)
+        interests = self._record.interests_for(list(items.values())) if items else {}
+        for thread, numbers in members.items():
+            if interest := next(filter(None, map(interests.get, numbers)), None):
+                self._store.threads.follow_for(thread, interest.id)
 
     def _store_unknown_items(self, endpoint: Endpoint, given: list[Feedback | Gesture]) -> None:
         yielded = [
@@ -86,4 +99,6 @@ class PluginFeedback:
 def _is_sound(value: object) -> bool:
     if isinstance(value, Gesture):
         return isinstance(value.item, str) and value.kind in get_args(GestureKind)
+    if isinstance(value, Sent):
+        return all(isinstance(each, str) for each in (value.subject, *value.thread_ids, *value.recipients))
     return isinstance(value, Feedback)

@@ -9,7 +9,9 @@ from filterd.engine.cycle.arrivals import Arrival, analyse
 from filterd.engine.cycle.boilerplate import Boilerplate
 from filterd.engine.cycle.outbox import Outbox
 from filterd.engine.cycle.position import Position
+from filterd.engine.cycle.sorting import offer_rest
 from filterd.engine.cycle.stories import find_story, name_keys
+from filterd.engine.cycle.threads import file_message, follow_thread, revisit_message
 from filterd.engine.scoring.deciding import decide, goes_whole
 from filterd.engine.scoring.embeddings import Embeddings
 from filterd.engine.scoring.explaining import Explainer
@@ -79,7 +81,7 @@ class Ingest:
         seen = self._store.items.seen(source.id, [item.id for item in items])
         for item in items:
             if item.location and item.id in seen:
-                self._store.items.relocate(seen[item.id], item.location)
+                revisit_message(self._store, seen[item.id], item)
         unseen = [analyse(item, self._vocabulary.analyser) for item in items if item.id not in seen]
         return self.admit(source, unseen, counted=counted, position=position)
 
@@ -208,18 +210,23 @@ class Ingest:
         counted: dict[int, Counts] = {}
         uncounted: dict[int, Counts] = {}
         picks: list[Decision] = []
+        messages: list[int] = []
         for arrival in (arrival for arrival in step if arrival.item.id not in seen):
             item = arrival.item
             number, story = self._add(source, arrival, now)
             if arrival.counts.meaning is not None and semantic:
                 store.meanings.add(semantic.model, {number: arrival.counts.meaning.tobytes()})
             (counted if arrival.counted and story is None else uncounted)[number] = arrival.counts
-            if not decisions.get(item.id):
+            its_decisions = decisions.get(item.id, [])
+            if (thread := file_message(store, number, item)) and not item.backlog:
+                its_decisions = follow_thread(store, source, thread, number, item, its_decisions)
+                messages.append(number)
+            if not its_decisions:
                 continue
             settled = self._settled(story)
             kept = [
                 replace(decision, item=number)
-                for decision in decisions[item.id]
+                for decision in its_decisions
                 if decision.interest not in settled and (decision.picked or story is None)
             ]
             store.decisions.add(kept, now)
@@ -227,6 +234,7 @@ class Ingest:
         store.items.index([*counted, *uncounted])
         store.counts.add(counted, uncounted, self._vocabulary.analyser.version, schedule.sample_priority)
         self._outbox.offer(picks)
+        offer_rest(store, self._settings.sinks, source, messages, now)
 
     def _add(self, source: Endpoint, arrival: _Arrival, now: float) -> tuple[int, int | None]:
         """Its number, and the story that it repeats."""

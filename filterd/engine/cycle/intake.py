@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from filterd.api import FilterdError, Item
+from filterd.engine.cycle.threads import revisit_message
 from filterd.engine.hosting.context import PluginContext
 from filterd.engine.hosting.jobs import Job
 from filterd.store.store import Store
@@ -64,7 +65,7 @@ class Intake:
         if moved := [item for item in items if item.location and item.id in seen]:
             with self._store.transaction(durable=False):
                 for item in moved:
-                    self._store.items.relocate(seen[item.id], item.location)
+                    revisit_message(self._store, seen[item.id], item)
         if unseen := [item for item in items if item.id not in seen]:
             # Imported late, since most polls find nothing.
             from filterd.engine.cycle.arrivals import prepare

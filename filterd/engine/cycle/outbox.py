@@ -39,7 +39,12 @@ class Outbox:
             if local.time() >= self._attention.release_at and self._store.meta("released") != today:
                 self._store.set_meta("released", today)
             else:
-                ready = [pick for pick in waiting if pick.probability >= self._attention.confident]
+                begun = self._store.decisions.with_released_thread(waiting)
+                ready = [
+                    pick
+                    for pick in waiting
+                    if pick.probability >= self._attention.confident or (pick.item, pick.interest) in begun
+                ]
             self._release(self._with_room(ready), waiting)
 
     def held(self, interest: int) -> tuple[list[Decision], float]:
@@ -93,7 +98,11 @@ class Outbox:
         released = self._store.decisions.released_between(
             midnight, midnight + _LONGEST_DAY, self._clock.ago(_WAIT + _LONGEST_DAY)
         )
-        return within_limits(picks, [*released, *going], self._limits(), self._attention.per_day)
+        threads = self._store.threads.of(pick.item for pick in (*picks, *released, *going))
+        begun = self._store.decisions.with_released_thread(picks)
+        return within_limits(
+            picks, [*released, *going], self._limits(), self._attention.per_day, threads, begun
+        )
 
     def _release(self, picks: Sequence[Decision], waiting: Sequence[Decision]) -> None:
         """An item is filed once, under its likeliest interest. So a likelier pick of it goes along if it can."""

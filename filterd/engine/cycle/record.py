@@ -93,11 +93,12 @@ class Record:
         return marked
 
     def pickers(self, stored: Stored) -> list[Interest]:
-        """The interests that picked the item's story, likeliest first."""
+        """The interests that picked the item's story or else its thread, likeliest first."""
         picks = [decision for decision in self._store.decisions.of_story(stored.story) if decision.picked]
-        return list(
-            filter(None, map(self._store.interests.get, dict.fromkeys(pick.interest for pick in picks)))
-        )
+        numbers = [pick.interest for pick in picks]
+        if stored.thread and not numbers:
+            numbers = self._store.threads.pickers(stored.thread)
+        return list(filter(None, map(self._store.interests.get, dict.fromkeys(numbers))))
 
     def interests_for(self, items: Sequence[Stored]) -> dict[int, Interest]:
         """Which interest a judgment of each item is for. One that no interest picked or fits is left out."""
@@ -141,6 +142,8 @@ class Record:
             states.set("cleared", stories, now)
         if kind == "unread":
             states.unset("cleared", stories, now)
+        if kind == "keep":
+            self._store.senders.keep_senders_of(numbers)
         if kind == "save":
             states.set("saved", numbers, now)
         if kind == "unsave":
@@ -193,11 +196,15 @@ class Record:
         """A sink is told of a rejection unless it was made there, where the user has already seen to it."""
         store, here = self._store, position.endpoint if position else None
         for each in rejections:
-            for number in store.items.of_stories([each.item.id]):
+            for number in store.threads.with_members(store.items.of_stories([each.item.id])):
                 for delivery in store.deliveries.of_item(number):
                     sink = store.endpoints.get(delivery.sink)
                     is_here = here and (here.id == sink.id or here.name == self._accounts.get(sink.name))
-                    if delivery.state == "done" and delivery.interests[0] == each.interest.id and not is_here:
+                    if (
+                        delivery.state == "done"
+                        and delivery.interests[:1] == [each.interest.id]
+                        and not is_here
+                    ):
                         store.deliveries.set_state(delivery.id, "retracting", delivery.finished or 0)
 
 

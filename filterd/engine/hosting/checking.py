@@ -7,9 +7,10 @@ from dataclasses import fields
 from datetime import datetime, timedelta, timezone
 from itertools import islice
 
-from filterd.api import Enclosure, FilterdError, Item
+from filterd.api import Enclosure, Envelope, FilterdError, Item
 
 LONGEST_URL = 4000
+_MOST_THREAD_IDS = 50
 UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _MOST_ENCLOSURES = 20
 _FIELDS = [field.name for field in fields(Item)]
@@ -46,7 +47,23 @@ def checked(item: object) -> Item:
             tzinfo=timezone(item.published.utcoffset() or timedelta())
         )
     values.update(facets=_facets(item), location=_location(item), private=bool(item.private))
-    return Item(**values | {"enclosures": _enclosures(item)})
+    values.update(enclosures=_enclosures(item), envelope=item.envelope and _envelope(item.envelope))
+    return Item(**values)
+
+
+def _envelope(envelope: Envelope) -> Envelope:
+    try:
+        address = envelope.unsubscribe and UNSTORABLE.sub("", envelope.unsubscribe)[:LONGEST_URL]
+        return Envelope(
+            thread_ids=list(map(str.__str__, envelope.thread_ids))[:_MOST_THREAD_IDS],
+            bulk=bool(envelope.bulk),
+            mailing_list=bool(envelope.mailing_list),
+            names_user=bool(envelope.names_user),
+            from_user=bool(envelope.from_user),
+            unsubscribe=address,
+        )
+    except (TypeError, AttributeError):
+        raise FilterdError("It yielded an item whose envelope is not an Envelope of text.") from None
 
 
 def _enclosures(item: Item) -> tuple[Enclosure, ...]:

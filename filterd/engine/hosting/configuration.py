@@ -1,16 +1,22 @@
 """From a table of the config, or a stored feed's options, to a plugin and its checked options."""
 
 from filterd.api import Config, UsageError
+from filterd.engine.scoring.rules import parse_rule
 from filterd.host.config import Section, Settings, SinkSection, SourceSection
 from filterd.host.home import Home
 from filterd.host.plugins import Plugins, config_model, describe
 from filterd.host.validation import suggest, validate
-from filterd.model import Endpoint
+from filterd.model import Endpoint, Rule
 
 
 def account_of(section: Section) -> str | None:
     account = section.plugin_options.get("account") if isinstance(section, SinkSection) else None
     return account if isinstance(account, str) else None
+
+
+def kept_rules(section: Section) -> list[Rule]:
+    """A mail sink's `keep_in_inbox`. The host applies it, since it alone knows the rules' syntax."""
+    return [parse_rule("always", text) for text in section.plugin_options.get("keep_in_inbox", ())]
 
 
 class Configuration:
@@ -51,6 +57,11 @@ class Configuration:
             raise UsageError(
                 f"{where}.account: There is no source called {account}. {suggest(account, self._settings.sources)}"
             )
+        try:
+            if account:
+                kept_rules(section)
+        except UsageError as error:
+            raise UsageError(f"{where}.keep_in_inbox: {error}") from None
         return plugin, config
 
     def source_options(self, type_name: str) -> set[str]:

@@ -172,6 +172,11 @@ class PluginContext:
     def near_misses(self, since: datetime, limit: int) -> Sequence[Pick]:
         return self._services.picks.near_misses(self._scope, since.timestamp(), limit)
 
+    def left_for_later(self, since: datetime) -> Mapping[str, int]:
+        scope = self._scope.sources if self._scope else ()
+        sources = [each.id for each in self._store.endpoints.every("source") if each.is_among(scope)]
+        return {each.sender: each.later for each in self._store.senders.moved(since.timestamp(), sources)}
+
     def troubles(self) -> Sequence[str]:
         sources = self._store.endpoints.active("source")
         return [without_secrets(f"{source.label}: {source.error}") for source in sources if source.error]

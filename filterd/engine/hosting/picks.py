@@ -5,9 +5,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 from filterd.api import Pick
+from filterd.engine.hosting.guards import Guards
 from filterd.host.config import SinkSection
 from filterd.kit.urls import without_secrets
-from filterd.model import Decision, Delivery, Interest, Stored
+from filterd.model import FOLLOWING, Decision, Delivery, Interest, Stored
 from filterd.store.deliveries import Deliveries
 from filterd.store.store import Store
 from filterd.text.passages import passage
@@ -38,8 +39,9 @@ def item_check(store: Store, number: int) -> list[str]:
 
 
 class Picks:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, guards: Guards) -> None:
         self._store = store
+        self._guards = guards
 
     def item_of(self, ref: str) -> int | None:
         number = ref.partition(".")[0]
@@ -74,6 +76,8 @@ class Picks:
             personal_mail=bool(interests) and interests[0].options.personal_mail,
             roundup=stored.roundup,
             passage=passage(stored.item.topic_text or stored.item.text, own.words if own else ""),
+            thread=stored.thread,
+            guard=self._guards.holding(stored),
             journal=Journal(self._store.deliveries, delivery),
         )
 
@@ -102,6 +106,8 @@ class Picks:
 
 
 def _why(own: Decision | None, interest: Interest, probability: float) -> str:
+    if own and own.rule == FOLLOWING:
+        return f"{interest.name}, in a thread that you follow"
     if own and own.rule:
         return f"{interest.name}, by the rule “{own.rule}”"
     return f"{interest.name}, {probability:.0%} likely" + (f": {own.words}" if own and own.words else "")

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import partial
+from typing import Any
 
 from filterd.api import Obsolete, Sink, UsageError
 from filterd.engine.catalog import Catalog
 from filterd.engine.cycle.outbox import Outbox
+from filterd.engine.cycle.sorting import has_later, unwanted
 from filterd.engine.hosting.configuration import Configuration, account_of
 from filterd.engine.hosting.instances import Borrow
 from filterd.engine.hosting.picks import Picks
@@ -26,11 +29,13 @@ _PART = 1000
 class Step:
     id: int
     title: str
-    interest: str
+    interest: str | None
+    """None for mail that goes to Later."""
     probability: float
     action: str
     sink: str
     picks: list[Decision]
+    """Empty for a message that was not picked itself."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,37 +88,26 @@ class Filing:
             if interest
             else [each for each in self._store.interests.all() if not each.paused]
         )
-        by_id = {each.id: each for each in interests}
-        steps = []
+        steps: list[Step] = []
         with self._borrow() as instances:
             for name, section in sinks.items():
-                picks = self._decide(
-                    self._catalog.source(account_of(section) or ""),
-                    interests,
-                    self._clock() - since.total_seconds(),
-                )
-                for sink, item, taken, probability in self._outbox.route(picks, {name: section}):
-                    if self._store.deliveries.exists(sink, item):
-                        continue
-                    pick = self._picks.make(
-                        self._catalog.item(item), [by_id[number] for number in taken], probability
-                    )
-                    try:
-                        action = instances.get(self._store.endpoints.get(sink)).plugin.preview(pick)
-                    except Obsolete:
-                        continue
-                    its_picks = [each for each in picks if each.item == item]
-                    steps.append(
-                        Step(
-                            id=item,
-                            title=pick.item.headline,
-                            interest=pick.interest,
-                            probability=probability,
-                            action=action,
-                            sink=name,
-                            picks=its_picks,
-                        )
-                    )
+                sink = next(each for each in self._store.endpoints.configured("sink") if each.name == name)
+                source = self._catalog.source(account_of(section) or "")
+                numbers = self._store.items.published_since(source.id, self._clock() - since.total_seconds())
+                picks = self._decide(source, interests, numbers)
+                step = partial(self._step, sink, instances.get(sink).plugin)
+                planned = [
+                    step(item, taken, probability, [each for each in picks if each.item == item])
+                    for _, item, taken, probability in self._outbox.route(picks, {name: section})
+                    if not self._store.deliveries.exists(sink.id, item)
+                ]
+                planned += [
+                    step(*each, []) for each in self._rest_of_threads(sink, list(filter(None, planned)))
+                ]
+                if has_later(section) and not interest:
+                    rest = unwanted(self._store, sink.id, numbers, {pick.item for pick in picks})
+                    planned += [step(item, [], 0, []) for item in rest]
+                steps += filter(None, planned)
         return steps
 
     def enqueue(self, plan: Sequence[Step]) -> None:
@@ -121,6 +115,8 @@ class Filing:
         worded = self._explainer.with_words([pick for step in plan for pick in step.picks])
         with self._store.transaction():
             for step in plan:
+                if not step.picks and (sink := self._store.endpoints.named("sink", step.sink)):
+                    self._store.deliveries.add(sink.id, step.id, [], 0, now)
                 self._store.decisions.add(step.picks, now)
                 self._store.decisions.release(step.picks, now)
                 self._outbox.enqueue(step.picks, {step.sink: self._settings.sinks[step.sink]})
@@ -158,6 +154,43 @@ class Filing:
         plugin, _ = self._configuration.plugin(sink, section)
         return issubclass(plugin, Sink) and plugin.take_back is not Sink.take_back
 
+    def _step(
+        self,
+        sink: Endpoint,
+        plugin: Sink[Any],
+        item: int,
+        taken: list[int],
+        probability: float,
+        picks: list[Decision],
+    ) -> Step | None:
+        interests = list(filter(None, map(self._store.interests.get, taken)))
+        pick = self._picks.make(self._catalog.item(item), interests, probability)
+        try:
+            action = plugin.preview(pick)
+        except Obsolete:
+            return None
+        return Step(
+            id=item,
+            title=pick.item.headline,
+            interest=pick.interest if interests else None,
+            probability=probability,
+            action=action,
+            sink=sink.name,
+            picks=picks,
+        )
+
+    def _rest_of_threads(self, sink: Endpoint, steps: list[Step]) -> list[tuple[int, list[int], float]]:
+        """The messages that will follow those moves, with the interest and the probability that take them."""
+        listed, following = {step.id for step in steps}, []
+        for step in (step for step in steps if step.action.startswith("move")):
+            for item in self._store.threads.with_members([step.id]):
+                if item not in listed and not self._store.deliveries.exists(sink.id, item):
+                    listed.add(item)
+                    following.append(
+                        (item, [self._catalog.interest(step.interest or "").id], step.probability)
+                    )
+        return following
+
     def _move(self, delivery: Delivery) -> Move:
         return Move(
             id=delivery.item,
@@ -171,8 +204,7 @@ class Filing:
             error=delivery.error,
         )
 
-    def _decide(self, source: Endpoint, interests: list[Interest], since: float) -> list[Decision]:
-        numbers = self._store.items.published_since(source.id, since)
+    def _decide(self, source: Endpoint, interests: list[Interest], numbers: list[int]) -> list[Decision]:
         picks = []
         for start in range(0, len(numbers), _PART):
             counts = self._store.counts.of(numbers[start : start + _PART])

@@ -64,7 +64,8 @@ class Judging:
             items = [entry.id for entry in self._store.decisions.entries(since=since)]
         else:
             items = [self._catalog.item(number).id for number in numbers]
-        self.report(items, "clear" if done else "unread")
+        # A thread is one line in the inbox.
+        self.report(self._store.threads.with_members(items), "clear" if done else "unread")
         return len(set(items))
 
     def save(self, numbers: Sequence[int | str], saved: bool = True) -> list[Stored]:

@@ -1,7 +1,7 @@
 """Turns probabilities into picks, and picks into today's deliveries. Pure: no I/O and no clock."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence, Set
 
 from filterd.api import Item
 from filterd.engine.scoring.rules import ruling
@@ -34,18 +34,34 @@ def within_limits(
     released_today: Sequence[Decision],
     limits: Mapping[int, int | None],
     total: int | None,
+    threads: Mapping[int, int],
+    begun: Set[tuple[int, int]],
 ) -> list[Decision]:
-    """The best of the waiting picks that today's limits have room for. `limits` is by interest."""
-    used = Counter(decision.interest for decision in released_today)
-    items = {decision.item for decision in released_today}
+    """The best of the waiting picks that today's limits have room for. `limits` is by interest.
+
+    `threads` gives an item's thread, which takes one place. The picks in `begun`, by item and interest, carry on
+    a thread that has had its place.
+    """
+
+    def place(decision: Decision) -> int:
+        return -threads[decision.item] if decision.item in threads else decision.item
+
+    taken: dict[int, set[int]] = defaultdict(set)
+    for decision in released_today:
+        taken[decision.interest].add(place(decision))
+    places = set().union(*taken.values())
     chosen = []
     for decision in sorted(waiting, key=lambda decision: -decision.probability):
-        limit = limits.get(decision.interest)
-        if limit is not None and used[decision.interest] >= limit:
+        own, limit = taken[decision.interest], limits.get(decision.interest)
+        if (decision.item, decision.interest) not in begun and not (
+            _has_room(own, limit, place(decision)) and _has_room(places, total, place(decision))
+        ):
             continue
-        if total is not None and len(items) >= total and decision.item not in items:
-            continue
-        used[decision.interest] += 1
-        items.add(decision.item)
+        own.add(place(decision))
+        places.add(place(decision))
         chosen.append(decision)
     return chosen
+
+
+def _has_room(taken: Set[int], limit: int | None, place: int) -> bool:
+    return limit is None or place in taken or len(taken) < limit

@@ -10,7 +10,7 @@ from filterd.engine.scoring.rules import ruling
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.learn import schedule
 from filterd.learn.snapshot import nearest, similarities
-from filterd.model import Decision, Interest, Stored, topical
+from filterd.model import FOLLOWING, Decision, Interest, Stored, topical
 from filterd.store.store import Store
 from filterd.text.counts import Counts
 from filterd.text.terms import MEANING
@@ -177,6 +177,8 @@ class Explainer:
         )
         if roundup and goes_whole(interest, roundup.item):
             return f"Not picked alone: a rule decides for the whole of its roundup, item {roundup.id}."
+        if stored.thread and self._store.threads.standing(stored.thread).refuses(interest.id):
+            return "Not picked: you rejected its thread."
         if not rule and not self._profiles.has_topic(interest):
             return "Not picked: none of the interest's rules matches."
         if not rule and probability <= interest.threshold:
@@ -200,6 +202,8 @@ def _merged(weights: dict[int, float], spelling: dict[int, str]) -> list[Word]:
 def _picked(stored: Stored, decision: Decision) -> str:
     if decision.item != stored.id:
         return f"The same story was picked as item {decision.item}."
+    if decision.rule == FOLLOWING:
+        return "Picked because you starred its thread, or posted in it."
     if decision.rule:
         return f"Picked by the rule “{decision.rule}”."
     if decision.from_backlog:

@@ -206,7 +206,7 @@ class Profiles:
     def _history(self, interest: Interest, checkpoint: int) -> History:
         store = self._store
         with store.reading():
-            verdicts = store.judgments.of_interest(interest.id)
+            verdicts = store.judgments.votes(interest.id)
             judged = [verdict.item for verdict in verdicts]
             delivered = store.decisions.delivered_probabilities(interest.id, judged)
             horizon = max([store.counts.item_at(checkpoint), *judged])

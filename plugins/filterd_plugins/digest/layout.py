@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
 
 from filterd.api import Pick
@@ -31,6 +31,8 @@ class Section:
     picks: Sequence[Pick] = ()
     notes: Sequence[str] = ()
     excerpts: bool = True
+    messages: Mapping[int, int] = field(default_factory=dict)
+    """By thread, how many picks its one row stands for."""
 
 
 def as_text(sections: Sequence[Section], links: Links) -> str:
@@ -39,7 +41,7 @@ def as_text(sections: Sequence[Section], links: Links) -> str:
         blocks.append(f"{section.heading}\n{'=' * len(section.heading)}")
         for pick in section.picks:
             judging = [f"{label}: {address}" for label, address in links(pick).items()]
-            lines = [pick.item.headline, _byline(pick), _excerpt(pick, section), pick.item.url]
+            lines = [pick.item.headline, _byline(pick, section), _excerpt(pick, section), pick.item.url]
             lines += [*media.as_lines(pick.item), *judging]
             blocks.append("\n".join(filter(None, lines)))
         blocks += section.notes
@@ -56,7 +58,9 @@ def as_html(title: str, sections: Sequence[Section], links: Links) -> str:
             addresses = {media.label(each): each.url for each in pick.item.enclosures[:1]} | dict(links(pick))
             parts += [
                 f'<p style="margin:16px 0 0;font-weight:600">{linked}</p>\n',
-                _SMALL.format(" · ".join(filter(None, [escape(_byline(pick)), links_line(addresses)]))),
+                _SMALL.format(
+                    " · ".join(filter(None, [escape(_byline(pick, section)), links_line(addresses)]))
+                ),
                 f'<p style="margin:2px 0">{escape(_excerpt(pick, section))}</p>\n',
             ]
         parts += [
@@ -65,10 +69,14 @@ def as_html(title: str, sections: Sequence[Section], links: Links) -> str:
     return _PAGE.format(title=escape(title), sections="".join(parts))
 
 
-def _byline(pick: Pick) -> str:
+def _byline(pick: Pick, section: Section) -> str:
+    count = section.messages.get(pick.thread or 0, 1)
     source = pick.item.author if pick.item.private and pick.item.author else pick.source_title
     source += f", in “{pick.roundup.title}”" if pick.roundup else ""
-    return f"{', '.join([source, *pick.also])} · {pick.probability:.0%} {pick.interest} · item {pick.number}"
+    return (
+        f"{', '.join([source, *pick.also])} · {pick.probability:.0%} {pick.interest} · item {pick.number}"
+        + (f" · {count} messages" if count > 1 else "")
+    )
 
 
 def _excerpt(pick: Pick, section: Section) -> str:

@@ -3,7 +3,8 @@
 import hashlib
 import smtplib
 import ssl
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime, time, timedelta
 from email.message import EmailMessage
@@ -20,6 +21,7 @@ from filterd_plugins.imap.tls import tls_context, untrusted
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 Address = Annotated[str, Field(pattern=r"^[\w.+'-]+@[\w.-]+$")]
 _TIMEOUT = 30
+_SENDERS_NAMED = 5
 
 
 class DigestConfig(Config):
@@ -72,7 +74,8 @@ class DigestSink(Sink[DigestConfig]):
     def deliver(self, picks: Sequence[Pick]) -> None:
         sections = self._sections(picks)
         interests = ", ".join(dict.fromkeys(pick.interest for pick in picks))
-        title = f"{len(picks)} pick{'' if len(picks) == 1 else 's'}: {interests}"
+        count = len(_one_per_thread(picks))
+        title = f"{count} pick{'' if count == 1 else 's'}: {interests}"
         key = hashlib.blake2b(" ".join(pick.key for pick in picks).encode(), digest_size=10).hexdigest()
         message = self._message(title, key)
         message.set_content(as_text(sections, self.context.links))
@@ -96,7 +99,8 @@ class DigestSink(Sink[DigestConfig]):
 
     def _sections(self, picks: Sequence[Pick]) -> list[Section]:
         config, sections = self.config, []
-        ranked = sorted(picks, key=lambda pick: -pick.probability)
+        ranked = _one_per_thread(sorted(picks, key=lambda pick: -pick.probability))
+        messages = Counter(pick.thread for pick in picks if pick.thread)
         for interest in dict.fromkeys(pick.interest for pick in ranked):
             own = [pick for pick in ranked if pick.interest == interest]
             more = (
@@ -104,11 +108,13 @@ class DigestSink(Sink[DigestConfig]):
                 if (rest := len(own[config.per_interest :]))
                 else []
             )
-            sections.append(Section(interest, own[: config.per_interest], more))
+            sections.append(Section(interest, own[: config.per_interest], more, messages=messages))
         period = timedelta(days=1 if config.every == "day" else 7)
         if misses := self.context.near_misses(self.context.now() - period, config.near_misses):
             hint = "Wanted one of these? filterd mark relevant ID --interest NAME"
             sections.append(Section("Near misses", misses, [hint], excerpts=False))
+        if later := self.context.left_for_later(self.context.now() - period):
+            sections.append(Section("Left for later", notes=_by_sender(later)))
         if troubles := self.context.troubles():
             sections.append(Section("Broken sources", notes=troubles))
         return sections
@@ -185,6 +191,20 @@ class DigestSink(Sink[DigestConfig]):
                 f"{refused}. Set send = true in its oauth table, and run: filterd login {self.config.account}"
             )
         return FilterdError(f"{refused}. Check that the account and its token are allowed to send mail.")
+
+
+def _one_per_thread(picks: Sequence[Pick]) -> list[Pick]:
+    first: dict[object, Pick] = {}
+    for pick in picks:
+        first.setdefault(pick.thread or pick.key, pick)
+    return list(first.values())
+
+
+def _by_sender(counts: Mapping[str, int]) -> list[str]:
+    lines = [f"{count} from {sender or 'no address'}" for sender, count in counts.items()]
+    if len(others := list(counts.values())[_SENDERS_NAMED:]) > 1:
+        lines[_SENDERS_NAMED:] = [f"{sum(others)} from {len(others)} others: filterd senders"]
+    return lines
 
 
 def _show_token(server: smtplib.SMTP, user: str, token: str) -> None:

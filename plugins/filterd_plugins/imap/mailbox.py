@@ -10,10 +10,11 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from email.message import Message
 from typing import Any
 
 from filterd.api import Unavailable
-from filterd.kit.mail import FINGERPRINT_BYTES
+from filterd.kit.mail import FINGERPRINT_BYTES, parse_header
 from filterd_plugins.imap.connection import Connection
 from filterd_plugins.imap.parts import assemble, text_sections
 from filterd_plugins.imap.refusals import refusal
@@ -182,6 +183,10 @@ class ImapMailbox(Mailbox):
         # Only a search tells a message that is gone from one that the server left out of its answer.
         missing = set(uids) - {letter.uid for letter in letters}
         return letters, sorted(missing.intersection(self.uids(min(missing), max(missing)))) if missing else []
+
+    def headers(self, uids: Sequence[int]) -> list[Message]:
+        headers = (data.get(b"BODY[HEADER]") for data in self._fetch(uids, ["BODY.PEEK[HEADER]"]).values())
+        return [parse_header(header) for header in headers if isinstance(header, bytes)]
 
     def readable(self, letters: Sequence[Letter]) -> dict[int, bytes]:
         structures = self._fetch([letter.uid for letter in letters], ["BODYSTRUCTURE"])

@@ -4,7 +4,8 @@ Besides the steps of `Transfer`, a delivery's journal holds:
 
     action      copy, move or tag; none for a message that filterd wrote
     origin      the item's location when it was filed
-    place       where it went
+    place       where it went; none for Later
+    earlier     from the host: the journal of its move to Later, when it now follows its thread out of there
     from, to    the two folders, or the tag, as `filterd moves` shows them
     filed       the spot of the message that filterd put there
 """
@@ -62,7 +63,7 @@ class Filer:
             raise Obsolete(GONE)
         self._set_keyword(original.spot, keyword, True)
 
-    def file(self, origin: Spot, place: str, folder: str, *, move: bool) -> None:
+    def file(self, origin: Spot, place: str | None, folder: str, *, move: bool) -> None:
         try:
             copy = next(iter(self._transfer.arrivals(folder)), None) or self._send(
                 origin, place, folder, move
@@ -70,18 +71,21 @@ class Filer:
         except Obsolete:
             with Trail.editing(self._state, self._key) as trail:
                 trail.coming = []
+                trail.later &= place is not None
             raise
         source = self._transfer.source or origin
         self._journal.set("filed", copy.spot)
         with Trail.editing(self._state, self._key) as trail:
-            trail.settle(place)
-            trail.moved, trail.route = move, copy.letter.route if move else ""
+            if place:
+                trail.settle(place)
+            trail.moved, trail.later = move and bool(place), not place
+            trail.route = copy.letter.route if move else ""
         if move:
             self._transfer.finish(source, copy)
         elif signature(folder) in copy.letter.flags:
             self._set_keyword(source, signature(folder), False)
 
-    def _send(self, origin: Spot, place: str, folder: str, move: bool) -> Found:
+    def _send(self, origin: Spot, place: str | None, folder: str, move: bool) -> Found:
         origin = self._transfer.source or origin
         trail, passed = Trail.load(self._state, self._key), self._transfer.may_have_passed(folder)
         if self._transfer.is_removing:
@@ -94,12 +98,13 @@ class Filer:
         original = self._finder.at(origin) if by_uid else self._finder.near(origin)
         if original is None or (passed and self._copy_elsewhere(original)):
             raise Obsolete(GONE)
-        if self._others_may_have_filed(place) and self._finder.within(folder):
+        if self._others_may_have_filed(place, folder) and self._finder.within(folder):
             raise Obsolete(FILED)
         trail.expect(to=place, away_from=where(original.folder, None) if move else None)
+        trail.later |= place is None
         trail.save(self._state, self._key)
         self._stamp.renew()
-        if self._sharing.folder and self._sharing.can_sign:
+        if place and self._sharing.folder and self._sharing.can_sign:
             self._set_keyword(original.spot, signature(folder), True)
         if (copy := self._transfer.send(original, folder, move=move)) is None:
             raise Obsolete(GONE)
@@ -124,14 +129,14 @@ class Filer:
             None,
         )
 
-    def _others_may_have_filed(self, place: str) -> bool:
+    def _others_may_have_filed(self, place: str | None, folder: str) -> bool:
         """Whether the folder can hold filing of which this database has no note yet."""
         return bool(self._sharing.folder) or not is_caught_up(
-            self._state, where("", place), self._stamp.restores()
+            self._state, where(folder, place), self._stamp.restores()
         )
 
     def _holds_story(self, place: str, folder: str, story: str) -> bool:
-        if not self._others_may_have_filed(place):
+        if not self._others_may_have_filed(place, folder):
             return False
         self._mailbox.open(folder)
         return bool(self._mailbox.with_header(STORY_HEADER, story))

@@ -1,12 +1,13 @@
 """Letters as items."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from datetime import UTC, datetime
 
 from filterd.api import Context, Item
 from filterd.kit import mail
+from filterd.kit.envelopes import envelope
 from filterd_plugins.mail.mailbox import FolderState, Letter, Mailbox
 from filterd_plugins.mail.parsing import read_messages
 
@@ -30,10 +31,12 @@ def read_items(
     letters: Sequence[Letter],
     *,
     whole: bool = False,
+    own: Set[str] = frozenset(),
 ) -> Iterator[tuple[Letter, Item]]:
     """An item for each letter of the open folder, however damaged.
 
-    One whose text the server withholds is read from its start, or with `whole` left out.
+    One whose text the server withholds is read from its start, or with `whole` left out. `own` are the
+    user's addresses.
     """
     started: deque[Iterator[tuple[Letter, Item]]] = deque()
     for start in range(0, len(letters), _AT_ONCE):
@@ -45,7 +48,15 @@ def read_items(
         while len(started) > (_AHEAD if start + _AT_ONCE < len(letters) else 0):
             for letter, item in started.popleft():
                 published = item.published or datetime.fromtimestamp(letter.arrived, UTC)
-                yield letter, replace(item, published=published, location=location(folder, status, letter))
+                yield (
+                    letter,
+                    replace(
+                        item,
+                        published=published,
+                        location=location(folder, status, letter),
+                        envelope=envelope(letter.message, own, letter.thread),
+                    ),
+                )
 
 
 def _searchable(letter: Letter, name: str) -> bool:

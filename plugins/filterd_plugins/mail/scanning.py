@@ -60,6 +60,13 @@ def begin_watching(state: State, place: str, status: FolderState, restores: int)
     state.set(name, head | {"restores": restores})
 
 
+def begin_following(state: State, folder: str, status: FolderState, restores: int) -> None:
+    """From now on the folder's new mail is followed as the inbox's is, even if it comes before the first scan."""
+    if state.get(name := where(folder, None)) is None:
+        head = {"epoch": status.epoch, "next": status.next_uid, "recent": status.next_uid, "quiet_below": 0}
+        state.set(name, head | {"change": None, "restores": restores})
+
+
 def is_caught_up(state: State, name: str, restores: int) -> bool:
     """Whether the folder has been scanned in full since the database was last put back."""
     return bool((state.get(name) or {}).get("restores", 0) == restores)

@@ -23,10 +23,11 @@ from filterd_plugins.mail.authorship import Sharing
 from filterd_plugins.mail.compose import notice_message, pick_message, story_of
 from filterd_plugins.mail.expiry import expire
 from filterd_plugins.mail.filing import FILED, GONE, Filer
-from filterd_plugins.mail.finding import Finder
+from filterd_plugins.mail.finding import Finder, Spot
 from filterd_plugins.mail.folders import Folders
 from filterd_plugins.mail.guards import reason_to_stay
 from filterd_plugins.mail.keywords import tag_for
+from filterd_plugins.mail.later import Later
 from filterd_plugins.mail.mailbox import OWN, Mailbox, Refused
 from filterd_plugins.mail.probe import Probe
 from filterd_plugins.mail.source import MailSource
@@ -46,7 +47,11 @@ _MOST_POSTPONEMENTS = 8
 class SinkConfig(Config):
     account: str
     """The source whose mailbox gets the folders."""
-    mail: Literal["copy", "move", "tag"] = "copy"
+    mail: Literal["copy", "move", "tag", "leave"] = "copy"
+    rest: str | None = Field(default=None, pattern=r"^[^/*%.\s\x00-\x1f][^/*%\x00-\x1f]*$")
+    """The folder for list and bulk mail that no interest picks."""
+    keep_in_inbox: tuple[str, ...] = ()
+    """Rules such as "sender:bank.example". Mail that matches one is never moved."""
     move_above: float = Field(default=0.5, ge=0, le=1)
     folder: str = Field(default="filterd", pattern=r"^[^/*%.\x00-\x1f][^*%\x00-\x1f]*$")
     """The parent of the interests' folders."""
@@ -81,12 +86,20 @@ class MailSink(Sink[SinkConfig]):
     def _probe(self) -> Probe:
         return Probe(self._mailbox, self._shared.state, self._folders.parent)
 
+    @property
+    def _later(self) -> Later:
+        if not self.config.rest:
+            raise Obsolete("no interest picked it")
+        return Later(self._mailbox, self._shared, self.config.rest, self._folders.parent)
+
     def maintain(self) -> None:
         with self._mailbox.session():
             folders = self._folders
             troubles = folders.arrange()
             try:
                 self._probe.clear_up()
+                if self.config.rest:
+                    self._later.ensure()
             except Refused as refusal:
                 troubles.append(str(refusal))
             if self.config.expire_feed_items and self._mailbox.can_remove:
@@ -109,6 +122,8 @@ class MailSink(Sink[SinkConfig]):
     def preview(self, pick: Pick) -> str:
         with self._mailbox.session():
             action = self._choose(pick) if _is_mail(pick) else "add"
+            if not pick.interests:
+                return f"move to {self._later.name}"
             folders = self._folders
             target = (
                 tag_for(pick.interest)
@@ -144,6 +159,8 @@ class MailSink(Sink[SinkConfig]):
         with self._mailbox.session():
             example = self._mailbox.folder_name(self._folders.parent, "NAME")
             yield f"Picks go to folders such as {example}."
+            if self.config.rest:
+                yield self._later.check()
             if self.config.mail == "tag" and not self._mailbox.keeps_keywords(
                 self._account.config.folders[0]
             ):
@@ -196,12 +213,19 @@ class MailSink(Sink[SinkConfig]):
         if action == "tag":
             filer.tag(origin, journal.get("to"))
         else:
-            filer.file(origin, place, folders.ensure(place), move=action == "move")
+            folder = folders.ensure(place) if place else journal.get("to")
+            filer.file(_whereabouts(pick), place, folder, move=action == "move")
 
     def _decide(self, pick: Pick, folders: Folders) -> None:
         """Write what is to be done into the journal."""
-        action, place, origin = self._choose(pick), folders.place_of(pick.interest), pick.item.location
-        target = tag_for(pick.interest) if action == "tag" else folders.ensure(place)
+        action, origin = (
+            self._choose(pick),
+            (pick.journal.get("earlier") or {}).get("origin", pick.item.location),
+        )
+        if place := folders.place_of(pick.interest) if pick.interests else None:
+            target = tag_for(pick.interest) if action == "tag" else folders.ensure(place)
+        else:
+            target = self._later.ensure()
         if action == "tag" and not self._mailbox.keeps_keywords(origin["folder"]):
             raise FilterdError(_NO_KEYWORDS)
         if action == "copy":
@@ -222,16 +246,23 @@ class MailSink(Sink[SinkConfig]):
             pick.journal.set(name, value)
 
     def _choose(self, pick: Pick) -> str:
-        """What to do with picked mail. Raises Obsolete, with the reason, if nothing."""
+        """What to do with a message. Raises Obsolete, with the reason, if nothing."""
         location = pick.item.location
         if pick.source != self.config.account or not location:
             raise Obsolete("it is another account's mail")
         if Trail.load(self._shared.state, pick.item.id).places:
             raise Obsolete(FILED)
-        if (found := Finder(self._mailbox, *_identify(pick)).near(location)) is None:
+        if (found := Finder(self._mailbox, *_identify(pick)).near(_whereabouts(pick))) is None:
             raise Obsolete(GONE)
-        if self.config.mail != "move":
+        if pick.interests and self.config.mail in ("copy", "tag"):
             return self.config.mail
+        if pick.guard:
+            raise Obsolete(pick.guard)
+        if not pick.interests:
+            self._later.admit(found, self._account.config.folders[0])
+            return "move"
+        if self.config.mail == "leave":
+            raise Obsolete("picks stay in the inbox")
         if pick.probability < self.config.move_above:
             raise Obsolete(f"it is under move_above ({self.config.move_above:.0%})")
         if reason := reason_to_stay(
@@ -268,3 +299,11 @@ def _identify(pick: Pick) -> tuple[str, Sequence[str] | None]:
     if not _is_mail(pick):
         return OWN + pick.ref, [mail.OWN_HEADER, pick.ref]
     return pick.item.id, (pick.journal.get("origin") or pick.item.location)["hint"]
+
+
+def _whereabouts(pick: Pick) -> Spot:
+    """Where the message is before this delivery: where it was read, unless it has been moved to Later."""
+    spot: Spot = (
+        (pick.journal.get("earlier") or {}).get("filed") or pick.journal.get("origin") or pick.item.location
+    )
+    return spot

@@ -8,13 +8,16 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Any, TypeVar
 
-from filterd.api import Config, Cursor, Feedback, Gesture, Item, Source, UsageError
+from filterd.api import Config, Cursor, Feedback, Gesture, Item, Sent, Source, UsageError
+from filterd.kit.envelopes import envelope
 from filterd_plugins.mail.dating import server_time
 from filterd_plugins.mail.folders import PLACES
 from filterd_plugins.mail.keywords import meanings
+from filterd_plugins.mail.later import LATER
 from filterd_plugins.mail.mailbox import OWN, STAR, FolderState, Mailbox, Refused
 from filterd_plugins.mail.pace import Pace
 from filterd_plugins.mail.reading import location, read_items
+from filterd_plugins.mail.sent import OWN_ADDRESSES, read_sent
 from filterd_plugins.mail.trail import Trail
 from filterd_plugins.mail.watching import Watcher
 
@@ -29,7 +32,7 @@ class MailConfig(Config):
     relevant_keywords: tuple[str, ...] = ("filterd-yes",)
     irrelevant_keywords: tuple[str, ...] = ("filterd-no",)
     addresses: tuple[str, ...] = ()
-    """Your own addresses, which help to recognise replies to you."""
+    """Your own addresses, besides those that your sent mail shows. They tell which mail names you."""
 
 
 MailConfigT = TypeVar("MailConfigT", bound=MailConfig)
@@ -54,15 +57,19 @@ class MailSource(Source[MailConfigT]):
 
     @property
     def addresses(self) -> set[str]:
-        return {address.lower() for address in self.config.addresses}
+        return {
+            address.lower()
+            for address in (*self.config.addresses, *(self.context.state.get(OWN_ADDRESSES) or ()))
+        }
 
     def close(self) -> None:
         self.mailbox.close()
 
-    def feedback(self) -> Iterator[Feedback | Gesture]:
+    def feedback(self) -> Iterator[Feedback | Gesture | Sent]:
         config = self.config
         keywords = meanings(config.relevant_keywords, config.irrelevant_keywords, self.context.interests())
         with self.mailbox.session():
+            yield from read_sent(self.mailbox, self.context)
             yield from Watcher(self.mailbox, self.context, keywords, config.folders, self._pace).feedback()
 
     def fetch(self, cursor: Cursor) -> Iterator[Item]:
@@ -93,7 +100,7 @@ class MailSource(Source[MailConfigT]):
         )
 
     def own_folders(self) -> list[str]:
-        ours = (self.context.state.get(PLACES) or {}).values()
+        ours = *(self.context.state.get(PLACES) or {}).values(), self.context.state.get(LATER)
         with self.mailbox.session():
             return [
                 each.name
@@ -212,18 +219,22 @@ class MailSource(Source[MailConfigT]):
         """In the order of the UIDs. Returns those that the server withheld."""
         letters, withheld = self.mailbox.fetch(uids)
         order = {uid: index for index, uid in enumerate(uids)}
-        unknown = {}
+        unknown, own = {}, self.addresses
         for letter in sorted(letters, key=lambda letter: order[letter.uid]):
             if letter.key.startswith(OWN):
                 continue
             if self.context.recall(letter.key):
                 yield Item(
-                    id=letter.key, private=True, backlog=True, location=location(folder, status, letter)
+                    id=letter.key,
+                    private=True,
+                    backlog=True,
+                    location=location(folder, status, letter),
+                    envelope=envelope(letter.message, own, letter.thread),
                 )
             else:
                 unknown[letter.uid] = letter
         for letter, item in read_items(
-            self.mailbox, self.context, folder, status, [*unknown.values()], whole=True
+            self.mailbox, self.context, folder, status, [*unknown.values()], whole=True, own=own
         ):
             del unknown[letter.uid]
             if STAR in letter.flags:

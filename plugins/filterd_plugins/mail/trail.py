@@ -73,6 +73,8 @@ class Trail:
     filed: bool = False
     """filterd's copy has been seen, so filing it again would make a double."""
     moved: bool = False
+    later: bool = False
+    """filterd moved it to Later, and it has not been taken out by filterd or filed by the user."""
     route: str = ""
     """That of the message that filterd moved, so that a twin's delivery is not taken for its return."""
     appended: bool = False
@@ -109,6 +111,15 @@ class Trail:
         self.places = sorted({*self.places, place})
         if place.isdecimal():
             self.filed, self.home = True, int(place)
+
+    def is_rescued(self, changes: Sequence[Change]) -> bool:
+        """Whether the user has brought it back from Later to the inbox. True once."""
+        arrivals = [change for change in changes if change.arrived and not change.quiet]
+        rescued = self.later and any(
+            each.role == "inbox" and self.route in ("", each.route) for each in arrivals
+        )
+        self.later &= not rescued and not any(each.in_interest for each in arrivals)
+        return rescued
 
     def follow(
         self,

@@ -48,7 +48,7 @@ class Undoer:
         if not untagged:
             raise LeftAlone(f"It no longer has the tag {keyword}.")
 
-    def move_back(self, place: str, folder: str, origin: Spot) -> None:
+    def move_back(self, place: str | None, folder: str, origin: Spot) -> None:
         if self._resumed(folder, origin["folder"]):
             return
         filed = self._filed(folder) or self._put_back_by_the_user(folder)
@@ -140,12 +140,12 @@ class Undoer:
         others = (each for each in self._finder.anywhere(origin["folder"]) if each.spot != copy.spot)
         return next((each for each in others if each.letter.is_same(copy.letter)), None)
 
-    def _move(self, filed: Found, place: str, target: str, target_place: str | None = None) -> None:
+    def _move(self, filed: Found, place: str | None, target: str, target_place: str | None = None) -> None:
         if not (self._mailbox.can_move or self._mailbox.can_remove):
             raise LeftAlone(_NO_REMOVAL)
         if not self._mailbox.has(target):
             raise LeftAlone(f"There is no folder {target} any more, so it stays in {filed.folder}.")
-        self._expect(place, target_place)
+        self._expect(where(filed.folder, place), target_place)
         if (arrival := self._transfer.send(filed, target, move=True)) is None:
             raise LeftAlone(f"It is no longer in {filed.folder}.")
         self._transfer.finish(filed.spot, arrival)
@@ -153,11 +153,11 @@ class Undoer:
     def _remove(self, filed: Found, place: str, keeper: Found | None) -> None:
         if not self._mailbox.can_remove:
             raise LeftAlone(_NO_REMOVAL)
-        self._expect(place, None)
+        self._expect(where(filed.folder, place), None)
         self._transfer.remove(filed, keeper=keeper)
 
-    def _expect(self, place: str, target_place: str | None) -> None:
+    def _expect(self, away_from: str, target_place: str | None) -> None:
         with Trail.editing(self._state, self._key) as trail:
-            trail.expect(to=target_place, away_from=where("", place))
-            trail.moved = False
+            trail.expect(to=target_place, away_from=away_from)
+            trail.moved = trail.later = False
         self._stamp.renew()

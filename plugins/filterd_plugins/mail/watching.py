@@ -11,6 +11,7 @@ from filterd_plugins.mail.authorship import Sharing, Stamp
 from filterd_plugins.mail.compose import STORY_HEADER
 from filterd_plugins.mail.folders import PLACES, REJECTED_LEAF
 from filterd_plugins.mail.gestures import gestures
+from filterd_plugins.mail.later import LATER
 from filterd_plugins.mail.mailbox import OWN, Folder, Mailbox, Refused
 from filterd_plugins.mail.pace import Pace
 from filterd_plugins.mail.reading import read_items
@@ -51,7 +52,9 @@ class Watcher:
         self._context = context
         self._state = context.state
         self._keywords = keywords
-        self._read_folders = read_folders
+        self._later = self._state.get(LATER)
+        # Later is followed like the inbox, to see what is read there.
+        self._read_folders = {*read_folders, *filter(None, [self._later])}
         self._pace = pace
         self._interests = context.interests()
         self._places = {
@@ -87,6 +90,8 @@ class Watcher:
             with Trail.editing(self._state, key) as trail:
                 was_filed = trail.filed or trail.moved
                 done[key] = gestures(changes, trail, self._read_folders)
+                if trail.is_rescued(changes):
+                    done[key].append("keep")
                 if key.startswith(OWN) and not trail.written:
                     self._note_story(its_sightings)
                 lessons = trail.follow(changes, absent_from, self._keywords, now, watched)
@@ -155,6 +160,8 @@ class Watcher:
         return self._places.get(folder.name) or (JUNK if folder.role == "junk" else None)
 
     def _longest_rest(self, folder: Folder) -> int:
+        if folder.name == self._later:
+            return _LONGEST_REST_OF_A_PLACE
         if folder.name in self._read_folders:
             return 1
         return _LONGEST_REST_OF_A_PLACE if self._place(folder) else _LONGEST_REST

@@ -1,0 +1,63 @@
+"""The folder for list and bulk mail that no interest picks. Being there teaches nothing."""
+
+from filterd.api import Context, Obsolete
+from filterd.kit import mail
+from filterd_plugins.mail.authorship import Stamp
+from filterd_plugins.mail.finding import Found
+from filterd_plugins.mail.mailbox import STAR, Mailbox, Refused, role_by_name
+from filterd_plugins.mail.scanning import begin_following
+
+LATER = "later"
+"""The state key that names the folder."""
+_CANNOT_MOVE = "the server has neither MOVE nor UIDPLUS"
+
+
+class Later:
+    def __init__(self, mailbox: Mailbox, account: Context, wanted: str, parent: str) -> None:
+        """`parent` is that of the interests' folders."""
+        self._mailbox = mailbox
+        self._account = account
+        self._wanted = wanted
+        self._parent = parent
+
+    @property
+    def name(self) -> str:
+        """Raises for a folder that has another purpose: servers empty Junk and Trash by themselves."""
+        above, _, leaf = self._mailbox.parent_name(self._wanted, copying=False).rpartition("/")
+        name = self._mailbox.folder_name(above, leaf)
+        roles = {each.role for each in self._mailbox.folders() if each.name.casefold() == name.casefold()}
+        if {*roles, role_by_name([leaf])} - {None, "archive"} or leaf.casefold() == self._parent.casefold():
+            raise Refused(
+                f'rest = "{self._wanted}" names a folder with another purpose. Choose one such as "Later".'
+            )
+        return name
+
+    def ensure(self) -> str:
+        name, state = self.name, self._account.state
+        if not self._mailbox.has(name):
+            self._mailbox.create(name)
+            self._mailbox.subscribe(name)
+        if state.get(LATER) != name:
+            begin_following(state, name, self._mailbox.open(name), Stamp(self._account).restores())
+            state.set(LATER, name)
+        return name
+
+    def admit(self, found: Found, inbox: str) -> None:
+        """Raises Obsolete, with the reason, if the message is to stay. `inbox` is the first folder that is read."""
+        if not mail.is_bulk(found.letter.message):
+            raise Obsolete("it is personal mail")
+        if STAR in found.letter.flags:
+            raise Obsolete("you starred it")
+        if found.folder == self.name or not (found.folder == inbox or found.folder.upper() == "INBOX"):
+            raise Obsolete("it is not in the inbox")
+        if not self._can_move:
+            raise Obsolete(_CANNOT_MOVE)
+
+    def check(self) -> str:
+        if not self._can_move:
+            raise Refused(f"Nothing can be moved to {self.name}: {_CANNOT_MOVE}.")
+        return f"List and bulk mail that no interest picks goes to {self.name}."
+
+    @property
+    def _can_move(self) -> bool:
+        return self._mailbox.can_move or self._mailbox.can_remove
