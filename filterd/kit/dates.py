@@ -1,6 +1,9 @@
 """Time zones that a date gives by name."""
 
 import re
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from zoneinfo import ZoneInfo
 
 # Hours east of UTC. The parsers know North America's. Of a name's several meanings, this has the commonest.
 _ZONES = {
@@ -36,12 +39,23 @@ _MINUTES = {name: round(hours * 60) for hours, names in _ZONES.items() for name 
 _ZONE = re.compile(
     r"(?<=:\d\d) ?(?:(?:GMT|UTC) ?([+-])(\d\d?):?(\d\d)?\b|\(?([A-Z]{3,4})\b\)?)", re.IGNORECASE
 )
+_PLACE = re.compile(r" ([A-Z]\w+(?:/[A-Z][\w-]+)+)$", re.ASCII)
+_HALF_DAY = re.compile(r"(?<![\d:])(\d\d?)(:\d\d(?::\d\d)?) ?([ap])m\b", re.IGNORECASE)
 _LONGEST = 100
 
 
 def with_offset(date: str) -> str:
-    """Writes "08:30 CEST" and "08:30 GMT+2" as "08:30 +0200", which date parsers would read as UTC."""
-    return _ZONE.sub(_offset, " ".join(date[: 10 * _LONGEST].split())[:_LONGEST], count=1)
+    """Date parsers read "8:30 CEST", "8:30 AM GMT+2" and "8:30 Europe/Oslo" as UTC. This gives them "+0200"."""
+    date = _HALF_DAY.sub(_whole_day, " ".join(date[: 10 * _LONGEST].split())[:_LONGEST], count=1)
+    if place := _PLACE.search(date):
+        with suppress(ValueError, KeyError, OSError, OverflowError):
+            local = parsedate_to_datetime(date[: place.start()])
+            return f"{date[: place.start()]} {local.replace(tzinfo=ZoneInfo(place[1])):%z}"
+    return _ZONE.sub(_offset, date, count=1)
+
+
+def _whole_day(found: re.Match[str]) -> str:
+    return f"{int(found[1]) % 12 + 12 * (found[3] in 'pP'):02}{found[2]}"
 
 
 def _offset(found: re.Match[str]) -> str:

@@ -67,16 +67,16 @@ def to_text(markup: str, *, captions: bool = True) -> str:
     flat = " ".join(_FILLERS.sub("", body.text()).split())
     text = _BREAKS.sub(lambda found: "\n\n" if _PARAGRAPH in found[0] else "\n", flat).strip()
     if captions and len(text) < _NEXT_TO_NO_TEXT and _mentions(markup, ("<img",)):
-        return "\n\n".join(filter(None, dict.fromkeys([text, *_captions(body)])))
+        return "\n\n".join(filter(None, dict.fromkeys([text, *_captions(body, lone_words=not text)])))
     return text
 
 
-def _captions(body: LexborNode) -> Iterator[str]:
+def _captions(body: LexborNode, *, lone_words: bool) -> Iterator[str]:
     for picture in body.css("img"):
         for name in ("alt", "title"):
             words = " ".join((picture.attributes.get(name) or "").split())
-            # A lone word is a file's name, a logo or an emoji, in scripts that have spaces.
-            if " " in words or (len(words) > 3 and not words.isascii()):
+            # Beside any text, a lone word is a logo or an emoji, in scripts that have spaces.
+            if " " in words or (len(words) > 3 and not words.isascii()) or (lone_words and words.isalpha()):
                 yield words
 
 

@@ -19,6 +19,9 @@ _DEEPEST = 20
 _MOST_PARTS = 500
 _ENCODED_WORD = re.compile(r"(=\?[^?\s]*+\?[bq]\?[^?]*+\?=)", re.IGNORECASE)
 _MARKUP = re.compile(r"&#?\w{2,8};|</[a-z]{1,10}>|<br ?/?>|[{;]\s{0,20}[a-z-]{3,30} ?:[^:;{}\n]{1,60}[;}]")
+_ENTITY = re.compile(r"&#?\w{2,8};")
+_ENTITY_IN_WORD = re.compile(r"&(?<=\w&)(?!amp|lt|gt|quot)#?\w{2,8};")
+_MANY_ENTITIES = 3
 _PAGE = re.compile(r"\s*+<(?:!doctype html|html)\b", re.IGNORECASE)
 _META_CHARSET = re.compile(rb"""<meta[^<>]{1,100}charset=["']?([\w-]+)""", re.IGNORECASE)
 _ADDRESS = re.compile(r"https?://\S+")
@@ -147,6 +150,9 @@ def _leaf(part: Message) -> Body:
     text = text.replace("\r\n", "\n")
     if str(part.get_param("format")).lower() == "flowed":
         text = _unflowed(text, delete_space=str(part.get_param("delsp")).lower() == "yes")
+    # Some programs make the plain text by stripping tags, and leave the entities in its words.
+    if len(_ENTITY_IN_WORD.findall(text)) >= _MANY_ENTITIES:
+        text = _ENTITY.sub(lambda found: html.unescape(found[0]), text)
     return Body(text.strip())
 
 

@@ -47,6 +47,7 @@ def test_what_was_misread(name, damage):
         ("<p>For <b>all</b> a<b and c>d, $k<n$ holds.</p>", "For all a<b and c>d, $k<n$ holds."),
         ("One<br>two<P ALIGN=center>three", "One\ntwo\n\nthree"),
         ('<p><strong>An excerpt <a href="https://moor.example/cut', "An excerpt"),
+        ('<img src="a.png" alt="Sunset">', "Sunset"),
         ("<table><tr><td>1<td>2</table>", "1 2"),
         ("See /?a=1&copy=2\nand more", "See /?a=1&copy=2\nand more"),
     ],
@@ -107,6 +108,7 @@ def test_encodings_as_feeds_declare_them(text, codec, label):
         ("<dc:creator>Ida Moss (guest)</dc:creator>", "Ida Moss (guest)"),
         ("<author>i@peat.example (Ida Moss)</author><itunes:author>IDA MOSS</itunes:author>", "Ida Moss"),
         ("<dc:creator>Ida</dc:creator><dc:creator>Jon</dc:creator><dc:creator>Ida</dc:creator>", "Ida, Jon"),
+        ("<dc:creator>Ida and Jon</dc:creator><author>Ida</author>", "Ida and Jon"),
         ("<title>None named</title>", "Moor Radio"),
     ],
 )
@@ -123,7 +125,16 @@ def test_an_atom_entry_has_its_sources_author_or_else_the_feeds():
 
 @pytest.mark.parametrize(
     ("zone", "hour", "minute"),
-    [("CET", 11, 0), ("IST", 6, 30), ("GMT+3", 9, 0), ("EST", 17, 0), ("+0100 (BST)", 11, 0), ("XYZ", 12, 0)],
+    [
+        ("CET", 11, 0),
+        ("Asia/Tokyo", 3, 0),
+        ("AM EST", 5, 0),
+        ("IST", 6, 30),
+        ("GMT+3", 9, 0),
+        ("EST", 17, 0),
+        ("+0100 (BST)", 11, 0),
+        ("XYZ", 12, 0),
+    ],
 )
 def test_zone_names(zone, hour, minute):
     item = entry(f"<pubDate>Wed, 15 Jan 2025 12:00:00 {zone}</pubDate>")

@@ -111,6 +111,14 @@ def test_the_plain_part_is_the_text_unless_it_is_a_stub_or_holds_markup(plain, m
     assert item.html
 
 
+def test_entities_go_from_a_lone_plain_part_unless_it_is_about_them():
+    assert (
+        read(b"\nL&rsquo;&eacute;t&eacute; d&eacute;j&agrave; &amp; /?a&copy=1").text
+        == "L’été déjà & /?a&copy=1"
+    )
+    assert read(b"\nWrite &eacute;, &nbsp; or a&lt;b").text == "Write &eacute;, &nbsp; or a&lt;b"
+
+
 NOTE = "This one might be of use to your group, so I pass it on to you."
 OUTLOOK = "From: Ann <ann@garden.example>\nSent: Monday\nTo: Bo\nSubject: Bulbs"
 

@@ -1,5 +1,6 @@
 """A feed as read from any of its formats."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from filterd.api import FilterdError, Item
 
 _LONGEST_BASE = 2000
 _LONGEST_NAMES = 1000
+_BETWEEN_NAMES = re.compile(", | and | & ")
 
 
 class NotAFeed(FilterdError):
@@ -39,7 +41,10 @@ def resolved(link: str, base: str) -> str | None:
 
 def names(people: Iterable[str]) -> str | None:
     """Each once, since a feed may name its author in two ways."""
-    distinct: dict[str, str] = {}
+    distinct: list[str] = []
+    named: set[str] = set()
     for name in filter(None, map(str.strip, people)):
-        distinct.setdefault(name.casefold(), name)
-    return ", ".join(distinct.values())[:_LONGEST_NAMES] or None
+        if not named >= (its_names := set(_BETWEEN_NAMES.split(" ".join(name.casefold().split())))):
+            distinct.append(name)
+            named |= its_names
+    return ", ".join(distinct)[:_LONGEST_NAMES] or None
