@@ -1,0 +1,148 @@
+"""A thread is followed, muted, shown and moved as one."""
+
+import random
+from dataclasses import replace
+from email.utils import make_msgid
+
+import pytest
+
+from filterd.store.store import Store
+from filterd.text.subjects import base_subject
+from support.mail import message
+
+
+class Thread:
+    def __init__(self, account, news, subject):
+        self._account, self._news, self._subject, self._ids = account, news, subject, []
+
+    def post(self, topic, folder="INBOX", subject=None, **headers):
+        """Replies differ in their prefixes, so that a test can tell them apart."""
+        story = replace(self._news.about(topic), title=subject or "Re: " * len(self._ids) + self._subject)
+        headers |= {"References": " ".join(self._ids) or None, "Message_ID": (own := make_msgid())}
+        self._account.receive(message(story, **headers).as_bytes(), folder=folder)
+        self._ids.append(own)
+        return story
+
+
+@pytest.fixture
+def thread(account, news):
+    return lambda subject="A question": Thread(account, news, subject)
+
+
+def test_a_star_follows_and_a_rejection_mutes(mailbox, app, thread):
+    account, liked, disliked = mailbox("move"), thread("Liked"), thread("Disliked")
+    question, other = liked.post("coffee"), disliked.post("space")
+    app.cycle()
+    account.flag(question, folder="filterd/coffee")
+    app("mark", "irrelevant", app.id_of(other))
+    answer, reply, fresh = (
+        liked.post("rail"),
+        disliked.post("space"),
+        liked.post("rail", subject="Trams (was: Liked)"),
+    )
+    app.cycle()
+    assert account.subjects("filterd/coffee") == [question.title, answer.title]
+    assert set(account.subjects()[30:]) == {other.title, reply.title, fresh.title}
+    assert app.picks() == [answer.title]
+    assert "starred its thread" in app("why", app.id_of(answer)).out
+    assert "rejected its thread" in app("why", app.id_of(reply), "--interest", "space").out
+
+
+def test_posting_follows_and_keeps_the_replies_in_the_inbox(mailbox, app, thread):
+    account, talk = mailbox("leave", rest="Later"), thread()
+    talk.post("coffee")
+    app.cycle()
+    app("done", "--all")
+    talk.post("garden", folder="Sent", From=account.user)
+    answer = talk.post("rail")
+    app.cycle()
+    assert ([each["interest"] for each in app.json("inbox")], account.subjects("Later")) == (["coffee"], [])
+    assert app.picks() == [answer.title]
+
+
+def test_a_pick_brings_its_thread_out_of_later_and_undo_returns_it_all(mailbox, app, thread):
+    account, talk = mailbox("move", rest="Later"), thread()
+    stories = [talk.post("rail")]
+    app.cycle()
+    stories += [talk.post("garden"), talk.post("coffee"), talk.post("music")]
+    app.cycle()
+    stories.append(talk.post("health"))
+    app.cycle()
+    assert sorted(account.subjects("filterd/coffee")) == sorted(story.title for story in stories)
+    assert (account.subjects("Later"), app.verdicts(), app.errors()) == ([], set(), {})
+    app("moves", "undo", "--yes")
+    stories.append(talk.post("rail"))
+    app.cycle()
+    assert (sorted(account.subjects()[30:]), app.verdicts()) == (
+        sorted(story.title for story in stories),
+        set(),
+    )
+
+
+def test_a_pick_that_stays_has_its_thread_with_it(mailbox, app, thread):
+    account, talk = mailbox("leave", rest="Later"), thread()
+    talk.post("rail")
+    app.cycle()
+    assert len(account.subjects("Later")) == 1
+    talk.post("coffee")
+    talk.post("music")
+    app.cycle()
+    app.cycle()
+    assert (len(account.subjects()), account.subjects("Later")) == (33, [])
+    assert [each["kept"] for each in app.json("senders")] == [False]
+
+
+def test_a_thread_that_began_in_old_mail_stays_with_it(account, mailbox, app, thread):
+    talk = thread()
+    talk.post("rail")
+    mailbox("move", rest="Later")
+    reply = talk.post("garden")
+    app.cycle()
+    assert account.subjects("Later") == []
+    assert "before filterd" in app("why", app.id_of(reply)).out
+
+
+def test_one_line_one_place_and_one_vote(mailbox, app, thread):
+    account, talk = mailbox("copy"), thread()
+    app("interest", "edit", "coffee", "--per-day", 2, "--always", "phrase:arabica")
+    stories = [talk.post("coffee") for _ in range(3)]
+    thread("Second").post("coffee")
+    thread("Third").post("coffee")
+    app.cycle()
+    assert [(each["title"], each["messages"]) for each in app.json("inbox")][-1] == ("A question", 3)
+    assert len({base_subject(subject) for subject in account.subjects("filterd/coffee")}) == 2
+    assert app.json("interest", "list")[0]["inbox"] == len(app.picks()) == 3
+    app("mark", "relevant", app.id_of(stories[1]))
+    assert len(app.picks()) == 2
+    app("mark", "relevant", app.id_of(stories[2]))
+    with app.library() as filterd:
+        assert [each.item for each in filterd.core.store.judgments.votes(1)] == [app.id_of(stories[2])]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Re: Tea time",
+        "RE: [list] Re[2]: tea  time",
+        "AW: Fwd: Tea ti me",
+        "[list] 回复：Tea time",
+        "Re : Tea time (fwd)",
+    ],
+)
+def test_prefixes_do_not_change_a_subject(reply):
+    assert base_subject(reply) == base_subject("[list] Tea time") != base_subject("Cake (was: Tea time)")
+
+
+def test_the_order_of_reading_does_not_change_the_threads(tmp_path):
+    store, dice = Store(tmp_path / "db"), random.Random(0)
+    for trial in range(30):
+        parents = [dice.choice([None, *range(number)]) for number in range(12)]
+        keys = [
+            [f"{trial} {each}" for each in (number, parent) if each is not None]
+            for number, parent in enumerate(parents)
+        ]
+        with store.transaction(durable=False):
+            for each in dice.sample(keys, len(keys)):
+                store.threads.link(each)
+            assert len({store.threads.link(each[:1]) for each in keys}) == parents.count(None)
+    store.close()
