@@ -20,6 +20,8 @@ _COMMENTED_LINE = re.compile(r"^[ \t]*%.*", re.MULTILINE)
 _OPERAND = re.compile(r'\\.|[{}"#]')
 _RIS_START = re.compile(r"^(?=[ \t]*TY {1,2}-(?: |$))", re.IGNORECASE | re.MULTILINE)
 _RIS_LINE = re.compile(r"\s*([A-Z][A-Z0-9](?= -)|[A-Za-z][A-Za-z0-9](?=  -)) {1,2}-(?: (.*))?$")
+# As a web page or a word processor leaves it.
+_RIS_TYPESET_TAG = re.compile(r"^([A-Z][A-Z0-9])[^\S\n]{1,2}[-–—](?:[^\S\n]|$)", re.MULTILINE)
 _RIS_TAGS = "TY UK TI T1 CT BT AB N2 AU A1 KW UR L2 DO DA PY Y1 Y2 T2 JF JO JA"
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DOI = re.compile(r"\b10\.\d{4,9}/\S+")
@@ -107,7 +109,7 @@ class _RisParser(rispy.RisParser):  # type: ignore[misc]
 
 def read_ris(text: str) -> list[Imported | Skipped] | None:
     """None for text of another kind."""
-    preamble, *records = _RIS_START.split(text)
+    preamble, *records = _RIS_START.split(_RIS_TYPESET_TAG.sub(r"\1  - ", text))
     tags = _RIS_TAGS.split()
     parser = _RisParser(
         mapping={tag: tag for tag in tags},

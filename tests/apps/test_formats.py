@@ -224,7 +224,7 @@ def test_damaged_and_oversized_files_say_so(monkeypatch):
             ["line 3", "line 7"],
         ),
         (
-            "TY  - JOUR\nT1  - No end\nTY  - JOUR\nER  - \nTY - BOOK\nZZ - odd\nmore\nTI - Cut\n short",
+            "TY  - JOUR\nT1\u00a0 – No end\nTY  - JOUR\nER  - \nTY - BOOK\nZZ - odd\nmore\nTI - Cut\n short",
             ["No end", "Cut short"],
             ["line 3"],
         ),
