@@ -27,7 +27,9 @@ _RESTARTS = 8
 # Two groups are merged with one key, but none can be split, so a nearly as good finer grouping wins.
 _NEARLY = 0.95
 _ALIKE = 0.25
+"""The correlation from which two groups are one topic."""
 _MEANING_SHARE = 0.25
+"""Of two items' similarity, where all have embeddings."""
 _TINY = 1e-9
 
 Labels = NDArray[np.intp]
@@ -153,7 +155,7 @@ def _reassigned(rows: Vectors, labels: Labels) -> tuple[Labels, Floats]:
     """Each item's nearest group, and its cosine with that group's centre. No item votes for itself."""
     member = _membership(labels)
     sums = rows.T @ member
-    own = member * np.asarray(rows.multiply(rows).sum(axis=1)).reshape(-1, 1)
+    own = member * _squares(rows)[:, None]
     products = rows @ sums
     cosines = (products - own) / np.sqrt(
         np.maximum((sums**2).sum(axis=0) - 2 * member * products + own, _TINY)
@@ -166,7 +168,7 @@ def _reassigned(rows: Vectors, labels: Labels) -> tuple[Labels, Floats]:
 
 def _merged(rows: Vectors, labels: Labels) -> Labels:
     """Modularity cuts up any large topic. Its parts are told by their centres' correlation."""
-    squares = np.asarray(rows.multiply(rows).sum(axis=1))
+    squares = _squares(rows)
     while True:
         member = _membership(labels)
         sizes, sums = member.sum(axis=0), rows.T @ member
@@ -184,6 +186,10 @@ def _merged(rows: Vectors, labels: Labels) -> Labels:
 
 def _membership(labels: Labels) -> Floats:
     return np.asarray(labels[:, None] == np.arange(max(labels.max(), 0) + 1), float)
+
+
+def _squares(rows: Vectors) -> Floats:
+    return np.asarray(rows.power(2) @ np.ones(rows.shape[1]))
 
 
 def _unit(rows: Floats) -> Floats:

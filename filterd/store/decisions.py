@@ -65,6 +65,9 @@ class Decisions:
             "d.item IN (SELECT id FROM items WHERE id = ?1 OR story = ?1) ORDER BY d.probability DESC", story
         )
 
+    def of_items(self, items: Iterable[int]) -> list[Decision]:
+        return self._select(f"d.item IN {EACH}", listed(items))
+
     def entries(
         self,
         *,

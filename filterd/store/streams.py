@@ -10,7 +10,7 @@ NO_INTEREST = 0
 
 _RELEASED = "{0}.picked AND NOT {0}.withdrawn AND ({0}.released IS NOT NULL OR {0}.from_backlog)"
 _PICKS = f"""
-SELECT d.item, d.interest, d.probability, coalesce(d.released, d.at) AS entered, 1 AS picked,
+SELECT d.item, d.interest, coalesce(d.released, d.at) AS entered, 1 AS picked,
     m.cleared IS NOT NULL AS read, m.saved IS NOT NULL AS starred, m.shown IS NOT NULL AS shown
 FROM decisions d LEFT JOIN states m ON m.item = d.item
 WHERE {_RELEASED.format("d")} AND NOT EXISTS (
@@ -22,7 +22,7 @@ _OTHERS = f"""
 SELECT m.item, coalesce(
         (SELECT max(interest) FROM verdicts v WHERE v.item = m.item AND v.relevant), {NO_INTEREST}
     ) AS interest,
-    0 AS probability, m.saved AS entered, 0 AS picked, 1 AS read, 1 AS starred, 1 AS shown
+    m.saved AS entered, 0 AS picked, 1 AS read, 1 AS starred, 1 AS shown
 FROM states m
 WHERE m.saved IS NOT NULL AND NOT EXISTS (SELECT 1 FROM decisions o WHERE o.item = m.item AND {_RELEASED.format("o")})
 """
@@ -45,7 +45,6 @@ class Stream:
 class StreamEntry:
     item: int
     interest: int
-    probability: float
     entered: float
     picked: bool
     read: bool
@@ -111,6 +110,10 @@ class Streams:
             f"SELECT item FROM (SELECT id AS item FROM items) e WHERE item IN {EACH} AND {self._visible}",
             [listed(items)],
         )
+
+    def repeated(self, stories: Iterable[int]) -> set[int]:
+        """Those that have duplicates."""
+        return set(self._db.column(f"SELECT story FROM items WHERE story IN {EACH}", [listed(stories)]))
 
     def last_issued(self) -> int:
         """The highest number that any item has had, pruned ones included."""

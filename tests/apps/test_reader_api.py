@@ -184,6 +184,17 @@ def test_an_entry_keeps_its_text_and_its_links_judge(app, feed, news, connect):
     assert judged(app) == {(number, "coffee", False)} and not phone.unread()
 
 
+def test_a_story_from_two_feeds_comes_once_and_names_the_other(app, feed, news, connect):
+    (other := app.home / "other.xml").write_bytes(rss([], "Other News"))
+    app("feed", "add", other)
+    story = feed(news.about("coffee"))
+    other.write_bytes(rss([story], "Other News"))
+    app.cycle()
+    phone = connect()
+    [item] = phone.contents(*phone.unread())
+    assert item["author"] == "Example News" and "Also in Other News." in item["summary"]["content"]
+
+
 def test_mail_is_only_for_a_login_that_was_made_for_it(app, feed, news, connect):
     story = news.about("coffee")
     (app.home / "mbox").write_text("")

@@ -80,7 +80,7 @@ class Access:
             if not pick.interests or pick.interest not in numbers:
                 return {}
             last_day, made = int(pick.picked.timestamp() // DAY) + LINK_DAYS, {}
-            check = item_check(self._store, pick.number)
+            check = item_check(self._store, pick.number, pick.item.id)
             for verdict in ("relevant", "irrelevant"):
                 facts = pick.number, numbers[pick.interest], verdict, last_day
                 made[verdict.capitalize()] = "/".join(

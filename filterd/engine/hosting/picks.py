@@ -31,11 +31,11 @@ class Journal:
             self._deliveries.set_journal(self._number, self._notes)
 
 
-def item_check(store: Store, number: int) -> list[str]:
+def item_check(store: Store, number: int, key: str | None = None) -> list[str]:
     """Tells an item from another of its number, which a database that was copied back gives out again."""
     if number <= store.meta("unchecked items"):
         return []
-    return [f"{zlib.crc32(ascii(store.items.key_of(number)).encode()):08x}"]
+    return [f"{zlib.crc32(ascii(key or store.items.key_of(number)).encode()):08x}"]
 
 
 class Picks:
@@ -57,9 +57,6 @@ class Picks:
         self, stored: Stored, interests: list[Interest], probability: float, delivery: Delivery | None = None
     ) -> Pick:
         ref = self._ref(stored.id)
-        others = {
-            other.source_title for other in self._store.items.same_story(stored) if not other.item.private
-        }
         own = self._decision(stored, interests[0]) if interests else None
         return Pick(
             key=f"{delivery.id if delivery else 0}-{ref}",
@@ -72,13 +69,33 @@ class Picks:
             probability=probability,
             why=_why(own, interests[0], probability) if interests else "",
             picked=datetime.fromtimestamp(delivery.created if delivery else stored.arrived, UTC),
-            also=sorted(map(without_secrets, others - {stored.source_title})),
+            also=self._other_sources(stored),
             personal_mail=bool(interests) and interests[0].options.personal_mail,
             roundup=stored.roundup,
             passage=passage(stored.item.topic_text or stored.item.text, own.words if own else ""),
             thread=stored.thread,
             guard=self._guards.holding(stored),
             journal=Journal(self._store.deliveries, delivery),
+        )
+
+    def to_show(
+        self, stored: Stored, interest: Interest | None, own: Decision | None, at: float, *, repeated: bool
+    ) -> Pick:
+        """Only what a reader sees. It is for lists of thousands, so the caller looks up all decisions at once."""
+        return Pick(
+            key="",
+            ref="",
+            number=stored.id,
+            item=stored.item,
+            source="",
+            source_title=without_secrets(stored.source_title),
+            interests=[interest.name] if interest and own else [],
+            probability=own.probability if own else 0,
+            why=_why(own, interest, own.probability) if interest and own else "",
+            picked=datetime.fromtimestamp(at, UTC),
+            also=self._other_sources(stored) if repeated else (),
+            roundup=stored.roundup,
+            journal=Journal(self._store.deliveries, None),
         )
 
     def near_misses(self, scope: SinkSection | None, since: float, limit: int) -> list[Pick]:
@@ -97,6 +114,12 @@ class Picks:
             if in_scope and not picked_elsewhere and (not wanted or entry.interest.casefold() in wanted):
                 found.setdefault(entry.id, self.make(stored, [interests[entry.interest]], entry.probability))
         return list(found.values())
+
+    def _other_sources(self, stored: Stored) -> list[str]:
+        titles = {
+            other.source_title for other in self._store.items.same_story(stored) if not other.item.private
+        }
+        return sorted(map(without_secrets, titles - {stored.source_title}))
 
     def _decision(self, stored: Stored, interest: Interest) -> Decision | None:
         decisions = self._store.decisions.of_story(stored.story)

@@ -1,9 +1,8 @@
 """What one feed app sees of the picks, and what its reading and starring mean."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 
 from filterd.api import Pick, UsageError
 from filterd.engine.cycle.record import Record, Report
@@ -16,6 +15,7 @@ from filterd.store.streams import NO_INTEREST, Stream, StreamEntry, Streams
 __all__ = ["NO_INTEREST", "Article", "Stream", "Syncing"]
 
 _ORIGIN = "app"
+_OTHERS = "(saved)"
 _LOADED_AT_ONCE = 200
 
 
@@ -38,7 +38,7 @@ class Syncing:
     def subscriptions(self) -> dict[int, str]:
         """Titles by number. Apps drop an item that has no subscription, so saved items may need one of their own."""
         names = self._store.interests.names()
-        return self._titles(names) if self._streams.any_without_interest() else names
+        return names | {NO_INTEREST: _OTHERS} if self._streams.any_without_interest() else names
 
     def articles(self, numbers: Sequence[int]) -> Iterator[Article]:
         """Read a few at a time. Those that have left the streams are passed over."""
@@ -75,26 +75,26 @@ class Syncing:
 
     def _articles(self, numbers: Sequence[int]) -> Iterator[Article]:
         interests = self._interests()
-        titles = self._titles({number: interest.name for number, interest in interests.items()})
         for start in range(0, len(numbers), _LOADED_AT_ONCE):
             part = numbers[start : start + _LOADED_AT_ONCE]
             entries = self._streams.entries(part)
             items = self._store.items.many(entries)
-            for entry in (entries[number] for number in part if number in items):
-                if entry.interest in titles:
-                    pickers = [interests[entry.interest]] if entry.picked else []
-                    pick = self._picks.make(items[entry.item], pickers, entry.probability)
-                    pick = replace(pick, picked=datetime.fromtimestamp(entry.entered, UTC))
-                    yield Article(entry, pick, titles[entry.interest])
+            decisions = {(each.item, each.interest): each for each in self._store.decisions.of_items(items)}
+            repeated = self._streams.repeated(stored.story for stored in items.values())
+            for stored in filter(None, map(items.get, part)):
+                entry = entries[stored.id]
+                own = decisions.get((entry.item, entry.interest)) if entry.picked else None
+                interest = interests.get(entry.interest)
+                pick = self._picks.to_show(
+                    stored, interest, own, entry.entered, repeated=stored.story in repeated
+                )
+                yield Article(entry, pick, interest.name if interest else _OTHERS)
             if fetched := [Report(entry.item, "show") for entry in entries.values() if not entry.shown]:
                 with suppress(PassingStoreError):
                     self._record.report(fetched)
 
     def _interests(self) -> dict[int, Interest]:
         return {interest.id: interest for interest in self._store.interests.all()}
-
-    def _titles(self, names: Mapping[int, str]) -> dict[int, str]:
-        return {**names, NO_INTEREST: "(saved)"}
 
     def _require_issued(self, numbers: Sequence[int]) -> None:
         last = self._streams.last_issued()
