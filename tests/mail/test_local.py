@@ -102,6 +102,12 @@ def test_a_round_trip_through_mbsync(account, app, news, tmp_path):
     assert app.verdicts() == {(article.title, "coffee", True), (wrong.title, "coffee", False)}
     assert wrong.title in account.subjects()
     assert (len(app.items()), app.errors()) == (35, {})
+    app("interest", "rename", "coffee", "beans")
+    account.receive(renamed := news.about("coffee"))
+    account.receive(old := news.about("coffee"), Date="Mon, 07 Jan 2019 09:00:00 +0000")
+    synchronise()
+    assert renamed.title in account.subjects("filterd/coffee")
+    assert old.title in account.subjects()
 
 
 def test_an_mbox_is_only_read_and_survives_compaction(app, news):

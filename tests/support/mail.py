@@ -10,6 +10,19 @@ from imapclient import IMAPClient
 
 from support.dovecot import PASSWORD
 from support.imap_proxy import ImapProxy
+from support.news import Story
+
+
+def story(title):
+    return Story(title, title, title, None)
+
+
+def letter(title, body=None, **headers):
+    """A message as bytes, with its headers as given. Two with one title are twins."""
+    fields = {"From": "desk@news.example.org", "List-Id": "<news.example.org>", "Subject": title} | headers
+    fields["Message-ID"] = f"<{title.replace(' ', '.').replace(':', '')}@example.org>"
+    lines = [f"{name.replace('_', '-')}: {value}" for name, value in fields.items()]
+    return "\r\n".join([*lines, "", body or title, ""]).encode()
 
 
 def message(story, *, bulk=True, **headers):
@@ -58,8 +71,8 @@ class Account:
         )
 
     def receive(self, *stories, folder="INBOX", flags=(), at=None, **headers):
-        for story in stories:
-            raw = story if isinstance(story, bytes) else message(story, **headers).as_bytes()
+        for each in stories:
+            raw = each if isinstance(each, bytes) else message(each, **headers).as_bytes()
             self.client.append(self.name(folder), raw, flags, at)
 
     def contents(self, folder="INBOX"):

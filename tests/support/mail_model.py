@@ -19,7 +19,7 @@ from filterd.store.deliveries import Deliveries
 from filterd.store.endpoints import Endpoints
 from support.crashes import killed_at
 from support.dovecot import PASSWORD
-from support.mail import Account
+from support.mail import Account, letter
 from support.news import Story
 
 INTERESTS = {"coffee": "filterd/coffee", "space": "filterd/space"}
@@ -38,12 +38,20 @@ class Kind:
     """Any that it makes besides the interests' and Not interested."""
 
 
-KINDS = {"copy": Kind({"mail": "copy"}, moves=False), "move": Kind({"mail": "move"}, moves=True)}
+KINDS = {
+    "copy": Kind({"mail": "copy"}, moves=False),
+    "move": Kind({"mail": "move"}, moves=True),
+    "later": Kind(
+        {"mail": "move", "rest": "Later"}, True, lambda topic: INTERESTS.get(topic, "Later"), ("Later",)
+    ),
+    "leave": Kind({"mail": "leave", "rest": "Later"}, True, {"weather": "Later"}.get, ("Later",)),
+}
 
 WEIGHTS = {
     "run": 24,
     "deliver": 14,
     "deliver_twin": 5,
+    "reply": 5,
     "publish": 3,
     "move": 12,
     "copy": 2,
@@ -111,6 +119,8 @@ class History:
     """Of all the messages with one title."""
 
     topic: str
+    thread: list = field(default_factory=list)
+    """The histories of a message and its reply, which share this list."""
     deliveries: int = 0
     touched: bool = False
     """The user has done something to it in the mailbox."""
@@ -138,6 +148,9 @@ class Model:
         self.removable, self.doubles = Counter(), Counter()
         """By message, the most and the fewest copies that filterd's own additions can account for."""
         self.marked_deleted = set()
+        self.hidden = set()
+        """The folder and UID of each message that anyone has marked as deleted."""
+        self.refusing = False
         self.copies = []
         self._filterd = self._runner = None
         self.folders = [
@@ -186,6 +199,18 @@ class Model:
             )
             self._arrive(title, route)
 
+    def reply(self):
+        """It may be on an interest's topic where the first message was not, and so take that one along."""
+        if titles := [
+            title for title, each in self.histories.items() if each.deliveries and len(each.thread) == 1
+        ][-3:]:
+            first = self.histories[title := self.random.choice(titles)]
+            topic = first.topic if first.topic in INTERESTS else self.random.choice([*INTERESTS, "weather"])
+            self.histories[f"Re: {title}"] = history = History(topic, first.thread)
+            first.thread.append(history)
+            first.must_teach = None
+            self._arrive(f"Re: {title}", "first")
+
     def publish(self):
         title = self._new_title("article")
         self.log[-1] += f" {title}"
@@ -203,14 +228,16 @@ class Model:
         for interest, folder in INTERESTS.items():
             if target == folder:
                 history.may_teach.add((interest, True, "move"))
-                if interest != history.topic and not history.visited & set(self.folders[4:]) - {
-                    INTERESTS.get(history.topic)
-                }:
+                elsewhere = {*INTERESTS.values(), REJECTED} - {INTERESTS.get(history.topic)}
+                if folder in elsewhere and not history.visited & elsewhere and len(history.thread) == 1:
                     history.must_teach = interest, True, "move"
         history.put_in |= target in ("INBOX", *INTERESTS.values())
         history.taken_out |= verb == "MOVE" and copy.folder in INTERESTS.values()
         if target in (REJECTED, "Junk"):
             history.may_teach |= {(interest, False, "move") for interest in INTERESTS}
+        if verb == "COPY" and self.kind.moves and target not in ("Archive", "Junk", "Trash", REJECTED):
+            # This is the first half of a move that filterd may have begun, and it may then do the second.
+            self.removable[copy.message] += 1
         self._command(copy, verb, f'"{self.account.name(target)}"')
 
     def copy(self):
@@ -268,12 +295,14 @@ class Model:
             return re.match(f"(UID )?({pattern})", command) and self.chance.random() < rate
 
         self.relent()
+        self.refusing = True
         if answer:
             self.account.proxy.refuse = lambda command: answer if struck(command) else None
         else:
             self.account.proxy.hang_up_after = struck
 
     def relent(self):
+        self.refusing = False
         self.account.proxy.refuse = self.account.proxy.hang_up_after = lambda command: None
 
     def renumber(self):
@@ -325,12 +354,17 @@ class Model:
     # What must hold
 
     def _check(self):
-        before, after = self.copies, self._look()
+        before, hidden, after = self.copies, self.hidden, self._look()
+        # A removal that was cut short is called off if the other copy has gone meanwhile.
+        before += [each for each in after if (each.folder, each.uid) in hidden]
         had, has = (Counter(each.message for each in copies) for copies in (before, after))
         for message in had | has:
             change, (title, _) = has[message] - had[message], message
             self.removable[message] = min(self.removable[message], max(had[message] - 1, 0)) + change
             self.doubles[message] = max(self.doubles[message] + change, 0)
+            if self.refusing and self.histories[title].in_doubt and self.histories[title].touched:
+                # A copy that the database has forgotten may lie in a folder that cannot be searched.
+                self.doubles[message] = 0
             if self.histories[title].deliveries:
                 assert self.removable[message] >= 0, f"{message} was lost"
                 assert had[message], f"{message} came back from nowhere"
@@ -366,10 +400,14 @@ class Model:
         items = {each.id: self.histories[each.item.title] for each in self._items()}
         for number, state in self.filterd.core.store.states.of(items).items():
             history = items[number]
-            assert history.touched or history.recalled or not (state.cleared or state.opened), (
-                f"item {number} was cleared"
+            handled = any(each.touched or each.recalled for each in history.thread)
+            assert handled or not (state.cleared or state.opened), f"item {number} was cleared"
+            assert any(each.touched for each in history.thread) or not state.opened, (
+                f"item {number} was opened"
             )
-            assert history.touched or not state.opened, f"item {number} was opened"
+        for sender in self.filterd.core.store.column("SELECT * FROM correspondents"):
+            thread = self.histories[sender.partition("@")[0].replace(".", " ")].thread
+            assert any(each.put_in for each in thread), f"{sender} is kept in the inbox, not by the user"
         for move in self.filterd.filing.moves(timedelta(days=36500)):
             history = self.histories[move.title]
             if move.undone and not history.touched:
@@ -393,13 +431,16 @@ class Model:
                 assert (title, *history.must_teach) in judgments, (
                     f"{title} did not teach {history.must_teach}"
                 )
-            if history.touched or history.in_doubt:
+            thread = history.thread
+            if any(each.touched or each.in_doubt or (each.recalled and len(thread) > 1) for each in thread):
                 continue
+            topic = thread[-1].topic if self.kind.moves else history.topic
             expected = Counter({"INBOX": history.deliveries})
-            if (target := self.kind.target(history.topic)) and not (history.recalled and not found[target]):
+            target = self.kind.target(topic) if history.deliveries else INTERESTS.get(topic)
+            if target and not (history.recalled and not found[target]):
                 expected.update({target: 1, "INBOX": -1 if self.kind.moves and history.deliveries else 0})
             assert found == +expected, f"{title} is in {found}"
-        assert self._look(deleted=True) == self.marked_deleted
+        assert self.hidden == self.marked_deleted or any(each.in_doubt for each in self.histories.values())
 
     # Plumbing
 
@@ -425,21 +466,20 @@ class Model:
     def _new_title(self, what):
         topic = self.random.choice([*INTERESTS, *INTERESTS, "weather"])
         title = f"{topic} {what} n{len(self.histories)}"
-        self.histories[title] = History(topic)
+        self.histories[title] = history = History(topic)
+        history.thread.append(history)
         return title
 
     def _arrive(self, title, route):
         self.log[-1] += f" {title} by {route}"
         self.histories[title].deliveries += 1
-        lines = [
-            f"Delivered-To: {route}@example.org",
-            "From: desk@news.example.org",
-            "List-Id: <news.example.org>",
-        ]
-        lines += [f"Message-ID: <{title.replace(' ', '.')}@example.org>", f"Subject: {title}", "", title, ""]
+        name = title.removeprefix("Re: ").replace(" ", ".")
+        headers = {"Delivered_To": f"{route}@example.org", "From": f"{name}@news.example.org"}
+        headers |= {"In_Reply_To": f"<{name}@example.org>"} if title.startswith("Re: ") else {}
+        raw = letter(title, f"{title} {self.histories[title].topic}", **headers)
         # A second apart, as deliveries with the same Received headers cannot come closer.
         date = imaplib.Time2Internaldate(self._started + len(self.log))
-        assert self.imap.append("INBOX", None, date, "\r\n".join(lines).encode())[0] == "OK"
+        assert self.imap.append("INBOX", None, date, raw)[0] == "OK"
         self._look()
 
     def _touch(self):
@@ -460,9 +500,9 @@ class Model:
         assert self.imap.uid(verb, str(copy.uid), *arguments)[0] == "OK"
         self._look()
 
-    def _look(self, *, deleted=False):
-        """The copies that a mail app shows, or else where those are that it hides."""
-        self.copies, hidden = [], set()
+    def _look(self):
+        """The copies that a mail app shows."""
+        self.copies, self.hidden = [], set()
         for folder in self.folders:
             status, (size,) = self.imap.select(f'"{self.account.name(folder)}"', readonly=True)
             assert status == "OK", folder
@@ -478,7 +518,7 @@ class Model:
                 )
                 fields = defaultdict(str, re.findall(r"([\w-]+): ([^@\r]*)", header.decode()))
                 if "\\Deleted" in flags:
-                    hidden.add((folder, uid))
+                    self.hidden.add((folder, uid))
                 elif fields["Subject"] in self.histories:
                     self.histories[fields["Subject"]].visited.add(folder)
                     self.copies.append(
@@ -490,8 +530,10 @@ class Model:
                             frozenset(flags - {"\\Recent"}),
                         )
                     )
-        assert self.marked_deleted <= hidden, "a message that the user had marked was expunged or unmarked"
-        return hidden if deleted else self.copies
+        assert self.marked_deleted <= self.hidden, (
+            "a message that the user had marked was expunged or unmarked"
+        )
+        return self.copies
 
     def _items(self):
         store = self.filterd.core.store

@@ -65,6 +65,8 @@ class Runner:
         self.new_items = 0
         self._lanes = Lanes(self._failed, self._pump)
         self._once = False
+        self._failures: dict[int, int] = {}
+        """As a single run found them. It does not try again what fails during it."""
         self._serving = True
         self._queued: dict[int, Endpoint] = {}
         self._sources: list[int] = []
@@ -98,6 +100,7 @@ class Runner:
         store, now = self._store, self._clock()
         self._once, self._serving = True, False
         configured = [*store.endpoints.configured("source"), *store.endpoints.configured("sink")]
+        self._failures = {each.id: each.failures for each in configured}
         waiting = {each.id: each for each in configured if not self._feeds_only}
         # A sink shares its account's lane, so it may have to wait for a second round.
         while waiting:
@@ -208,7 +211,8 @@ class Runner:
                 SinkSituation(
                     id=sink.id,
                     lane=self._lane(sink),
-                    resting=sink.waits(sink.due, now) or (self._once and sink.due > 0 and sink.failures > 0),
+                    resting=sink.waits(sink.due, now)
+                    or (self._once and sink.failures > self._failures.get(sink.id, 0)),
                     owed=sink.id in owed,
                     has_notice=notice not in (0, known_notice),
                     disturbed=names != known_names or sink.failures > 0,

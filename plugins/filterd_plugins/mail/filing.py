@@ -10,14 +10,15 @@ Besides the steps of `Transfer`, a delivery's journal holds:
     filed       the spot of the message that filterd put there
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 
 from filterd.api import Context, Obsolete, State
 from filterd_plugins.mail.authorship import Sharing, Stamp, signature
 from filterd_plugins.mail.compose import STORY_HEADER
 from filterd_plugins.mail.finding import Finder, Found, Spot
-from filterd_plugins.mail.mailbox import Mailbox
-from filterd_plugins.mail.scanning import is_caught_up
+from filterd_plugins.mail.mailbox import Mailbox, Refused
+from filterd_plugins.mail.scanning import CAUGHT_UP
 from filterd_plugins.mail.trail import Trail, where
 from filterd_plugins.mail.transfer import Transfer
 
@@ -44,7 +45,7 @@ class Filer:
     def write(self, place: str, folder: str, story: str, compose: Callable[[], bytes]) -> None:
         """Append a message of filterd's own. `story` is the same in every home that has the item."""
         if not Trail.load(self._state, self._key).filed and not self._transfer.arrivals(folder):
-            if self._state.get(f"story:{story}") or self._holds_story(place, folder, story):
+            if self._state.get(f"story:{story}") or self._holds_story(folder, story):
                 raise Obsolete(FILED)
             if not (self._transfer.may_have_passed(folder) and any(self._finder.anywhere(folder))):
                 message = compose()
@@ -71,7 +72,6 @@ class Filer:
         except Obsolete:
             with Trail.editing(self._state, self._key) as trail:
                 trail.coming = []
-                trail.later &= place is not None
             raise
         source = self._transfer.source or origin
         self._journal.set("filed", copy.spot)
@@ -98,10 +98,9 @@ class Filer:
         original = self._finder.at(origin) if by_uid else self._finder.near(origin)
         if original is None or (passed and self._copy_elsewhere(original)):
             raise Obsolete(GONE)
-        if self._others_may_have_filed(place, folder) and self._finder.within(folder):
+        if (self._sharing.folder and self._finder.within(folder)) or self._filed_since_backup(original):
             raise Obsolete(FILED)
         trail.expect(to=place, away_from=where(original.folder, None) if move else None)
-        trail.later |= place is None
         trail.save(self._state, self._key)
         self._stamp.renew()
         if place and self._sharing.folder and self._sharing.can_sign:
@@ -120,26 +119,40 @@ class Filer:
         raise Obsolete(GONE)
 
     def _copy_elsewhere(self, original: Found) -> Found | None:
-        return next(
-            (
-                each
-                for each in self._finder.anywhere(original.folder)
-                if each.folder != original.folder and each.letter.is_copy_of(original.letter)
-            ),
-            None,
-        )
+        return next((each for each in self._copies(original) if each.folder != original.folder), None)
 
-    def _others_may_have_filed(self, place: str | None, folder: str) -> bool:
-        """Whether the folder can hold filing of which this database has no note yet."""
-        return bool(self._sharing.folder) or not is_caught_up(
-            self._state, where(folder, place), self._stamp.restores()
-        )
+    def _copies(self, original: Found) -> Iterator[Found]:
+        everything = [each.name for each in self._mailbox.folders() if each.role == "all"]
+        for each in self._finder.anywhere(original.folder):
+            if (
+                each.spot != original.spot
+                and each.folder not in everything
+                and each.letter.is_copy_of(original.letter)
+            ):
+                yield each
 
-    def _holds_story(self, place: str, folder: str, story: str) -> bool:
-        if not self._others_may_have_filed(place, folder):
-            return False
-        self._mailbox.open(folder)
-        return bool(self._mailbox.with_header(STORY_HEADER, story))
+    @property
+    def _is_behind(self) -> bool:
+        """The database has been put back, and some folder has not been seen since."""
+        return bool((self._state.get(CAUGHT_UP) or 0) != self._stamp.restores())
+
+    def _filed_since_backup(self, original: Found) -> bool:
+        """The user may have moved such a copy anywhere. A folder that refuses must not stop all filing."""
+        head = self._state.get(where(original.folder, None)) or {}
+        if self._is_behind or original.letter.uid < head.get("quiet_below", 0):
+            with suppress(Refused):
+                return any(self._copies(original))
+        return False
+
+    def _holds_story(self, folder: str, story: str) -> bool:
+        """Whether another home has written it, or this one since a backup."""
+        others = [each.name for each in self._mailbox.folders() if self._is_behind and each.name != folder]
+        for name in [folder, *others] if others or self._sharing.folder else ():
+            with suppress(Refused):
+                self._mailbox.open(name)
+                if self._mailbox.with_header(STORY_HEADER, story):
+                    return True
+        return False
 
     def _set_keyword(self, spot: Spot, keyword: str, present: bool) -> None:
         if found := self._finder.at(spot, writable=True):

@@ -34,7 +34,6 @@ class Probe:
         ref = f"probe-{secrets.token_hex(8)}"
         message = mail.own_message("filterd", "filterd is trying out how this server copies", ref, now)
         message.set_content("filterd removes this message again at once.")
-        Trail(appended=True).save(self._state, OWN + ref)
         starts = {name: self._mailbox.open(name) for name in (other, folder)}
         ranges = [[name, status.epoch, status.next_uid] for name, status in starts.items()]
         self._state.set(_KEY, {"ref": ref, "ranges": ranges})
@@ -54,6 +53,7 @@ class Probe:
     def clear_up(self) -> None:
         if not (probe := self._state.get(_KEY)):
             return
+        Trail(appended=True).save(self._state, OWN + probe["ref"])
         for name, epoch, first in probe["ranges"]:
             for found in self._finder(probe["ref"]).since(name, epoch, first, deleted=True):
                 remove(self._mailbox, self._state, found)

@@ -1,8 +1,8 @@
 """The one place where a message is removed."""
 
-from filterd.api import FilterdError, State
+from filterd.api import State
 from filterd_plugins.mail.finding import Finder, Found
-from filterd_plugins.mail.mailbox import Mailbox
+from filterd_plugins.mail.mailbox import Mailbox, Refused
 from filterd_plugins.mail.trail import Trail
 
 
@@ -19,7 +19,7 @@ def remove(mailbox: Mailbox, state: State, doomed: Found, *, keeper: Found | Non
         kept = finder.at(keeper.spot)
         safe = kept is not None and kept.spot != doomed.spot and kept.letter.is_same(doomed.letter)
     if not safe:
-        raise FilterdError(
+        raise Refused(
             f"The message in {doomed.folder} may be the only one of its kind, so it was left alone."
         )
     if present := finder.at(doomed.spot, deleted=True, writable=True):

@@ -9,6 +9,8 @@ from filterd_plugins.mail.authorship import signature
 from filterd_plugins.mail.mailbox import DELETED, SEEN, STAR, Folder, FolderState, Letter, Mailbox
 from filterd_plugins.mail.trail import JUNK, Change, where
 
+CAUGHT_UP = "caught up"
+"""The state key for the count of restores after which every folder has been seen."""
 _MOST_ARRIVALS = 300
 _MOST_OLD_MARKS = 200
 _RECENT = 1000
@@ -67,11 +69,6 @@ def begin_following(state: State, folder: str, status: FolderState, restores: in
         state.set(name, head | {"change": None, "restores": restores})
 
 
-def is_caught_up(state: State, name: str, restores: int) -> bool:
-    """Whether the folder has been scanned in full since the database was last put back."""
-    return bool((state.get(name) or {}).get("restores", 0) == restores)
-
-
 class Scanner:
     """Nothing is stored unless the scan ends well, so a refusal only puts its findings off."""
 
@@ -95,7 +92,7 @@ class Scanner:
         self._follows_recent = is_read and not place
         self._restores = restores
         self._name = where(folder.name, place)
-        self._scan = Scan(quiet=not is_caught_up(state, self._name, restores))
+        self._scan = Scan(quiet=(state.get(self._name) or {}).get("restores", 0) != restores)
         self._tracked: dict[int, Tracked] = {}
         self._marks: dict[int, frozenset[str]] = {}
         self._head: dict[str, Any] = {}

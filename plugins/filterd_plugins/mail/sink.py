@@ -1,7 +1,8 @@
 """The `imap` and `maildir` sinks: a folder per interest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, Literal
 
 from pydantic import Field
@@ -96,19 +97,19 @@ class MailSink(Sink[SinkConfig]):
         with self._mailbox.session():
             folders = self._folders
             troubles = folders.arrange()
-            try:
-                self._probe.clear_up()
-                if self.config.rest:
-                    self._later.ensure()
-            except Refused as refusal:
-                troubles.append(str(refusal))
+            chores: list[Callable[[], object]] = [self._probe.clear_up]
+            chores += [self._later.ensure] if self.config.rest else []
             if self.config.expire_feed_items and self._mailbox.can_remove:
                 before = self.context.ago(self.config.expire_feed_items).timestamp()
-                for place, folder in folders.current().items():
-                    try:
-                        expire(self._mailbox, self._shared, place, folder, before)
-                    except Refused as refusal:
-                        troubles.append(str(refusal))
+                chores += [
+                    partial(expire, self._mailbox, self._shared, *each, before)
+                    for each in folders.current().items()
+                ]
+            for chore in chores:
+                try:
+                    chore()
+                except Refused as refusal:
+                    troubles.append(str(refusal))
         self.context.warn("folders", " ".join(list(dict.fromkeys(troubles))[:3]) or None)
 
     def deliver(self, picks: Sequence[Pick]) -> None:

@@ -15,7 +15,7 @@ from filterd_plugins.mail.later import LATER
 from filterd_plugins.mail.mailbox import OWN, Folder, Mailbox, Refused
 from filterd_plugins.mail.pace import Pace
 from filterd_plugins.mail.reading import read_items
-from filterd_plugins.mail.scanning import Scan, Scanner, Sighting, load_tracked
+from filterd_plugins.mail.scanning import CAUGHT_UP, Scan, Scanner, Sighting, load_tracked
 from filterd_plugins.mail.trail import JUNK, REJECTED, Lesson, Trail, where
 
 _MOST_SIGHTINGS = 2000
@@ -131,6 +131,8 @@ class Watcher:
         if any(self._is_half_a_move(each) for scan in self._scans.values() for each in scan.sightings):
             for folder in resting:
                 self._scan(folder)
+        if self._whole and (self._state.get(CAUGHT_UP) or 0) != self._restores:
+            self._state.set(CAUGHT_UP, self._restores)
         rest = f" The same goes for {len(self._troubles) - 3} more." if len(self._troubles) > 3 else ""
         trouble = f"{' '.join(self._troubles[:3])}{rest} What you do there counts once the server lets filterd see it."
         self._context.warn("watch", trouble if self._troubles else None)

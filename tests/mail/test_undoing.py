@@ -1,0 +1,122 @@
+"""`moves undo`, and the retraction of picks that were rejected elsewhere."""
+
+import json
+import re
+from collections import Counter
+
+import pytest
+
+from support.app import ROOT
+from support.mail import letter, story
+
+COFFEE, REJECTED = "filterd/coffee", "filterd/Not interested"
+
+
+def test_one_function_expunges():
+    callers = [
+        path.name for path in (ROOT / "plugins").rglob("*.py") if re.search(r"\.expunge\(", path.read_text())
+    ]
+    assert callers == ["removal.py"]
+
+
+@pytest.mark.parametrize(("shape", "mode"), [("full", "move"), ("no-move", "move"), ("full", "copy")])
+def test_twins_all_come_back(start, app, mode):
+    account = start(mode)
+    for title, routes in {"coffee same": "aa", "coffee other": "ab", "coffee longer": ["a", "long"]}.items():
+        account.receive(*(letter(title, Delivered_To=f"{route}@example.org") for route in routes))
+    before = account.everything()
+    app.cycle()
+    assert len(account.subjects(COFFEE)) == 3
+    assert "Put back 3" in app("moves", "undo", "--yes").out
+    app.cycle()
+    assert account.everything() == before
+    assert (app.verdicts(), len(app.picks())) == (set(), 3)
+
+
+def test_undoing_copies_follows_what_the_user_did_and_reports_only_what_it_did(start, app):
+    account = start("copy")
+    titles = ["archived", "trashed", "expunged", "moved on", "swapped"]
+    archived, trashed, expunged, moved_on, swapped = (story(f"coffee {title}") for title in titles)
+    account.receive(archived, trashed, expunged, moved_on, swapped)
+    app.cycle()
+    account.move(archived, "INBOX", "Archive")
+    account.move(trashed, "INBOX", "Trash")
+    account.delete(expunged, "INBOX")
+    account.move(moved_on, COFFEE, "Archive")
+    account.delete(swapped, COFFEE)
+    account.move(swapped, "INBOX", COFFEE)
+    result = app("moves", "undo", "--yes", status=1)
+    assert "Put back 2" in result.out
+    assert "The original is in Trash" in result.err
+    assert {move["title"] for move in app.json("moves") if move["undone"]} == {archived.title, expunged.title}
+    assert account.subjects("INBOX") == [moved_on.title, expunged.title]
+    assert account.subjects(COFFEE) == [trashed.title, swapped.title]
+    assert account.subjects("Archive") == [archived.title, moved_on.title]
+
+
+def test_a_moved_message_that_the_user_has_copied_back_is_not_doubled(start, app):
+    account = start("move")
+    account.receive(moved := story("coffee"))
+    app.cycle()
+    account.copy(moved, COFFEE, "INBOX")
+    assert "has this message already" in app("moves", "undo", "--yes", status=1).err
+    assert (account.subjects(), account.subjects(COFFEE)) == ([moved.title], [moved.title])
+
+
+def test_a_tag_comes_off_in_whichever_folder(start, app):
+    account = start("tag")
+    account.receive(tagged := story("coffee"))
+    app.cycle()
+    account.move(tagged, "INBOX", "Archive")
+    app("moves", "undo", "--yes")
+    assert account.flags(tagged, "Archive") == []
+
+
+@pytest.mark.parametrize("mode", ["copy", "move"])
+def test_what_format_1_filed_still_teaches_and_comes_back(start, app, mode):
+    account = start(mode)
+    account.receive(starred := story("coffee starred"), undone := story("coffee undone"))
+    app.cycle()
+    with app.library() as filterd:
+        store = filterd.core.store
+        store.run("""UPDATE deliveries SET journal = json_remove(journal, '$.filed', '$."sent from"')""")
+        for key, value in store.rows("SELECT key, value FROM plugin_state WHERE key LIKE 'tracked:%'"):
+            rows = json.dumps([row[:4] for row in json.loads(value)])
+            store.run("UPDATE plugin_state SET value = ? WHERE key = ?", [rows, key])
+    account.flag(starred, folder=COFFEE)
+    app("moves", "undo", app.id_of(undone))
+    app.cycle()
+    assert app.verdicts() == {(starred.title, "coffee", True)}
+    assert (account.subjects(COFFEE), account.subjects().count(undone.title)) == ([starred.title], 1)
+
+
+@pytest.mark.parametrize(("shape", "mode"), [("full", "copy"), ("no-move", "move"), ("full", "tag")])
+def test_a_pick_that_is_rejected_elsewhere_leaves_its_folder(start, app, news, mode):
+    account = start(mode)
+    app("feed", "add", app.publish(stories := news.dull(1)))
+    app.publish([*stories, article := story("coffee article")])
+    account.receive(mail := story("coffee mail"), kept := story("coffee kept"), flags=["\\Answered"])
+    app.cycle()
+    app("mark", "irrelevant", app.id_of(mail), app.id_of(article))
+    app.cycle()
+    app.cycle()
+    assert account.subjects(COFFEE) == ([] if mode == "tag" else [kept.title])
+    assert (account.subjects().count(mail.title), account.flags(mail)) == (1, ["\\Answered"])
+    assert Counter(each["origin"] for each in app.json("judgments")) == {"command": 2}
+    assert app.picks() == [kept.title]
+
+
+def test_a_rejected_copy_that_is_the_last_one_is_kept(start, app):
+    account = start("copy")
+    account.receive(mail := story("coffee"))
+    app.cycle()
+    account.delete(mail, "INBOX")
+    app("mark", "irrelevant", app.id_of(mail))
+    app.cycle()
+    app.cycle()
+    assert (account.subjects(), account.subjects(COFFEE), account.subjects(REJECTED)) == (
+        [],
+        [],
+        [mail.title],
+    )
+    assert [each["origin"] for each in app.json("judgments")] == ["command"]
