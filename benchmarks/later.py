@@ -48,7 +48,7 @@ def folders_by_key(account: Account) -> dict[str, str]:
     found = {}
     for flags, _, name in account.client.list_folders():
         if b"\\Noselect" not in flags and account.client.select_folder(name, readonly=True)[b"EXISTS"]:
-            for data in account.client.fetch("1:*", ["BODY.PEEK[]"]).values():
+            for data in account.client.fetch(account.client.search("ALL"), ["BODY.PEEK[]"]).values():
                 header, body = mail.split(data[b"BODY[]"])
                 if mail.OWN_HEADER not in (message := mail.parse_header(header)):
                     found[mail.fingerprint(message, body)] = name
