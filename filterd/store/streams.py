@@ -9,23 +9,25 @@ NO_INTEREST = 0
 """Stands for the interest of a saved item that is no pick."""
 
 _RELEASED = "{0}.picked AND NOT {0}.withdrawn AND ({0}.released IS NOT NULL OR {0}.from_backlog)"
+_HAS = "EXISTS (SELECT 1 FROM states WHERE item = d.item AND {} IS NOT NULL)"
 _PICKS = f"""
 SELECT d.item, d.interest, coalesce(d.released, d.at) AS entered, 1 AS picked,
-    m.cleared IS NOT NULL AS read, m.saved IS NOT NULL AS starred, m.shown IS NOT NULL AS shown
-FROM decisions d LEFT JOIN states m ON m.item = d.item
-WHERE {_RELEASED.format("d")} AND NOT EXISTS (
-    SELECT 1 FROM decisions o WHERE o.item = d.item AND {_RELEASED.format("o")}
-    AND (o.probability, d.interest) > (d.probability, o.interest)
-)
+    {_HAS.format("cleared")} AS read, {_HAS.format("saved")} AS starred, {_HAS.format("shown")} AS shown,
+    NOT EXISTS (
+        SELECT 1 FROM decisions o WHERE o.item = d.item AND {_RELEASED.format("o")}
+        AND (o.probability, d.interest) > (d.probability, o.interest)
+    ) AS likeliest
+FROM decisions d WHERE {_RELEASED.format("d")}
 """
 _OTHERS = f"""
 SELECT m.item, coalesce(
         (SELECT max(interest) FROM verdicts v WHERE v.item = m.item AND v.relevant), {NO_INTEREST}
     ) AS interest,
-    m.saved AS entered, 0 AS picked, 1 AS read, 1 AS starred, 1 AS shown
+    m.saved AS entered, 0 AS picked, 1 AS read, 1 AS starred, 1 AS shown, 1 AS likeliest
 FROM states m
 WHERE m.saved IS NOT NULL AND NOT EXISTS (SELECT 1 FROM decisions o WHERE o.item = m.item AND {_RELEASED.format("o")})
 """
+_ENTRY = "item, interest, entered, picked, read, starred, shown"
 _NOT_MAIL = "NOT EXISTS (SELECT 1 FROM items INDEXED BY items_private WHERE id = e.item AND private)"
 
 
@@ -56,6 +58,8 @@ class Streams:
     def __init__(self, db: Database, *, mail: bool) -> None:
         self._db = db
         self._visible = "true" if mail else _NOT_MAIL
+        # SQLite runs subqueries in the order written. These rule out the fewest rows, so they come last.
+        self._listed = f"likeliest AND {self._visible}"
 
     def numbers(
         self, stream: Stream, limit: int = -1, *, after: int | None = None, oldest_first: bool = False
@@ -72,7 +76,7 @@ class Streams:
         given = [(sql, value) for sql, value in conditions if value is not None]
         # This lets the few saved items drive the query, and not the many picks.
         shortcut = ["item IN (SELECT item FROM states WHERE saved IS NOT NULL)"] if stream.starred else []
-        where = " AND ".join([*shortcut, *(sql for sql, _ in given), self._visible])
+        where = " AND ".join([*shortcut, *(sql for sql, _ in given), self._listed])
         # What is saved but was never picked is no news, so it comes only when it is asked for.
         parts = [_PICKS, _OTHERS] if stream.starred or stream.interest == NO_INTEREST else [_PICKS]
         return self._db.column(
@@ -83,9 +87,11 @@ class Streams:
 
     def entries(self, items: Iterable[int]) -> dict[int, StreamEntry]:
         """Items that are in no stream are left out."""
-        where = f"item IN {EACH} AND {self._visible}"
+        where = f"item IN {EACH} AND {self._listed}"
         rows = self._db.rows(
-            f"SELECT * FROM ({_PICKS}) e WHERE {where} UNION ALL SELECT * FROM ({_OTHERS}) e WHERE {where}",
+            " UNION ALL ".join(
+                f"SELECT {_ENTRY} FROM ({part}) e WHERE {where}" for part in (_PICKS, _OTHERS)
+            ),
             [listed(items)] * 2,
         )
         return {row["item"]: StreamEntry(**fields(row, "picked", "read", "starred", "shown")) for row in rows}
@@ -93,7 +99,7 @@ class Streams:
     def unread(self) -> dict[int, tuple[int, float]]:
         """By interest, how many picks are unread and when the latest entered."""
         rows = self._db.rows(
-            f"SELECT interest, count(*), max(entered) FROM ({_PICKS}) e WHERE NOT read AND {self._visible} GROUP BY 1"
+            f"SELECT interest, count(*), max(entered) FROM ({_PICKS}) e WHERE NOT read AND {self._listed} GROUP BY 1"
         )
         return {interest: (count, latest) for interest, count, latest in rows}
 
