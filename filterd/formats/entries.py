@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from filterd.api import Item
+from filterd.api import Enclosure, Item
 from filterd.kit.urls import is_web
 from filterd.model import as_label
 
@@ -37,6 +37,7 @@ def imported(
     published: datetime | None = None,
     saved: datetime | None = None,
     publication: str = "",
+    enclosures: Iterable[Enclosure] = (),
 ) -> Imported | Skipped:
     title, url = " ".join(title.split()), url.strip()
     if not (title or text.strip() or html.strip() or is_web(url)):
@@ -51,6 +52,7 @@ def imported(
         author=author or None,
         published=published or saved,
         facets={"tag": distinct} if distinct else {},
+        enclosures=tuple(each for each in enclosures if is_web(each.url)),
         backlog=True,
         location={"publication": label} if (label := as_label(publication)) else {},
     )

@@ -11,7 +11,7 @@ import re
 from datetime import datetime
 from typing import Any
 
-from filterd.api import UsageError
+from filterd.api import Enclosure, UsageError
 from filterd.formats.entries import Imported, Skipped, imported, moment
 
 _READER_KEYS = {"canonical", "alternate", "origin", "crawltimemsec", "timestampusec"}
@@ -59,7 +59,6 @@ def _entry(record: object, place: str) -> Imported | Skipped:
         return Skipped(title or place, "it is not starred")
     links = (_inner(record.get(key), "href") for key in ("canonical", "alternate", "url"))
     bodies = (_inner(record.get(key), "content") for key in ("content", "summary"))
-    tags = (tag for key in ("categories", "tags") if isinstance(record.get(key), list) for tag in record[key])
     return imported(
         place,
         title=title,
@@ -67,11 +66,21 @@ def _entry(record: object, place: str) -> Imported | Skipped:
         html=next(filter(None, bodies), ""),
         # FreshRSS starts its list of authors with the separator.
         author=_line(record.get("author")).strip("; "),
-        tags=(_OWN_TAG.sub("", _line(_inner(tag, "label"))) for tag in tags),
+        tags=(_OWN_TAG.sub("", _line(_inner(tag, "label"))) for tag in _listed(record, "categories", "tags")),
         published=_first_moment(record, "published", "published_at", "updated"),
         saved=_first_moment(record, *_SAVED_KEYS),
         publication=_line(_inner(record.get("origin") or record.get("feed"), "title")),
+        enclosures=map(_enclosure, _listed(record, "enclosure", "enclosures")),
     )
+
+
+def _listed(record: dict[str, Any], *keys: str) -> list[object]:
+    return [each for key in keys if isinstance(record.get(key), list) for each in record[key]]
+
+
+def _enclosure(value: object) -> Enclosure:
+    kind = _inner(value, "type") or _inner(value, "mime_type") if isinstance(value, dict) else ""
+    return Enclosure(url=_inner(value, "href") or _inner(value, "url"), type=kind)
 
 
 def _inner(value: object, key: str) -> str:

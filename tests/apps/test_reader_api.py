@@ -224,6 +224,17 @@ def test_saved_items_that_are_no_picks_are_starred_but_no_news(app, picks, news,
     assert "Picked for" not in item["summary"]["content"]
 
 
+def test_an_imported_episode_keeps_its_audio(app, connect):
+    audio = {"url": "https://pod.example/1.mp3", "mime_type": "audio/mpeg"}
+    episode = {"title": "One", "url": "https://pod.example/1", "starred": True, "enclosures": [audio, 3]}
+    (file := app.home / "entries.json").write_text(json.dumps({"entries": [episode]}))
+    app("saved", "import", file)
+    phone = connect()
+    [item] = phone.contents(*phone.starred())
+    assert item["enclosure"] == [{"url": audio["url"], "type": "audio/mpeg"}]
+    assert f'href="{audio["url"]}"' in item["summary"]["content"]
+
+
 def test_subscribing_adds_a_feed_and_no_app_can_harm_an_interest(app, picks, news, web, connect):
     phone = connect()
     feeds, first, second = phone.feeds(), *(web.serve(path, rss(news.dull(2))) for path in ("/a", "/b"))

@@ -13,6 +13,7 @@ from filterd.cli import output
 from filterd.engine.library import stars
 from filterd.engine.library.opml import Subscription, write_opml
 from filterd.host.http import HttpClient
+from support.app import App
 from support.news import rss
 
 STARRED = 1_600_000_000
@@ -109,6 +110,17 @@ def test_pages_are_fetched_only_when_asked_and_never_from_a_private_address(app,
         [{"entry": web.url("/down"), "reason": "It is down."}],
     )
     assert [each["url"] for each in app.json("saved", "arabica")] == [web.url("/up")]
+
+
+def test_imported_stars_move_to_another_home_and_stay_known(app, news, starred, tmp_path, capsys):
+    file, other = starred(news.dull(3)), App(tmp_path / "other", capsys)
+    app("saved", "import", file)
+    (export := tmp_path / "export.jsonl").write_text(app("export").out)
+    other("import", export)
+    assert [each["saved_at"] for each in other.json("saved")] == [
+        each["saved_at"] for each in app.json("saved")
+    ]
+    assert tally(other.json("saved", "import", file)) == (0, 3, 0)
 
 
 def test_the_wrong_file_is_named_and_changes_nothing(app):
