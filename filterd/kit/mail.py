@@ -21,6 +21,7 @@ FINGERPRINT_BYTES = 16_384
 _IDENTIFYING = ("message-id", "date", "from", "to", "subject")
 _LONGEST_NAME = 150
 _LONGEST_ADDRESSES = 8000
+_LONGEST_ADDRESS = 320
 _MOST_NESTED = 100
 # Newer Pythons give no address at all for a header with one flaw, unless they are told otherwise.
 _LENIENT = {"strict": False} if getattr(email.utils, "supports_strict_parsing", False) else {}
@@ -123,19 +124,24 @@ def _writer(message: Message, name: str, address: str) -> tuple[str, str]:
     own_name, via, _ = name.rpartition(" via ")
     own_name = (own_name or name).strip("'\" ")
     posting = f"{raw_header(message, 'list-post')} {raw_header(message, 'x-beenthere')}".lower()
-    headers = ["x-original-from"]
+    headers, parts = ["x-original-from"], _name_parts(name)
     if via or (address and address.lower() in posting):
         headers += ["x-original-sender", "reply-to", "cc", "x-mailfrom"]
     for field in headers:
         for their_name, theirs in addresses(message, field):
             # Reply-To and Cc may also name other people.
-            named = their_name in name and their_name != name if their_name else via and field == "reply-to"
+            is_within = _name_parts(their_name) < parts
+            named = is_within if their_name else via and field == "reply-to"
             is_other = "@" in theirs and theirs.lower() not in f"{address.lower()} {posting}"
             if is_other and (named or field.startswith("x-")):
                 return their_name or own_name, theirs
-    if via and (found := re.fullmatch(r"([^@]+)=(?:40)?([^=@]+\.[^=@]+)@.+", address)):
+    if via and (found := re.fullmatch(r"([^@]+)=(?:40)?([^=@]+\.[^=@]+)@.+", address[:_LONGEST_ADDRESS])):
         return own_name, f"{found[1]}@{found[2]}"
     return name, address
+
+
+def _name_parts(name: str) -> set[str]:
+    return set(re.findall(r"\w+", name.casefold()))
 
 
 def addresses(message: Message, name: str) -> list[tuple[str, str]]:

@@ -195,6 +195,7 @@ def test_a_long_message_reads_the_same_over_imap_and_its_attachment_is_not_fetch
             "Ann <ann@a.example>",
         ),
         ("From: Ann via l.example <ann=a.example@l.example>", "Ann <ann@a.example>"),
+        ('From: "Ek, Ann via Club" <club@l.example>\nReply-To: Ann Ek <a@a.example>', "Ann Ek <a@a.example>"),
         ("From: Ann (Club) <club@l.example>\nReply-To: Ann <ann@a.example>", "Ann <ann@a.example>"),
         ("From: Ann <ann@a.example>\nReply-To: Bo <bo@b.example>", "Ann <ann@a.example>"),
         ("From: Club <club@l.example>\nReply-To: help@b.example", "Club <club@l.example>"),
