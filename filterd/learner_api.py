@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
@@ -52,6 +53,20 @@ class Evidence:
     To use them, put a vector called "meaning" in the model. The host then adds its product with an
     item's embedding to the log-odds that `score` gives.
     """
+    asked: NDArray[np.bool_] | None = None
+    """For each judged item: whether it answered a question. Other judgments were the reader's own choice."""
+    opened: NDArray[np.bool_] | None = None
+    """For each of `picks`."""
+    passed_over: NDArray[np.bool_] | None = None
+    """For each of `picks`: whether it was shown but not opened, and the reader has been active since."""
+    pick_weights: Floats | None = None
+    """How much those two still count, from 1 down."""
+    standard_scores: Floats | None = None
+    """For each row of `judged` and `picks`: its standard score when it was picked or asked about, or NaN."""
+    also_sampled: NDArray[np.bool_] | None = None
+    """For each row of `judged`, `picks` and `neighbours`: whether the draw that made `sample` took it too."""
+    pooled: Model = field(default_factory=dict)
+    """What `Learner.pool_interests` last returned."""
 
 
 class Learner(ABC):
@@ -67,3 +82,10 @@ class Learner(ABC):
     @abstractmethod
     def score(self, model: Model, vectors: Vectors) -> Floats:
         """The probability that each row is relevant."""
+
+    def pool_interests(self, models: Sequence[Model]) -> Model:
+        """What the reader's interests have in common, from the latest model of each that uses this learner.
+
+        It is called at each checkpoint and once a day, and the result reaches later fits as `Evidence.pooled`.
+        """
+        return {}

@@ -16,6 +16,8 @@ STORY_DAYS = 14
 DEFAULT_LEARNER = "logistic-rocchio"
 EXAMPLE = "example"
 """The origin of the judgments that `--like` and `--from-folder` make."""
+ANSWER = "teach"
+"""The origin of the judgments that answer a question."""
 FOLLOWING = "follow this thread"
 """Stands as the rule of a reply that was picked for its thread's sake."""
 
@@ -176,6 +178,8 @@ class Decision:
     from_backlog: bool = False
     words: str = ""
     """Those that spoke most for a pick, to show with it."""
+    standard_score: float | None = None
+    """The learner's own, at the time of deciding."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -197,6 +201,8 @@ class Entry:
     waiting: bool
     """Held back from the sinks by a daily limit."""
     duplicates: int
+    guess: bool = False
+    """No judgment backs the probability yet."""
     messages: int = 1
     """How many picks of its thread the line stands for."""
 

@@ -17,6 +17,7 @@ from filterd.host.validation import suggest
 from filterd.model import DEFAULT_LEARNER
 
 if TYPE_CHECKING:
+    from filterd.evaluate.readers import Reader
     from filterd.evaluate.replay import Results
     from filterd.evaluate.stream import Stream
 
@@ -26,7 +27,21 @@ def replay(
     folder: Annotated[
         Path, typer.Argument(metavar="STREAM", help="A folder with stream.json and items.jsonl.gz.")
     ],
-    reader: Annotated[str, typer.Option(help="Who judges: trec, lazy, stars, seldom or silent.")] = "trec",
+    reader: Annotated[
+        str | None,
+        typer.Option(help="Who reads: trec, lazy, stars, seldom, reads or silent.", show_default="trec"),
+    ] = None,
+    rates: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SHARES",
+            help="Any other reader, as STAR,REJECT,OPEN_RELEVANT,OPEN_IRRELEVANT: 0.1,0,0.6,0.1.",
+        ),
+    ] = None,
+    answers: Annotated[
+        int,
+        typer.Option(min=0, metavar="N", help="Answer N questions per interest before the stream starts."),
+    ] = 0,
     learner: Annotated[
         list[str] | None,
         typer.Option(help="Repeat it to compare the first with the others.", show_default=DEFAULT_LEARNER),
@@ -45,6 +60,10 @@ def replay(
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Write a page with charts.")
     ] = None,
+    picks: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the first learner's picks, one JSON object a line."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure learners on a labelled stream, with a simulated reader."""
@@ -53,16 +72,17 @@ def replay(
     from filterd.evaluate.batch import classify
     from filterd.evaluate.counting import ItemCounter
     from filterd.evaluate.learners import load_learners
-    from filterd.evaluate.readers import READERS
-    from filterd.evaluate.report import html_report, summary
+    from filterd.evaluate.report import html_report, pick_lines, summary
     from filterd.evaluate.stream import read_stream
     from filterd.evaluate.trial import Protocol
     from filterd.host.embedding import Embedder
 
-    if reader not in READERS:
-        raise UsageError(f"There is no reader called {reader}. Choose from {', '.join(READERS)}.")
-    if report and (report.is_dir() or not report.parent.is_dir()):
-        raise UsageError(f"Cannot write the report to {report}. Name a file in a folder that exists.")
+    reader, simulated = _reader(reader, rates)
+    for what, path in (("report", report), ("picks", picks)):
+        if path and (path.is_dir() or not path.parent.is_dir()):
+            raise UsageError(f"Cannot write the {what} to {path}. Name a file in a folder that exists.")
+    if batch and (rates or answers or picks):
+        raise UsageError("--batch has no reader and no picks, so it takes no --rates, --answers or --picks.")
     if model != DEFAULT_MODEL and not semantic:
         raise UsageError("--model goes with --semantic.")
     learners = load_learners(learner or [DEFAULT_LEARNER], home_of(context).plugins)
@@ -80,11 +100,14 @@ def replay(
             figures, tables = batch_report.summary(ranked), [batch_report.rows(ranked)]
             page = report and batch_report.html_report(f"Classification of {stream.name}", ranked)
         else:
-            protocol = Protocol(reader=READERS[reader], seed=seed, half_life=half_life)
+            protocol = Protocol(reader=simulated, seed=seed, half_life=half_life, answers=answers)
             results = replaying.replay(
                 stream, learners, protocol, counter=counter, counts=counts, progress=progress
             )
-            figures, tables = {"reader": reader, "half_life": half_life} | summary(results), _tables(results)
+            figures = {"reader": reader, "answers": answers, "half_life": half_life} | summary(results)
+            tables = _tables(results)
+            if picks:
+                picks.write_text("".join(pick_lines(stream, results)))
             page = report and html_report(
                 f"Replay of {stream.name} with the {reader} reader, seed {seed}", results
             )
@@ -99,6 +122,18 @@ def replay(
         report.write_text(page, encoding="utf-8", errors="replace")
 
 
+def _reader(name: str | None, rates: str | None) -> tuple[str, Reader]:
+    from filterd.evaluate.readers import READERS, Reader
+
+    if rates is not None:
+        if name:
+            raise UsageError("Give either --reader or --rates.")
+        return rates, Reader.parse(rates)
+    if (name := name or "trec") not in READERS:
+        raise UsageError(f"There is no reader called {name}. Choose from {', '.join(READERS)}.")
+    return name, READERS[name]
+
+
 def _narrowed(stream: Stream, names: Sequence[str]) -> Stream:
     for name in names:
         if name not in stream.interests:
@@ -108,13 +143,16 @@ def _narrowed(stream: Stream, names: Sequence[str]) -> Stream:
 
 def _tables(results: Results) -> list[list[list[str]]]:
     """Each has its headings first."""
-    from filterd.evaluate.measures import compare, means
+    from filterd.evaluate.measures import calibration_gap, compare, means
     from filterd.evaluate.report import HEADINGS, cells
 
     first, *others = results
     averages = [
-        ["Mean", *HEADINGS],
-        *([name, *cells(means(each.values()))] for name, each in results.items()),
+        ["Mean", *HEADINGS, "Calibration gap"],
+        *(
+            [name, *cells(means(each.values())), f"{calibration_gap(each.values()):.3f}"]
+            for name, each in results.items()
+        ),
     ]
     if not others:
         rows = ([name, *cells(outcome.measures())] for name, outcome in results[first].items())

@@ -116,7 +116,14 @@ class Core:
     def profiles(self) -> Profiles:
         from filterd.engine.scoring.profiles import Profiles
 
-        return Profiles(self.store, self.clock, self.plugins, self.vocabulary, self.embeddings)
+        return Profiles(
+            self.store,
+            self.clock,
+            self.plugins,
+            self.vocabulary,
+            self.embeddings,
+            opens=self.settings.learn_from_opens,
+        )
 
     @_costly
     def explainer(self) -> Explainer:

@@ -211,7 +211,11 @@ class Filterd:
         core = self.core
         active = [each for each in core.store.interests.all() if not each.paused]
         return Teacher(
-            core.store, core.catalog, core.profiles, [core.catalog.interest(interest)] if interest else active
+            core.store,
+            core.clock,
+            core.catalog,
+            core.profiles,
+            [core.catalog.interest(interest)] if interest else active,
         )
 
     def reset_source(self, name: str) -> Endpoint:

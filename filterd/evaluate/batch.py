@@ -3,7 +3,7 @@
 import copy
 import random
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -126,7 +126,9 @@ class _Study:
         self._counts = counts
         self._prepared = lru_cache(maxsize=2)(self._prepare)
 
-    def work(self, tasks: Sequence[tuple[Setting, str]]) -> Iterator[tuple[tuple[Setting, str], Ranking]]:
+    def work(
+        self, tasks: Sequence[tuple[Setting, str]]
+    ) -> Generator[tuple[tuple[Setting, str], Ranking], None, None]:
         for setting, name in tasks:
             try:
                 scores = self._scores(setting, name)

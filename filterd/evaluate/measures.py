@@ -1,7 +1,7 @@
 """TREC's filtering measures, and the sign test."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from filterd.api import Floats
 
 MEASURES = ("t11su", "t11u", "precision", "recall", "delivered")
+CALIBRATION_BINS = (0.5, 0.9)
+"""The upper ends of all but the last."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,30 @@ def scaled_utility(utility: float, relevant: int) -> float:
 def means(outcomes: Iterable[Outcome]) -> dict[str, float]:
     each = [outcome.measures() for outcome in outcomes]
     return {name: fmean(measures[name] for measures in each) for name in MEASURES}
+
+
+@dataclass(frozen=True)
+class Bin:
+    picks: int
+    shown: float
+    """Their mean probability at delivery."""
+    right: float
+
+
+def reliability(outcomes: Collection[Outcome], ends: Sequence[float] = CALIBRATION_BINS) -> list[Bin]:
+    """All the picks, by their probability. Empty bins are left out."""
+    shown = np.concatenate([outcome.probabilities[outcome.picked] for outcome in outcomes])
+    right = np.concatenate([outcome.relevant[outcome.picked] for outcome in outcomes])
+    places = np.searchsorted(ends, shown)
+    members = (places == place for place in np.unique(places))
+    return [Bin(int(each.sum()), float(shown[each].mean()), float(right[each].mean())) for each in members]
+
+
+def calibration_gap(outcomes: Collection[Outcome]) -> float:
+    """The mean distance between the probability shown and the share that was right. It is 0 with no picks."""
+    bins = reliability(outcomes)
+    picks = sum(each.picks for each in bins)
+    return sum(each.picks * abs(each.shown - each.right) for each in bins) / max(picks, 1)
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,19 @@
 """Replaying a stream through the daemon's text and learning code."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TypeAlias
 
-from filterd.api import FilterdError, Item, Learner
+from filterd.api import FilterdError, Item, Learner, Model
 from filterd.evaluate.counting import ItemCounter
 from filterd.evaluate.measures import Outcome
 from filterd.evaluate.past import Past
 from filterd.evaluate.stream import Stream
 from filterd.evaluate.trial import Protocol, Trial
-from filterd.evaluate.workers import in_parallel
-from filterd.learn.schedule import checkpoint, next_checkpoint
-from filterd.learn.snapshot import nearest
+from filterd.evaluate.workers import Meeting, in_parallel
+from filterd.learn.schedule import Pooled, checkpoint, next_checkpoint
+from filterd.learn.snapshot import Snapshot, nearest
 from filterd.text.counts import Counts
 from filterd.text.weights import weigh
 
@@ -20,6 +22,8 @@ Results: TypeAlias = dict[str, dict[str, Outcome]]
 _Task: TypeAlias = tuple[str, str]
 _News: TypeAlias = int | tuple[_Task, Outcome]
 """A number of decisions made, or a finished task."""
+_Progress: TypeAlias = dict[_Task, tuple[Model, int]]
+"""Each task's latest model, and when the reader was last active there."""
 
 
 def replay(
@@ -64,28 +68,44 @@ class _Run:
         self._descriptions = dict(zip(stream.interests, descriptions, strict=True))
         self._past = Past(self._counts)
 
-    def work(self, tasks: Sequence[_Task]) -> Iterator[_News]:
-        """All the tasks move through the stream together, to share each checkpoint's vectors."""
-        trials = dict(self._trials(tasks))
+    def work(self, tasks: Sequence[_Task]) -> Generator[_News | Meeting, list[_Progress], None]:
+        """All the tasks move through the stream together: they share a reader, and each checkpoint's vectors."""
         start = self._stream.backlog
-        while start < len(self._counts):
-            snapshot = self._past.snapshot(checkpoint(start))
+        snapshot = self._past.snapshot(checkpoint(start))
+        pooled = self._pool([])
+        trials = dict(self._trials(tasks, snapshot, pooled))
+        while True:
             rows = weigh(self._counts[start : next_checkpoint(start)], snapshot.statistics)
             for (learner, interest), trial in trials.items():
-                try:
-                    trial.advance(snapshot, start, rows)
-                except Exception as error:
-                    raise FilterdError(f"The learner {learner} failed on {interest}: {error!r}") from error
-            start += len(rows)
+                with _blaming(learner, interest):
+                    trial.advance(snapshot, start, rows, pooled[learner])
             yield len(rows) * len(trials)
-        yield from ((task, trial.outcome()) for task, trial in trials.items())
+            if (start := start + len(rows)) == len(self._counts):
+                break
+            snapshot = self._past.snapshot(checkpoint(start))
+            pooled = self._pool(
+                (yield Meeting({task: (each.model, each.active) for task, each in trials.items()}))
+            )
+        for task, trial in trials.items():
+            yield task, trial.outcome()
 
-    def _trials(self, tasks: Sequence[_Task]) -> Iterator[tuple[_Task, Trial]]:
-        statistics = self._past.statistics(checkpoint(self._stream.backlog))
-        backlog = weigh(self._counts[: self._stream.backlog], statistics)
+    def _pool(self, shares: Sequence[_Progress]) -> dict[str, Pooled]:
+        progress = ChainMap(*shares)
+        pooled = {}
+        for name, learner in self._learners.items():
+            own = [progress[name, interest] for interest in self._stream.interests] if shares else []
+            with _blaming(name, "all interests together"):
+                model = learner.pool_interests([model for model, _ in own])
+            pooled[name] = Pooled(model, max((active for _, active in own), default=0))
+        return pooled
+
+    def _trials(
+        self, tasks: Sequence[_Task], snapshot: Snapshot, pooled: Mapping[str, Pooled]
+    ) -> Iterator[tuple[_Task, Trial]]:
+        backlog = weigh(self._counts[: self._stream.backlog], snapshot.statistics)
         for learner, interest in tasks:
             description = self._descriptions[interest]
-            neighbours = nearest(backlog, weigh([description], statistics))
+            neighbours = nearest(backlog, weigh([description], snapshot.statistics))
             trial = Trial(
                 self._stream,
                 self._counts,
@@ -95,4 +115,14 @@ class _Run:
                 description=description,
                 neighbours=[self._counts[index] for index in neighbours],
             )
+            with _blaming(learner, interest):
+                trial.ask(snapshot, backlog, pooled[learner])
             yield (learner, interest), trial
+
+
+@contextmanager
+def _blaming(learner: str, interest: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise FilterdError(f"The learner {learner} failed on {interest}: {error!r}") from error

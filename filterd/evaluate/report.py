@@ -1,13 +1,15 @@
 """A replay's results as JSON data, or as one self-contained HTML page."""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from typing import Any
 
 import numpy as np
 
-from filterd.evaluate.measures import MEASURES, compare, means
+from filterd.evaluate.measures import MEASURES, calibration_gap, compare, means, reliability
 from filterd.evaluate.replay import Results
+from filterd.evaluate.stream import Stream
 from filterd.kit.charts import bar_chart, line_chart
 
 _POINTS = 200
@@ -36,7 +38,11 @@ def summary(results: Results) -> dict[str, Any]:
     first, *others = results
     learners = {
         learner: means(outcomes.values())
-        | {"interests": {name: outcome.measures() for name, outcome in outcomes.items()}}
+        | {
+            "calibration_gap": calibration_gap(outcomes.values()),
+            "reliability": [vars(each) for each in reliability(outcomes.values())],
+            "interests": {name: outcome.measures() for name, outcome in outcomes.items()},
+        }
         for learner, outcomes in results.items()
     }
     comparisons = {other: compare(results[first], results[other]) for other in others}
@@ -49,6 +55,17 @@ def summary(results: Results) -> dict[str, Any]:
     )
 
 
+def pick_lines(stream: Stream, results: Results) -> Iterator[str]:
+    """The first learner's picks as JSON, in order of arrival."""
+    outcomes = next(iter(results.values()))
+    picks = (
+        (place, name) for name, each in outcomes.items() for place in np.flatnonzero(each.picked).tolist()
+    )
+    for place, name in sorted(picks):
+        item, probability = stream.items[stream.backlog + place], outcomes[name].probabilities[place]
+        yield json.dumps({"interest": name, "id": item.id, "probability": float(probability)}) + "\n"
+
+
 def html_report(title: str, results: Results) -> str:
     first, *others = results
     body = [
@@ -58,6 +75,14 @@ def html_report(title: str, results: Results) -> str:
         table(["Learner", *HEADINGS], ([name, *cells(means(results[name].values()))] for name in results)),
         "<h2>Utility over time</h2>",
         _utility_over_time(results),
+        "<h2>Reliability</h2>",
+        "<p>Of the picks shown at each probability, the share that was right. The calibration gap is the mean "
+        "distance between the two, over the picks up to 0.5, up to 0.9 and above.</p>",
+        _reliability(results),
+        table(
+            ["Learner", "Calibration gap"],
+            ([name, f"{calibration_gap(each.values()):.3f}"] for name, each in results.items()),
+        ),
     ]
     for other in others:
         comparison = compare(results[first], results[other])
@@ -88,6 +113,15 @@ def _utility_over_time(results: Results) -> str:
         steps = np.unique(np.linspace(0, len(totals) - 1, _POINTS).astype(int))
         lines[learner] = list(zip(steps.tolist(), totals[steps].tolist(), strict=True))
     return line_chart(lines, "Items decided", "Mean T11U so far")
+
+
+def _reliability(results: Results) -> str:
+    tenths = np.arange(4, 10) / 10
+    lines = {
+        learner: [(each.shown, each.right) for each in reliability(outcomes.values(), tenths.tolist())]
+        for learner, outcomes in results.items()
+    }
+    return line_chart(lines | {"as promised": [(0, 0), (1, 1)]}, "Probability shown", "Share that was right")
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -1,25 +1,25 @@
-"""One interest's passage through a stream, with one learner and one reader."""
+"""One interest's passage through a stream, with one learner. Time is the number of items that have arrived."""
 
-from bisect import bisect_right, insort
+from bisect import insort
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
 import numpy as np
 
-from filterd.api import Learner
+from filterd.api import Learner, Model
 from filterd.evaluate.measures import Outcome
 from filterd.evaluate.readers import Reader
 from filterd.evaluate.stream import Stream
+from filterd.learn import questions
 from filterd.learn.profile import Profile
-from filterd.learn.schedule import RECENT_PICKS
+from filterd.learn.schedule import Pick, Pooled, picks_in_evidence
 from filterd.learn.snapshot import Example, History, Snapshot, fading
 from filterd.text.counts import Counts
-from filterd.text.weights import Weighted
+from filterd.text.weights import Weighted, weigh
 
 THRESHOLD = 1 / 3
 _LOOK_AHEAD = 24
-_ITEM = attrgetter("item")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +28,8 @@ class Protocol:
     seed: int = 0
     half_life: float | None = None
     """In items, since a stream need not have dates."""
+    answers: int = 0
+    """How many questions about the backlog the reader answers for each interest."""
 
 
 class Trial:
@@ -47,25 +49,54 @@ class Trial:
         self._description, self._neighbours = description, neighbours
         self._relevant = np.array([interest in labels for labels in stream.labels])
         self._probabilities = np.zeros(len(counts))
-        examples = np.flatnonzero(self._relevant[: stream.backlog])[: protocol.reader.examples].tolist()
-        self._judged = [Example(index + 1, counts[index], relevant=True) for index in examples]
-        self._judged_at = {example.item: stream.backlog for example in self._judged}
-        self._unjudged: list[Example] = []
-        self._to_judge: list[Example] = []
-        """Picks that the reader will judge at the next visit."""
+        self._judged: list[Example] = []
+        self._judged_at: dict[int, int] = {}
+        self._unjudged: list[Pick] = []
+        self._waiting: list[Pick] = []
+        """The picks since the reader's last visit."""
+        self.active = 0
+        """When the reader last judged or opened something of this interest."""
+        self.model: Model = {}
+        """The latest."""
+        for index in np.flatnonzero(self._relevant[: stream.backlog])[: protocol.reader.examples].tolist():
+            self._judge(Example(index + 1, counts[index], relevant=True), stream.backlog)
 
-    def advance(self, snapshot: Snapshot, start: int, rows: Weighted) -> None:
+    def ask(self, snapshot: Snapshot, backlog: Weighted, pooled: Pooled) -> None:
+        first = max(len(backlog) - questions.RECENT_ITEMS, 0)
+        rows = backlog.part(first, len(backlog)) if first else backlog
+        for _ in range(self._protocol.answers):
+            profile = self._fit(snapshot, pooled)
+            probabilities = profile.probabilities(rows)
+            askable = ~np.isin(np.arange(first, len(backlog)) + 1, list(self._judged_at))
+            known = weigh([example.counts for example in self._judged], snapshot.statistics)
+            if not (best := next(questions.by_worth(rows, probabilities, askable, known), None)):
+                return
+            index = first + best[0]
+            answer = Example(
+                index + 1,
+                self._counts[index],
+                relevant=bool(self._relevant[index]),
+                standard_score=profile.standard_scores([probabilities[best[0]]])[0],
+                asked=True,
+            )
+            self._judge(answer, len(backlog))
+
+    def advance(self, snapshot: Snapshot, start: int, rows: Weighted, pooled: Pooled) -> None:
         """Decide the items from index `start` on, which all fall under the snapshot's checkpoint."""
         profile: Profile | None = None
         position, end, look_ahead = start, start + len(rows), _LOOK_AHEAD
         while position < end:
-            profile = profile or snapshot.fit(self._learner, self._history(snapshot.statistics.count))
-            # Scoring ahead is only for speed: once the reader has judged, the rest is scored again.
+            profile = profile or self._fit(snapshot, pooled)
+            # Scoring ahead is only for speed: once the reader has responded, the rest is scored again.
             ahead = rows.part(position - start, min(position + look_ahead, end) - start)
             look_ahead *= 2
             for probability in profile.probabilities(ahead).tolist():
-                self._decide(position, probability)
+                self._probabilities[position] = probability
                 position += 1
+                if probability > THRESHOLD:
+                    self._waiting.append(
+                        Pick(position, probability, profile.standard_scores([probability])[0])
+                    )
                 if self._visit(position):
                     profile, look_ahead = None, _LOOK_AHEAD
                     break
@@ -75,41 +106,67 @@ class Trial:
         probabilities = self._probabilities[decided]
         return Outcome(self._relevant[decided], probabilities > THRESHOLD, probabilities)
 
-    def _decide(self, index: int, probability: float) -> None:
-        self._probabilities[index] = probability
-        if probability > THRESHOLD:
-            pick = Example(index + 1, self._counts[index], probability)
-            self._unjudged.append(pick)
-            relevant, item = bool(self._relevant[index]), self._stream.items[index].id
-            if self._protocol.reader.judges(
-                relevant, seed=self._protocol.seed, interest=self._interest, item=item
-            ):
-                self._to_judge.append(replace(pick, relevant=relevant))
-
-    def _visit(self, arrived: int) -> bool:
-        """Let the reader judge, if it is time. Returns whether they did."""
-        if not self._to_judge or (arrived - self._stream.backlog) % self._protocol.reader.visits_every:
+    def _visit(self, now: int) -> bool:
+        """Show the reader the waiting picks, if it is time. Returns whether they judged or opened any."""
+        reader = self._protocol.reader
+        if not self._waiting or (now - self._stream.backlog) % reader.visits_every:
             return False
-        for example in self._to_judge:
-            del self._unjudged[bisect_right(self._unjudged, example.item, key=_ITEM) - 1]
-            insort(self._judged, example, key=_ITEM)
-            self._judged_at[example.item] = arrived
-        self._to_judge.clear()
-        return True
+        for pick in self._waiting:
+            index, relevant = pick.item - 1, bool(self._relevant[pick.item - 1])
+            response = reader.response(
+                relevant, seed=self._protocol.seed, interest=self._interest, item=self._stream.items[index].id
+            )
+            if response == "judges":
+                judged = Example(
+                    pick.item,
+                    self._counts[index],
+                    pick.probability,
+                    relevant,
+                    standard_score=pick.standard_score,
+                )
+                self._judge(judged, now)
+            elif response == "opens":
+                self._unjudged.append(pick._replace(shown=now, opened=now))
+                self.active = now
+            else:
+                self._unjudged.append(pick._replace(shown=now))
+        self._waiting.clear()
+        return self.active == now
 
-    def _history(self, checkpoint: int) -> History:
-        now = max(checkpoint, self._judged[-1].item if self._judged else 0)
-        judged = self._judged
-        if half_life := self._protocol.half_life:
+    def _judge(self, example: Example, now: int) -> None:
+        insort(self._judged, example, key=attrgetter("item"))
+        self._judged_at[example.item] = self.active = now
+
+    def _fit(self, snapshot: Snapshot, pooled: Pooled) -> Profile:
+        horizon = max(snapshot.statistics.count, self._judged[-1].item if self._judged else 0)
+        half_life, judged = self._protocol.half_life, self._judged
+        if half_life:
             judged = [
-                replace(example, weight=fading(now - self._judged_at[example.item], half_life))
-                for example in judged
+                replace(each, weight=fading(horizon - self._judged_at[each.item], half_life))
+                for each in judged
             ]
-        picks = self._unjudged[: bisect_right(self._unjudged, now, key=_ITEM)]
-        return History(
+        picks = [
+            Example(
+                pick.item,
+                self._counts[pick.item - 1],
+                pick.probability,
+                standard_score=pick.standard_score,
+                weight=fading(horizon - (pick.shown or horizon), half_life),
+                opened=pick.opened is not None,
+                passed_over=passed_over,
+            )
+            for pick, passed_over in picks_in_evidence(
+                [*self._unjudged, *self._waiting], horizon, max(self.active, pooled.active)
+            )
+        ]
+        history = History(
             description=self._description,
             threshold=THRESHOLD,
             judged=judged,
-            picks=picks[-RECENT_PICKS:],
+            picks=picks,
             neighbours=self._neighbours,
+            pooled=pooled.model,
         )
+        profile = snapshot.fit(self._learner, history)
+        self.model = profile.model
+        return profile

@@ -3,9 +3,10 @@
 import multiprocessing
 import os
 import signal
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from filterd.api import FilterdError
 
@@ -13,24 +14,33 @@ Task = TypeVar("Task")
 News = TypeVar("News")
 
 
+@dataclass(frozen=True)
+class Meeting:
+    """Work that yields this waits until all the processes have, and is sent the list of what they brought."""
+
+    brought: object
+
+
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def in_parallel(
-    work: Callable[[Sequence[Task]], Iterator[News]], tasks: Sequence[Task], processes: int | None = None
+    work: Callable[[Sequence[Task]], Generator[News | Meeting, Any, None]],
+    tasks: Sequence[Task],
+    processes: int | None = None,
 ) -> Iterator[News]:
     """Each process works on its share of the tasks. What they yield, never None, arrives in any order."""
     processes = min(processes or cores(), len(tasks))
     if processes <= 1:
-        yield from work(tasks)
+        yield from _attended(work(tasks), lambda meeting: [meeting.brought])
         return
     # Forking hands over the counts at no cost, and learners loaded from a file cannot be pickled.
     context = multiprocessing.get_context("fork")
     workers, pipes = [], []
     try:
         for share in range(processes):
-            receiver, sender = context.Pipe(duplex=False)
+            receiver, sender = context.Pipe()
             # Dealing back and forth evens out tasks that come in order of cost.
             its_tasks = [
                 task
@@ -42,6 +52,7 @@ def in_parallel(
             sender.close()
             workers.append(worker)
             pipes.append(receiver)
+        brought = []
         while pipes:
             ready = wait(pipes)
             for pipe in [pipe for pipe in pipes if pipe in ready]:
@@ -53,6 +64,12 @@ def in_parallel(
                     raise news
                 if news is None:
                     pipes.remove(pipe)
+                elif isinstance(news, Meeting):
+                    brought.append(news.brought)
+                    if len(brought) == processes:
+                        for waiting in pipes:
+                            waiting.send(brought)
+                        brought = []
                 else:
                     yield news
     finally:
@@ -61,10 +78,34 @@ def in_parallel(
             worker.join()
 
 
-def _serve(work: Callable[[Sequence[Task]], Iterator[News]], tasks: Sequence[Task], pipe: Connection) -> None:
+def _attended(
+    work: Generator[News | Meeting, Any, None], meet: Callable[[Meeting], object]
+) -> Iterator[News]:
+    reply = None
+    while True:
+        try:
+            news, reply = work.send(reply), None
+        except StopIteration:
+            return
+        if isinstance(news, Meeting):
+            reply = meet(news)
+        else:
+            yield news
+
+
+def _serve(
+    work: Callable[[Sequence[Task]], Generator[News | Meeting, Any, None]],
+    tasks: Sequence[Task],
+    pipe: Connection,
+) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent ends us, without a traceback from each.
+
+    def meet(meeting: Meeting) -> object:
+        pipe.send(meeting)
+        return pipe.recv()
+
     try:
-        for news in work(tasks):
+        for news in _attended(work(tasks), meet):
             pipe.send(news)
         pipe.send(None)
     except FilterdError as error:

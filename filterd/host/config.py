@@ -77,6 +77,7 @@ class Web(Config):
 class Settings(Config):
     languages: tuple[str, ...] = ("en",)
     fold_duplicates: bool = True
+    learn_from_opens: bool = True
     attention: Attention = Field(default_factory=Attention)
     fetch: Fetch = Field(default_factory=Fetch)
     retention: Retention = Field(default_factory=Retention)

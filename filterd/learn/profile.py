@@ -1,11 +1,19 @@
-"""A fitted model together with the terms that its columns stand for."""
+"""A fitted model together with the terms that its columns stand for.
+
+Besides "meaning", three names in a model are read here. "filterd.link" is two rising rows, of scores and of the log-odds
+that they are given; without it, an item's score is its log-odds. "filterd.self_influence" is what each unjudged row of
+the evidence adds to its own score. Meaning is added to the score, and self-influence is taken off it.
+"filterd.standard" restates the link's scores on a scale that holds from one fit to the next. The host records an item's
+standard score when it picks it or asks about it, and hands that back with the evidence.
+"""
 
 import io
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from filterd.api import Floats, Learner, Model, Vectors
@@ -14,7 +22,7 @@ from filterd.learn.vectors import find
 from filterd.text.terms import IN_TITLE, MEANING
 from filterd.text.weights import Weighted, meanings, presence
 
-VERSION = 1
+VERSION = 2
 """Stored profiles of another version are fitted again."""
 _BLOCK = 256
 
@@ -28,6 +36,35 @@ def project(rows: Weighted, columns: NDArray[np.uint32]) -> Vectors:
     return csr_array((rows.weights[known], places[known], starts), shape=(len(rows), len(columns)))
 
 
+def pack(model: Model, *unnamed: NDArray[np.generic]) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, *unnamed, allow_pickle=False, **model)
+    return buffer.getvalue()
+
+
+def unpack(data: bytes) -> Model:
+    return dict(np.load(io.BytesIO(data), allow_pickle=False))
+
+
+@dataclass(frozen=True)
+class SelfInfluence:
+    """What unjudged items added to their own scores by being among the evidence."""
+
+    keys: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64))
+    """Ascending."""
+    amounts: Floats = field(default_factory=lambda: np.empty(0))
+
+    @classmethod
+    def of(cls, keys: Sequence[bytes], amounts: Floats) -> Self:
+        """Copies of one item have influenced each other."""
+        distinct, places = np.unique(_numbered(keys), return_inverse=True)
+        return cls(distinct, np.bincount(places, amounts, len(distinct)))
+
+    def on(self, rows: Weighted) -> Floats:
+        places = find(_numbered([counts.key for counts in rows.counts]), self.keys)
+        return np.append(self.amounts, 0)[places]
+
+
 @dataclass(frozen=True)
 class Profile:
     learner: Learner
@@ -35,19 +72,34 @@ class Profile:
     model: Model
     centre: NDArray[np.float32]
     """Of the embeddings."""
+    self_influence: SelfInfluence = field(default_factory=SelfInfluence)
 
     def probabilities(self, rows: Weighted) -> Floats:
-        scores = self.learner.score(self.model, self._vectors(rows))
+        probabilities = self.learner.score(self.model, self._vectors(rows))
+        shifts = -self.self_influence.on(rows)
         if "meaning" in self.model:
-            scores = sigmoid(logit(scores) + self._meaning(rows))
+            shifts += self._meaning(rows)
+        if shifts.any():
+            scores = self._scores(probabilities) + shifts
+            log_odds = (
+                np.interp(scores, *self.model["filterd.link"]) if "filterd.link" in self.model else scores
+            )
+            probabilities = np.where(shifts == 0, probabilities, sigmoid(log_odds))
         # An item with no terms gives no reason to pick it, whatever the model's intercept.
-        return np.where(np.diff(rows.starts) > 0, scores, 0)
+        return np.where(np.diff(rows.starts) > 0, probabilities, 0)
+
+    def standard_scores(self, probabilities: ArrayLike) -> list[float | None]:
+        """Of items that this profile gave those probabilities."""
+        if "filterd.standard" not in self.model:
+            return [None] * np.size(probabilities)
+        log_odds = self.model["filterd.link"][1]
+        return list(np.interp(logit(probabilities), log_odds, self.model["filterd.standard"]).tolist())
 
     def contributions(self, row: Weighted) -> dict[int, float]:
-        """How far each term of one item moves its log-odds, found by leaving the term out."""
+        """How far each term of one item moves its score, found by leaving the term out."""
         vector = self._vectors(row)
         size = vector.nnz
-        odds = logit(self.learner.score(self.model, vector)).tolist()
+        scores = self._scores(self.learner.score(self.model, vector)).tolist()
         # In blocks, as a long item's variants would fill a square of its length.
         for start in range(0, size, _BLOCK):
             count = min(_BLOCK, size - start)
@@ -55,34 +107,45 @@ class Profile:
             layout = np.tile(vector.indices, count), np.arange(count + 1) * size
             variants = csr_array((values.ravel(), *layout), shape=(count, len(self.columns)))
             variants.eliminate_zeros()
-            odds += logit(self.learner.score(self.model, variants)).tolist()
-        effects = _by_word(self.columns[vector.indices], odds[0] - np.array(odds[1:]))
+            scores += self._scores(self.learner.score(self.model, variants)).tolist()
+        effects = _by_word(self.columns[vector.indices], scores[0] - np.array(scores[1:]))
         return effects | ({MEANING: float(self._meaning(row)[0])} if "meaning" in self.model else {})
 
     def term_strengths(self) -> dict[int, float]:
-        """How far each term alone, at a typical weight, moves the log-odds of an empty item."""
+        """How far each term alone, at a typical weight, moves the score of an empty item."""
         size, weight = len(self.columns), 1.0 if self.learner.binary else 0.2
         alone = csr_array(
             (np.full(size, weight), (np.arange(1, size + 1), np.arange(size))), (size + 1, size)
         )
-        odds = logit(self.learner.score(self.model, alone))
-        return _by_word(self.columns, odds[1:] - odds[0])
+        scores = self._scores(self.learner.score(self.model, alone))
+        return _by_word(self.columns, scores[1:] - scores[0])
 
     def to_bytes(self) -> bytes:
-        buffer = io.BytesIO()
-        np.savez(buffer, self.columns, self.centre, allow_pickle=False, **self.model)
-        return buffer.getvalue()
+        return pack(
+            self.model, self.columns, self.centre, self.self_influence.keys, self.self_influence.amounts
+        )
 
     @classmethod
     def from_bytes(cls, learner: Learner, data: bytes) -> Self:
-        arrays = dict(np.load(io.BytesIO(data), allow_pickle=False))
-        return cls(learner, arrays.pop("arr_0"), arrays, arrays.pop("arr_1"))
+        model = unpack(data)
+        columns, centre, *influence = (model.pop(name) for name in list(model) if name.startswith("arr_"))
+        return cls(learner, columns, model, centre, SelfInfluence(*influence))
+
+    def _scores(self, probabilities: Floats) -> Floats:
+        if "filterd.link" not in self.model:
+            return logit(probabilities)
+        scores, log_odds = self.model["filterd.link"]
+        return np.asarray(np.interp(logit(probabilities), log_odds, scores))
 
     def _vectors(self, rows: Weighted) -> Vectors:
         return project(presence(rows.counts) if self.learner.binary else rows, self.columns)
 
     def _meaning(self, rows: Weighted) -> Floats:
         return np.einsum("ij,j->i", meanings(rows.counts, self.centre), self.model["meaning"], dtype=float)  # type: ignore[no-any-return]
+
+
+def _numbered(keys: Sequence[bytes]) -> NDArray[np.uint64]:
+    return np.frombuffer(b"".join(keys), "<u8")[::2]
 
 
 def _by_word(terms: NDArray[np.uint32], effects: Floats) -> dict[int, float]:

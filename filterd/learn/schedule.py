@@ -2,13 +2,51 @@
 
 import hashlib
 import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from filterd.api import Model
 
 SAMPLE_SIZE = 1000
 NEIGHBOURS = 30
 RECENT_PICKS = 250
-_EARLY_STEP, _LONGEST_STEP = 128, 512
+_EARLY_STEP, LONGEST_STEP = 128, 512
 _SAMPLE_MEMORY = 5000
 _FEWEST_PEERS, _SMALLEST_SAMPLE = 15, 100
+
+
+class Pick(NamedTuple):
+    """An unjudged one."""
+
+    item: int
+    probability: float
+    standard_score: float | None
+    shown: float | None = None
+    """When a list first showed it, a sink delivered it or the reader cleared it."""
+    opened: float | None = None
+
+
+class Pooled(NamedTuple):
+    """What is known of the reader over all interests. Like the statistics, it takes effect at checkpoints."""
+
+    model: Model
+    active: float
+    """When they had last judged or opened anything."""
+
+
+def picks_in_evidence(picks: Sequence[Pick], horizon: int, active: float) -> Iterator[tuple[Pick, bool]]:
+    """The latest that the reader has responded to or that came by item `horizon`, and whether each was passed over.
+
+    A pick was passed over only if the reader has been `active` since it was shown: they may be away.
+    """
+    kept = []
+    for pick in reversed(picks):
+        passed_over = pick.opened is None and pick.shown is not None and pick.shown <= active
+        if passed_over or pick.opened is not None or pick.item <= horizon:
+            kept.append((pick, passed_over))
+            if len(kept) == RECENT_PICKS:
+                break
+    return reversed(kept)
 
 
 def checkpoint(counted: int) -> int:
@@ -37,4 +75,4 @@ def sample_size(peers: int) -> int:
 
 def _step(counted: int) -> int:
     size = 1 << counted.bit_length() >> 1
-    return min(max(min(size // 2, _EARLY_STEP), size // 8, 1), _LONGEST_STEP)
+    return min(max(min(size // 2, _EARLY_STEP), size // 8, 1), LONGEST_STEP)

@@ -1,14 +1,14 @@
 """The stream as of one checkpoint, and the fitting of profiles on it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from filterd.api import Evidence, Floats, Learner
-from filterd.learn.profile import Profile, project
+from filterd.api import Evidence, Floats, Learner, Model
+from filterd.learn.profile import Profile, SelfInfluence, project
 from filterd.learn.schedule import NEIGHBOURS
 from filterd.learn.vectors import VectorCache
 from filterd.text.counts import Counts
@@ -28,13 +28,18 @@ class Example:
     """What the model gave it when it was picked."""
     relevant: bool | None = None
     weight: float = 1.0
+    standard_score: float | None = None
+    asked: bool = False
+    opened: bool = False
+    passed_over: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class History:
     """What one interest has seen. Examples are in order of arrival.
 
-    `picks` are the latest unjudged ones up to the checkpoint or the last judged item, whichever is later.
+    `picks` are the latest unjudged ones that were opened or passed over, or that came before the checkpoint or
+    the last judged item.
     """
 
     description: Counts
@@ -42,6 +47,7 @@ class History:
     judged: Sequence[Example]
     picks: Sequence[Example]
     neighbours: Sequence[Counts]
+    pooled: Model = field(default_factory=dict)
 
 
 def fading(age: float, half_life: float | None) -> float:
@@ -98,11 +104,8 @@ class Snapshot:
         """What a learner is shown, and the term that each of its columns stands for."""
         judged = [example.counts for example in history.judged]
         picks = [example.counts for example in history.picks]
-        # Going by content also keeps copies of a judged item from standing in as unlabelled.
-        taken = {counts.key for counts in [*judged, *picks]}
-        neighbours = [counts for counts in history.neighbours if counts.key not in taken]
-        taken.update(counts.key for counts in neighbours)
-        sampled = np.flatnonzero([key not in taken for key in self._sample_keys])
+        neighbours, sampled = self._unlabelled(history)
+        drawn = set(self._sample_keys)
         vectors = self._binary_vectors if binary else self._vectors
         columns, groups, sample = vectors.lay_out([[history.description], judged, picks, neighbours], sampled)
         embedded = None
@@ -123,9 +126,32 @@ class Snapshot:
             neighbours=groups[3],
             threshold=history.threshold,
             meanings=embedded,
+            asked=np.array([example.asked for example in history.judged], bool),
+            opened=np.array([example.opened for example in history.picks], bool),
+            passed_over=np.array([example.passed_over for example in history.picks], bool),
+            pick_weights=np.array([example.weight for example in history.picks], float),
+            standard_scores=np.array(
+                [each.standard_score for each in [*history.judged, *history.picks]], float
+            ),
+            also_sampled=np.array([counts.key in drawn for counts in [*judged, *picks, *neighbours]], bool),
+            pooled=history.pooled,
         )
         return evidence, columns
 
     def fit(self, learner: Learner, history: History) -> Profile:
         evidence, columns = self.evidence(history, binary=learner.binary)
-        return Profile(learner, columns, learner.fit(evidence), self.centre)
+        model = dict(learner.fit(evidence))
+        if (influence := model.pop("filterd.self_influence", None)) is None:
+            return Profile(learner, columns, model, self.centre)
+        neighbours, sampled = self._unlabelled(history)
+        unjudged = [*(example.counts for example in history.picks), *neighbours]
+        keys = [*(counts.key for counts in unjudged), *(self._sample_keys[at] for at in sampled.tolist())]
+        return Profile(learner, columns, model, self.centre, SelfInfluence.of(keys, influence))
+
+    def _unlabelled(self, history: History) -> tuple[list[Counts], NDArray[np.intp]]:
+        """The neighbours, and the places in the sample, that no earlier group has."""
+        # Going by content also keeps copies of a judged item from standing in as unlabelled.
+        taken = {example.counts.key for example in [*history.judged, *history.picks]}
+        neighbours = [counts for counts in history.neighbours if counts.key not in taken]
+        taken.update(counts.key for counts in neighbours)
+        return neighbours, np.flatnonzero([key not in taken for key in self._sample_keys])

@@ -70,7 +70,7 @@ class VectorCache:
         return [rows[counts.key] for counts in items]
 
 
-def find(terms: NDArray[np.uint32], columns: NDArray[np.uint32]) -> NDArray[np.intp]:
+def find(terms: NDArray[np.unsignedinteger], columns: NDArray[np.unsignedinteger]) -> NDArray[np.intp]:
     """Each term's place among the ascending columns, or -1."""
     if not len(columns):
         return np.full(len(terms), -1)

@@ -29,6 +29,7 @@ _ENTRY = f"""i.id, {HEADLINE} AS title, i.url, n.name AS interest, d.current AS 
     coalesce(e.title, e.name) AS source, d.at AS picked, d.rule, {_VERDICT} AS relevant, {_DONE} AS done,
     d.picked AND d.released IS NULL AND NOT d.from_backlog AS waiting,
     (SELECT count(*) FROM items WHERE story = coalesce(i.story, i.id)) AS duplicates,
+    d.rule IS NULL AND NOT EXISTS (SELECT 1 FROM verdicts v WHERE v.interest = d.interest) AS guess,
     max((SELECT count(*) {_OPEN_IN_THREAD}), 1) AS messages"""
 _ENTRY_JOINS = """CROSS JOIN items i ON i.id = d.item
     CROSS JOIN interests n ON n.id = d.interest CROSS JOIN endpoints e ON e.id = i.source"""
@@ -41,13 +42,24 @@ class Decisions:
     def add(self, decisions: Iterable[Decision], now: float) -> None:
         """A pick replaces a near miss, but never another pick."""
         self._db.run_many(
-            "INSERT INTO decisions (item, interest, probability, current, picked, rule, from_backlog, at, words) "
-            "SELECT ?1, id, ?3, ?3, ?4, ?5, ?6, ?7, ?8 FROM interests "
+            "INSERT INTO decisions (item, interest, probability, current, picked, rule, from_backlog, at, words, "
+            "standard_score) "
+            "SELECT ?1, id, ?3, ?3, ?4, ?5, ?6, ?7, ?8, ?9 FROM interests "
             "WHERE id = ?2 AND EXISTS (SELECT 1 FROM items WHERE id = ?1) "
             "ON CONFLICT DO UPDATE SET probability = ?3, current = ?3, picked = ?4, rule = ?5,"
-            " from_backlog = ?6, at = ?7, words = ?8, withdrawn = 0 WHERE NOT picked",
+            " from_backlog = ?6, at = ?7, words = ?8, standard_score = ?9, withdrawn = 0 WHERE NOT picked",
             [
-                (d.item, d.interest, d.probability, d.picked, d.rule, d.from_backlog, now, d.words)
+                (
+                    d.item,
+                    d.interest,
+                    d.probability,
+                    d.picked,
+                    d.rule,
+                    d.from_backlog,
+                    now,
+                    d.words,
+                    d.standard_score,
+                )
                 for d in decisions
             ],
         )
@@ -98,7 +110,7 @@ class Decisions:
             """,
             [picked, since, interest, limit, offset, None if bands is None else json.dumps(bands)],
         )
-        return [Entry(**fields(row, "relevant", "done", "waiting")) for row in rows]
+        return [Entry(**fields(row, "relevant", "done", "waiting", "guess")) for row in rows]
 
     def entries_of(self, items: Iterable[int]) -> list[Entry]:
         """Their picks and near misses, whatever has become of them, likeliest first."""
@@ -106,7 +118,7 @@ class Decisions:
             f"SELECT {_ENTRY} FROM decisions d {_ENTRY_JOINS} WHERE d.item IN {EACH} ORDER BY d.current DESC",
             [listed(items)],
         )
-        return [Entry(**fields(row, "relevant", "done", "waiting")) for row in rows]
+        return [Entry(**fields(row, "relevant", "done", "waiting", "guess")) for row in rows]
 
     def undecided(self, interest: int, since: float) -> list[Decision]:
         """The picks and near misses that the user has not dealt with, withdrawn ones included."""

@@ -304,6 +304,19 @@ CREATE TABLE correspondents (
     source INTEGER NOT NULL,
     PRIMARY KEY (address, tie, source)
 ) WITHOUT ROWID;
+
+ALTER TABLE decisions ADD COLUMN standard_score REAL;
+CREATE TABLE questions (
+    item INTEGER NOT NULL REFERENCES items ON DELETE CASCADE,
+    interest INTEGER NOT NULL REFERENCES interests ON DELETE CASCADE,
+    probability REAL NOT NULL,
+    standard_score REAL,
+    at REAL NOT NULL,
+    of_the_day INTEGER NOT NULL,
+    PRIMARY KEY (item, interest)
+) WITHOUT ROWID;
+-- What a learner makes of the reader over all interests, and when the reader had last been active.
+CREATE TABLE pooled (learner TEXT PRIMARY KEY, stamp TEXT NOT NULL, data BLOB NOT NULL, active REAL NOT NULL);
 """
 
 STEPS = [_FIRST, _SECOND]

@@ -8,6 +8,7 @@ from filterd.store.database import Database
 from filterd.store.decisions import Decisions
 from filterd.store.deliveries import Deliveries
 from filterd.store.endpoints import Endpoints
+from filterd.store.evidence import Evidence
 from filterd.store.interests import Interests
 from filterd.store.items import Items
 from filterd.store.judgments import Judgments
@@ -42,6 +43,7 @@ class Store(Database):
         self.judgments = Judgments(self, self.states)
         self.threads = Threads(self)
         self.senders = SenderRecords(self)
+        self.evidence = Evidence(self)
         self.deliveries = Deliveries(self)
         self.app_logins = AppLogins(self)
 

@@ -3,12 +3,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.sparse import csr_array
 
-from filterd.api import Evidence, Item
+from filterd.api import Item
 from filterd.evaluate.learners import load_learners
-from filterd.kit.maths import Labels, Linear, fit_logistic, sigmoid
-from filterd_plugins.learners.habits import infer_habits
 from filterd_plugins.learners.logistic_rocchio import LogisticRocchio
 from learning.topics import ANALYSER, TOPICS, Bench, made_up_stream, story
 
@@ -128,51 +125,6 @@ def test_judgments_overrule_the_description(bench):
     examples = [bench.example(index, "garden" in STREAM.labels[index]) for index in range(300)]
     for topic in TOPICS:
         assert (np.median(bench.scores("coffee", examples, about(topic))) > 1 / 3) == (topic == "garden")
-
-
-def test_many_judgments_bring_it_to_plain_logistic_regression():
-    dice = np.random.default_rng(0)
-    dense = dice.random((20_000, 30)) * (dice.random((20_000, 30)) < 0.3) + 1e-9
-    vectors = csr_array(dense / np.linalg.norm(dense, axis=1, keepdims=True))
-    relevant = dice.random(20_000) < sigmoid(vectors @ dice.normal(0, 3, 30) - 1)
-
-    def gap(count):
-        evidence = Evidence(
-            description=vectors[:1],
-            judged=vectors[:count],
-            relevant=relevant[:count],
-            weights=np.ones(count),
-            judged_probabilities=np.full(count, np.nan),
-            judged_arrivals=np.arange(count),
-            picks=vectors[:0],
-            pick_probabilities=np.empty(0),
-            pick_arrivals=np.arange(0),
-            sample=vectors[-300:],
-            neighbours=vectors[:0],
-            threshold=1 / 3,
-        )
-        labels = Labels(relevant[:count].astype(float), np.ones(count))
-        plain = fit_logistic(vectors[:count], labels, Linear(np.zeros(30), 0), 100, intercept_variance=100)
-        learner = LogisticRocchio()
-        return np.abs(learner.score(learner.fit(evidence), vectors) - sigmoid(plain(vectors))).mean()
-
-    assert gap(19_000) < min(gap(200) / 2, 0.025)
-
-
-@pytest.mark.parametrize(("stars", "rejects", "error"), [(0.97, 0.97, -1), (0.55, 0.2, 1), (0.55, 0, -1)])
-def test_a_readers_habits_are_recovered(stars, rejects, error):
-    dice = np.random.default_rng(0)
-    log_odds = dice.uniform(-1, 5, 3000)
-    relevant = dice.random(3000) < sigmoid(log_odds + error)
-    verdicts = np.where(relevant, 1, -1) * (dice.random(3000) < np.where(relevant, stars, rejects))
-    habits = infer_habits(log_odds, verdicts, np.ones(3000), 1)
-    assert (habits.judges_relevant, habits.judges_irrelevant) == pytest.approx((stars, rejects), abs=0.05)
-    assert habits.error == pytest.approx(error, abs=0.3)
-
-
-def test_silence_alone_is_not_held_against_the_picks():
-    habits = infer_habits(np.ones(200), np.zeros(200), np.ones(200), 1)
-    assert habits.relevance_if_unjudged(np.ones(1))[0] == pytest.approx(sigmoid(1), abs=0.03)
 
 
 @pytest.mark.parametrize("description", ["coffee", ""])

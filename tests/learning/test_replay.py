@@ -112,7 +112,7 @@ def test_the_sign_test_agrees_with_scipy(wins, losses):
 def test_the_report_escapes_names_and_copes_with_no_picks():
     nothing = {"<i>": Outcome(np.zeros(1, bool), np.zeros(1, bool), np.zeros(1))}
     page = html_report("<b>", {"<u>": nothing, "other": nothing})
-    assert page.count("<svg") == 2
+    assert page.count("<svg") == 3
     assert not any(tag in page for tag in ("<i>", "<b>", "<u>"))
 
 
@@ -169,7 +169,10 @@ def test_the_command_compares_learners(tmp_path):
     assert result["against"] == {"keyword": {"wins": 2, "losses": 0, "ties": 0, "p_value": 0.5}}
     assert "2 won, 0 lost" in report.read_text()
     table = command(tmp_path, folder, "--interest", "space").stdout
-    assert f"{result['interests']['space']['t11su']:.3f}" in table
+    assert (
+        f"{json.loads(command(tmp_path, folder, '--interest', 'space', '--json').stdout)['t11su']:.3f}"
+        in table
+    )
     assert "coffee" not in table
 
 

@@ -56,5 +56,7 @@ def test_a_stored_profile_scores_and_explains_as_the_fitted_one():
     long_item = Item(id="", text=" ".join(story(None, random.Random(seed)).text for seed in range(20)))
     row = bench.rows([long_item])
     assert stored.probabilities(row) == fitted.probabilities(row)
-    total = stored.model["intercept"] + sum(stored.contributions(row).values())
-    assert total == pytest.approx(logit(stored.probabilities(row))[0])
+    total = sum(stored.contributions(row).values())
+    assert np.interp(total, *stored.model["filterd.link"]) == pytest.approx(
+        logit(stored.probabilities(row))[0]
+    )

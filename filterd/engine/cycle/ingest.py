@@ -15,7 +15,7 @@ from filterd.engine.cycle.threads import file_message, follow_thread, revisit_me
 from filterd.engine.scoring.deciding import decide, goes_whole
 from filterd.engine.scoring.embeddings import Embeddings
 from filterd.engine.scoring.explaining import Explainer
-from filterd.engine.scoring.profiles import Profiles
+from filterd.engine.scoring.profiles import Profiles, Scored
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.host.config import Settings
 from filterd.learn import schedule
@@ -177,27 +177,26 @@ class Ingest:
         for interest in self._store.interests.all():
             if interest.paused or not source.is_among(interest.options.sources):
                 continue
-            probabilities = self._probabilities(interest, rows)
-            for arrival, probability in zip(new, probabilities, strict=True):
+            for arrival, probability, score in zip(new, *self._scored(interest, rows), strict=True):
                 if _is_decided_by(interest, arrival) and (
                     decision := decide(interest, 0, arrival.item, probability)
                 ):
                     if decision.picked and not decision.rule:
                         words = self._explainer.best_words(arrival.item, arrival.counts, interest)
                         decision = replace(decision, words=words)
-                    decisions[arrival.item.id].append(decision)
+                    decisions[arrival.item.id].append(replace(decision, standard_score=score))
         return decisions
 
-    def _probabilities(self, interest: Interest, rows: Weighted) -> list[float]:
+    def _scored(self, interest: Interest, rows: Weighted) -> Scored:
         """An interest with no profile at all holds up no other. Settling reports it, and searches again."""
         try:
-            return self._profiles.probabilities(interest, rows)
+            return self._profiles.scored(interest, rows)
         except StoreError:
             raise
         except Exception:
             log.debug("%s could not score", interest.name, exc_info=True)
             self._store.interests.set_welcomed(interest, 0)
-            return [0.0] * len(rows)
+            return [0.0] * len(rows), [None] * len(rows)
 
     def _save(self, source: Endpoint, step: list[_Arrival], decisions: _Decisions) -> None:
         store, now, semantic = self._store, self._clock(), self._settings.semantic

@@ -137,6 +137,7 @@ class Record:
         if kind == "show":
             states.set("shown", numbers, now)
         if kind in ("open", "read"):
+            self._store.evidence.outdate_pickers(stories)
             states.set("opened", stories, now)
         if kind in ("read", "clear"):
             states.set("cleared", stories, now)

@@ -1,5 +1,7 @@
 """A learner plugin that cannot hang the daemon or feed it nonsense."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from filterd.api import Evidence, FilterdError, Floats, Learner, Model, Vectors
@@ -15,6 +17,9 @@ class Guarded(Learner):
 
     def fit(self, evidence: Evidence) -> Model:
         return within(PATIENCE, lambda: self._learner.fit(evidence))
+
+    def pool_interests(self, models: Sequence[Model]) -> Model:
+        return within(PATIENCE, lambda: self._learner.pool_interests(models))
 
     def score(self, model: Model, vectors: Vectors) -> Floats:
         scores = np.asarray(within(PATIENCE, lambda: self._learner.score(model, vectors)), float)

@@ -9,13 +9,14 @@ from dataclasses import replace
 from filterd.api import Item, Learner
 from filterd.engine.scoring.embeddings import Embeddings
 from filterd.engine.scoring.errors import FitError
+from filterd.engine.scoring.evidence import Gatherer
 from filterd.engine.scoring.guarded import Guarded
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.host.plugins import Plugins, describe
 from filterd.learn import profile as profile_format
 from filterd.learn import schedule
 from filterd.learn.profile import Profile
-from filterd.learn.snapshot import Example, History, Snapshot, fading
+from filterd.learn.snapshot import History, Snapshot
 from filterd.model import DAY, DEFAULT_LEARNER, EXAMPLE, INBOX_DAYS, Clock, Interest
 from filterd.store.database import StoreError
 from filterd.store.notices import CORE
@@ -27,16 +28,28 @@ log = logging.getLogger(__name__)
 
 _MOST_RESCORED = 1500
 
+Scored = tuple[list[float], list[float | None]]
+"""Probabilities, and the standard scores that a decision or a question records."""
+
 
 class Profiles:
     def __init__(
-        self, store: Store, clock: Clock, plugins: Plugins, vocabulary: Vocabulary, embeddings: Embeddings
+        self,
+        store: Store,
+        clock: Clock,
+        plugins: Plugins,
+        vocabulary: Vocabulary,
+        embeddings: Embeddings,
+        *,
+        opens: bool,
     ) -> None:
         self._store = store
         self._clock = clock
         self._plugins = plugins
         self._vocabulary = vocabulary
         self._embeddings = embeddings
+        self._opens = opens
+        self._gatherer = Gatherer(store, opens=opens)
         # Only to spare two threads the same fit. Nothing else ever waits for one.
         self._fitting: dict[int, threading.Lock] = defaultdict(threading.Lock)
         self._profiles: dict[int, tuple[str, Profile]] = {}
@@ -65,11 +78,14 @@ class Profiles:
             return Profile.from_bytes(self.learner(interest.options.learner), data)
 
     def probabilities(self, interest: Interest, rows: Weighted) -> list[float]:
+        return self.scored(interest, rows)[0]
+
+    def scored(self, interest: Interest, rows: Weighted) -> Scored:
         if not self.has_topic(interest):
-            return [0.0] * len(rows)
+            return [0.0] * len(rows), [None] * len(rows)
         profile = self.current(interest)
         try:
-            return list(profile.probabilities(rows).tolist())
+            probabilities = profile.probabilities(rows)
         except Exception as error:
             if not isinstance(profile.learner, Guarded):
                 raise
@@ -77,7 +93,9 @@ class Profiles:
             # The warning that `current` gives lasts only until the next fit.
             trouble = f"The learner {interest.options.learner} failed on some items of {interest.name}. {describe(error)}"
             self._store.notices.set(CORE, f"scoring {interest.id}", trouble, self._clock())
-            return list(self.current(interest).probabilities(rows).tolist())
+            profile = self.current(interest)
+            probabilities = profile.probabilities(rows)
+        return probabilities.tolist(), profile.standard_scores(probabilities)
 
     def has_topic(self, interest: Interest) -> bool:
         """False for an interest of rules alone, where the model has no say."""
@@ -111,9 +129,9 @@ class Profiles:
     def trial(self, interest: Interest) -> Profile:
         """Fit without storing anything."""
         checkpoint = self._checkpoint()
-        return self._fit(
-            self.learner(interest.options.learner), self._history(interest, checkpoint), checkpoint
-        )
+        name = interest.options.learner
+        learner = self.learner(name)
+        return self._fit(learner, self._history(interest, name, learner, checkpoint), checkpoint)
 
     def learner(self, name: str) -> Learner:
         learner: Learner = self._plugins.load("learner", name)()
@@ -130,7 +148,7 @@ class Profiles:
         for interest in store.interests.all():
             items.update(verdict.item for verdict in store.judgments.of_interest(interest.id))
             items.update(
-                store.decisions.unjudged_picks(interest.id, store.items.last(), schedule.RECENT_PICKS)
+                pick.item for pick in self._gatherer.unjudged_picks(interest)[-schedule.RECENT_PICKS :]
             )
             items.update(interest.neighbours)
         return items
@@ -146,8 +164,11 @@ class Profiles:
         return int(self._clock() // DAY)
 
     def _stamp(self, interest: Interest, checkpoint: int) -> str:
-        parts = profile_format.VERSION, interest.revision, checkpoint, self._store.meta("epoch")
-        return " ".join(map(str, (*parts, self._today())))
+        return f"{self._period(checkpoint)} {interest.revision} {self._store.meta('epoch')}"
+
+    def _period(self, checkpoint: int) -> str:
+        """What the interests share holds for this long, so that a judgment refits only its own interest."""
+        return f"{profile_format.VERSION} {checkpoint} {self._today()} {self._opens}"
 
     def _fitted(self, interest: Interest) -> Profile:
         with self._fitting[interest.id]:
@@ -180,7 +201,7 @@ class Profiles:
         learner = self.learner(learner_name)
         if data := self._store.interests.profile(interest.id, stamp):
             return Profile.from_bytes(learner, data)
-        history = self._history(interest, checkpoint)
+        history = self._history(interest, learner_name, learner, checkpoint)
         profile = self._fit(learner, history, checkpoint)
         since = self._clock.ago(INBOX_DAYS * DAY)
         listed = self._store.counts.of(self._store.decisions.scored_since(interest.id, since, _MOST_RESCORED))
@@ -203,29 +224,6 @@ class Profiles:
             self._snapshots = current | {key: snapshot}
         return snapshot.fit(learner, history)
 
-    def _history(self, interest: Interest, checkpoint: int) -> History:
-        store = self._store
-        with store.reading():
-            verdicts = store.judgments.votes(interest.id)
-            judged = [verdict.item for verdict in verdicts]
-            delivered = store.decisions.delivered_probabilities(interest.id, judged)
-            horizon = max([store.counts.item_at(checkpoint), *judged])
-            picks = store.decisions.unjudged_picks(interest.id, horizon, schedule.RECENT_PICKS)
-            counts = store.counts.of([*judged, *picks, *interest.neighbours])
-        today = self._today()
-        return History(
-            description=self.describe(interest),
-            threshold=interest.threshold,
-            judged=[
-                Example(
-                    verdict.item,
-                    counts[verdict.item],
-                    delivered.get(verdict.item),
-                    verdict.relevant,
-                    fading(today - verdict.at // DAY, interest.options.half_life_days),
-                )
-                for verdict in verdicts
-            ],
-            picks=[Example(item, counts[item], probability) for item, probability in picks.items()],
-            neighbours=[counts[item] for item in interest.neighbours if item in counts],
-        )
+    def _history(self, interest: Interest, name: str, learner: Learner, checkpoint: int) -> History:
+        pooled = self._gatherer.pooled(name, learner, self._period(checkpoint))
+        return self._gatherer.history(interest, self.describe(interest), checkpoint, self._today(), pooled)

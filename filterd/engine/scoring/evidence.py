@@ -1,0 +1,94 @@
+"""Gathers from the store what a profile is fitted on."""
+
+from collections.abc import Sequence
+
+from filterd.api import Learner
+from filterd.learn import schedule
+from filterd.learn.profile import pack, unpack
+from filterd.learn.schedule import Pick, Pooled
+from filterd.learn.snapshot import Example, History, fading
+from filterd.model import ANSWER, DAY, Interest
+from filterd.store.evidence import Circumstances
+from filterd.store.store import Store
+from filterd.text.counts import Counts
+
+
+class Gatherer:
+    def __init__(self, store: Store, *, opens: bool) -> None:
+        self._store = store
+        self._opens = opens
+
+    def pooled(self, name: str, learner: Learner, stamp: str) -> Pooled:
+        """From the profiles that were last in use. It is kept until the stamp changes."""
+        store = self._store
+        if not (saved := store.evidence.pooled(name, stamp)):
+            own = (each.id for each in store.interests.all() if each.options.learner == name)
+            models = [unpack(data) for data in map(store.interests.last_profile, own) if data]
+            fresh = pack(learner.pool_interests(models)), store.evidence.last_active(opens=self._opens)
+            store.evidence.save_pooled(name, stamp, *fresh)
+            saved = store.evidence.pooled(name, stamp) or fresh
+        return Pooled(unpack(saved[0]), saved[1])
+
+    def unjudged_picks(self, interest: Interest) -> Sequence[Pick]:
+        """All that a profile may rest on, now or after the next checkpoint."""
+        rows = self._store.evidence.unjudged_picks(interest.id, schedule.RECENT_PICKS + schedule.LONGEST_STEP)
+        picks = [Pick(*row) for row in rows]
+        return (
+            picks
+            if self._opens
+            else [pick._replace(shown=pick.shown or pick.opened, opened=None) for pick in picks]
+        )
+
+    def history(
+        self, interest: Interest, description: Counts, checkpoint: int, today: int, pooled: Pooled
+    ) -> History:
+        store = self._store
+        with store.reading():
+            verdicts = store.judgments.of_interest(interest.id)
+            judged = [verdict.item for verdict in verdicts]
+            circumstances = store.evidence.circumstances(interest.id, judged)
+            unjudged = self.unjudged_picks(interest)
+            active = max(
+                [pooled.active, *(each.at for each in verdicts), *(each.opened or 0 for each in unjudged)]
+            )
+            horizon = max([store.counts.item_at(checkpoint), *judged])
+            picks = list(schedule.picks_in_evidence(unjudged, horizon, active))
+            counts = store.counts.of([*judged, *(pick.item for pick, _ in picks), *interest.neighbours])
+
+        def weight(at: float) -> float:
+            return fading(today - at // DAY, interest.options.half_life_days)
+
+        examples = []
+        for verdict in verdicts:
+            probability, standard_score, asked = circumstances.get(verdict.item, Circumstances())
+            examples.append(
+                Example(
+                    verdict.item,
+                    counts[verdict.item],
+                    probability,
+                    verdict.relevant,
+                    weight(verdict.at),
+                    standard_score,
+                    asked=asked or verdict.origin == ANSWER,
+                )
+            )
+        return History(
+            description=description,
+            threshold=interest.threshold,
+            judged=examples,
+            picks=[
+                Example(
+                    pick.item,
+                    counts[pick.item],
+                    pick.probability,
+                    weight=weight(pick.opened or pick.shown or 0) if pick.opened or passed_over else 1,
+                    standard_score=pick.standard_score,
+                    opened=pick.opened is not None,
+                    passed_over=passed_over,
+                )
+                for pick, passed_over in picks
+                if pick.item in counts
+            ],
+            neighbours=[counts[item] for item in interest.neighbours if item in counts],
+            pooled=pooled.model,
+        )

@@ -1,0 +1,135 @@
+"""What profiles learn from besides judgments: the fate of picks, questions, and what the interests share."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from filterd.model import ANSWER
+from filterd.store.database import EACH, Database, listed
+
+_UNJUDGED = "NOT EXISTS (SELECT 1 FROM verdicts v WHERE v.interest = d.interest AND v.story = coalesce(i.story, i.id))"
+_SHOWN = """(SELECT min(at) FROM (SELECT m.shown AS at UNION ALL SELECT m.cleared UNION ALL
+    SELECT finished FROM deliveries WHERE item = d.item AND state = 'done'))"""
+
+
+class Circumstances(NamedTuple):
+    """How a judged item came before the reader."""
+
+    probability: float | None = None
+    """When the model picked it."""
+    standard_score: float | None = None
+    asked: bool = False
+
+
+class Asked(NamedTuple):
+    item: int
+    interest: int
+    probability: float
+    standard_score: float | None
+
+
+class Evidence:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def unjudged_picks(
+        self, interest: int, limit: int
+    ) -> list[tuple[int, float, float | None, float | None, float | None]]:
+        """The model's latest that could have reached the reader, in order of arrival.
+
+        Item, probability, standard score, and when it was shown and opened. One that was saved was not passed over,
+        so it has no time of showing.
+        """
+        rows = self._db.rows(
+            f"SELECT d.item, d.probability, d.standard_score, iif(m.saved IS NULL, {_SHOWN}, NULL), m.opened "
+            "FROM decisions d CROSS JOIN items i ON i.id = d.item LEFT JOIN states m ON m.item = d.item "
+            f"WHERE d.interest = ? AND d.picked = 1 AND d.rule IS NULL AND {_UNJUDGED} "
+            "AND (d.released IS NOT NULL AND NOT d.from_backlog OR coalesce(m.shown, m.cleared, m.opened)) "
+            "ORDER BY d.item DESC LIMIT ?",
+            [interest, limit],
+        )
+        return [tuple(row) for row in reversed(rows)]
+
+    def circumstances(self, interest: int, items: Iterable[int]) -> dict[int, Circumstances]:
+        """Of those that the model picked or asked about."""
+        parameters = [interest, listed(items)]
+        picks = self._db.rows(
+            "SELECT item, probability, standard_score FROM decisions "
+            f"WHERE interest = ? AND item IN {EACH} AND picked AND rule IS NULL",
+            parameters,
+        )
+        found = {item: Circumstances(probability, score) for item, probability, score in picks}
+        for item, score in self._db.rows(
+            f"SELECT item, standard_score FROM questions WHERE interest = ? AND item IN {EACH}", parameters
+        ):
+            found[item] = Circumstances(found.get(item, Circumstances()).probability, score, asked=True)
+        return found
+
+    def outdate_pickers(self, items: Iterable[int]) -> None:
+        """Call it before the items are first opened."""
+        self._db.run(
+            "UPDATE interests SET revision = revision + 1 WHERE id IN (SELECT d.interest FROM decisions d "
+            "CROSS JOIN items i ON i.id = d.item LEFT JOIN states m ON m.item = d.item "
+            f"WHERE d.item IN {EACH} AND d.picked AND d.rule IS NULL AND m.opened IS NULL AND {_UNJUDGED})",
+            [listed(items)],
+        )
+
+    def last_active(self, *, opens: bool) -> float:
+        """When the reader last judged anything, or opened it."""
+        judged = self._db.value("SELECT at FROM verdicts ORDER BY id DESC LIMIT 1")
+        opened = self._db.value("SELECT max(opened) FROM states") if opens else None
+        return float(max(judged or 0, opened or 0))
+
+    def is_guessing(self, interest: int) -> bool:
+        return not self._db.value("SELECT 1 FROM verdicts WHERE interest = ? LIMIT 1", [interest])
+
+    def ask(self, question: Asked, now: float, *, of_the_day: bool = False) -> None:
+        """A judgment that follows is an answer, wherever it is given."""
+        with self._db.transaction(durable=False):
+            self._db.run(
+                "INSERT OR REPLACE INTO questions SELECT i.id, n.id, ?3, ?4, ?5, ?6 FROM items i, interests n "
+                "WHERE i.id = ?1 AND n.id = ?2",
+                [*question, now, of_the_day],
+            )
+
+    def question_of_the_day(self, since: float, until: float) -> Asked | None:
+        rows = self._db.rows(
+            "SELECT item, interest, probability, standard_score FROM questions "
+            "WHERE of_the_day AND at BETWEEN ? AND ? ORDER BY at DESC LIMIT 1",
+            [since, until],
+        )
+        return Asked(*rows[0]) if rows else None
+
+    def answers_since(self, since: float) -> dict[int, int]:
+        """How many, by interest."""
+        return self._db.mapping(
+            "SELECT interest, count(*) FROM verdicts v WHERE at >= ? AND (origin = ? OR EXISTS "
+            "(SELECT 1 FROM questions q WHERE q.item = v.item AND q.interest = v.interest)) GROUP BY 1",
+            [since, ANSWER],
+        )
+
+    def most_doubtful(self, interest: int, since: float, picked_before: float, limit: int) -> list[Asked]:
+        """Of its picks and near misses that were never judged or asked about."""
+        rows = self._db.rows(
+            "SELECT d.item, d.interest, d.current, d.standard_score FROM decisions d INDEXED BY decisions_by_time "
+            "CROSS JOIN items i ON i.id = d.item WHERE d.picked IN (0, 1) AND d.at >= ? AND d.interest = ? "
+            f"AND (NOT d.picked OR d.at < ?) AND d.rule IS NULL AND NOT d.withdrawn AND {_UNJUDGED} "
+            "AND NOT EXISTS (SELECT 1 FROM questions q WHERE q.item = d.item AND q.interest = d.interest) "
+            "ORDER BY abs(d.current - 0.5), d.item DESC LIMIT ?",
+            [since, interest, picked_before, limit],
+        )
+        return [Asked(*row) for row in rows]
+
+    def pooled(self, learner: str, stamp: str) -> tuple[bytes, float] | None:
+        rows = self._db.rows(
+            "SELECT data, active FROM pooled WHERE learner = ? AND stamp = ?", [learner, stamp]
+        )
+        return (rows[0]["data"], rows[0]["active"]) if rows else None
+
+    def save_pooled(self, learner: str, stamp: str, data: bytes, active: float) -> None:
+        """The first under a stamp stands, so that all processes use the same."""
+        with self._db.transaction(durable=False):
+            self._db.run(
+                "INSERT INTO pooled VALUES (?1, ?2, ?3, ?4) "
+                "ON CONFLICT DO UPDATE SET stamp = ?2, data = ?3, active = ?4 WHERE stamp != ?2",
+                [learner, stamp, data, active],
+            )

@@ -1,0 +1,119 @@
+"""From standard scores to probabilities, by a hierarchical model of what the reader did.
+
+    P(relevant | item) = sigmoid(standard score + offset) · sigmoid(ceiling + rise · standard score)
+
+The first factor is the chance that the item is on the subject, and the second that it is then wanted. Each interest
+has its own offset and ceiling, which are integrated over a grid. The mean offset, and the rates at which relevant
+and irrelevant picks are starred, rejected and opened, belong to the reader: `pool` estimates them from all interests.
+"""
+
+from dataclasses import astuple, dataclass
+from functools import cache
+
+import numpy as np
+
+from filterd.api import Floats
+from filterd.kit.maths import sigmoid
+from filterd_plugins.learners.optimise import minimise
+from filterd_plugins.learners.training import Response, TrainingSet
+from filterd_plugins.learners.tuning import Tuning
+
+STANDARD_SCORES = np.linspace(-10, 10, 29)
+_OFFSETS, _CEILINGS = (axis.ravel() for axis in np.meshgrid(np.linspace(-7, 7, 21), np.linspace(-4, 5, 10)))
+_UNIFORM = np.pi / np.sqrt(3)
+"""The deviation of the log-odds of a rate that may be anything from 0 to 1."""
+
+
+@dataclass(frozen=True)
+class Reader:
+    """What all interests share, in log-odds. The defaults are the prior's mean."""
+
+    stars: float = 0
+    """Of the relevant picks."""
+    rejects: float = 0
+    """Of the irrelevant ones."""
+    opens: float = 0
+    """Of the picks that are not judged, half-way between the relevant and the irrelevant ones."""
+    discernment: float = 1
+    """How much more readily a relevant one is opened."""
+    offset: float = 0
+    """The mean of the interests' own."""
+
+    def likelihoods(self) -> Floats:
+        """Each response's probability for a relevant item, and below for an irrelevant one."""
+        judges = sigmoid([self.stars, self.rejects])
+        opens = sigmoid(self.opens + np.array([0.5, -0.5]) * max(self.discernment, 0))
+        unjudged = (1 - judges) * opens, (1 - judges) * (1 - opens)
+        return np.maximum(np.column_stack([np.eye(2), np.diag(judges), *unjudged]), 1e-12)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """All that calibration needs to know of an interest, or of several along a first axis."""
+
+    responses: Floats
+    """The weight of each `Response` at each of `STANDARD_SCORES`."""
+    examples: Floats
+    """Their log-likelihood at each point of the grid."""
+    ceiling: Floats
+    """Its prior mean."""
+
+
+def tally(training: TrainingSet, standard_scores: Floats, ceiling: float, tuning: Tuning) -> Tally:
+    def histogram(weights: Floats) -> Floats:
+        """An item between two of `STANDARD_SCORES` is shared between them."""
+        return np.bincount(below, weights * (1 - above), width) + np.bincount(
+            below + 1, weights * above, width
+        )
+
+    curves, width = _curves(tuning.ceiling_rise), len(STANDARD_SCORES)
+    places = np.interp(standard_scores, STANDARD_SCORES, np.arange(width))
+    below = np.minimum(places.astype(int), width - 2)
+    above = places - below
+    responses = [histogram(training.response_weights * (training.responses == each)) for each in Response]
+    # Presence-only data: the chance that the example, and not a sampled item, is the one to be relevant.
+    sampled = np.einsum("gs,s->g", curves, histogram(training.sampled * 1.0))
+    examples = np.einsum("gs,s->g", -np.log1p(sampled[:, None] / curves), histogram(training.example_weights))
+    return Tally(np.array(responses), examples, np.array([ceiling]))
+
+
+def predict(own: Tally, reader: Reader, tuning: Tuning) -> Floats:
+    """The posterior mean of the probability of relevance at each of `STANDARD_SCORES`."""
+    log_posterior = _log_joint(own, reader, tuning)
+    posterior = np.exp(log_posterior - _log_sum(log_posterior))
+    return np.asarray(np.einsum("g,gs->s", posterior, _curves(tuning.ceiling_rise)))
+
+
+def pool(tallies: Tally, tuning: Tuning) -> Reader:
+    """The most probable reader, given all the interests."""
+    mean = np.array(astuple(Reader()), float)
+    deviations = np.array([_UNIFORM] * 4 + [tuning.offset_deviation])
+
+    def cost(point: Floats) -> float:
+        log_joint = _log_joint(tallies, Reader(*(mean + deviations * point)), tuning)
+        return float((point**2).sum() / 2 - _log_sum(log_joint).sum())
+
+    return Reader(*(mean + deviations * minimise(cost, np.zeros(len(mean)))))
+
+
+@cache
+def _curves(rise: float) -> Floats:
+    """A row of probabilities for each point of the grid."""
+    return sigmoid(STANDARD_SCORES + _OFFSETS[:, None]) * sigmoid(_CEILINGS[:, None] + rise * STANDARD_SCORES)
+
+
+def _log_joint(own: Tally, reader: Reader, tuning: Tuning) -> Floats:
+    """At each point of the grid, the log of the prior times the likelihood."""
+    offsets = (_OFFSETS - reader.offset) / tuning.offset_deviation
+    ceilings = (_CEILINGS - own.ceiling) / tuning.ceiling_deviation
+    log_prior = -(offsets**2 + ceilings**2) / 2
+    responses, scores = np.nonzero(own.responses.reshape(-1, *own.responses.shape[-2:]).any(axis=0))
+    relevant, irrelevant = reader.likelihoods()[:, responses]
+    each = np.log(irrelevant + _curves(tuning.ceiling_rise)[:, scores] * (relevant - irrelevant))
+    log_likelihood = np.einsum("...c,gc->...g", own.responses[..., responses, scores], each) + own.examples
+    return np.asarray(log_prior - _log_sum(log_prior) + log_likelihood)
+
+
+def _log_sum(logs: Floats) -> Floats:
+    peak = logs.max(axis=-1, keepdims=True)
+    return np.asarray(peak + np.log(np.exp(logs - peak).sum(axis=-1, keepdims=True)))
