@@ -30,6 +30,7 @@ def item(number: int) -> str:
         shown=readable(stored.item, marks, images=images),
         others=reading.same_story(stored),
         clippings=clippings,
+        whereabouts=library().senders.whereabouts(stored) if stored.item.private else (None, None),
         why=why,
         standings=standings,
         ruled={each.interest for each in reading.entries([number]) if each.rule},

@@ -2,6 +2,8 @@ import shutil
 from contextlib import ExitStack, closing
 
 import pytest
+from flask import Flask
+from jinja2 import FileSystemBytecodeCache
 from playwright.sync_api import expect, sync_playwright
 
 from filterd.daemon.stand_in import StandIn
@@ -9,7 +11,24 @@ from filterd.web.app import create_app
 from filterd.web.server import WebServer, login_links
 from support.reader import Reader
 
+# With no graphics card, Chromium would emulate one. It would also start processes that the tests never use.
+THRIFTY = [
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--disable-smooth-scrolling",
+    # This list replaces Playwright's own, so it repeats those that would use the network.
+    "--disable-features=SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup,MediaRouter,HttpsUpgrades,"
+    "HttpsFirstBalancedModeAutoEnable,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch,"
+    "LensOverlay,DestroyProfileOnBrowserClose,PaintHolding,AvoidUnnecessaryBeforeUnloadCheckSync",
+]
+
 expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(autouse=True)
+def _templates_compiled_once(monkeypatch, tmp_path_factory):
+    cache = FileSystemBytecodeCache(tmp_path_factory.getbasetemp())
+    monkeypatch.setattr(Flask, "jinja_options", {"bytecode_cache": cache})
 
 
 @pytest.fixture
@@ -40,7 +59,7 @@ def chromium():
         program = shutil.which("chromium") or shutil.which("chromium-browser")
         # Playwright would switch off the page cache, which people's browsers have.
         browser = playwright.chromium.launch(
-            executable_path=program, ignore_default_args=["--disable-back-forward-cache"]
+            executable_path=program, args=THRIFTY, ignore_default_args=["--disable-back-forward-cache"]
         )
         with closing(browser):
             yield browser

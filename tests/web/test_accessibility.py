@@ -26,12 +26,14 @@ def test_every_view_passes_in_light_and_dark(browse, app, feed, news, web):
 
     def check(view):
         page.emulate_media(color_scheme="light")
-        found = axe.run(page).response["violations"]
+        found = axe.run(page, options={"resultTypes": ["violations"]}).response["violations"]
         # The other rules do not depend on colour or width.
         page.emulate_media(color_scheme="dark")
         page.set_viewport_size(PHONE["viewport"])
         rules = ["color-contrast", "link-in-text-block", "scrollable-region-focusable", "target-size"]
-        found += page.evaluate("rules => axe.run({ runOnly: rules })", rules)["violations"]
+        found += page.evaluate("rules => axe.run({ runOnly: rules, resultTypes: ['violations'] })", rules)[
+            "violations"
+        ]
         faults.extend((view, each["id"], node["html"]) for each in found for node in each["nodes"])
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"], view
         page.set_viewport_size({"width": 1200, "height": 800})

@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 import pytest
 from playwright.sync_api import expect
 
+from filterd.web import guard
 from support.app import ROOT, eventually
 from support.dovecot import free_port
 
@@ -73,7 +74,9 @@ def test_reading_judging_and_links_behind_a_tls_proxy(proxied, reader, app):
     assert any(not relevant for _, _, relevant in app.verdicts())
 
 
-def test_back_from_the_browsers_page_cache_keeps_the_place_and_shows_the_judgment(reader, app):
+def test_back_from_the_browsers_page_cache_keeps_the_place_and_shows_the_judgment(reader, app, monkeypatch):
+    # Browsers differ in when they keep a page that says no-store. Without it, this one always does.
+    monkeypatch.setitem(guard._HEADERS, "Cache-Control", "private, no-cache")
     me = reader()
     tops = me.tops()[:8]
     me.page.evaluate("addEventListener('pageshow', event => window.wasCached = event.persisted)")

@@ -2,7 +2,7 @@
 
 from filterd.engine.scoring.profiles import Profiles
 from filterd.engine.scoring.rules import ruling
-from filterd.model import Interest
+from filterd.model import FOLLOWING, Interest
 from filterd.store.store import Store
 
 
@@ -24,12 +24,17 @@ def revise(store: Store, profiles: Profiles, before: Interest, after: Interest, 
     revised = []
     for decision in waiting:
         stored, score = items[decision.item], scores.get(decision.item, 0)
+        by_rule = None
         if rule := ruling(after.options.rules, stored.item):
             stays = rule.verdict == "always"
+            by_rule = str(rule) if stays and decision.picked else None
+        elif decision.rule == FOLLOWING:
+            stays = True
         else:
             in_doubt = decision.picked and (stricter or decision.rule or (stored.id, after.id) in withdrawn)
             stays = score > after.threshold or not in_doubt
-        by_rule = str(rule) if rule and stays and decision.picked else None
+        if decision.rule == FOLLOWING:
+            by_rule = FOLLOWING
         revised.append(
             (stored.id, not (stays and stored.source in scope), by_rule, 1.0 if by_rule else score)
         )
