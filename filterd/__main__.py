@@ -8,6 +8,8 @@ import sys
 def main() -> None:
     # The vectors are small: BLAS threads would only cost start-up time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Or pydantic would read every installed package's metadata, in search of plugins of its own.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Importing makes many objects and no garbage.
     gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):

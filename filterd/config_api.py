@@ -11,7 +11,14 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Val
 class Config(BaseModel):
     """Base for a plugin's options. Unknown keys are errors."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class OwnConfig(Config):
+    """For filterd's own options, whose descriptions are never shown. Finding those takes a third of a command's start."""
+
+
+Config.model_config["use_attribute_docstrings"] = True
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:

@@ -6,7 +6,8 @@ from typing import Any, Literal, Protocol
 
 from pydantic import Field
 
-from filterd.api import Config, Item, Roundup
+from filterd.api import Item, Roundup
+from filterd.config_api import OwnConfig
 from filterd.topical import topical as topical
 
 DAY = 86400.0
@@ -53,7 +54,7 @@ def as_label(text: str | None) -> str | None:
     return "".join(filter(str.isprintable, " ".join((text or "").split())))[:200] or None
 
 
-class Rule(Config):
+class Rule(OwnConfig):
     verdict: Literal["always", "never"]
     field: RuleField
     value: str = Field(min_length=1, max_length=500)
@@ -62,7 +63,7 @@ class Rule(Config):
         return f"{self.verdict} {self.field}:{self.value}"
 
 
-class InterestOptions(Config):
+class InterestOptions(OwnConfig):
     eagerness: float = Field(default=2.0, ge=0.01, le=100)
     """How many wrong picks one right pick is worth."""
     sources: tuple[str, ...] = ()

@@ -245,7 +245,6 @@ class Core:
             self.instances(),
             self.picks,
             feedback,
-            self.vocabulary,
             self.ingest,
             self.outbox,
             self.health,

@@ -10,14 +10,15 @@ from typing import Any
 
 from pydantic import ConfigDict, Field
 
-from filterd.api import Config, Duration, UsageError
+from filterd.api import Duration, UsageError
+from filterd.config_api import OwnConfig
 from filterd.host.validation import validate
 from filterd.model import INBOX_DAYS
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
-class Section(Config):
+class Section(OwnConfig):
     """The keys that the host reads from a source's or sink's table. The rest are the plugin's."""
 
     model_config = ConfigDict(extra="allow")
@@ -40,13 +41,13 @@ class SinkSection(Section):
     sources: tuple[str, ...] = ()
 
 
-class Attention(Config):
+class Attention(OwnConfig):
     per_day: int | None = Field(default=None, ge=1)
     release_at: time = time(18)
     confident: float = Field(default=0.8, ge=0, le=1)
 
 
-class Fetch(Config):
+class Fetch(OwnConfig):
     interval: Duration = timedelta(minutes=15)
     longest_interval: Duration = timedelta(hours=6)
     deadline: Duration = timedelta(seconds=60)
@@ -55,18 +56,18 @@ class Fetch(Config):
     per_host: int = Field(default=4, ge=1)
 
 
-class Semantic(Config):
+class Semantic(OwnConfig):
     enabled: bool = True
     model: str = Field(default=DEFAULT_MODEL, min_length=1)
 
 
-class Retention(Config):
+class Retention(OwnConfig):
     feed_days: int = Field(default=90, ge=INBOX_DAYS + 1)
     feed_megabytes: float = Field(default=450, gt=0)
     mail_megabytes: float = Field(default=500, gt=0)
 
 
-class Web(Config):
+class Web(OwnConfig):
     enabled: bool = True
     """Whether the daemon serves it too."""
     host: str = "127.0.0.1"
@@ -74,7 +75,7 @@ class Web(Config):
     public_url: str | None = Field(default=None, pattern=r"^https?://[\w.:\[\]-]+/?$")
 
 
-class Settings(Config):
+class Settings(OwnConfig):
     languages: tuple[str, ...] = ("en",)
     fold_duplicates: bool = True
     learn_from_opens: bool = True

@@ -28,7 +28,7 @@ Result = TypeVar("Result")
 _MOST_WORKERS = 4
 """The parent cannot store faster than so many read."""
 _BATCH_INPUTS = 50
-_BATCH_BYTES = 250_000
+_BATCH_BYTES = 64_000
 _MOST_KILLS = 5
 _OUT_OF_TIME = (signal.SIGPROF, signal.SIGALRM)
 _CRASHES = (signal.SIGABRT, signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGTRAP)

@@ -4,8 +4,7 @@ import difflib
 import re
 import zlib
 from collections.abc import Sequence
-
-import numpy as np
+from itertools import accumulate, pairwise
 
 from filterd.kit.scripts import UNSPACED
 
@@ -45,15 +44,26 @@ def tokens(text: str) -> list[str]:
 
 def sketch(words: Sequence[str]) -> list[int]:
     """The smallest hashes of the text's four-word runs. Texts that mostly agree share several."""
-    if len(words) < _SHINGLE:
-        return []
-    hashes = np.fromiter(map(zlib.crc32, " ".join(words).lower().encode().split()), np.uint64)
-    runs = np.zeros(len(hashes) - _SHINGLE + 1, np.uint64)
+    return sketches([words])[0]
+
+
+def sketches(texts: Sequence[Sequence[str]]) -> list[list[int]]:
+    """`sketch` for many texts, in a fraction of the time."""
+    # Imported late, since a poll that finds nothing compares words but needs no sketch.
+    import numpy as np
+
+    words = " ".join(map(" ".join, texts)).lower().encode().split()
+    hashes = np.fromiter(map(zlib.crc32, words), np.uint64, len(words))
+    runs = np.zeros(max(len(hashes) - _SHINGLE + 1, 0), np.uint64)
     for offset in range(_SHINGLE):
         runs = (runs ^ hashes[offset : offset + len(runs)]) * np.uint64(0x9E3779B97F4A7C15)
     runs >>= np.uint64(17)
-    runs.sort()
-    return sorted(set(runs[:_SKETCH].tolist()))
+    found = []
+    for start, stop in pairwise(accumulate(map(len, texts), initial=0)):
+        own = runs[start : max(stop - _SHINGLE + 1, start)]
+        own.sort()
+        found.append(sorted(set(own[:_SKETCH].tolist())))
+    return found
 
 
 def same_story(first: Sequence[str], second: Sequence[str]) -> bool:

@@ -18,6 +18,7 @@ EACH = "(SELECT value FROM json_each(?))"
 """Stands for a list in `IN`, whatever its length. Pass it through `listed`."""
 HEADLINE = "coalesce(nullif(i.title, ''), (SELECT first_words(coalesce(topic_text, text)) FROM bodies WHERE item = i.id))"
 """`Item.headline`, for a query that calls the items `i`."""
+_FAILURES = sqlite3.DatabaseError, OSError
 
 
 def listed(values: Iterable[Any]) -> str:
@@ -78,9 +79,11 @@ class Database:
             self._connection.close()
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[sqlite3.Row]:
-        with self._lock, self._explained():
-            rows: list[sqlite3.Row] = self._connection.execute(sql, parameters).fetchall()
-            return rows
+        try:
+            with self._lock:
+                return self._connection.execute(sql, parameters).fetchall()
+        except _FAILURES as error:
+            raise self._explanation(error) from error
 
     def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         return [row[0] for row in self.rows(sql, parameters)]
@@ -94,8 +97,11 @@ class Database:
 
     def run(self, sql: str, parameters: Parameters = ()) -> int:
         """Returns the number of rows changed."""
-        with self._lock, self._explained():
-            return int(self._connection.execute(sql, parameters).rowcount)
+        try:
+            with self._lock:
+                return self._connection.execute(sql, parameters).rowcount
+        except _FAILURES as error:
+            raise self._explanation(error) from error
 
     def run_many(self, sql: str, rows: Iterable[Parameters]) -> None:
         with self._lock, self._explained():
@@ -204,11 +210,14 @@ class Database:
     def _explained(self, written: Path | None = None) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.DatabaseError, OSError) as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                raise StoreError(self._damage(error)) from error
-            raise PassingStoreError(_hindrance(code, written or self.path, error)) from error
+        except _FAILURES as error:
+            raise self._explanation(error, written) from error
+
+    def _explanation(self, error: Exception, written: Path | None = None) -> StoreError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return StoreError(self._damage(error))
+        return PassingStoreError(_hindrance(code, written or self.path, error))
 
     def _damage(self, finding: object) -> str:
         return f"{self.path} is damaged ({finding}). Bring back a backup with `filterd restore`."

@@ -80,6 +80,9 @@ class Endpoints:
         )
         return value
 
+    def has_state(self, number: int) -> bool:
+        return bool(self._db.value("SELECT 1 FROM plugin_state WHERE endpoint = ? LIMIT 1", [number]))
+
     def set_state(self, number: int, values: Mapping[str, str | None]) -> None:
         with self._db.transaction():
             self._db.run_many(

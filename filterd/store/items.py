@@ -140,8 +140,12 @@ class Items:
             f"SELECT id FROM items WHERE id IN {stories} OR story IN {stories}", [listed(numbers)]
         )
 
-    def add_story_keys(self, number: int, keys: Iterable[int]) -> None:
-        self._db.run_many("INSERT OR IGNORE INTO story_keys VALUES (?, ?)", [(key, number) for key in keys])
+    def add_story_keys(self, keys_and_items: Iterable[tuple[int, int]]) -> None:
+        self._db.run_many("INSERT OR IGNORE INTO story_keys VALUES (?, ?)", keys_and_items)
+
+    def known_story_keys(self, keys: Iterable[int]) -> set[int]:
+        sql = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM story_keys s WHERE s.key = value)"
+        return set(self._db.column(sql, [listed(keys)]))
 
     def sharing_story_keys(self, keys: Sequence[int]) -> list[int]:
         """The newest few items under each key, once per key: a bounded look-up, however large the store."""

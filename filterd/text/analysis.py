@@ -1,9 +1,8 @@
 """From an item to term counts."""
 
 from array import array
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from itertools import chain
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +15,21 @@ from filterd.text.words import split
 
 _VERSION = 1
 _LONGEST_WORD = 40
+_MOST_CACHED = 60_000
 _PREFIX_LENGTH, _ENDING_LENGTH, _LONG_STEM = 5, 4, 7
+
+
+class _PackedTerms(dict[str, bytes]):
+    """Each word's terms. A look-up takes half as long as with `lru_cache`."""
+
+    def __init__(self, terms: Callable[[str], tuple[int, ...]]) -> None:
+        self._terms = terms
+
+    def __missing__(self, word: str) -> bytes:
+        if len(self) >= _MOST_CACHED:
+            self.clear()
+        packed = self[word] = array("I", self._terms(word)).tobytes()
+        return packed
 
 
 class Analyser:
@@ -26,22 +39,35 @@ class Analyser:
         self.version = f"{_VERSION}:{','.join(languages)}"
         """Counts made under another version must be made again."""
         self._languages = Languages(languages)
-        self._packed = lru_cache(maxsize=50_000)(lambda word: array("I", self._terms(word)).tobytes())
+        self._packed = _PackedTerms(self._terms)
 
     def count(self, item: Item) -> Counts:
-        title = self._occurrences(item.title)
-        facets = np.array([term_number(facet) for facet in _facets(item)], np.uint32)
-        terms, totals = np.unique(
-            np.concatenate([title, self._occurrences(item.text), facets]), return_counts=True
-        )
-        in_title = np.bincount(terms.searchsorted(title), minlength=len(terms))
-        return Counts(terms, _capped(in_title), _capped(totals - in_title))
+        return self.count_all([item])[0]
+
+    def count_all(self, items: Sequence[Item]) -> list[Counts]:
+        """One sort does for all: each occurrence is a number that holds its item, term and place."""
+        parts = []
+        for item in items:
+            facets = array("I", map(term_number, _facets(item))).tobytes()
+            parts += [self._occurrences(item.title), self._occurrences(item.text) + facets]
+        part = np.arange(len(parts)).repeat([len(each) // 4 for each in parts])
+        keys = part >> 1 << 33 | np.frombuffer(b"".join(parts), np.uint32).astype(np.int64) << 1 | part & 1
+        keys.sort()
+        pairs = keys >> 1
+        firsts = np.flatnonzero(pairs != np.append(-1, pairs[:-1]))
+        in_body = np.add.reduceat(keys & 1, firsts)
+        totals = np.append(firsts[1:], len(keys)) - firsts
+        terms, title, body = pairs[firsts].astype(np.uint32), _capped(totals - in_body), _capped(in_body)
+        starts = (pairs[firsts] >> 32).searchsorted(np.arange(len(items) + 1)).tolist()
+        return [
+            Counts(terms[start:stop], title[start:stop], body[start:stop]) for start, stop in pairwise(starts)
+        ]
 
     def words(self, item: Item) -> dict[int, str]:
         """Each of the item's terms as the item spells it. One word may give several terms."""
         spelled = {term_number(facet): facet for facet in _facets(item)}
         for word in chain(split(item.title), split(item.text)):
-            for term in array("I", self._packed(word)):
+            for term in array("I", self._packed[word]):
                 spelled.setdefault(term, word)
         return spelled
 
@@ -51,8 +77,8 @@ class Analyser:
         used = {*split(item.title), *split(item.text)}
         return {form: stems[stem] for form in used if (stem := self._terms(form)[:1]) in stems}
 
-    def _occurrences(self, text: str) -> NDArray[np.uint32]:
-        return np.frombuffer(b"".join(map(self._packed, split(text))), np.uint32)
+    def _occurrences(self, text: str) -> bytes:
+        return b"".join(map(self._packed.__getitem__, split(text)))
 
     def _terms(self, word: str) -> tuple[int, ...]:
         if word in self._languages.stop_words or len(word) > _LONGEST_WORD:

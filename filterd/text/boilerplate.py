@@ -134,5 +134,12 @@ class Repeats:
     def is_usual(self, key: int) -> bool:
         return self.times(key) >= max(_REPEATS, _USUAL * self._items)
 
+    def only_established(self) -> "Repeats":
+        """Splits any text as this one does, and is small enough to send to another process."""
+        fewer = Repeats()
+        fewer._times.update({key: times for key, times in self._times.items() if times >= _REPEATS})
+        fewer._items = self._items
+        return fewer
+
     def established(self, keys: Iterable[int]) -> Set[int]:
         return {key for key in keys if self.times(key) >= _REPEATS}

@@ -14,6 +14,8 @@ _INITIALS = r"(?:[a-z]\.){2,}"
 _LANGUAGE_NAME = r"[a-z](?:\+\+|\#)(?!\w)"
 _WORD = regex.compile(rf"{_INITIALS}|{_LANGUAGE_NAME}|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+", regex.V1)
 _ASCII_WORD = re.compile(rf"{_INITIALS}|{_LANGUAGE_NAME}|[a-z0-9]+")
+_INNER_INITIAL = re.compile(r"\.[a-z]\.")
+_ASCII_GAPS = "".join(chr(code) if chr(code).isalnum() else " " for code in range(128))
 _INVISIBLE = regex.compile("[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f]")
 
 
@@ -21,7 +23,10 @@ def split(text: str) -> list[str]:
     """Lower-case words. Scripts without spaces give pairs of characters, and single ideographs."""
     text = text[:_MAX_CHARACTERS]
     if text.isascii():
-        return _ASCII_WORD.findall(text.lower())
+        text = text.lower()
+        # Most texts have neither initials nor a language's name, and then no pattern is needed.
+        is_plain = "++" not in text and "#" not in text and not _INNER_INITIAL.search(text)
+        return text.translate(_ASCII_GAPS).split() if is_plain else _ASCII_WORD.findall(text)
     text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).lower().replace("ß", "ss")
     words: list[str] = _WORD.findall(text)
     for run in _UNSPACED_RUN.findall(text):

@@ -4,15 +4,18 @@ from contextlib import suppress
 from dataclasses import replace
 
 from filterd.api import FilterdError, Item
+from filterd.engine.cycle.analysing import analyse
 from filterd.engine.cycle.arrivals import prepare
 from filterd.engine.hosting.checking import checked
 from filterd.kit import formats, html, mail, quoting, similarity, urls
+from filterd.text.boilerplate import Repeats
 from filterd_plugins.feed.identity import Traits
 from filterd_plugins.feed.source import parse
 
 
 def arrive(item):
-    prepare(checked(replace(item, id="key")), ("en",), 2e9, split_roundups=True)
+    arrival = prepare(checked(replace(item, id="key")), 2e9, split_roundups=True)
+    analyse([(each.item, each.passages, Repeats()) for each in (arrival, *arrival.clippings)], ("en",))
 
 
 def message(data):

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from filterd.api import Item
-from filterd.engine.cycle.arrivals import Arrival, story_keys
+from filterd.engine.cycle.analysing import stripped
+from filterd.engine.cycle.arrivals import Arrival
 from filterd.model import topical
 from filterd.store.store import Store
 from filterd.text.analysis import Analyser
@@ -25,7 +26,7 @@ class _Voice:
 
 
 class Boilerplate:
-    """Serves for one batch of one source: `strip` it, store it, then `remember` in the same transaction."""
+    """Serves for one batch of one source: `learn` from it, store it, then `remember` in the same transaction."""
 
     def __init__(self, store: Store, source: int, analyser: Analyser) -> None:
         self._store = store
@@ -33,19 +34,14 @@ class Boilerplate:
         self._analyser = analyser
         self._voices: dict[str, _Voice] = {}
 
-    def strip(self, arrivals: Sequence[Arrival]) -> list[Arrival]:
+    def learn(self, arrivals: Sequence[Arrival]) -> dict[str, Repeats]:
+        """What is to be taken out of each, by `Item.id`."""
         by_voice: dict[str, dict[str, Passages]] = defaultdict(dict)
         for arrival in arrivals:
             by_voice[_voice(arrival.item)][arrival.item.id] = arrival.passages
         self._voices = {name: self._learn(name, passages) for name, passages in by_voice.items()}
-        stripped = []
-        for arrival in arrivals:
-            item = _stripped(arrival.item, arrival.passages, self._voices[_voice(arrival.item)].repeats)
-            if item is not arrival.item:
-                counts = self._analyser.count(topical(item)).to_bytes()
-                arrival = replace(arrival, item=item, counts=counts, story_keys=story_keys(item))
-            stripped.append(arrival)
-        return stripped
+        repeats = {name: voice.repeats.only_established() for name, voice in self._voices.items()}
+        return {key: repeats[name] for name, passages in by_voice.items() for key in passages}
 
     def remember(self) -> None:
         store, analyser, fresh = self._store, self._analyser, {}
@@ -56,7 +52,7 @@ class Boilerplate:
             if added := {numbers[key]: keys for key, keys in voice.added.items()}:
                 store.passages.add(self._source, name, added, WINDOW)
             for number, stored in store.items.many(voice.earlier).items() if voice.earlier else ():
-                item = _stripped(stored.item, Passages.of(stored.item), voice.repeats)
+                item = stripped(stored.item, Passages.of(stored.item), voice.repeats)
                 if len(item.boilerplate) - len(stored.item.boilerplate) >= _WORTH_COUNTING_AGAIN:
                     store.items.set_topic(number, item)
                     fresh[number] = analyser.count(topical(item))
@@ -81,10 +77,3 @@ class Boilerplate:
 
 def _voice(item: Item) -> str:
     return next(iter(item.facets.get("list") or item.facets.get("sender") or ()), "")
-
-
-def _stripped(item: Item, passages: Passages, repeats: Repeats) -> Item:
-    own, boilerplate = passages.split(repeats)
-    if not boilerplate:
-        return item
-    return replace(item, topic_text=own, boilerplate=f"{item.boilerplate}\n{boilerplate}".strip())

@@ -3,30 +3,36 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
-from filterd.api import Item
-from filterd.engine.cycle.arrivals import Arrival, analyse
+from filterd.api import FilterdError, Item
+from filterd.engine.cycle.analysing import Analysis, StoryKeys, Text, analyse
+from filterd.engine.cycle.arrivals import Arrival, as_arrival
 from filterd.engine.cycle.boilerplate import Boilerplate
 from filterd.engine.cycle.outbox import Outbox
 from filterd.engine.cycle.position import Position
 from filterd.engine.cycle.sorting import offer_rest
-from filterd.engine.cycle.stories import find_story, name_keys
+from filterd.engine.cycle.stories import Stories
 from filterd.engine.cycle.threads import file_message, follow_thread, revisit_message
+from filterd.engine.hosting.jobs import Job
 from filterd.engine.scoring.deciding import decide, goes_whole
 from filterd.engine.scoring.embeddings import Embeddings
 from filterd.engine.scoring.explaining import Explainer
 from filterd.engine.scoring.profiles import Profiles, Scored
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.host.config import Settings
+from filterd.host.workers import POOL
 from filterd.learn import schedule
 from filterd.model import Clock, Decision, Endpoint, Interest, topical
 from filterd.store.database import StoreError
 from filterd.store.store import Store
+from filterd.text.boilerplate import Repeats
 from filterd.text.counts import Counts
 from filterd.text.weights import Weighted
 
 log = logging.getLogger(__name__)
 
+_HANDFUL = 40
 COUNTED_OLD_MAIL = 2000
 """How much of a mailbox's backlog enters the statistics. More would drown the feeds."""
 
@@ -36,7 +42,7 @@ class _Arrival:
     item: Item
     counts: Counts
     counted: bool
-    story_keys: list[int] | None
+    story_keys: StoryKeys | None
     """None where it is not to be folded."""
     roundup: Item | None = None
     """What it was cut from."""
@@ -82,7 +88,7 @@ class Ingest:
         for item in items:
             if item.location and item.id in seen:
                 revisit_message(self._store, seen[item.id], item)
-        unseen = [analyse(item, self._vocabulary.analyser) for item in items if item.id not in seen]
+        unseen = [as_arrival(item) for item in items if item.id not in seen]
         return self.admit(source, unseen, counted=counted, position=position)
 
     def admit(
@@ -92,11 +98,12 @@ class Ingest:
         *,
         counted: bool = True,
         position: Position | None = None,
+        job: Job | None = None,
     ) -> int:
-        """Like `add`, for items that have been analysed."""
+        """Like `add`, for prepared items. Those of a job are analysed in the worker processes."""
         store = self._store
         boilerplate = Boilerplate(store, source.id, self._vocabulary.analyser)
-        arrivals = self._unseen(source, prepared, boilerplate, counted)
+        arrivals = self._unseen(source, prepared, boilerplate, counted, job)
         new = len(arrivals)
         while True:
             scored_at = schedule.checkpoint(store.counts.ordinal())
@@ -115,16 +122,25 @@ class Ingest:
                     return new
 
     def _unseen(
-        self, source: Endpoint, prepared: Sequence[Arrival], boilerplate: Boilerplate, counted: bool
+        self,
+        source: Endpoint,
+        prepared: Sequence[Arrival],
+        boilerplate: Boilerplate,
+        counted: bool,
+        job: Job | None,
     ) -> list[_Arrival]:
         by_id, roundups = self._with_clippings(source, prepared)
-        by_id |= {
-            each.item.id: each
-            for each in boilerplate.strip([each for each in by_id.values() if not each.clippings])
-        }
+        repeats = boilerplate.learn([each for each in by_id.values() if not each.clippings])
+        texts = [(each.item, each.passages, repeats.get(key) or Repeats()) for key, each in by_id.items()]
+        analyses = dict(zip(by_id, self._analyse(texts, job), strict=True))
         sightings = self._store.items.sightings(source.id, by_id)
         items = [
-            replace(each.item, backlog=True) if key in sightings else each.item
+            replace(
+                each.item,
+                topic_text=analyses[key].topic_text,
+                boilerplate=analyses[key].boilerplate,
+                backlog=key in sightings or each.item.backlog,
+            )
             for key, each in by_id.items()
             if not sightings.get(key)
         ]
@@ -137,12 +153,25 @@ class Ingest:
         for item in items:
             clippings = [each.item.id for each in by_id[item.id].clippings]
             is_counted = counted and item.id not in left_out and not clippings
-            keys = by_id[item.id].story_keys if is_counted and self._settings.fold_duplicates else None
-            counts = Counts.from_bytes(by_id[item.id].counts)
+            keys = analyses[item.id].keys if is_counted and self._settings.fold_duplicates else None
+            counts = Counts.from_bytes(analyses[item.id].counts)
             if self._settings.semantic and not item.backlog:
                 counts = replace(counts, meaning=self._embeddings.of_new(topical(item)))
             arrivals.append(_Arrival(item, counts, is_counted, keys, roundups.get(item.id), clippings))
         return arrivals
+
+    def _analyse(self, texts: list[Text], job: Job | None) -> list[Analysis]:
+        work = partial(analyse, languages=self._vocabulary.languages)
+        if job is None:
+            return work(texts)
+        analyses = []
+        for result in POOL.map(
+            work, [texts[at : at + _HANDFUL] for at in range(0, len(texts), _HANDFUL)], job.wait
+        ):
+            if isinstance(result, FilterdError):
+                raise result
+            analyses += result
+        return analyses
 
     def _with_clippings(
         self, source: Endpoint, prepared: Sequence[Arrival]
@@ -209,10 +238,11 @@ class Ingest:
         counted: dict[int, Counts] = {}
         uncounted: dict[int, Counts] = {}
         picks: list[Decision] = []
+        stories = Stories(store.items, source.id, filter(None, (each.story_keys for each in step)), now)
         messages: list[int] = []
         for arrival in (arrival for arrival in step if arrival.item.id not in seen):
             item = arrival.item
-            number, story = self._add(source, arrival, now)
+            number, story = self._add(source, arrival, stories, now)
             if arrival.counts.meaning is not None and semantic:
                 store.meanings.add(semantic.model, {number: arrival.counts.meaning.tobytes()})
             (counted if arrival.counted and story is None else uncounted)[number] = arrival.counts
@@ -230,12 +260,15 @@ class Ingest:
             ]
             store.decisions.add(kept, now)
             picks += [decision for decision in kept if decision.picked]
+        stories.flush()
         store.items.index([*counted, *uncounted])
         store.counts.add(counted, uncounted, self._vocabulary.analyser.version, schedule.sample_priority)
         self._outbox.offer(picks)
         offer_rest(store, self._settings.sinks, source, messages, now)
 
-    def _add(self, source: Endpoint, arrival: _Arrival, now: float) -> tuple[int, int | None]:
+    def _add(
+        self, source: Endpoint, arrival: _Arrival, stories: Stories, now: float
+    ) -> tuple[int, int | None]:
         """Its number, and the story that it repeats."""
         items, item, keys, clipping = (
             self._store.items,
@@ -243,12 +276,10 @@ class Ingest:
             arrival.story_keys,
             bool(arrival.roundup),
         )
-        story = (
-            None if keys is None else find_story(self._store, source.id, item, keys, now, clipping=clipping)
-        )
+        story = None if keys is None else stories.find(item, keys, clipping=clipping)
         number = items.add(source.id, item, now, story)
         if keys is not None:
-            items.add_story_keys(number, keys + name_keys(item, clipping=clipping))
+            stories.add(number, keys, clipping=clipping)
         if arrival.roundup:
             items.set_roundup([number], arrival.roundup.headline)
         if arrival.clippings:

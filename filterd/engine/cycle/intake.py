@@ -24,7 +24,6 @@ class Intake:
         self,
         store: Store,
         source: int,
-        languages: tuple[str, ...],
         now: float,
         context: PluginContext,
         job: Job,
@@ -33,7 +32,6 @@ class Intake:
     ) -> None:
         self._store = store
         self._source = source
-        self._languages = languages
         self._now = now
         self._context = context
         self._job = job
@@ -71,9 +69,7 @@ class Intake:
             from filterd.engine.cycle.arrivals import prepare
             from filterd.host.workers import POOL
 
-            work = partial(
-                prepare, languages=self._languages, now=self._now, split_roundups=self._split_roundups
-            )
+            work = partial(prepare, now=self._now, split_roundups=self._split_roundups)
             results = POOL.map(work, unseen, self._job.wait)
             self._started.append(zip(unseen, results, strict=True))
         self._waiting = []
@@ -81,6 +77,6 @@ class Intake:
     def _without_html(self, item: Item, error: FilterdError) -> Arrival:
         from filterd.engine.cycle.arrivals import prepare
 
-        arrival = prepare(replace(item, html=None), self._languages, self._now)
+        arrival = prepare(replace(item, html=None), self._now)
         self._context.warn("unreadable", f"“{arrival.item.headline[:80]}” is kept without its HTML. {error}")
         return arrival

@@ -121,7 +121,7 @@ class Poll:
         cursor = json.loads(self._safe_cursor)
         position = Position(self._source, self._state.take(), cursor, backlog_read)
         if arrivals:
-            self._new += self._ingest.admit(self._source, arrivals, position=position)
+            self._new += self._ingest.admit(self._source, arrivals, position=position, job=self._job)
         else:
             # Most polls find nothing, and then the learning code need not even be imported.
             with self._store.transaction(durable=False):

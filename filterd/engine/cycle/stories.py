@@ -1,62 +1,68 @@
 """Finds the story that a new item repeats."""
 
-import hashlib
-import re
 from collections import Counter
+from collections.abc import Iterable
 
 from filterd.api import Item
-from filterd.engine.cycle.arrivals import FEWEST_WORDS, STANDS_WITHOUT_TITLE, address, body_words
+from filterd.engine.cycle.analysing import (
+    FEWEST_WORDS,
+    STANDS_WITHOUT_TITLE,
+    StoryKeys,
+    address,
+    body_words,
+    names,
+)
 from filterd.kit.similarity import same_story, tokens
-from filterd.kit.urls import canonical
 from filterd.model import DAY, STORY_DAYS, Stored
-from filterd.store.store import Store
+from filterd.store.items import Items
 
 _MOST_COMPARED = 4
-_TELLING_TITLE = 5
-"""In words. A shorter one may head two stories."""
-_REMARK = re.compile(r"\([^()]*\)$")
 
 
-def find_story(
-    store: Store, source: int, item: Item, keys: list[int], now: float, *, clipping: bool = False
-) -> int | None:
-    """`keys` are those of its wording."""
-    votes = Counter(store.items.sharing_story_keys([*keys, *(key for key in keys if key < 0)]))
-    likely = [number for number, shared in votes.most_common(_MOST_COMPARED) if shared > 1]
-    # An item looks for its link and title among the clippings, and a clipping among all items.
-    wanted = name_keys(item, clipping=True) + (name_keys(item, clipping=False) if clipping else [])
-    if not (likely := store.items.sharing_story_keys(wanted)[:_MOST_COMPARED] + likely):
+class Stories:
+    """Serves for one batch, in its transaction: `find` and `add` each item in turn, then `flush`.
+
+    Most items share no key with any other, which one query shows for the whole batch.
+    """
+
+    def __init__(self, items: Items, source: int, batch: Iterable[StoryKeys], now: float) -> None:
+        self._items = items
+        self._source = source
+        self._now = now
+        self._known = items.known_story_keys(key for keys in batch for kind in keys for key in kind)
+        self._unstored: list[tuple[int, int]] = []
+
+    def find(self, item: Item, keys: StoryKeys, *, clipping: bool) -> int | None:
+        wording = [key for key in keys.wording if key in self._known]
+        wording += [key for key in wording if key < 0]
+        # An item looks for its link and title among the clippings, and a clipping among all items.
+        wanted = [key for key in keys.as_clipping + (keys.as_item if clipping else []) if key in self._known]
+        if len(wording) < 2 and not wanted:
+            return None
+        self.flush()
+        votes = Counter(self._items.sharing_story_keys(wording))
+        likely = self._items.sharing_story_keys(wanted)[:_MOST_COMPARED]
+        likely += [number for number, shared in votes.most_common(_MOST_COMPARED) if shared > 1]
+        for earlier in filter(None, map(self._items.get, likely)):
+            is_recent = abs(self._now - earlier.arrived) <= STORY_DAYS * DAY
+            if is_recent and _repeats(earlier, self._source, item, clipping):
+                return earlier.story
         return None
-    candidates = store.items.many(likely)
-    for earlier in filter(None, map(candidates.get, likely)):
-        if abs(now - earlier.arrived) <= STORY_DAYS * DAY and _repeats(earlier, source, item, clipping):
-            return earlier.story
-    return None
 
+    def add(self, number: int, keys: StoryKeys, *, clipping: bool) -> None:
+        own = keys.wording + (keys.as_clipping if clipping else keys.as_item)
+        self._known.update(own)
+        self._unstored += [(key, number) for key in own]
 
-def name_keys(item: Item, *, clipping: bool) -> list[int]:
-    """Look-up keys for a roundup's retelling of a story, which has its link or its title but other words."""
-    return [
-        -int.from_bytes(hashlib.blake2b(f"{clipping} {name}".encode(), digest_size=6).digest())
-        for name in _names(item)
-    ]
-
-
-def _names(item: Item) -> set[str]:
-    if not item.url:
-        return set()
-    link, title = canonical(item.url), tokens(_REMARK.sub("", item.title))
-    # A site's front page is no one story's address.
-    return {
-        *([link] if "/" in link or "?" in link else []),
-        *([" ".join(title)] if len(title) >= _TELLING_TITLE else []),
-    }
+    def flush(self) -> None:
+        self._items.add_story_keys(self._unstored)
+        self._unstored = []
 
 
 def _repeats(earlier: Stored, source: int, item: Item, clipping: bool) -> bool:
     # One newsletter may put a new story under the same heading, or the same link, in every issue.
     elsewhere = (earlier.source, earlier.item.facets.get("sender")) != (source, item.facets.get("sender"))
-    if (clipping or earlier.roundup) and elsewhere and _names(item) & _names(earlier.item):
+    if (clipping or earlier.roundup) and elsewhere and names(item) & names(earlier.item):
         return True
     if clipping and (item.title, item.text) == (earlier.item.title, earlier.item.text):
         return True

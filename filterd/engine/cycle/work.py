@@ -16,7 +16,6 @@ from filterd.engine.hosting.configuration import Configuration
 from filterd.engine.hosting.instances import Instances
 from filterd.engine.hosting.jobs import Job
 from filterd.engine.hosting.picks import Picks
-from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.host.config import SourceSection
 from filterd.kit.urls import without_secrets
 from filterd.model import Clock, Endpoint
@@ -39,7 +38,6 @@ class Work:
         instances: Instances,
         picks: Picks,
         feedback: PluginFeedback,
-        vocabulary: Vocabulary,
         ingest: Ingest,
         outbox: Outbox,
         health: Health,
@@ -51,7 +49,6 @@ class Work:
         self.instances = instances
         self._picks = picks
         self._feedback = feedback
-        self._vocabulary = vocabulary
         self._ingest = ingest
         self._outbox = outbox
         self._health = health
@@ -74,7 +71,6 @@ class Work:
             intake = Intake(
                 self._store,
                 source.id,
-                self._vocabulary.languages,
                 self._clock(),
                 instance.context,
                 job,

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from datetime import datetime, timedelta, timezone
 from itertools import islice
+from typing import Any
 
 from filterd.api import Enclosure, Envelope, FilterdError, Item
 
@@ -33,7 +34,7 @@ def checked(item: object) -> Item:
     """The item in plain types, which can be sent to a worker process."""
     if not isinstance(item, Item):
         raise FilterdError(f"It yielded a {type(item).__name__}, not an Item.")
-    values = {name: getattr(item, name) for name in _FIELDS}
+    values: dict[str, Any] = {name: getattr(item, name) for name in _FIELDS}
     for name, expected in _TYPES.items():
         if not isinstance(value := values[name], expected):
             raise FilterdError(f"It yielded an item whose {name} is a {type(value).__name__}.")

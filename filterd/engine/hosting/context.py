@@ -30,6 +30,8 @@ wait_for_workers: ContextVar[Callable[[threading.Event], object]] = ContextVar(
 )
 """The job that calls a plugin sets this, so that the wait is not held against the plugin."""
 
+_encoded = json.JSONEncoder(separators=(",", ":")).encode
+
 
 @dataclass(frozen=True)
 class Services:
@@ -55,25 +57,28 @@ class PluginState:
         self._endpoint = endpoint
         self._abandoned = abandoned
         self._holding = False
+        self._is_blank = False
+        """Spares a new source, which looks many keys up, a query for each."""
         self._fresh: dict[str, str | None] = {}
         self._accepted: dict[str, str | None] = {}
 
     def get(self, key: str) -> Any:
         for changes in (self._fresh, self._accepted):
             if key in changes:
-                return json.loads(changes[key] or "null")
-        return json.loads(self._endpoints.state(self._endpoint, key) or "null")
+                return _decoded(changes[key])
+        return None if self._is_blank else _decoded(self._endpoints.state(self._endpoint, key))
 
     def set(self, key: str, value: Any) -> None:
         if self._abandoned.is_set():
             raise Abandoned("filterd has stopped waiting for this plugin.")
-        self._fresh[key] = None if value is None else json.dumps(value, separators=(",", ":"))
+        self._fresh[key] = None if value is None else _encoded(value)
         if not self._holding:
             self.accept()
             self._endpoints.set_state(self._endpoint, self.take())
 
     def hold(self) -> None:
         self._holding = True
+        self._is_blank = not self._endpoints.has_state(self._endpoint)
 
     def accept(self) -> None:
         """The changes so far belong to values that the host has in hand."""
@@ -82,13 +87,17 @@ class PluginState:
 
     def take(self) -> dict[str, str | None]:
         """The accepted changes, for the caller to store."""
-        accepted, self._accepted = self._accepted, {}
+        accepted, self._accepted, self._is_blank = self._accepted, {}, False
         return accepted
 
     def release(self) -> None:
         """Stop holding, and drop what was not taken."""
-        self._holding = False
+        self._holding = self._is_blank = False
         self._fresh, self._accepted = {}, {}
+
+
+def _decoded(value: str | None) -> Any:
+    return value and json.loads(value)
 
 
 class PluginContext:
@@ -151,7 +160,8 @@ class PluginContext:
 
     def describe(self, title: str) -> None:
         if not self._endpoint.title and (label := as_label(title)):
-            self._store.endpoints.update(self._endpoint.id, title=label)
+            with self._store.transaction(durable=False):
+                self._store.endpoints.update(self._endpoint.id, title=label)
 
     def moved_to(self, url: str | None) -> None:
         stored = self._store.endpoints.get(self._endpoint.id)

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from filterd.api import FilterdError, Http, Item, UsageError
-from filterd.engine.cycle.arrivals import story_keys
+from filterd.engine.cycle.analysing import story_keys
 from filterd.engine.hosting.cleaning import clean_all
 from filterd.engine.library.reading import Reading
 from filterd.formats.entries import Imported, Skipped
@@ -132,9 +132,8 @@ class Stars:
             store.items.note_seen(source.id, {key: numbers[key] for key in keys if key in from_feeds})
             for item in items:
                 # When a feed brings it again, it is then no news.
-                store.items.add_story_keys(
-                    numbers[item.id], story_keys(Item(id="", title=item.title, url=item.url))
-                )
+                (keys,) = story_keys([Item(id="", title=item.title, url=item.url)])
+                store.items.add_story_keys((key, numbers[item.id]) for key in keys.wording)
 
     def _with_page(self, item: Item, failures: list[Skipped]) -> Item:
         import trafilatura

@@ -1,13 +1,17 @@
 """A feed as read from any of its formats."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
 from filterd.api import FilterdError, Item
+
+if TYPE_CHECKING:
+    from filterd_plugins.feed.identity import Traits
 
 _LONGEST_BASE = 2000
 _LONGEST_NAMES = 1000
@@ -25,6 +29,8 @@ class Document:
     """Their `id` is the feed's own, which may be empty, repeated or fickle."""
     update_period: timedelta | None = None
     cut_off: bool = False
+    traits: "Sequence[Traits]" = ()
+    """Those of the entries, if they have been worked out."""
 
 
 def is_json(body: bytes) -> bool:

@@ -8,9 +8,11 @@ import html
 import re
 import xml.sax
 from contextlib import suppress
+from functools import lru_cache
 from itertools import dropwhile
 from typing import Any
 
+from feedparser import mixin
 from feedparser.api import LooseFeedParser, StrictFeedParser
 
 from filterd.api import FilterdError
@@ -37,6 +39,9 @@ _MOST_ATTRIBUTES = 100
 _MOST_TAGS = 100
 _MOST_NAMESPACES = 200
 _LONGEST_BASE = 2000
+
+# At every tag feedparser joins the feed's address to itself, which is a fifth of all its work.
+mixin.make_safe_absolute_uri = lru_cache(maxsize=16)(mixin.make_safe_absolute_uri)
 
 
 class _Careful:

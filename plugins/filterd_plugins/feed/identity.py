@@ -9,7 +9,7 @@ import base64
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, timedelta
 from typing import NamedTuple, Self
@@ -23,7 +23,7 @@ _ABSENT = "." * _WIDTH
 _KEPT_PER_KEY = 6
 _SUBSTANTIAL = 20
 # Preprint servers number a paper's revisions: 2401.01234v2, hep-th/9901001v3, 2024.01.02.573901v2.
-_REVISION = re.compile(r"(?:(?<=\d\.\d{4})|(?<=\d\.\d{5})|(?<=\d{6}))v\d+(?=$|[?#./])")
+_REVISION = re.compile(r"v(?:(?<=\d\.\d{4}v)|(?<=\d\.\d{5}v)|(?<=\d{6}v))\d+(?=$|[?#./])")
 _ONLY_TAGS = re.compile(r"(?:<[^<>]*+>|\s++)*+")
 _QUOTED_NAME = re.compile(r"""(?<![^/"'\s])[^/"'\s]++(?=["'])""")
 # A page that is rewritten every day is news each time. One that is changed sooner has been edited.
@@ -91,10 +91,11 @@ class Identifier:
         self._shared: set[str] = set()
         self._matched: dict[Traits, str] = {}
 
-    def sort(self, entries: Sequence[Item]) -> Sorted:
-        pending = dict(self._distinct(entries))
+    def sort(self, entries: Sequence[Item], described: Iterable[Traits] = ()) -> Sorted:
+        """`described` are the entries' traits, if they are at hand."""
+        pending = dict(self._distinct(zip(described or map(Traits.of, entries), entries, strict=True)))
         # An earlier item can be only one of today's entries, so the surest matches choose first.
-        claimed = {traits.id for traits in pending if traits.id in self._before or self._recall(traits.id)}
+        claimed = {traits.id for traits in pending if self._is_stored(traits)}
         pending = {traits: entry for traits, entry in pending.items() if traits.id not in claimed}
         for traits in list(pending):
             if former_id := self._state.get(f"={traits.id}"):
@@ -138,26 +139,30 @@ class Identifier:
     def remember(self, item: Item) -> None:
         self._index(Traits.parse(item.id).keys, item.id)
 
+    def _is_stored(self, traits: Traits) -> bool:
+        # A new feed has no need to ask the store about every entry.
+        may_be = self._before or self._state.get(traits.keys[-1])
+        return traits.id in self._before or bool(may_be and self._recall(traits.id))
+
     def _index(self, keys: list[str], item_id: str) -> None:
         for key in keys:
             if item_id not in (ids := self._state.get(key) or []):
                 self._state.set(key, [*ids, item_id][-_KEPT_PER_KEY:])
 
-    def _distinct(self, entries: Sequence[Item]) -> Iterator[tuple[Traits, Item]]:
+    def _distinct(self, entries: Iterable[tuple[Traits, Item]]) -> Iterator[tuple[Traits, Item]]:
         """Leaves out entries that the feed lists twice, and notes the GUIDs and links that several share."""
         described = [
-            (Traits.of(entry), entry)
-            for entry in entries
+            (traits, entry, "" if _is_revision(entry) else traits.content)
+            for traits, entry in entries
             if entry.title or entry.text or entry.url or entry.html
         ]
         contents = defaultdict(set)
-        for traits, entry in described:
-            contents[f"g{traits.guid}"].add("" if _is_revision(entry) else traits.content)
-            contents[f"l{traits.link}"].add("" if _is_revision(entry) else traits.content)
+        for traits, _, content in described:
+            for key in (f"g{traits.guid}", f"l{traits.link}"):
+                contents[key].add(content)
         self._shared = {key for key, found in contents.items() if len(found) > 1}
         met: set[object] = set()
-        for traits, entry in described:
-            content = "" if _is_revision(entry) else traits.content
+        for traits, entry, content in described:
             marks: set[object] = {(traits.guid, canonical(entry.url or ""), traits.content, traits.date)}
             if traits.guid != _ABSENT and f"g{traits.guid}" not in self._shared:
                 marks.add((traits.guid, traits.link, content))

@@ -48,7 +48,7 @@ def in_worker(context: Context, function: Callable[[Given], Result], given: Give
 
 
 def read(context: Context, body: bytes, url: str | None, content_type: str) -> Document:
-    (whole,) = context.parse(partial(parse, url=url, content_type=content_type), [body])
+    (whole,) = context.parse(partial(_parse_with_traits, url=url, content_type=content_type), [body])
     if isinstance(whole, Document):
         return whole
     (parts,) = [whole] if isinstance(whole, NotAFeed) else context.parse(_cut, [body])
@@ -74,6 +74,13 @@ def read_formerly(body: bytes, url: str | None, content_type: str) -> list[Item]
     from filterd_plugins.feed import former
 
     return former.read(body, url, content_type)
+
+
+def _parse_with_traits(body: bytes, url: str | None, content_type: str) -> Document:
+    from filterd_plugins.feed.identity import Traits
+
+    document = parse(body, url, content_type)
+    return replace(document, traits=[Traits.of(entry) for entry in document.entries])
 
 
 def _cut(body: bytes) -> tuple[bytes, list[bytes], bytes]:

@@ -120,7 +120,7 @@ class FeedSource(Source[FeedConfig]):
         if upgraded and identifier.misses_any(document.entries, dated_before=upgraded):
             identifier.carry_over(document.entries, self._as_formerly_read(response))
         cursor.setdefault("upgraded", upgraded and self.context.now().timestamp())
-        entries = identifier.sort(document.entries)
+        entries = identifier.sort(document.entries, document.traits)
         started = time.monotonic()
         # Feeds list the newest first; item numbers should rise with time.
         for count, item in enumerate(reversed(entries.new)):
