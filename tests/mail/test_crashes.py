@@ -4,6 +4,7 @@ import imaplib
 import itertools
 import shutil
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 
@@ -11,7 +12,7 @@ from filterd.store.deliveries import Deliveries
 from filterd_plugins.mail.trail import Trail
 from support.app import App
 from support.crashes import killed_at
-from support.mail import Account
+from support.mail import Account, letter
 from support.news import News
 
 _WRITING = {"APPEND", "COPY", "MOVE", "STORE", "EXPUNGE"}
@@ -67,3 +68,57 @@ def test_a_kill_at_any_step_changes_nothing_in_the_end(dovecot, tmp_path, capsys
         if not killed:
             break
     assert step >= 10
+
+
+def _undo(app, account):
+    with app.library() as filterd:
+        filterd.filing.request_undo(filterd.filing.undoable(timedelta(days=1), ()))
+
+
+def _reject(app, account):
+    app("mark", "irrelevant", next(item["id"] for item in app.items() if item["title"] == "coffee"))
+
+
+def _list_mail(app, account):
+    account.receive(letter("sport"))
+
+
+def _reply(app, account):
+    account.receive(letter("Re: weather", "coffee", In_Reply_To="<weather@example.org>"))
+
+
+@pytest.mark.parametrize(
+    ("shape", "mode", "cause", "expected"),
+    [
+        ("full", "copy", _undo, {"INBOX": ["coffee", "weather"]}),
+        ("no-move", "move", _undo, {"INBOX": ["coffee", "weather"]}),
+        ("full", "move", _reject, {"INBOX": ["coffee"], "Later": ["weather"]}),
+        ("no-move", "leave", _list_mail, {"INBOX": ["coffee"], "Later": ["sport", "weather"]}),
+        ("full", "move", _reply, {"filterd/coffee": ["Re: weather", "coffee", "weather"]}),
+        ("full", "leave", _reply, {"INBOX": ["Re: weather", "coffee", "weather"]}),
+    ],
+)
+def test_a_kill_while_mail_goes_back_or_to_later_changes_nothing(
+    server, tmp_path, capsys, mode, cause, expected
+):
+    for step in itertools.count():
+        app = App(tmp_path / str(step), capsys)
+        with closing(Account(server, app)) as account:
+            account.configure(mode, rest="Later")
+            app("interest", "add", "coffee", "coffee", "--learner", "keyword")
+            app.cycle()
+            account.receive(letter("coffee"), letter("weather"))
+            app.cycle()
+            cause(app, account)
+            killed = killed_at(step, app.cycle, STEPS[:1])
+            app.cycle()
+            app.cycle()
+            found = {folder: messages for folder, messages in account.everything().items() if messages}
+            assert found == {
+                folder: [(title, []) for title in titles] for folder, titles in expected.items()
+            }, step
+            origins = [each["origin"] for each in app.json("judgments")]
+            assert (app.errors(), origins) == ({}, ["command"] * (cause is _reject)), step
+        if not killed:
+            break
+    assert step >= 2
