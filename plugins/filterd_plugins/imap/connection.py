@@ -163,6 +163,8 @@ class Connection:
         client = IMAPClient(config.host, config.port, ssl=not upgrade, ssl_context=tls, timeout=TIMEOUT)
         client.normalise_times = False
         try:
+            # imapclient sends a command's line end by itself, which would wait for the server's delayed ACK.
+            client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             if upgrade:
                 if not client.has_capability("STARTTLS"):
                     raise FilterdError(
