@@ -154,7 +154,7 @@ def _modularity(graph: Floats, labels: Labels) -> float:
 def _reassigned(rows: Vectors, labels: Labels) -> tuple[Labels, Floats]:
     """Each item's nearest group, and its cosine with that group's centre. No item votes for itself."""
     member = _membership(labels)
-    sums = rows.T @ member
+    sums: Floats = np.asarray(rows.T @ member)
     own = member * _squares(rows)[:, None]
     products = rows @ sums
     cosines = (products - own) / np.sqrt(

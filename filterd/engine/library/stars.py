@@ -132,8 +132,8 @@ class Stars:
             store.items.note_seen(source.id, {key: numbers[key] for key in keys if key in from_feeds})
             for item in items:
                 # When a feed brings it again, it is then no news.
-                (keys,) = story_keys([Item(id="", title=item.title, url=item.url)])
-                store.items.add_story_keys((key, numbers[item.id]) for key in keys.wording)
+                (found,) = story_keys([Item(id="", title=item.title, url=item.url)])
+                store.items.add_story_keys((key, numbers[item.id]) for key in found.wording)
 
     def _with_page(self, item: Item, failures: list[Skipped]) -> Item:
         import trafilatura
