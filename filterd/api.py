@@ -250,6 +250,8 @@ class Pick:
     """A few lines for a preview: the part of the text that matched, or its opening."""
     thread: int | None = None
     """The same for all messages of a thread."""
+    guess: bool = False
+    """The likeliest interest has no judgment yet to back the probability."""
     guard: str | None = None
     """Why the message must not leave the inbox, if it must not."""
     journal: State
@@ -369,6 +371,9 @@ class Context(Protocol):
 
     def near_misses(self, since: datetime, limit: int) -> Sequence[Pick]:
         """The best items that fell short of a threshold."""
+
+    def question(self) -> Pick | None:
+        """One item whose judgment would be worth much, if there is one. It stays the same for a day."""
 
     def left_for_later(self, since: datetime) -> Mapping[str, int]:
         """How many unpicked messages were moved out of the inbox, by sender, the busiest first."""

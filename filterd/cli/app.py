@@ -36,7 +36,7 @@ _COMMANDS = {
     },
     "Teach": {
         "mark": "judging:mark",
-        "teach": "judging:teach",
+        "teach": "teaching:teach",
         "undo": "judging:undo",
         "judgments": "judging:judgments",
     },

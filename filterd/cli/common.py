@@ -76,7 +76,16 @@ def show_entries(entries: Sequence[Entry]) -> None:
     output.table(
         ["ID", "Match", "Interest", "Title"],
         [
-            (each.id, "rule" if each.rule else f"{each.probability:.0%}", each.interest, title(each))
+            (
+                each.id,
+                "rule" if each.rule else f"{'~' * each.guess}{each.probability:.0%}",
+                each.interest,
+                title(each),
+            )
             for each in entries
         ],
     )
+    if any(each.guess for each in entries):
+        output.say(
+            "\n~ marks a guess: the interest has no judgment yet. `filterd teach` asks a few questions."
+        )

@@ -12,6 +12,7 @@ from filterd.cli import output
 from filterd.cli.common import AsJson, InterestName, Yes, confirm, duration, library, show_entries
 from filterd.cli.reading import format_words
 from filterd.cli.suggesting import suggest
+from filterd.cli.teaching import first_questions
 from filterd.model import DAY, Interest, Rule
 from filterd.wording import count
 
@@ -77,8 +78,9 @@ def add(
     always: Always = None,
     never: Never = None,
     personal_mail: PersonalMail = None,
+    questions: Annotated[bool, typer.Option(help="On a terminal, go on to a dozen questions.")] = True,
 ) -> None:
-    """Add an interest, and show its best matches among what is stored."""
+    """Add an interest, show its best matches among what is stored, and ask about some."""
     filterd = library(context)
     filterd.interests.free_name(name)
     options = _options(context.params, ())
@@ -87,6 +89,8 @@ def add(
     )
     output.say(f"Added {interest.name}.")
     show_matches(filterd, interest)
+    if questions and output.interactive() and any(filterd.reading.items(limit=1)):
+        first_questions(filterd, interest)
 
 
 app.command()(suggest)
@@ -230,7 +234,7 @@ def show_matches(filterd: Filterd, interest: Interest) -> None:
         output.say("Its best matches so far:\n")
         show_entries(entries)
     elif closest := filterd.interests.preview(interest.description, {}, interest.name, limit=3):
-        output.say("Nothing stored is a sure match. The closest:\n")
+        output.say("Nothing stored seems to be about it. The closest:\n")
         output.table(
             ["ID", "Match", "Title"],
             [(each.id, f"{score:.0%}", each.item.title) for each, score, _ in closest],
@@ -279,6 +283,7 @@ def _json(summary: Summary) -> dict[str, Any]:
         "paused": interest.paused,
         "threshold": interest.threshold,
         **interest.options.model_dump(mode="json"),
+        "guess": not summary.relevant + summary.irrelevant,
         "inbox": summary.waiting,
         "relevant": summary.relevant,
         "irrelevant": summary.irrelevant,

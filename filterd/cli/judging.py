@@ -1,6 +1,5 @@
 """Commands that judge."""
 
-import textwrap
 from enum import StrEnum
 from typing import Annotated
 
@@ -9,7 +8,6 @@ import typer
 from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import AnyInterest, AsJson, InterestOption, ItemIds, library
-from filterd.cli.reading import show_heading
 from filterd.wording import ago, count
 
 
@@ -71,58 +69,6 @@ def judgments(context: typer.Context, interest: AnyInterest = None, as_json: AsJ
         )
     else:
         output.note("No judgments yet. Star a pick, or run: filterd mark relevant ID")
-
-
-def teach(
-    context: typer.Context,
-    interest: AnyInterest = None,
-    limit: Annotated[int, typer.Option(min=1, help="The most questions to ask.")] = 10,
-    as_json: AsJson = False,
-) -> None:
-    """Answer, one key each, the questions that help most. Off a terminal, just list them."""
-    filterd = library(context)
-    teacher = filterd.teacher(interest)
-    questions = (
-        question for _, question in zip(range(limit), iter(teacher.next_question, None), strict=False)
-    )
-    if as_json or not output.interactive():
-        rows = [
-            (each.item.id, each.probability, each.interest.name, each.item.item.headline)
-            for each in questions
-        ]
-        if as_json:
-            output.print_json_array(
-                dict(zip(("id", "probability", "interest", "title"), row, strict=True)) for row in rows
-            )
-        else:
-            output.table(
-                ["ID", "Match", "Interest", "Title"], [(row[0], f"{row[1]:.0%}", *row[2:]) for row in rows]
-            )
-            output.note("Answer with: filterd mark relevant|irrelevant ID --interest NAME")
-        return
-    answered = 0
-    for question in questions:
-        output.say()
-        show_heading(question.item)
-        output.say(
-            textwrap.fill(textwrap.shorten(question.item.item.text[:2000], 400, placeholder=" …"), 100)
-        )
-        key = ask_key(
-            f"Relevant to {question.interest.name} ({question.probability:.0%})? [y]es [n]o [s]kip [u]ndo [q]uit",
-            "ynsuq",
-        )
-        while key == "u":
-            output.say(
-                f"Took back {filterd.judging.undo()}." if answered else "There is no answer to take back."
-            )
-            answered = max(answered - 1, 0)
-            key = ask_key("And this one? [y]es [n]o [s]kip [u]ndo [q]uit", "ynsuq")
-        if key == "q":
-            break
-        if key in "yn":
-            filterd.judging.mark([question.item.id], key == "y", question.interest.name, origin="teach")
-            answered += 1
-    output.say(f"\nLearned from {count(answered, 'answer')}.")
 
 
 def ask_key(question: str, keys: str) -> str:

@@ -177,6 +177,8 @@ def format_words(words: list[Word]) -> str:
 def _explain(each: Explanation) -> None:
     output.say()
     output.heading(f"{each.interest}: probability {each.probability:.0%}, threshold {each.threshold:.0%}")
+    if each.guess:
+        output.say("  That is a guess: the interest has no judgment yet.")
     verdict = (
         "" if each.relevant is None else f" You judged it {'relevant' if each.relevant else 'irrelevant'}."
     )

@@ -18,7 +18,7 @@ from filterd.engine.library.judging import Judging
 from filterd.engine.library.reading import Reading
 from filterd.host.config import Settings
 from filterd.host.home import AlreadyRunning, Home
-from filterd.model import Endpoint
+from filterd.model import Endpoint, Interest, Stored
 
 if TYPE_CHECKING:
     from filterd.engine.cycle.delivering import Preview
@@ -217,6 +217,16 @@ class Filterd:
             core.profiles,
             [core.catalog.interest(interest)] if interest else active,
         )
+
+    def question_of_the_day(self) -> tuple[Stored, Interest] | None:
+        """One item whose answer would be worth much, if there is one."""
+        from filterd.engine.scoring.asking import question_of_the_day
+
+        store = self.core.store
+        if not (asked := question_of_the_day(store, self.clock())):
+            return None
+        stored, interest = store.items.get(asked.item), store.interests.get(asked.interest)
+        return (stored, interest) if stored and interest else None
 
     def reset_source(self, name: str) -> Endpoint:
         source = self.core.catalog.source(name)

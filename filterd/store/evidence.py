@@ -107,17 +107,17 @@ class Evidence:
             [since, ANSWER],
         )
 
-    def most_doubtful(self, interest: int, since: float, picked_before: float, limit: int) -> list[Asked]:
+    def most_doubtful(self, interest: int, since: float, picked_before: float) -> Asked | None:
         """Of its picks and near misses that were never judged or asked about."""
         rows = self._db.rows(
             "SELECT d.item, d.interest, d.current, d.standard_score FROM decisions d INDEXED BY decisions_by_time "
             "CROSS JOIN items i ON i.id = d.item WHERE d.picked IN (0, 1) AND d.at >= ? AND d.interest = ? "
             f"AND (NOT d.picked OR d.at < ?) AND d.rule IS NULL AND NOT d.withdrawn AND {_UNJUDGED} "
             "AND NOT EXISTS (SELECT 1 FROM questions q WHERE q.item = d.item AND q.interest = d.interest) "
-            "ORDER BY abs(d.current - 0.5), d.item DESC LIMIT ?",
-            [since, interest, picked_before, limit],
+            "ORDER BY abs(d.current - 0.5), d.item DESC LIMIT 1",
+            [since, interest, picked_before],
         )
-        return [Asked(*row) for row in rows]
+        return Asked(*rows[0]) if rows else None
 
     def pooled(self, learner: str, stamp: str) -> tuple[bytes, float] | None:
         rows = self._db.rows(

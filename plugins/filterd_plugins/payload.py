@@ -25,6 +25,7 @@ def pick_json(pick: Pick) -> bytes:
         "interest": pick.interest,
         "interests": list(pick.interests),
         "probability": pick.probability,
+        "guess": pick.guess,
         "why": pick.why,
     }
     return json.dumps(fields).encode() + b"\n"

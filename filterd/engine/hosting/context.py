@@ -182,6 +182,9 @@ class PluginContext:
     def near_misses(self, since: datetime, limit: int) -> Sequence[Pick]:
         return self._services.picks.near_misses(self._scope, since.timestamp(), limit)
 
+    def question(self) -> Pick | None:
+        return self._services.picks.question(self._scope, self._services.clock())
+
     def left_for_later(self, since: datetime) -> Mapping[str, int]:
         scope = self._scope.sources if self._scope else ()
         sources = [each.id for each in self._store.endpoints.every("source") if each.is_among(scope)]

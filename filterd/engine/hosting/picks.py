@@ -6,6 +6,7 @@ from typing import Any
 
 from filterd.api import Pick
 from filterd.engine.hosting.guards import Guards
+from filterd.engine.scoring.asking import question_of_the_day
 from filterd.host.config import SinkSection
 from filterd.kit.urls import without_secrets
 from filterd.model import FOLLOWING, Decision, Delivery, Interest, Stored
@@ -58,6 +59,9 @@ class Picks:
     ) -> Pick:
         ref = self._ref(stored.id)
         own = self._decision(stored, interests[0]) if interests else None
+        guess = (
+            bool(interests) and not (own and own.rule) and self._store.evidence.is_guessing(interests[0].id)
+        )
         return Pick(
             key=f"{delivery.id if delivery else 0}-{ref}",
             ref=ref,
@@ -67,13 +71,14 @@ class Picks:
             source_title=without_secrets(stored.source_title),
             interests=[interest.name for interest in interests],
             probability=probability,
-            why=_why(own, interests[0], probability) if interests else "",
+            why=_why(own, interests[0], probability, guess=guess) if interests else "",
             picked=datetime.fromtimestamp(delivery.created if delivery else stored.arrived, UTC),
             also=self._other_sources(stored),
             personal_mail=bool(interests) and interests[0].options.personal_mail,
             roundup=stored.roundup,
             passage=passage(stored.item.topic_text or stored.item.text, own.words if own else ""),
             thread=stored.thread,
+            guess=guess,
             guard=self._guards.holding(stored),
             journal=Journal(self._store.deliveries, delivery),
         )
@@ -91,7 +96,9 @@ class Picks:
             source_title=without_secrets(stored.source_title),
             interests=[interest.name] if interest and own else [],
             probability=own.probability if own else 0,
-            why=_why(own, interest, own.probability) if interest and own else "",
+            why=_why(own, interest, own.probability, guess=self._store.evidence.is_guessing(interest.id))
+            if interest and own
+            else "",
             picked=datetime.fromtimestamp(at, UTC),
             also=self._other_sources(stored) if repeated else (),
             roundup=stored.roundup,
@@ -112,8 +119,21 @@ class Picks:
             in_scope = store.endpoints.get(stored.source).is_among(scope.sources if scope else ())
             picked_elsewhere = any(decision.picked for decision in store.decisions.of_story(stored.story))
             if in_scope and not picked_elsewhere and (not wanted or entry.interest.casefold() in wanted):
-                found.setdefault(entry.id, self.make(stored, [interests[entry.interest]], entry.probability))
-        return list(found.values())
+                # Like the picks beside it, it shows the probability that it was decided on.
+                own = self._decision(stored, interest := interests[entry.interest])
+                found.setdefault(entry.id, self.make(stored, [interest], (own or entry).probability))
+        return sorted(found.values(), key=lambda pick: -pick.probability)
+
+    def question(self, scope: SinkSection | None, now: float) -> Pick | None:
+        store = self._store
+        if not (asked := question_of_the_day(store, now)):
+            return None
+        stored, interest = store.items.get(asked.item), store.interests.get(asked.interest)
+        wanted = {name.casefold() for name in scope.interests} if scope else set()
+        if not stored or not interest or (wanted and interest.name.casefold() not in wanted):
+            return None
+        in_scope = store.endpoints.get(stored.source).is_among(scope.sources if scope else ())
+        return self.make(stored, [interest], asked.probability) if in_scope else None
 
     def _other_sources(self, stored: Stored) -> list[str]:
         titles = {
@@ -128,9 +148,10 @@ class Picks:
         )
 
 
-def _why(own: Decision | None, interest: Interest, probability: float) -> str:
+def _why(own: Decision | None, interest: Interest, probability: float, *, guess: bool) -> str:
     if own and own.rule == FOLLOWING:
         return f"{interest.name}, in a thread that you follow"
     if own and own.rule:
         return f"{interest.name}, by the rule “{own.rule}”"
-    return f"{interest.name}, {probability:.0%} likely" + (f": {own.words}" if own and own.words else "")
+    likely = f"{probability:.0%} likely" + " (a guess)" * guess
+    return f"{interest.name}, {likely}" + (f": {own.words}" if own and own.words else "")

@@ -147,6 +147,15 @@ class Interests:
         revise(self._store, self._profiles, interest, edited, self._clock.ago(INBOX_DAYS * DAY))
         return edited
 
+    def pick_again(self, name: str) -> None:
+        """Renew its first picks from the backlog, as after its first answers."""
+        self._store.interests.set_welcomed(self.get(name), 0)
+        self._search_backlog(name)
+
+    def is_guessing(self, interest: Interest) -> bool:
+        """Whether no judgment backs its probabilities yet."""
+        return self._store.evidence.is_guessing(interest.id)
+
     def rename(self, name: str, new_name: str) -> None:
         with self._store.transaction():
             interest = self.get(name)

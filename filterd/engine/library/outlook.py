@@ -89,6 +89,13 @@ class Outlook:
             leaving=matches(leaving),
         )
 
+    def per_week(self, interest: Interest) -> float:
+        """How many picks to expect, going by the newest stored items."""
+        scores = self._scores(interest)[0]
+        weekly = self._weekly(list(scores))
+        picks = sum(weekly[number] for number in _picks(interest, scores))
+        return min(picks, 7 * (interest.options.per_day or picks))
+
     def held(self, interest: Interest) -> Held:
         """Its picks that a daily limit keeps from the sinks, and that still compete for a place."""
         picks, until = self._outbox.held(interest.id)

@@ -48,6 +48,7 @@ class Explanation:
     words_for: list[Word]
     words_against: list[Word]
     nearest: list[Neighbour]
+    guess: bool = False
 
 
 class Explainer:
@@ -84,6 +85,7 @@ class Explainer:
                     words_for=[word for word in words if word.weight > _FAINT][:_WORDS],
                     words_against=[word for word in reversed(words) if word.weight < -_FAINT][:_WORDS],
                     nearest=self._nearest(stored, interest, row),
+                    guess=not rule and self._store.evidence.is_guessing(interest.id),
                 )
             )
         return sorted(explanations, key=lambda each: (not each.picked, -each.probability))

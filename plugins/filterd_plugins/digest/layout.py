@@ -73,9 +73,9 @@ def _byline(pick: Pick, section: Section) -> str:
     count = section.messages.get(pick.thread or 0, 1)
     source = pick.item.author if pick.item.private and pick.item.author else pick.source_title
     source += f", in “{pick.roundup.title}”" if pick.roundup else ""
-    return (
-        f"{', '.join([source, *pick.also])} · {pick.probability:.0%} {pick.interest} · item {pick.number}"
-        + (f" · {count} messages" if count > 1 else "")
+    match = f"{pick.probability:.0%} {pick.interest}" + " (a guess)" * pick.guess
+    return f"{', '.join([source, *pick.also])} · {match} · item {pick.number}" + (
+        f" · {count} messages" if count > 1 else ""
     )
 
 

@@ -110,7 +110,11 @@ class DigestSink(Sink[DigestConfig]):
             )
             sections.append(Section(interest, own[: config.per_interest], more, messages=messages))
         period = timedelta(days=1 if config.every == "day" else 7)
-        if misses := self.context.near_misses(self.context.now() - period, config.near_misses):
+        if question := self.context.question() if config.near_misses else None:
+            hint = f"filterd mark relevant|irrelevant {question.number} --interest {question.interest}"
+            sections.append(Section(f"One question: is this for {question.interest}?", [question], [hint]))
+        misses = self.context.near_misses(self.context.now() - period, config.near_misses)
+        if misses := [each for each in misses if not question or each.number != question.number]:
             hint = "Wanted one of these? filterd mark relevant ID --interest NAME"
             sections.append(Section("Near misses", misses, [hint], excerpts=False))
         if later := self.context.left_for_later(self.context.now() - period):

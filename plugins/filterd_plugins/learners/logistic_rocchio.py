@@ -27,32 +27,28 @@ class LogisticRocchio(Learner):
         self._tuning = tuning or Tuning()
 
     def fit(self, evidence: Evidence) -> Model:
-        return self._fit(
-            TrainingSet.of(evidence, self._tuning),
-            Reader(*evidence.pooled.get("reader", ())),
-            evidence.threshold,
-        )
+        reader = Reader(*evidence.pooled.get("reader", ()))
+        return self._fit(TrainingSet.of(evidence, self._tuning), reader)
 
-    def _fit(self, training, reader, threshold):
+    def _fit(self, training: TrainingSet, reader: Reader) -> Model:
         tuning = self._tuning
         ranking = rank(training, reader.likelihoods(), tuning)
-        stream = ranking.left_out[training.sampled]
-        median = np.median(stream) if len(stream) else 0
-        variance = (
-            (stream.var() if len(stream) else 0) * len(stream) / (len(stream) + tuning.spread_shrinkage)
+        stream = ranking.left_out[training.sampled] if training.sampled.any() else np.zeros(1)
+        median = np.median(stream)
+        variance = tuning.least_spread**2 + stream.var() * len(stream) / (
+            len(stream) + tuning.spread_shrinkage
         )
-        intercept = tuning.intercept - tuning.spread_penalty * np.log(variance + tuning.least_spread**2) / 2
+        intercept = tuning.intercept - tuning.spread_penalty * np.log(variance) / 2
+        intercept += tuning.meaning_offset * training.meanings.any()
 
         def standardised(excess: Floats) -> Floats:
             return np.asarray(intercept + tuning.slope * np.sqrt(np.maximum(excess, 0)))
 
         # A score from before the response was known cannot have been swayed by it.
-        scores = np.where(
-            np.isnan(training.recorded), standardised(ranking.left_out - median), training.recorded
-        )
-        tally = calibration.tally(
-            training, scores, tuning.ceiling + tuning.breadth * _breadth(training, tuning), tuning
-        )
+        recorded = ~np.isnan(training.recorded)
+        scores = np.where(recorded, training.recorded, standardised(ranking.left_out - median))
+        ceiling = tuning.ceiling + tuning.breadth * _breadth(training, tuning)
+        tally = calibration.tally(training, scores, ceiling, tuning)
         mean = calibration.predict(tally, reader, tuning)
         log_odds = np.interp(standardised(_KNOTS), STANDARD_SCORES, logit(mean)) + _LEAST_SLOPE * _KNOTS
         words, meaning = np.split(ranking.coefficients, [len(training.description)])

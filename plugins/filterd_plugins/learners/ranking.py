@@ -26,6 +26,8 @@ from filterd_plugins.learners.tuning import Tuning
 
 _VAGUE = 100.0
 """The variance of a prior that is only there to keep an estimate finite."""
+_IMPLICIT_WEIGHT = 0.5
+"""So that opening a pick, or passing it over, never outweighs a judgment."""
 _HARD_ROWS, _EASY_STRIDE = 80, 16
 _TOLERANCE = 0.1
 
@@ -46,10 +48,10 @@ def rank(training: TrainingSet, likelihoods: Floats, tuning: Tuning) -> Ranking:
     if not training.description.any():
         training = replace(training, description=_gist(training.vectors, judged * training.relevant, tuning))
     hinted_for, hinted_against = _implicit_feedback(training, likelihoods)
-    positive = judged * training.relevant + tuning.implicit_weight * hinted_for
+    positive = judged * training.relevant + _IMPLICIT_WEIGHT * hinted_for
     fade = tuning.description_fade / (tuning.description_fade + float(positive.sum()))
     positive += fade * (1 - hinted_against) * _pseudo_relevance(training, tuning)
-    negative = judged * ~training.relevant + tuning.implicit_weight * hinted_against
+    negative = judged * ~training.relevant + _IMPLICIT_WEIGHT * hinted_against
     rocchio = _rocchio(training, positive, fade * tuning.description_weight, tuning)
 
     # Most of the sample is far from the boundary, where a few rows can speak for many.

@@ -13,8 +13,6 @@ class Tuning:
     pseudo_relevant_weight: float = 0.27
     full_match: float = 0.14
     """An item that matches the description less well never gets the whole weight, even if it is the best."""
-    implicit_weight: float = 0.5
-    """Of a pick that was opened or passed over, if that told everything."""
     unlabelled_weight: float = 0.25
     example_answers: float = 3
     """All the examples together count as so many answers of yes."""
@@ -50,3 +48,5 @@ class Tuning:
     # The embedding, relative to the words.
     meaning_weight: float = 0.3
     meaning_match: float = 2.4
+    meaning_offset: float = -1.3
+    """Added to the intercept, as the embedding raises the scores of mere neighbours too."""

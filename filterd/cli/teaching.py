@@ -1,0 +1,94 @@
+"""Questions: `filterd teach`, and those that start an interest."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from filterd.cli import output
+from filterd.cli.common import AnyInterest, AsJson, library
+from filterd.cli.judging import ask_key
+from filterd.cli.reading import show_heading
+from filterd.engine.scoring.asking import QUESTIONS
+from filterd.model import ANSWER, Interest
+from filterd.wording import count
+
+if TYPE_CHECKING:
+    from filterd.engine.facade import Filterd
+    from filterd.engine.library.teaching import Question
+
+_KEYS = "[y]es [n]o [s]kip [u]ndo [q]uit"
+
+
+def teach(
+    context: typer.Context,
+    interest: AnyInterest = None,
+    limit: Annotated[int, typer.Option(min=1, help="The most questions to ask.")] = 10,
+    as_json: AsJson = False,
+) -> None:
+    """Answer, one key each, the questions that help most. Off a terminal, just list them."""
+    filterd = library(context)
+    questions = _questions(filterd, interest, limit)
+    if not as_json and output.interactive():
+        output.say(f"\nLearned from {count(_ask(filterd, questions, limit), 'answer')}.")
+        return
+    rows = [
+        (each.item.id, each.probability, each.interest.name, each.item.item.headline) for each in questions
+    ]
+    if as_json:
+        output.print_json_array(
+            dict(zip(("id", "probability", "interest", "title"), row, strict=True))
+            | {"guess": filterd.interests.is_guessing(filterd.interests.get(row[2]))}
+            for row in rows
+        )
+    else:
+        output.table(
+            ["ID", "Match", "Interest", "Title"], [(row[0], f"{row[1]:.0%}", *row[2:]) for row in rows]
+        )
+        output.note("Answer with: filterd mark relevant|irrelevant ID --interest NAME")
+
+
+def first_questions(filterd: Filterd, interest: Interest) -> None:
+    """For a new interest, on a terminal."""
+    opening = f"\nUp to {QUESTIONS} quick questions make its picks much better. Press q to skip them."
+    if answered := _ask(filterd, _questions(filterd, interest.name, QUESTIONS), QUESTIONS, opening):
+        filterd.interests.pick_again(interest.name)
+        output.say(f"\nLearned from {count(answered, 'answer')}.")
+    weekly = round(filterd.outlook.per_week(filterd.interests.get(interest.name)))
+    expected = f"about {count(weekly, 'pick')}" if weekly else "less than one pick"
+    output.say(f"Expect {expected} a week.")
+
+
+def _questions(filterd: Filterd, interest: str | None, limit: int) -> Iterator[Question]:
+    return islice(iter(filterd.teacher(interest).next_question, None), limit)
+
+
+def _ask(filterd: Filterd, questions: Iterator[Question], most: int, opening: str = "") -> int:
+    """Returns how many answers stand. The probability is not shown, as it would sway them."""
+    acts: list[int] = []
+    for number, question in enumerate(questions, 1):
+        if opening and number == 1:
+            output.say(opening)
+        output.say()
+        show_heading(question.item)
+        output.say(
+            textwrap.fill(textwrap.shorten(question.item.item.text[:2000], 400, placeholder=" …"), 100)
+        )
+        key = ask_key(f"{number}/{most} Relevant to {question.interest.name}? {_KEYS}", "ynsuq")
+        while key == "u":
+            output.say(
+                f"Took back {filterd.judging.undo(acts.pop())}."
+                if acts
+                else "There is no answer to take back."
+            )
+            key = ask_key(f"And this one? {_KEYS}", "ynsuq")
+        if key == "q":
+            break
+        if key in "yn":
+            (marked,) = filterd.judging.mark([question.item.id], key == "y", question.interest.name, ANSWER)
+            acts.append(marked.act)
+    return len(acts)

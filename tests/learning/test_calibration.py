@@ -1,0 +1,96 @@
+import random
+from dataclasses import fields, replace
+
+import numpy as np
+import pytest
+
+from filterd.api import Item
+from filterd.kit.maths import sigmoid
+from filterd_plugins.learners import calibration
+from filterd_plugins.learners.calibration import STANDARD_SCORES, Reader, Tally
+from filterd_plugins.learners.logistic_rocchio import LogisticRocchio
+from filterd_plugins.learners.optimise import minimise
+from filterd_plugins.learners.training import Response
+from filterd_plugins.learners.tuning import Tuning
+from learning.topics import ANALYSER, Bench, made_up_stream, story
+
+TUNING = Tuning()
+PICKED = (STANDARD_SCORES > -1) & (STANDARD_SCORES < 6)
+NO_EXAMPLES = np.zeros(len(calibration._curves(0)))
+
+
+def tally(precision, star, reject, open_relevant, open_irrelevant, *, picks=30, answers=0):
+    """The expected counts, for so many picks and answers at each score."""
+    relevant = np.array([answers, 0, picks * star, 0, picks * open_relevant, 0])
+    irrelevant = np.array([0, answers, 0, picks * reject, picks * open_irrelevant, 0])
+    for row in (relevant, irrelevant):
+        row[Response.PASSED_OVER] = picks - row[Response.STARRED :].sum()
+    counts = np.outer(relevant, precision) + np.outer(irrelevant, 1 - precision)
+    return Tally(counts * PICKED, NO_EXAMPLES, np.ones(1))
+
+
+def truth(offset, ceiling):
+    return sigmoid(STANDARD_SCORES + offset) * sigmoid(ceiling + TUNING.ceiling_rise * STANDARD_SCORES)
+
+
+def pooled(tallies):
+    stacked = (np.array([getattr(each, field.name) for each in tallies]) for field in fields(Tally))
+    return calibration.pool(Tally(*stacked), TUNING)
+
+
+@pytest.mark.parametrize("rates", [(0.9, 0.9, 0, 0), (0.5, 0, 0, 0), (0.15, 0, 0, 0), (0.1, 0, 0.5, 0.1)])
+def test_answers_on_some_interests_reveal_the_readers_rates_and_so_another_interests_precision(rates):
+    answered = [tally(truth(offset, 1.5), *rates, answers=4) for offset in (-1, 0, 1)]
+    narrow = tally(truth(-1, -1), *rates)
+    reader = pooled([*answered, narrow])
+    table = reader.likelihoods()
+    found = table[0, Response.STARRED], table[1, Response.REJECTED], *table[:, Response.OPENED]
+    assert found == pytest.approx(rates, abs=0.06)
+    error = calibration.predict(narrow, reader, TUNING) - truth(-1, -1)
+    assert np.abs(error[PICKED]).mean() < 0.1
+
+
+@pytest.mark.parametrize("opens", [0.0, 1.0])
+def test_a_reader_who_opens_nothing_or_everything_changes_no_probability(opens):
+    responses = tally(truth(0, 1), 0, 0, opens, opens)
+    before = calibration.predict(tally(truth(0, 1), 0, 0, 0, 0, picks=0), Reader(), TUNING)
+    assert calibration.predict(responses, pooled([responses] * 5), TUNING) == pytest.approx(before, abs=0.1)
+
+
+def test_the_minimiser_finds_the_bottom_of_a_narrow_valley():
+    def cost(point):
+        return 500 * (point[0] - point[1]) ** 2 + (point[0] + point[1] - 3) ** 2
+
+    assert minimise(cost, np.zeros(2)) == pytest.approx([1.5, 1.5], abs=0.03)
+
+
+def test_there_are_at_most_25_fitted_constants():
+    assert len(fields(Tuning)) <= 25
+
+
+@pytest.fixture(scope="module")
+def bench():
+    return Bench(LogisticRocchio(), made_up_stream(size=400).items)
+
+
+def test_an_unjudged_pick_does_not_raise_its_own_score():
+    bench = Bench(LogisticRocchio(), made_up_stream(size=400).items)
+    stray = Item(
+        id="", title="Zeppelin", text=f"zeppelin hangar mooring {story(None, random.Random(0)).text}"
+    )
+    (delivered,) = bench.scores("zeppelin flights", [], [stray])
+    bench.counts.append(ANALYSER.count(stray))
+    (listed,) = bench.scores("zeppelin flights", [bench.example(400, None, delivered)], [stray])
+    assert 0.1 < listed < delivered + 0.02
+
+
+def test_opens_teach_but_less_than_a_judgment(bench):
+    dice = random.Random(1)
+    probes = [story("space", dice) for _ in range(30)]
+    places = [at for at, labels in enumerate(made_up_stream(size=400).labels) if "space" in labels][:8]
+
+    def mean(**response):
+        picks = [replace(bench.example(at, None, 0.5), standard_score=0.0, **response) for at in places]
+        return bench.scores("coffee launch", picks, probes).mean()
+
+    assert mean(relevant=False) < mean(passed_over=True) < mean() < mean(opened=True) < mean(relevant=True)
