@@ -67,6 +67,7 @@ def show(number: int) -> str:
         interest=interest,
         words_for=words_for,
         words_against=words_against,
+        guessing=interests.is_guessing(interest),
         held=library().outlook.held(interest),
         loose_ends=library().outlook.loose_ends(interest),
         unknown=interests.unknown_words(interest),

@@ -62,6 +62,7 @@ def _entries(*, near_misses: bool) -> str:
         page=page,
         since=now,
         near_misses=near_misses,
+        question=None if near_misses or page.start else filterd.question_of_the_day(),
         summaries=summaries,
         chosen=name,
         order="newest" if newest_first else None,

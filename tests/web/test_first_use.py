@@ -31,8 +31,26 @@ def test_a_newcomer_is_led_from_a_feed_through_the_questions_to_picks(browse, ap
     expect(page.locator("#count")).to_contain_text("Question 6")
     assert len(answers) == 5
     assert app.verdicts() == {(title, "coffee", key == "y") for title, key in answers.items() if key != "s"}
-    page.get_by_role("link", name="see the picks").click()
+    page.get_by_role("button", name="see the picks").click()
     me.until(lambda: me.titles() == app.picks() != [])
+
+
+def test_guesses_are_marked_and_later_one_question_is_asked(visitor, app, feed, news):
+    coffee = feed(
+        news.about("coffee"),
+        news.about("coffee"),
+        *(news.blend("coffee", "rail", 2 + number % 16) for number in range(32)),
+    )
+    client = visitor()
+    assert re.search(r"<b>~\d+%", page := client.get("/?interest=coffee").text) and "marks a guess" in page
+    app("mark", "relevant", app.id_of(coffee[0]))
+    page = client.get("/?interest=coffee").text
+    assert "guess" not in page and "<b>~" not in page
+    number = int(re.search(r'name="item" value="(\d+)"', page)[1])
+    assert client.send("/interests/1/questions", item=number, answer="no", back="/").location == "/"
+    assert [each["relevant"] for each in app.json("judgments") if each["item"] == number] == [False]
+    assert "One question" not in client.get("/").text
+    assert re.search("expect about .* a week", client.get("/interests/1/questions?" + "asked=1&" * 12).text)
 
 
 def test_imported_stars_become_interests_and_picks(browse, app, news, web):
