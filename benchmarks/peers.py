@@ -5,7 +5,8 @@
 It needs `reader` and `sgmllib3k` from PyPI, and newsboat, bogofilter and GNU time.
 """
 
-import shutil
+import email.utils
+import re
 import sqlite3
 import sys
 import tarfile
@@ -89,7 +90,7 @@ def compare_mail(stream: Stream, archive: Path, scratch: Path) -> None:
         config = f'[sources.mail]\ntype = "maildir"\npath = "../maildir{turn}"\n'
         filterd(home := make_home(scratch / f"mail{turn}", stream, config=config), "run", "--once")
         for message in messages:
-            shutil.copyfile(message, scratch / f"maildir{turn}/new" / message.name)
+            (scratch / f"maildir{turn}/new" / message.name).write_bytes(delivered_now(message.read_bytes()))
         cost = filterd(home, "run", "--once")
         require_rows(home / "filterd.db", "items WHERE NOT backlog", len(messages))
         return {"mail": cost}
@@ -106,6 +107,12 @@ def compare_mail(stream: Stream, archive: Path, scratch: Path) -> None:
         return {"mail": Cost(sum(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))}
 
     alternate({"filterd": ours, "bogofilter": bogofilter})
+
+
+def delivered_now(message: bytes) -> bytes:
+    """Without a new Received header, a message of years ago is backlog, and is not decided."""
+    received = f"Received: by localhost; {email.utils.formatdate(localtime=True)}\n"
+    return received.encode() + re.sub(rb"\AFrom .*\n", b"", message)
 
 
 def require_rows(database: Path, table: str, expected: int) -> None:

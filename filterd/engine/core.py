@@ -210,7 +210,9 @@ class Core:
     def settling(self) -> Settling:
         from filterd.engine.cycle.settling import Settling
 
-        return Settling(self.store, self.clock, self.backlog, self.profiles, self.outbox, self.pruner)
+        return Settling(
+            self.store, self.clock, self.backlog, self.profiles, self.outbox, self.pruner, self.settings
+        )
 
     def instances(self, *, keep_state: bool = True) -> Instances:
         from filterd.engine.hosting.context import Services

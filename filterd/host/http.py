@@ -45,6 +45,7 @@ class HttpClient:
         self._slots: dict[str, threading.Semaphore] = defaultdict(
             lambda: threading.Semaphore(limits.per_host)
         )
+        self._connections = threading.Semaphore(limits.workers)
         self._pauses: dict[str, tuple[float, float]] = {}
         self._proxies = urllib.request.getproxies()
         self._headers = {"user-agent": f"filterd/{version('filterd')}", "accept-encoding": "gzip, deflate"}
@@ -70,7 +71,7 @@ class HttpClient:
         seconds = self._limits.deadline.total_seconds()
         late = Unavailable(f"{target.host} did not finish in {seconds:g} seconds (fetch.deadline).")
         sent = {name.lower(): value for name, value in (headers or {}).items()}
-        with TURNS.waiting(), slot, Deadline(seconds) as deadline:
+        with TURNS.waiting(), slot, self._connections, Deadline(seconds) as deadline:
             try:
                 response = self._follow(method, target, sent, body, trusted_host, deadline)
             except (urllib3.exceptions.HTTPError, OSError, UnicodeError) as error:

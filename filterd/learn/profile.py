@@ -5,6 +5,7 @@ that they are given; without it, an item's score is its log-odds. "filterd.self_
 the evidence adds to its own score. Meaning is added to the score, and self-influence is taken off it.
 "filterd.standard" restates the link's scores on a scale that holds from one fit to the next. The host records an item's
 standard score when it picks it or asks about it, and hands that back with the evidence.
+A model that has a link and "coefficients" must score by the product with those alone.
 """
 
 import io
@@ -34,6 +35,14 @@ def project(rows: Weighted, columns: NDArray[np.uint32]) -> Vectors:
     known = places >= 0
     starts = np.concatenate([[0], np.cumsum(known)])[rows.starts]
     return csr_array((rows.weights[known], places[known], starts), shape=(len(rows), len(columns)))
+
+
+def aligned(rows: Weighted, columns: NDArray[np.uint32], values: Floats) -> tuple[Vectors, Floats]:
+    """The rows over their own terms, and a value for each of those. One matrix then serves all interests."""
+    terms, entries = rows.distinct
+    if "matrix" not in (cache := vars(rows)):
+        cache["matrix"] = csr_array((rows.weights, entries, rows.starts), shape=(len(rows), len(terms)))
+    return cache["matrix"], np.append(values, 0)[find(terms, columns)]
 
 
 def pack(model: Model, *unnamed: NDArray[np.generic]) -> bytes:
@@ -75,7 +84,11 @@ class Profile:
     self_influence: SelfInfluence = field(default_factory=SelfInfluence)
 
     def probabilities(self, rows: Weighted) -> Floats:
-        probabilities = self.learner.score(self.model, self._vectors(rows))
+        if "filterd.link" in self.model and "coefficients" in self.model and not self.learner.binary:
+            matrix, coefficients = aligned(rows, self.columns, self.model["coefficients"])
+            probabilities = self.learner.score({**self.model, "coefficients": coefficients}, matrix)
+        else:
+            probabilities = self.learner.score(self.model, self._vectors(rows))
         shifts = -self.self_influence.on(rows)
         if "meaning" in self.model:
             shifts += self._meaning(rows)

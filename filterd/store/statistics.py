@@ -131,12 +131,18 @@ class TermCounts:
                 "SELECT group_concat(coalesce((SELECT df FROM terms WHERE id = value), 0)) FROM json_each(?)",
                 [listed(terms.tolist())],
             )
-            later = [] if checkpoint is None else self._after(checkpoint)
+            recent = None if checkpoint is None else self._terms_after(checkpoint)
         found: NDArray[np.int64] = np.fromstring(joined or "", np.int64, sep=",")
-        if later:
-            recent = np.sort(np.concatenate([counts.terms for counts in later]))
+        if recent is not None:
             found -= np.searchsorted(recent, terms, "right") - np.searchsorted(recent, terms, "left")
         return found
+
+    def _terms_after(self, checkpoint: int) -> NDArray[np.uint32]:
+        """Ascending, once for each item that has them."""
+        rows = self._db.column(
+            "SELECT substr(data, 1, length(data) / 6 * 4) FROM counts WHERE ordinal > ?", [checkpoint]
+        )
+        return np.sort(np.frombuffer(b"".join(filter(None, rows)), "<u4"))
 
     def _after(self, checkpoint: int) -> list[Counts]:
         rows = self._db.column("SELECT data FROM counts WHERE ordinal > ?", [checkpoint])
@@ -177,6 +183,16 @@ class PastStatistics:
         self.count = count
         self.mean_length = mean_length
         self._look_up = look_up
+        # The last term is higher than any, so that every search ends at an entry.
+        self._known = np.array([2**32], np.int64), np.zeros(1, np.int64)
 
     def document_frequencies(self, terms: NDArray[np.uint32]) -> NDArray[np.int64]:
-        return self._look_up(terms)
+        """Each term is looked up once."""
+        known, frequencies = self._known
+        places = known.searchsorted(terms)
+        found: NDArray[np.int64] = frequencies[places]
+        if (missing := known[places] != terms).any():
+            found[missing] = self._look_up(terms[missing])
+            gaps = places[missing]
+            self._known = np.insert(known, gaps, terms[missing]), np.insert(frequencies, gaps, found[missing])
+        return found

@@ -41,7 +41,7 @@ class Weighted:
     @cached_property
     def distinct(self) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
         """The terms, ascending, and each entry's place among them. Many profiles score the same rows."""
-        return np.unique(self.terms, return_inverse=True)
+        return _distinct(self.terms)
 
     def part(self, start: int, stop: int) -> "Weighted":
         """The rows from `start` up to `stop`."""
@@ -61,12 +61,26 @@ def weigh(items: Sequence[Counts], statistics: Statistics) -> Weighted:
     body = np.concatenate([item.body for item in items])
     frequency = _TITLE_WEIGHT * title + body
     lengths = np.bincount(rows, title + body)[rows]
-    distinct, inverse = np.unique(terms, return_inverse=True)
+    distinct, inverse = _distinct(terms)
     count = max(statistics.count, 1)
     document_frequency = np.maximum(statistics.document_frequencies(distinct), 1)
     idf = np.log((count + 0.5) / document_frequency) / np.log(count + 1)
     weights = frequency / (frequency + 0.5 + 1.5 * lengths / max(statistics.mean_length, 1)) * idf[inverse]
-    return Weighted(starts, terms, weights / np.sqrt(np.bincount(rows, weights**2))[rows], items)
+    weighted = Weighted(starts, terms, weights / np.sqrt(np.bincount(rows, weights**2))[rows], items)
+    vars(weighted)["distinct"] = distinct, inverse
+    return weighted
+
+
+def _distinct(terms: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
+    """As `np.unique` with its inverse. Sorting the terms packed with their places is several times quicker."""
+    packed = terms.astype(np.uint64) << np.uint64(32) | np.arange(len(terms), dtype=np.uint64)
+    packed.sort()
+    ordered = (packed >> np.uint64(32)).astype(np.uint32)
+    is_first = np.ones(len(terms), bool)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    inverse = np.empty(len(terms), np.intp)
+    inverse[packed.astype(np.uint32)] = np.cumsum(is_first) - 1
+    return ordered[is_first], inverse
 
 
 def evenly(items: Sequence[Counts]) -> Weighted:

@@ -1,6 +1,8 @@
 """An input that passes the workers' cap costs one item its text, and nothing else."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -109,3 +111,21 @@ def test_a_stop_does_not_wait_for_a_worker_and_is_no_failure(app):
         process.terminate()
         assert process.wait(30) == 0
     assert (app.errors(), (app.home / f"/proc/{worker}").exists()) == ({}, False)
+
+
+def test_a_poll_that_finds_nothing_starts_no_worker_and_imports_no_numpy(feed, app):
+    app.configure(sources={"mine": {"type": "command", "command": ["echo", '{"id": 1}']}})
+    app.cycle()
+    code = """
+import sys
+from filterd.cli.app import run
+from filterd.host.workers import POOL
+POOL._submit = lambda batches: batches and print("a worker")
+run(sys.argv[1:])
+print("numpy" in sys.modules)
+"""
+    said = subprocess.check_output(
+        [sys.executable, "-c", code, "--home", app.home, "run", "--once"], text=True
+    )
+    assert said.split("\n")[-2:] == ["False", ""]
+    assert "a worker" not in said

@@ -184,7 +184,8 @@ class Runner:
             unsettled=self._unsettled,
             since_settled=moment - self._settled,
             once=self._once,
-            workers=self._limits.workers,
+            # The HTTP client holds the requests to the limit. The rest are being parsed, or are next in line.
+            workers=2 * self._limits.workers,
             per_host=self._limits.per_host,
         )
         for task in plan(situation):

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 from filterd.api import FilterdError
 from filterd.engine.cycle.outbox import Outbox
 from filterd.engine.cycle.retention import Pruner
+from filterd.host.config import Settings
 from filterd.host.plugins import describe
-from filterd.model import Clock
+from filterd.model import DAY, Clock
 from filterd.store.database import StoreError
 from filterd.store.notices import CORE
 from filterd.store.store import Store
@@ -33,6 +34,7 @@ class Settling:
         profiles: Profiles,
         outbox: Outbox,
         pruner: Pruner,
+        settings: Settings,
     ) -> None:
         self._store = store
         self._clock = clock
@@ -40,15 +42,15 @@ class Settling:
         self._profiles = profiles
         self._outbox = outbox
         self._pruner = pruner
+        self._settings = settings
 
     def settle(self, should_stop: Callable[[], bool] = lambda: False, *, prune: bool = True) -> None:
         """A chore that fails stays in `status` until it works, and stops no other. Raises if any failed."""
-        chores: dict[str, Callable[[], None]] = {
-            "Noting the date": self._clock.note,
-            "Searching the backlog": partial(self._welcome, should_stop),
-            "Refitting": self._refit,
-            "Releasing held picks": self._outbox.release_waiting,
-        }
+        chores: dict[str, Callable[[], None]] = {"Noting the date": self._clock.note}
+        # Most rounds find nothing, and then the learning code need not even be imported.
+        if learning := self._has_learning_to_do(inputs := self._learning_inputs()):
+            chores |= {"Searching the backlog": partial(self._welcome, should_stop), "Refitting": self._refit}
+        chores["Releasing held picks"] = self._outbox.release_waiting
         if prune:
             chores["Pruning"] = partial(self._pruner.prune_daily, should_stop)
         troubles = []
@@ -64,6 +66,34 @@ class Settling:
                 self._store.notices.set(CORE, f"chore {name}", trouble, self._clock())
         if troubles:
             raise FilterdError(" ".join(troubles))
+        if learning and not should_stop():
+            with self._store.transaction(durable=False):
+                self._store.set_meta("settled", inputs)
+
+    def _learning_inputs(self) -> str:
+        """What all profiles rest on."""
+        store, settings = self._store, self._settings
+        interests = [each.id for each in store.interests.all() if not each.paused]
+        today = self._clock() // DAY
+        return repr(
+            (
+                store.items.last(),
+                store.meta("epoch"),
+                today,
+                interests,
+                settings.semantic,
+                settings.learn_from_opens,
+            )
+        )
+
+    def _has_learning_to_do(self, inputs: str) -> bool:
+        store, last = self._store, self._store.items.last()
+        return (
+            inputs != store.meta("settled")
+            or any(each.welcomed < last for each in store.interests.all())
+            or any(not each.paused for each in store.interests.ahead_of_profiles())
+            or any(each.endpoint == CORE for each in store.notices.standing())
+        )
 
     def _welcome(self, should_stop: Callable[[], bool]) -> None:
         if self._store.interests.names():

@@ -55,9 +55,10 @@ class Profiles:
         self._profiles: dict[int, tuple[str, Profile]] = {}
         self._failures: dict[int, tuple[str, Exception]] = {}
         self._snapshots: dict[tuple[int, int, int], Snapshot] = {}
+        self._statistics: dict[tuple[int, int], Statistics] = {}
 
     def statistics(self) -> Statistics:
-        return self._store.counts.at(self._checkpoint())
+        return self._statistics_at(self._checkpoint())
 
     def weigh(self, items: Sequence[Counts]) -> Weighted:
         return weigh(items, self.statistics())
@@ -155,7 +156,14 @@ class Profiles:
 
     def rest(self) -> None:
         """Give back the memory that only fitting needs."""
-        self._snapshots = {}
+        self._snapshots, self._statistics = {}, {}
+
+    def _statistics_at(self, checkpoint: int) -> Statistics:
+        key = checkpoint, self._store.meta("epoch")
+        if (statistics := self._statistics.get(key)) is None:
+            statistics = self._store.counts.at(checkpoint)
+            self._statistics = {key: statistics}
+        return statistics
 
     def _checkpoint(self) -> int:
         return schedule.checkpoint(self._store.counts.ordinal())
@@ -219,7 +227,9 @@ class Profiles:
         size = self.sample_size(liked, checkpoint)
         key = checkpoint, self._store.meta("epoch"), size
         if (snapshot := self._snapshots.get(key)) is None:
-            snapshot = Snapshot(counts.at(checkpoint), list(counts.sample(checkpoint, size).values()))
+            snapshot = Snapshot(
+                self._statistics_at(checkpoint), list(counts.sample(checkpoint, size).values())
+            )
             current = {other: each for other, each in self._snapshots.items() if other[:2] == key[:2]}
             self._snapshots = current | {key: snapshot}
         return snapshot.fit(learner, history)

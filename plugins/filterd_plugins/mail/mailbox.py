@@ -5,7 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.message import Message
 from functools import cached_property
 from typing import Literal
@@ -86,6 +86,12 @@ class Letter:
         except Exception:
             # Anyone can send mail, and no header may hold up the account.
             return hashlib.blake2b(self.header + self.start, digest_size=12).hexdigest()
+
+    def arriving(self, arrived: float) -> "Letter":
+        """With another date of arrival, and without parsing the header again."""
+        letter = replace(self, arrived=arrived)
+        vars(letter)["message"] = self.message
+        return letter
 
     def is_same(self, other: "Letter") -> bool:
         """Stricter than the key, which twins share: they differ in how they were delivered."""

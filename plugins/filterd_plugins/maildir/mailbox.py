@@ -9,6 +9,7 @@ import socket
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from email.message import Message
 from pathlib import Path
 from typing import Literal
 
@@ -133,14 +134,15 @@ class MaildirMailbox(Mailbox):
         with self._path(uid).open("rb") as file:
             header, body = mail.split(file.read(_MAX_HEADER + mail.FINGERPRINT_BYTES))
             facts = os.fstat(file.fileno())
-        return Letter(
+        letter = Letter(
             uid=uid,
             header=header,
             start=body[: mail.FINGERPRINT_BYTES],
             flags=_flags(self._listing.files[uid]),
-            arrived=_arrival(header, facts.st_mtime),
+            arrived=facts.st_mtime,
             size=facts.st_size,
         )
+        return letter.arriving(_arrival(letter.message, facts.st_mtime))
 
     def readable(self, letters: Sequence[Letter]) -> dict[int, bytes]:
         messages = {}
@@ -252,9 +254,8 @@ def _refusing(what: str) -> Iterator[None]:
         raise Refused(f"{what}: {error.strerror}.", kind) from None
 
 
-def _arrival(header: bytes, written: float) -> float:
+def _arrival(message: Message, written: float) -> float:
     """A file is written when it is synchronised, which may be years after the message arrived."""
-    message = mail.parse_header(header)
     if mail.OWN_HEADER not in message:
         # The topmost Received is the user's own server's. Date is the sender's, whose clock may be off.
         for name, leeway in (("received", 0), ("date", _SENDERS_LEEWAY)):
