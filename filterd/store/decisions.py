@@ -178,18 +178,6 @@ class Decisions:
             [interest, listed(items)],
         )
 
-    def unjudged_picks(self, interest: int, up_to: int, limit: int) -> dict[int, float]:
-        """The model's latest picks that the user could have judged and did not, oldest first. One for a thread."""
-        rows = self._db.rows(
-            f"SELECT d.item, d.probability FROM {_JOINED} WHERE d.interest = ? AND d.picked = 1 AND d.item <= ?"
-            f" AND d.rule IS NULL AND NOT d.from_backlog AND d.released IS NOT NULL AND {_VERDICT} IS NULL "
-            f"AND NOT EXISTS (SELECT 1 {_IN_THREAD} AND o.item < d.item) AND NOT EXISTS (SELECT 1 FROM verdicts "
-            "WHERE interest = d.interest AND item IN (SELECT id FROM items WHERE thread = i.thread)) "
-            "ORDER BY d.item DESC LIMIT ?",
-            [interest, up_to, limit],
-        )
-        return {row["item"]: row["probability"] for row in reversed(rows)}
-
     def clear_backlog_picks(self, interest: int, since: float) -> list[int]:
         """Drop those that the user has not dealt with, and return them."""
         items = self._db.column(
@@ -212,17 +200,6 @@ class Decisions:
             interest,
             limit,
         )
-
-    def delivered(self, items: Iterable[int]) -> list[tuple[int, int, float, float, bool]]:
-        """Item, interest, probability, time and whether done, for the picks that profiles learn from."""
-        rows = self._db.rows(
-            f"SELECT item, interest, probability, at, {_DONE} FROM decisions d WHERE item IN {EACH} "
-            "AND picked AND rule IS NULL AND NOT from_backlog",
-            [listed(items)],
-        )
-        return [
-            (item, interest, probability, at, bool(done)) for item, interest, probability, at, done in rows
-        ]
 
     def picked_among(self, interest: int, items: Iterable[int]) -> set[int]:
         """The stories of those items that the interest has picked."""

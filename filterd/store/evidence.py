@@ -9,6 +9,12 @@ from filterd.store.database import EACH, Database, listed
 _UNJUDGED = "NOT EXISTS (SELECT 1 FROM verdicts v WHERE v.interest = d.interest AND v.story = coalesce(i.story, i.id))"
 _SHOWN = """(SELECT min(at) FROM (SELECT m.shown AS at UNION ALL SELECT m.cleared UNION ALL
     SELECT finished FROM deliveries WHERE item = d.item AND state = 'done'))"""
+_SPEAKS_FOR_THREAD = f"""(i.thread IS NULL OR NOT EXISTS (SELECT 1 FROM items mate WHERE mate.thread = i.thread AND (
+    EXISTS (SELECT 1 FROM verdicts WHERE item = mate.id AND interest = d.interest) OR mate.id < d.item AND
+    EXISTS (SELECT 1 FROM decisions WHERE item = mate.id AND interest = d.interest AND picked))))"""
+"""It is the first pick of a thread that has no judgment."""
+_OPENED = """coalesce(m.opened, (SELECT min(opened) FROM items mate CROSS JOIN states ON states.item = mate.id
+    WHERE mate.thread = i.thread))"""
 
 
 class Circumstances(NamedTuple):
@@ -18,6 +24,17 @@ class Circumstances(NamedTuple):
     """When the model picked it."""
     standard_score: float | None = None
     asked: bool = False
+
+
+class PastPick(NamedTuple):
+    item: int
+    interest: int
+    probability: float
+    standard_score: float | None
+    from_backlog: bool
+    at: float
+    shown: float | None
+    done: bool
 
 
 class Asked(NamedTuple):
@@ -37,17 +54,35 @@ class Evidence:
         """The model's latest that could have reached the reader, in order of arrival.
 
         Item, probability, standard score, and when it was shown and opened. One that was saved was not passed over,
-        so it has no time of showing.
+        so it has no time of showing. A thread counts once, and as opened if any of its messages was.
         """
         rows = self._db.rows(
-            f"SELECT d.item, d.probability, d.standard_score, iif(m.saved IS NULL, {_SHOWN}, NULL), m.opened "
+            f"SELECT d.item, d.probability, d.standard_score, iif(m.saved IS NULL, {_SHOWN}, NULL), {_OPENED} "
             "FROM decisions d CROSS JOIN items i ON i.id = d.item LEFT JOIN states m ON m.item = d.item "
-            f"WHERE d.interest = ? AND d.picked = 1 AND d.rule IS NULL AND {_UNJUDGED} "
+            f"WHERE d.interest = ? AND d.picked = 1 AND d.rule IS NULL AND {_UNJUDGED} AND {_SPEAKS_FOR_THREAD} "
             "AND (d.released IS NOT NULL AND NOT d.from_backlog OR coalesce(m.shown, m.cleared, m.opened)) "
             "ORDER BY d.item DESC LIMIT ?",
             [interest, limit],
         )
         return [tuple(row) for row in reversed(rows)]
+
+    def picks_of(self, items: Iterable[int]) -> list[PastPick]:
+        """The model's, for any interest."""
+        rows = self._db.rows(
+            f"SELECT d.item, d.interest, d.probability, d.standard_score, d.from_backlog, d.at, {_SHOWN}, "
+            "m.cleared IS NOT NULL AND NOT m.cleared_by_judgment "
+            "FROM decisions d LEFT JOIN states m ON m.item = d.item "
+            f"WHERE d.item IN {EACH} AND d.picked AND d.rule IS NULL",
+            [listed(items)],
+        )
+        return [PastPick(*row) for row in rows]
+
+    def questions_on(self, items: Iterable[int]) -> list[Asked]:
+        rows = self._db.rows(
+            f"SELECT item, interest, probability, standard_score FROM questions WHERE item IN {EACH}",
+            [listed(items)],
+        )
+        return [Asked(*row) for row in rows]
 
     def circumstances(self, interest: int, items: Iterable[int]) -> dict[int, Circumstances]:
         """Of those that the model picked or asked about."""

@@ -13,6 +13,7 @@ from filterd.engine.library.records import (
     JudgmentRecord,
     Line,
     PickRecord,
+    QuestionRecord,
 )
 from filterd.engine.scoring.profiles import Profiles
 from filterd.learn import schedule
@@ -39,7 +40,6 @@ def export(store: Store, profiles: Profiles) -> Iterator[Line]:
 
 def _items(store: Store, profiles: Profiles, addresses: dict[str, str]) -> Iterator[ItemRecord]:
     """The judged and the saved ones and, mail apart, the others that profiles rest on."""
-    names = store.interests.names()
     judgments = defaultdict(list)
     for each in store.judgments.in_force():
         judgments[each.item].append(
@@ -50,11 +50,8 @@ def _items(store: Store, profiles: Profiles, addresses: dict[str, str]) -> Itera
     sample = set(store.counts.sample_items(store.counts.ordinal(), schedule.SAMPLE_SIZE))
     numbers = sorted(profiles.items_in_use() | store.states.saved_items())
     for start in range(0, len(numbers), _PART):
-        part, picks = numbers[start : start + _PART], defaultdict(list)
-        for number, interest, probability, at, done in store.decisions.delivered(part):
-            picks[number].append(
-                PickRecord(interest=names[interest], probability=probability, at=_date(at), done=done)
-            )
+        part = numbers[start : start + _PART]
+        picks, questions = _picks(store, part), _questions(store, part)
         states = store.states.of(part)
         for number, stored in sorted(store.items.many(part).items()):
             item, state = stored.item, states.get(number, ReadingState())
@@ -69,7 +66,34 @@ def _items(store: Store, profiles: Profiles, addresses: dict[str, str]) -> Itera
                     saved=_date(state.saved) if state.saved else None,
                     judgments=tuple(judgments[number]),
                     picks=tuple(picks[number]),
+                    questions=tuple(questions[number]),
                 )
+
+
+def _picks(store: Store, items: list[int]) -> dict[int, list[PickRecord]]:
+    names, picks = store.interests.names(), defaultdict(list)
+    for pick in store.evidence.picks_of(items):
+        picks[pick.item].append(
+            PickRecord(
+                interest=names[pick.interest],
+                probability=pick.probability,
+                standard_score=pick.standard_score,
+                at=_date(pick.at),
+                shown=_date(pick.shown) if pick.shown else None,
+                done=bool(pick.done),
+                backlog=bool(pick.from_backlog),
+            )
+        )
+    return picks
+
+
+def _questions(store: Store, items: list[int]) -> dict[int, list[QuestionRecord]]:
+    names, questions = store.interests.names(), defaultdict(list)
+    for item, interest, probability, score in store.evidence.questions_on(items):
+        questions[item].append(
+            QuestionRecord(interest=names[interest], probability=probability, standard_score=score)
+        )
+    return questions
 
 
 def _date(moment: float) -> datetime:

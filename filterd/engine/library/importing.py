@@ -17,6 +17,7 @@ from filterd.host.home import Home
 from filterd.kit.urls import without_secrets
 from filterd.model import Clock, Decision, Endpoint
 from filterd.store.database import StoreError
+from filterd.store.evidence import Asked
 from filterd.store.store import Store
 
 
@@ -112,6 +113,7 @@ class Importer:
                 "sample",
                 "judgments",
                 "picks",
+                "questions",
                 "opened",
                 "cleared",
                 "saved",
@@ -127,13 +129,8 @@ class Importer:
             return
         if is_new and record.roundup:
             store.items.set_roundup([stored.id], record.roundup)
-        for pick in record.picks if is_new else ():
-            number = self._interests.get(pick.interest).id
-            decision = Decision(item=stored.id, interest=number, probability=pick.probability, picked=True)
-            store.decisions.add([decision], pick.at.timestamp())
-            store.decisions.release([decision], pick.at.timestamp())
-            if pick.done:
-                store.states.set("cleared", [stored.id], (record.cleared or pick.at).timestamp())
+        if is_new:
+            self._picks_and_questions(record, stored.id)
         if record.opened:
             store.states.set("opened", [stored.id], record.opened.timestamp())
         if record.saved:
@@ -151,6 +148,28 @@ class Importer:
                     [(stored.id, interest.id, judgment.relevant)], judgment.origin, summary, at
                 )
                 self._imported.added["judgment"] += 1
+
+    def _picks_and_questions(self, record: ItemRecord, item: int) -> None:
+        store = self._store
+        for pick in record.picks:
+            decision = Decision(
+                item=item,
+                interest=self._interests.get(pick.interest).id,
+                probability=pick.probability,
+                standard_score=pick.standard_score,
+                picked=True,
+                from_backlog=pick.backlog,
+            )
+            store.decisions.add([decision], pick.at.timestamp())
+            if not pick.backlog:
+                store.decisions.release([decision], pick.at.timestamp())
+            if pick.shown:
+                store.states.set("shown", [item], pick.shown.timestamp())
+            if pick.done:
+                store.states.set("cleared", [item], (record.cleared or pick.at).timestamp())
+        for each in record.questions:
+            interest = self._interests.get(each.interest).id
+            store.evidence.ask(Asked(item, interest, each.probability, each.standard_score), self._clock())
 
     def _source(self, name: str) -> Endpoint:
         """One that this machine lacks is kept as removed, and comes alive if it is added later."""

@@ -43,11 +43,17 @@ class JudgmentRecord(Config):
     at: AwareDatetime
 
 
-class PickRecord(Config):
+class QuestionRecord(Config):
     interest: str
     probability: float = Field(ge=0, le=1)
+    standard_score: float | None = Field(default=None, allow_inf_nan=False)
+
+
+class PickRecord(QuestionRecord):
     at: AwareDatetime
+    shown: AwareDatetime | None = None
     done: bool = False
+    backlog: bool = False
 
 
 class ItemRecord(Config):
@@ -74,6 +80,7 @@ class ItemRecord(Config):
     saved: AwareDatetime | None = None
     judgments: tuple[JudgmentRecord, ...] = ()
     picks: tuple[PickRecord, ...] = ()
+    questions: tuple[QuestionRecord, ...] = ()
 
 
 Line = Header | FeedRecord | InterestRecord | ItemRecord

@@ -44,7 +44,7 @@ class Gatherer:
     ) -> History:
         store = self._store
         with store.reading():
-            verdicts = store.judgments.of_interest(interest.id)
+            verdicts = store.judgments.votes(interest.id)
             judged = [verdict.item for verdict in verdicts]
             circumstances = store.evidence.circumstances(interest.id, judged)
             unjudged = self.unjudged_picks(interest)

@@ -121,7 +121,7 @@ class Explainer:
         likely = [verdict.item for verdict in store.judgments.of_interest(interest.id)] + list(
             interest.neighbours
         )
-        likely += store.decisions.unjudged_picks(interest.id, store.items.last(), schedule.RECENT_PICKS)
+        likely += [pick[0] for pick in store.evidence.unjudged_picks(interest.id, schedule.RECENT_PICKS)]
         likely += store.counts.sample_items(store.counts.ordinal(), schedule.SAMPLE_SIZE)
         missing = wanted - spelling.keys()
         for number, counts in store.counts.of(likely).items():
