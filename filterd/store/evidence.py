@@ -9,7 +9,7 @@ from filterd.store.database import EACH, Database, listed
 _UNJUDGED = "NOT EXISTS (SELECT 1 FROM verdicts v WHERE v.interest = d.interest AND v.story = coalesce(i.story, i.id))"
 _SHOWN = """(SELECT min(at) FROM (SELECT m.shown AS at UNION ALL SELECT m.cleared UNION ALL
     SELECT finished FROM deliveries WHERE item = d.item AND state = 'done'))"""
-_SPEAKS_FOR_THREAD = f"""(i.thread IS NULL OR NOT EXISTS (SELECT 1 FROM items mate WHERE mate.thread = i.thread AND (
+_SPEAKS_FOR_THREAD = """(i.thread IS NULL OR NOT EXISTS (SELECT 1 FROM items mate WHERE mate.thread = i.thread AND (
     EXISTS (SELECT 1 FROM verdicts WHERE item = mate.id AND interest = d.interest) OR mate.id < d.item AND
     EXISTS (SELECT 1 FROM decisions WHERE item = mate.id AND interest = d.interest AND picked))))"""
 """It is the first pick of a thread that has no judgment."""
