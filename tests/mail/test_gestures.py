@@ -64,3 +64,15 @@ def test_marking_all_as_read_opens_nothing(start, app):
     account.client.add_flags([uid for uid, *_ in account.contents(COFFEE)], [SEEN])
     app.cycle()
     assert (app.picks(), opened(app)) == ([], set())
+
+
+def test_a_first_pick_from_old_mail_is_cleared_as_any_other(account, start, app):
+    account.client.create_folder("Done")
+    deleted, put_away, left = (story(f"coffee {word}") for word in ("deleted", "put away", "left"))
+    account.receive(deleted, *(story(f"weather {number}") for number in range(210)), put_away, left)
+    start("copy")
+    assert len(app.picks()) == 3
+    account.delete(deleted, "INBOX")
+    account.move(put_away, "INBOX", "Done")
+    app.cycle()
+    assert (app.picks(), app.verdicts()) == ([left.title], set())

@@ -1,7 +1,7 @@
 """Finds what has changed in one folder since it was last looked at."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from filterd.api import State
@@ -15,7 +15,6 @@ _MOST_ARRIVALS = 300
 _MOST_OLD_MARKS = 200
 _RECENT = 1000
 """How many of the newest messages of a folder that is read are followed, to see them read and archived."""
-_RECENT_AT_FIRST = 200
 
 
 @dataclass(frozen=True)
@@ -115,9 +114,10 @@ class Scanner:
         elif "recent" not in self._head:
             self._adopt_recent(report_reads=known)
         self._follow_tracked()
+        named = self._name_adopted()
         self._take_arrivals(status)
         self._drop_oldest()
-        self._head["change"] = change if self._scan.complete else None
+        self._head["change"] = change if self._scan.complete and named else None
         if not self._scan.more:
             self._head["restores"] = self._restores
             # What is withheld now is of the same doubtful origin when it is served.
@@ -173,7 +173,7 @@ class Scanner:
 
     def _adopt_recent(self, *, report_reads: bool) -> None:
         """A folder that was watched before reads were may hold picks that have been read since."""
-        uids = self._mailbox.newest(self._head["next"], _RECENT_AT_FIRST)
+        uids = self._mailbox.newest(self._head["next"], _RECENT)
         self._head["recent"] = first = min(uids, default=self._head["next"])
         seen = set() if report_reads or not uids else set(self._mailbox.with_flag(SEEN, first))
         for uid in uids:
@@ -210,6 +210,16 @@ class Scanner:
                 marks_before=earlier.marks,
                 seen_before=earlier.seen if known else SEEN in letter.flags,
             )
+
+    def _name_adopted(self) -> bool:
+        """Once a message has left, only its key tells which it was. False while some are still to be fetched."""
+        unnamed = sorted(uid for uid, each in self._tracked.items() if not each.key and self._follows(uid))
+        letters, _ = self._mailbox.fetch(unnamed[-_MOST_ARRIVALS:])
+        for letter in letters:
+            self._tracked[letter.uid] = replace(
+                self._tracked[letter.uid], key=letter.key, arrived=letter.arrived
+            )
+        return len(unnamed) <= _MOST_ARRIVALS
 
     def _take_arrivals(self, status: FolderState) -> None:
         head = self._head
