@@ -120,6 +120,8 @@ class Envelope:
     names_user: bool = False
     """It is list mail that is also addressed to the user."""
     from_user: bool = False
+    starred: bool = False
+    """The user starred it before it was read."""
     unsubscribe: str | None = None
 
 
@@ -452,7 +454,7 @@ class Sink(_Plugin[ConfigT], ABC):
         return False
 
     def take_back(self, pick: Pick) -> None:
-        """Optional: reverse a delivery whose journal has an `action`."""
+        """Optional: reverse a delivery whose journal has an `action`. `Obsolete` if the user has seen to it."""
         raise FilterdError(f"The sink {self.context.name} cannot take a delivery back.")
 
     def retract(self, pick: Pick) -> None:

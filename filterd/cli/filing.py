@@ -1,6 +1,7 @@
 """Filing old mail, and taking filterd's own actions back."""
 
 import logging
+import shlex
 from typing import Annotated
 
 import typer
@@ -25,7 +26,8 @@ def file(
     """File mail that was already there. Shows what it would do, and asks first."""
     start_logging(logging.WARNING)
     filterd = library(context)
-    plan = filterd.filing.plan(duration(since, "--since"), interest)
+    span = duration(since, "--since")
+    plan = filterd.filing.plan(span, interest)
     if as_json:
         keys = "id", "title", "interest", "probability", "action"
         output.print_json_array({key: getattr(step, key) for key in keys} for step in plan)
@@ -35,6 +37,11 @@ def file(
             for step in plan
         ]
         output.table(["ID", "Match", "Would", "Title"], rows)
+    for account in filterd.filing.to_read_again(span):
+        output.note(
+            "An earlier version stored some of this mail, so its threads are unknown and it cannot go to Later. "
+            f"To have it read again, run `filterd source reset {shlex.quote(account)}` and let filterd fetch."
+        )
     if not plan:
         output.note(f"No unfiled mail of the last {since} is a match.")
     elif yes or (output.interactive() and not as_json):
@@ -96,7 +103,12 @@ def undo(
     if not filterd.deliver_now():
         output.say(_BY_DAEMON)
         return
-    undone = sum(move.undone for move in filterd.filing.refreshed(chosen))
+    after = filterd.filing.refreshed(chosen)
+    undone = sum(move.undone for move in after)
+    failed = sum(move.undoing or bool(move.error) for move in after if not move.undone)
+    left = len(after) - undone - failed
     output.say(f"Put back {count(undone, 'message')}.")
-    if undone < len(chosen):
-        raise FilterdError(f"{len(chosen) - undone} could not be put back, for the reasons above.")
+    if left:
+        output.say(f"Left {count(left, 'message')} alone, which you had moved or deleted since.")
+    if failed:
+        raise FilterdError(f"{failed} could not be put back. The reasons are above, or in `filterd status`.")

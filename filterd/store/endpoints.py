@@ -61,6 +61,10 @@ class Endpoints:
 
     def reset(self, number: int) -> None:
         self.update(number, cursor={}, moved_to=None, backlog_read=False, progress=None, due=0, gone=False)
+        self._db.set_meta(f"reset {number}", True)
+
+    def was_reset(self, number: int) -> bool:
+        return bool(self._db.meta(f"reset {number}"))
 
     def wake_configured(self) -> None:
         """After a start or reload the user may have mended something, so do not sit out a back-off."""

@@ -9,10 +9,11 @@ from filterd.model import Stored
 from filterd.store.database import EACH, Database, fields, listed
 
 Tie = Literal["written to", "kept"]
-_LATER = (
+MOVED_TO_LATER = (
     "SELECT 1 FROM deliveries WHERE item = i.id AND interests = '[]' AND state = 'done' "
     "AND json_extract(journal, '$.action') IS NOT NULL"
 )
+"""Finds a row if the item `i` is in Later."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,14 +56,18 @@ class SenderRecords:
             )
         return None
 
-    def earlier_from(self, sender: str, stored: Stored, at_most: int) -> int:
-        """A backlog is read newest first and beside new mail, so numbers alone do not give the order."""
+    def earlier_from(self, sender: str, stored: Stored, within: float, at_most: int) -> int:
+        """How many of the sender's messages came in so many seconds before this one.
+
+        A backlog is read newest first and beside new mail, so numbers alone do not give the order.
+        """
         return int(
             self._db.value(
                 "SELECT count(*) FROM (SELECT 1 FROM envelopes CROSS JOIN items i ON i.id = item, items own "
-                "WHERE sender = ? AND own.id = ? AND iif(own.backlog, i.backlog AND i.published < own.published, "
-                "i.backlog OR i.id < own.id) LIMIT ?)",
-                [sender, stored.id, at_most],
+                "WHERE sender = ? AND own.id = ? AND i.published > own.published - ? "
+                "AND iif(own.backlog, i.backlog AND i.published < own.published, i.backlog OR i.id < own.id) "
+                "LIMIT ?)",
+                [sender, stored.id, within, at_most],
             )
         )
 
@@ -105,14 +110,14 @@ class SenderRecords:
     def moved(self, since: float, sources: Iterable[int]) -> list[BulkSender]:
         """Counting only what went to Later since then."""
         return self._bulk(
-            f"EXISTS ({_LATER} AND finished >= ?) AND i.source IN {EACH}", since, listed(sources)
+            f"EXISTS ({MOVED_TO_LATER} AND finished >= ?) AND i.source IN {EACH}", since, listed(sources)
         )
 
     def _bulk(self, condition: str, *parameters: object) -> list[BulkSender]:
         rows = self._db.rows(
             f"""
             WITH recent AS MATERIALIZED (
-                SELECT i.id, i.author, i.published, e.sender, e.list, e.unsubscribe, EXISTS ({_LATER}) AS later
+                SELECT i.id, i.author, i.published, e.sender, e.list, e.unsubscribe, EXISTS ({MOVED_TO_LATER}) AS later
                 FROM envelopes e CROSS JOIN items i ON i.id = e.item
                 WHERE e.bulk AND {condition}
             ), shared AS (SELECT list FROM envelopes WHERE list NOT NULL GROUP BY list HAVING min(sender) < max(sender))

@@ -5,6 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from filterd.store.database import EACH, Database, listed
+from filterd.store.senders import MOVED_TO_LATER
+
+_POSTED, _STARRED = 1, 2
+"""The bits of a thread's `joined`."""
 
 
 @dataclass(frozen=True)
@@ -13,6 +17,8 @@ class Standing:
 
     joined: bool
     """They have posted in it."""
+    starred: bool
+    """They have starred a message of it while none was picked."""
     followed: list[int]
     """The interests that pick its replies, the last one chosen first."""
     rejected: set[int]
@@ -39,7 +45,7 @@ class Threads:
         thread: int = known[0] if known else self._db.value("INSERT INTO threads DEFAULT VALUES RETURNING id")
         for other in known[1:]:
             self._db.run(
-                "UPDATE threads SET joined = threads.joined OR o.joined, interest = coalesce(threads.interest, o.interest) "
+                "UPDATE threads SET joined = threads.joined | o.joined, interest = coalesce(threads.interest, o.interest) "
                 "FROM threads o WHERE threads.id = ? AND o.id = ?",
                 [thread, other],
             )
@@ -55,10 +61,16 @@ class Threads:
         self._db.run("UPDATE items SET thread = ? WHERE id = ?", [thread, item])
 
     def join(self, thread: int) -> None:
-        self._db.run("UPDATE threads SET joined = 1 WHERE id = ?", [thread])
+        self._db.run("UPDATE threads SET joined = joined | ? WHERE id = ?", [_POSTED, thread])
+
+    def star(self, thread: int, starred: bool) -> None:
+        self._db.run(
+            "UPDATE threads SET joined = iif(?1, joined | ?2, joined & ~?2) WHERE id = ?3",
+            [starred, _STARRED, thread],
+        )
 
     def follow_for(self, thread: int, interest: int) -> None:
-        """The interest of a thread that the user posted in. Their judgments come before it."""
+        """The interest of a thread that the user posted in or starred. Their judgments come before it."""
         self._db.run(
             "UPDATE threads SET interest = (SELECT id FROM interests WHERE id = ?) WHERE id = ?",
             [interest, thread],
@@ -84,6 +96,25 @@ class Threads:
             [listed(items)] * 2,
         )
 
+    def missing(self) -> list[int]:
+        """The picked or judged messages that format 1 stored, and that have no thread yet."""
+        last = self._db.meta("unchecked items")
+        return self._db.column(
+            "SELECT id FROM items WHERE private AND thread IS NULL AND id IN ("
+            "SELECT item FROM decisions WHERE picked AND item <= ?1 UNION SELECT item FROM judgments WHERE item <= ?1"
+            ") AND json_extract(location, '$.hint[0]') = 'message-id'",
+            [last],
+        )
+
+    def lacking(self, source: int, published_since: float) -> bool:
+        """Whether the source has such mail of format 1 without a thread."""
+        return bool(
+            self._db.value(
+                "SELECT 1 FROM items WHERE source = ? AND published >= ? AND id <= ? AND thread IS NULL LIMIT 1",
+                [source, published_since, self._db.meta("unchecked items")],
+            )
+        )
+
     def standing(self, thread: int) -> Standing:
         joined, own = self._db.rows("SELECT joined, interest FROM threads WHERE id = ?", [thread])[0]
         rows = self._db.rows(
@@ -101,13 +132,16 @@ class Threads:
         if joined and own and not (followed or muted or own in latest):
             followed = [own]
         rejected = {interest for interest, (relevant, _) in latest.items() if not relevant}
-        return Standing(bool(joined), followed, rejected, muted)
+        return Standing(bool(joined & _POSTED), bool(joined & _STARRED), followed, rejected, muted)
 
     def pickers(self, thread: int) -> list[int]:
-        """The interests that picked any of its messages as they arrived, likeliest first."""
+        """The interests that picked any of its messages, likeliest first.
+
+        A new interest's first picks move nothing, so one that is already in Later does not count.
+        """
         return self._db.column(
             "SELECT d.interest FROM items i CROSS JOIN decisions d ON d.item = i.id WHERE i.thread = ? AND d.picked "
-            "AND NOT d.withdrawn AND (NOT d.from_backlog OR d.released IS NOT NULL) "
+            f"AND NOT d.withdrawn AND (NOT d.from_backlog OR d.released NOT NULL OR NOT EXISTS ({MOVED_TO_LATER})) "
             "GROUP BY d.interest ORDER BY max(d.probability) DESC",
             [thread],
         )

@@ -1,11 +1,11 @@
 """The rest goes to Later, and what must never be missed stays."""
 
-from dataclasses import replace
-from email.utils import make_msgid
+import time
+from email.utils import formatdate, make_msgid
 
 import pytest
 
-from support.mail import message
+from support.mail import message, story
 
 SHOP = {
     "bulk": False,
@@ -15,7 +15,7 @@ SHOP = {
 
 
 def titles(*stories):
-    return [story.title for story in stories]
+    return [each.title for each in stories]
 
 
 def arrived(account):
@@ -123,15 +123,38 @@ def test_file_takes_old_mail_to_later(mailbox, app):
 
 
 @pytest.mark.parametrize("folder", ["INBOX", "Trash", "junk", "filterd"])
-def test_a_folder_with_another_purpose_is_refused(account, app, news, folder):
+def test_a_folder_with_another_purpose_is_refused(account, app, folder):
     account.configure("leave", rest=folder)
     app.cycle()
-    account.receive(story := replace(news.about("rail"), title="Stays"))
+    account.receive(stays := story("Stays"))
     app.cycle()
-    assert account.subjects() == titles(story)
+    assert account.subjects() == titles(stays)
     assert "another purpose" in app("doctor", status=1).out
 
 
 def test_a_wrong_rule_is_named(account, app):
     account.configure("leave", keep_in_inbox=["bank.example"])
     assert "sinks.folders.keep_in_inbox: Write the rule as FIELD:VALUE" in app("status", status=2).err
+
+
+def test_a_monthly_biller_never_goes_to_later(start, app):
+    account = start("leave", rest="Later")
+    for title, days in [
+        *((f"Bill {n}", 30.5 * n + 25) for n in range(6, -1, -1)),
+        ("Reminder", 10),
+        ("Final notice", 0),
+    ]:
+        account.receive(story(title), Date=formatdate(time.time() - days * 86400), **SHOP)
+    app.cycle()
+    assert account.subjects("Later") == []
+    assert "in 30 days" in app("why", app.id_of(story("Final notice"))).out
+
+
+def test_why_says_that_mail_stayed_for_not_being_bulk(start, app):
+    account = start("leave", rest="Later")
+    account.receive(*(notes := [story(f"Note {number}") for number in range(4)]), bulk=False)
+    app.cycle()
+    assert len(account.subjects()) == 4
+    assert "not marked as list or bulk mail" in app("why", app.id_of(notes[3])).out
+    account.configure("copy")
+    assert app.json("why", app.id_of(notes[3]))["guard"] is None

@@ -102,6 +102,80 @@ def test_a_thread_that_began_in_old_mail_stays_with_it(account, mailbox, app, th
     assert "before filterd" in app("why", app.id_of(reply)).out
 
 
+@pytest.mark.parametrize(("topic", "folder"), [("rail", "Later"), ("coffee", "filterd/coffee")])
+def test_file_takes_along_the_replies_that_stayed_with_old_mail(account, mailbox, app, thread, topic, folder):
+    talk = thread()
+    stories = [talk.post(topic), talk.post("music")]
+    mailbox("move", rest="Later")
+    stories.append(talk.post("garden"))
+    app.cycle()
+    titles = {story.title for story in stories}
+    assert titles <= {step["title"] for step in app.json("file") if step["action"] == f"move to {folder}"}
+    app("file", "--yes")
+    assert titles <= set(account.subjects(folder))
+
+
+def test_file_leaves_the_thread_of_a_first_pick_with_it(account, app, thread):
+    talk = thread()
+    stories = [talk.post("coffee"), talk.post("music")]
+    account.configure("leave", rest="Later")
+    app("interest", "add", "coffee", "coffee", "--learner", "keyword")
+    app.cycle()
+    app("interest", "pause", "coffee")
+    app("file", "--yes")
+    assert account.subjects() == [story.title for story in stories]
+
+
+def test_a_first_pick_that_lies_in_later_does_not_split_its_thread(start, app, thread):
+    account, talk = start("move", rest="Later"), thread()
+    stories = [talk.post("rail")]
+    app.cycle()
+    app("interest", "add", "trains", "locomotive", "--learner", "keyword")
+    assert app.picks() == [stories[0].title]
+    stories.append(talk.post("music"))
+    app.cycle()
+    assert account.subjects("Later") == [story.title for story in stories]
+
+
+@pytest.mark.parametrize("polled", [True, False])
+def test_a_star_on_unpicked_mail_keeps_its_replies_in_the_inbox(start, app, thread, polled):
+    account, talk = start("move", rest="Later", keep_in_inbox=["sender:ann@example.org"]), thread()
+    question = talk.post("rail", From="ann@example.org")
+    if polled:
+        app.cycle()
+    account.flag(question)
+    answer = talk.post("garden")
+    app.cycle()
+    assert (account.subjects(), app.verdicts()) == ([question.title, answer.title], set())
+    assert "you starred its thread" in app.json("why", app.id_of(answer))["guard"]
+
+
+def test_a_star_on_unpicked_mail_follows_its_thread(mailbox, app, thread):
+    account, talk = mailbox("leave", rest="Later"), thread()
+    app("interest", "pause", "coffee")
+    question = talk.post("coffee")
+    app.cycle()
+    app("interest", "resume", "coffee")
+    assert app.picks() == []
+    account.flag(question, folder="Later")
+    app.cycle()
+    answer = talk.post("rail")
+    app.cycle()
+    assert (app.picks("coffee"), app.verdicts()) == ([answer.title], set())
+    assert answer.title in account.subjects()
+
+
+def test_taking_a_star_back_lets_the_thread_go(start, app, thread):
+    account, talk = start("move", rest="Later"), thread()
+    question = talk.post("rail")
+    for step in (account.flag, account.unflag):
+        app.cycle()
+        step(question, folder="Later")
+    answer = talk.post("garden")
+    app.cycle()
+    assert account.subjects("Later") == [question.title, answer.title]
+
+
 def test_one_line_one_place_and_one_vote(mailbox, app, thread):
     account, talk = mailbox("copy"), thread()
     app("interest", "edit", "coffee", "--per-day", 2, "--always", "phrase:arabica")

@@ -45,8 +45,9 @@ def test_undoing_copies_follows_what_the_user_did_and_reports_only_what_it_did(s
     account.move(moved_on, COFFEE, "Archive")
     account.delete(swapped, COFFEE)
     account.move(swapped, "INBOX", COFFEE)
-    result = app("moves", "undo", "--yes", status=1)
+    result = app("moves", "undo", "--yes")
     assert "Put back 2" in result.out
+    assert "Left 3 messages alone" in result.out
     assert "The original is in Trash" in result.err
     assert {move["title"] for move in app.json("moves") if move["undone"]} == {archived.title, expunged.title}
     assert account.subjects("INBOX") == [moved_on.title, expunged.title]
@@ -59,8 +60,19 @@ def test_a_moved_message_that_the_user_has_copied_back_is_not_doubled(start, app
     account.receive(moved := story("coffee"))
     app.cycle()
     account.copy(moved, COFFEE, "INBOX")
-    assert "has this message already" in app("moves", "undo", "--yes", status=1).err
+    assert "has this message already" in app("moves", "undo", "--yes").err
     assert (account.subjects(), account.subjects(COFFEE)) == ([moved.title], [moved.title])
+
+
+def test_undo_fails_only_for_what_the_server_refused(start, app):
+    account = start("move")
+    account.receive(archived := story("coffee archived"), story("coffee refused"))
+    app.cycle()
+    account.move(archived, COFFEE, "Archive")
+    account.proxy.refuse = lambda command: "NO [OVERQUOTA] Full" if "MOVE" in command else None
+    assert "1 could not be put back" in app("moves", "undo", "--yes", status=1).err
+    account.proxy.refuse = lambda command: None
+    assert "Put back 1 message." in app("moves", "undo", "--yes").out
 
 
 def test_a_tag_comes_off_in_whichever_folder(start, app):

@@ -218,6 +218,9 @@ class Courier:
                 self._plugin.take_back(self._picks.make(stored, [], delivery.probability, delivery))
         except _NOT_THE_PICKS_FAULT:
             raise
+        except Obsolete as reason:
+            log.warning("Item %d, “%s”: %s", delivery.item, stored.item.headline[:60], reason)
+            self._deliveries.set_state(delivery.id, "done", delivery.finished or 0)
         except Exception as error:
             self._finish([delivery], "done", error)
         else:

@@ -49,17 +49,30 @@ class PluginFeedback:
             self._follow(note_sent(self._store, endpoint, [each for each in given if isinstance(each, Sent)]))
             given = [each for each in given if not isinstance(each, Sent)]
             self._store_unknown_items(endpoint, given)
+            reports = self._reports(endpoint, given)
+            self._star_threads(reports)
             state.accept()
-            marked = self._record.report(
-                self._reports(endpoint, given), position=Position(endpoint, state.take())
-            )
+            marked = self._record.report(reports, position=Position(endpoint, state.take()))
         finally:
             state.release()
         for each in marked:
             log.info("Judged item %d for %s in %s", each.item.id, each.interest.name, endpoint.name)
 
+    def _star_threads(self, reports: list[Report]) -> None:
+        """A star on unpicked mail may only mean "to do". It judges nothing, but the replies are wanted."""
+        stars = [each for each in reports if each.origin == "star" and each.picks_only]
+        items = self._store.items.many(each.item for each in stars)
+        for report in stars:
+            if (stored := items.get(report.item)) is None or stored.thread is None:
+                continue
+            if report.kind == "withdraw":
+                self._store.threads.star(stored.thread, False)
+            elif not self._record.pickers(stored):
+                self._store.threads.star(stored.thread, True)
+                self._follow([stored.thread])
+
     def _follow(self, threads: list[int]) -> None:
-        """A thread that the user posted in is followed for the interest that its first fitting message belongs to."""
+        """A thread that the user joined is followed for the interest that its first fitting message belongs to."""
         members = {thread: list(self._store.threads.members(thread))[:_MOST_COMPARED] for thread in threads}
         items = self._store.items.many(number for numbers in members.values() for number in numbers)
         interests = self._record.interests_for(list(items.values())) if items else {}

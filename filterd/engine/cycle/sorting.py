@@ -58,8 +58,15 @@ def with_thread(store: Store, stored: Stored, delivery: Delivery) -> Delivery | 
 
 
 def gather_thread(store: Store, stored: Stored, delivery: Delivery, now: float) -> None:
-    """Once a sink has dealt with a picked message, the rest of the thread joins it, there or in the inbox."""
-    if stored.thread is None or not delivery.interests:
+    """Once a sink has dealt with a message, the rest of the thread joins it, there or in the inbox."""
+    if stored.thread is None:
+        return
+    if not delivery.interests:
+        if stored.item.backlog and _has_moved(delivery):
+            # Its replies stayed in the inbox with it. Any that another guard holds will stay again.
+            for other in store.deliveries.of_thread(delivery.sink, stored.thread):
+                if has_stayed(other) and not other.interests:
+                    store.deliveries.redirect(replace(other, state="pending"))
         return
     home = _home(store, delivery.sink, stored.thread)
     others = {each.item: each for each in store.deliveries.of_thread(delivery.sink, stored.thread)}
@@ -81,9 +88,7 @@ def gather_thread(store: Store, stored: Stored, delivery: Delivery, now: float) 
                 store.deliveries.add(delivery.sink, number, home.interests[:1], home.probability, now)
         elif _has_moved(known) and not known.interests:
             send_along(known, {EARLIER: known.journal})
-        elif (known.state == "obsolete" and not known.journal) or (
-            known.state == "retracted" and not known.interests
-        ):
+        elif has_stayed(known) or (known.state == "retracted" and not known.interests):
             send_along(known, {})
 
 
@@ -92,6 +97,11 @@ def as_before(delivery: Delivery) -> Delivery | None:
     if not (earlier := dict(delivery.journal.get(EARLIER) or {})):
         return None
     return replace(delivery, interests=[], journal=earlier, state="done")
+
+
+def has_stayed(delivery: Delivery) -> bool:
+    """It was dropped before it began."""
+    return delivery.state == "obsolete" and not delivery.journal
 
 
 def _has_moved(delivery: Delivery) -> bool:

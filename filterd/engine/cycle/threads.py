@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from filterd.api import Item, Sent
+from filterd.api import Envelope, Item, Sent
 from filterd.engine.scoring.rules import ruling
 from filterd.model import FOLLOWING, Decision, Endpoint
 from filterd.store.store import Store
@@ -14,6 +14,8 @@ def file_message(store: Store, number: int, item: Item) -> int | None:
     """Store a message's envelope, and give its thread. Other items have neither."""
     if (envelope := item.envelope) is None:
         return None
+    if len(envelope.thread_ids) > 1 and not item.backlog:
+        _thread_old_mail(store)
     thread = store.threads.link(_keys(item.title, envelope.thread_ids))
     store.threads.put(number, thread)
     store.senders.add(number, item, envelope)
@@ -23,10 +25,11 @@ def file_message(store: Store, number: int, item: Item) -> int | None:
 
 
 def revisit_message(store: Store, number: int, item: Item) -> None:
-    """A stored message has been met again, perhaps elsewhere. One stored without an envelope gets it now."""
+    """A stored message has been met again, perhaps elsewhere. One that format 1 stored gets its envelope now."""
     store.items.relocate(number, item.location)
-    if item.envelope and (stored := store.items.get(number)) and stored.thread is None:
-        file_message(store, number, replace(stored.item, envelope=item.envelope))
+    stored = store.items.get(number) if item.envelope else None
+    if stored and (stored.thread is None or number <= store.meta("unchecked items")):
+        file_message(store, number, replace(stored.item, envelope=item.envelope, backlog=True))
 
 
 def note_sent(store: Store, source: Endpoint, messages: Sequence[Sent]) -> list[int]:
@@ -35,6 +38,7 @@ def note_sent(store: Store, source: Endpoint, messages: Sequence[Sent]) -> list[
     if not messages:
         return threads
     with store.transaction(durable=False):
+        _thread_old_mail(store)
         for message in messages:
             store.senders.tie(message.recipients, "written to", source.id)
             if message.thread_ids:
@@ -49,8 +53,14 @@ def follow_thread(
     """The decisions on a new message, once its thread has had its say. Only a `never` rule beats following."""
     standing = store.threads.standing(thread)
     decisions = [decision for decision in decisions if not standing.refuses(decision.interest)]
-    if item.envelope and item.envelope.from_user and not standing.followed and decisions:
-        # The user's own post has come back through the list, and says what the thread is about.
+    envelope = item.envelope or Envelope()
+    starred = envelope.starred and not (
+        standing.followed or any(each.picked for each in decisions) or store.threads.pickers(thread)
+    )
+    if starred:
+        store.threads.star(thread, True)
+    if (envelope.from_user or starred) and not standing.followed and decisions:
+        # The user's own post, or the one that they starred, says what the thread is about.
         store.threads.follow_for(thread, max(decisions, key=lambda each: each.probability).interest)
         return decisions
     for interest in filter(None, map(store.interests.get, standing.followed)):
@@ -62,6 +72,14 @@ def follow_thread(
             )
             decisions = [followed, *(each for each in decisions if each.interest != interest.id)]
     return decisions
+
+
+def _thread_old_mail(store: Store) -> None:
+    """Format 1 kept only a message's own ID, which is enough for its replies to find it."""
+    if store.meta("unchecked items"):
+        for number, stored in store.items.many(store.threads.missing()).items():
+            own = stored.item.location["hint"][1]
+            store.threads.put(number, store.threads.link(_keys(stored.item.title, [own])))
 
 
 def _keys(subject: str, ids: Sequence[str]) -> list[str]:

@@ -61,6 +61,7 @@ def _envelope(envelope: Envelope) -> Envelope:
             mailing_list=bool(envelope.mailing_list),
             names_user=bool(envelope.names_user),
             from_user=bool(envelope.from_user),
+            starred=bool(envelope.starred),
             unsubscribe=address,
         )
     except (TypeError, AttributeError):

@@ -11,8 +11,9 @@ from typing import Any
 from filterd.api import Obsolete, Sink, UsageError
 from filterd.engine.catalog import Catalog
 from filterd.engine.cycle.outbox import Outbox
-from filterd.engine.cycle.sorting import has_later, unwanted
+from filterd.engine.cycle.sorting import has_later, has_stayed, unwanted
 from filterd.engine.hosting.configuration import Configuration, account_of
+from filterd.engine.hosting.guards import OLD_THREAD
 from filterd.engine.hosting.instances import Borrow
 from filterd.engine.hosting.picks import Picks
 from filterd.engine.scoring.deciding import decide, goes_whole
@@ -48,6 +49,8 @@ class Move:
     target: str
     at: float | None
     undone: bool
+    undoing: bool
+    """The sink has yet to put it back."""
     error: str | None
 
 
@@ -101,14 +104,30 @@ class Filing:
                     for _, item, taken, probability in self._outbox.route(picks, {name: section})
                     if not self._store.deliveries.exists(sink.id, item)
                 ]
-                planned += [
-                    step(*each, []) for each in self._rest_of_threads(sink, list(filter(None, planned)))
-                ]
                 if has_later(section) and not interest:
                     rest = unwanted(self._store, sink.id, numbers, {pick.item for pick in picks})
                     planned += [step(item, [], 0, []) for item in rest]
+                planned += [
+                    step(*each, []) for each in self._rest_of_threads(sink, list(filter(None, planned)))
+                ]
                 steps += filter(None, planned)
         return steps
+
+    def to_read_again(self, since: timedelta) -> list[str]:
+        """The accounts with mail of that span that format 1 stored. It has no thread, and cannot go to Later."""
+        store, start = self._store, self._clock() - since.total_seconds()
+        accounts = {
+            account_of(section) or ""
+            for section in self._settings.sinks.values()
+            if has_later(section) or section.plugin_options.get("mail") == "move"
+        }
+        return [
+            source.name
+            for source in store.endpoints.configured("source")
+            if source.name in accounts
+            and not store.endpoints.was_reset(source.id)
+            and store.threads.lacking(source.id, start)
+        ]
 
     def enqueue(self, plan: Sequence[Step]) -> None:
         now = self._clock()
@@ -166,7 +185,8 @@ class Filing:
         interests = list(filter(None, map(self._store.interests.get, taken)))
         pick = self._picks.make(self._catalog.item(item), interests, probability)
         try:
-            action = plugin.preview(pick)
+            # The old mail that a reply stays with is being filed too.
+            action = plugin.preview(replace(pick, guard=None) if pick.guard == OLD_THREAD else pick)
         except Obsolete:
             return None
         return Step(
@@ -183,12 +203,12 @@ class Filing:
         """The messages that will follow those moves, with the interest and the probability that take them."""
         listed, following = {step.id for step in steps}, []
         for step in (step for step in steps if step.action.startswith("move")):
-            for item in self._store.threads.with_members([step.id]):
-                if item not in listed and not self._store.deliveries.exists(sink.id, item):
+            taken = [self._catalog.interest(step.interest).id] if step.interest else []
+            for item in sorted(set(self._store.threads.with_members([step.id])) - listed):
+                known = [each for each in self._store.deliveries.of_item(item) if each.sink == sink.id]
+                if has_stayed(known[0]) if known else taken:
                     listed.add(item)
-                    following.append(
-                        (item, [self._catalog.interest(step.interest or "").id], step.probability)
-                    )
+                    following.append((item, taken, step.probability))
         return following
 
     def _move(self, delivery: Delivery) -> Move:
@@ -201,6 +221,7 @@ class Filing:
             target=delivery.journal.get("to", ""),
             at=delivery.finished,
             undone=delivery.state in ("reverted", "retracted"),
+            undoing=delivery.state == "reverting",
             error=delivery.error,
         )
 

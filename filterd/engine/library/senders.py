@@ -28,4 +28,4 @@ class Senders:
         for delivery in self._store.deliveries.of_item(stored.id):
             if delivery.state == "done" and delivery.journal.get("action") == "move":
                 return None, delivery.journal.get("to")
-        return self._guards.holding(stored), None
+        return self._guards.holding(stored) or self._guards.not_bulk(stored), None

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from filterd.api import Context, Item
 from filterd.kit import mail
 from filterd.kit.envelopes import envelope
-from filterd_plugins.mail.mailbox import FolderState, Letter, Mailbox
+from filterd_plugins.mail.mailbox import STAR, FolderState, Letter, Mailbox
 from filterd_plugins.mail.parsing import read_messages
 
 _AT_ONCE = 25
@@ -54,7 +54,9 @@ def read_items(
                         item,
                         published=published,
                         location=location(folder, status, letter),
-                        envelope=envelope(letter.message, own, letter.thread),
+                        envelope=replace(
+                            envelope(letter.message, own, letter.thread), starred=STAR in letter.flags
+                        ),
                     ),
                 )
 

@@ -5,12 +5,13 @@
     tagged   The tag comes off, in whichever folder.
     written  filterd's own message is removed.
 
-Each method can be called again after a crash, and raises `LeftAlone` unless it has done its work.
+Each method can be called again after a crash, and raises unless it has done its work: `Obsolete` if the user has
+put the message elsewhere since, and otherwise `LeftAlone`.
 """
 
 from collections.abc import Sequence
 
-from filterd.api import Context, FilterdError, State
+from filterd.api import Context, FilterdError, Obsolete, State
 from filterd_plugins.mail.authorship import Stamp
 from filterd_plugins.mail.finding import Finder, Found, Spot
 from filterd_plugins.mail.mailbox import Mailbox
@@ -21,7 +22,7 @@ _NO_REMOVAL = "The server cannot remove a single message safely (no UIDPLUS). Do
 
 
 class LeftAlone(FilterdError):
-    """The delivery cannot be taken back without harm, or there is nothing to take back."""
+    """The delivery cannot be taken back without harm."""
 
 
 class Undoer:
@@ -46,19 +47,19 @@ class Undoer:
                 if found.spot.items() <= origin.items():
                     return
         if not untagged:
-            raise LeftAlone(f"It no longer has the tag {keyword}.")
+            raise Obsolete(f"It no longer has the tag {keyword}.")
 
     def move_back(self, place: str | None, folder: str, origin: Spot) -> None:
         if self._resumed(folder, origin["folder"]):
             return
         filed = self._filed(folder) or self._put_back_by_the_user(folder)
         if filed is None:
-            raise LeftAlone(f"It is no longer in {folder}.")
+            raise Obsolete(f"It is no longer in {folder}.")
         source = self._journal.get("sent from") or origin
         for other in self._finder.within(origin["folder"]):
             was_there = other.epoch == source["epoch"] and other.letter.uid < source["uid"]
             if other.letter.is_copy_of(filed.letter) and not was_there:
-                raise LeftAlone(f"{other.folder} has this message already, so the one in {folder} stays.")
+                raise Obsolete(f"{other.folder} has this message already, so the one in {folder} stays.")
         self._move(filed, place, origin["folder"])
 
     def remove_copy(
@@ -69,7 +70,7 @@ class Undoer:
         if self._resumed(folder, target):
             return
         if (filed := self._filed(folder)) is None:
-            raise LeftAlone(f"filterd's copy is no longer in {folder}.")
+            raise Obsolete(f"filterd's copy is no longer in {folder}.")
         keeper = self._original(filed, self._journal.get("sent from") or origin)
         if keeper is None:
             self._transfer.spare(filed.spot)
@@ -78,7 +79,7 @@ class Undoer:
             each.is_emptied for each in self._mailbox.folders() if each.name == keeper.folder
         ):
             self._transfer.spare(filed.spot)
-            raise LeftAlone(f"The original is in {keeper.folder}, so the copy in {folder} stays.")
+            raise Obsolete(f"The original is in {keeper.folder}, so the copy in {folder} stays.")
         else:
             self._remove(filed, place, keeper)
 
@@ -90,7 +91,7 @@ class Undoer:
             return
         found = found or next(iter(self._finder.within(folder)), None)
         if found is None or not Trail.load(self._state, self._key).appended:
-            raise LeftAlone(f"filterd's message is no longer in {folder}.")
+            raise Obsolete(f"filterd's message is no longer in {folder}.")
         self._remove(found, place, None)
 
     def _resumed(self, folder: str, target: str) -> bool:
@@ -147,7 +148,7 @@ class Undoer:
             raise LeftAlone(f"There is no folder {target} any more, so it stays in {filed.folder}.")
         self._expect(where(filed.folder, place), target_place)
         if (arrival := self._transfer.send(filed, target, move=True)) is None:
-            raise LeftAlone(f"It is no longer in {filed.folder}.")
+            raise Obsolete(f"It is no longer in {filed.folder}.")
         self._transfer.finish(filed.spot, arrival)
 
     def _remove(self, filed: Found, place: str, keeper: Found | None) -> None:
