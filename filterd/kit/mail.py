@@ -26,8 +26,6 @@ _MOST_NESTED = 100
 # Newer Pythons give no address at all for a header with one flaw, unless they are told otherwise.
 _LENIENT = {"strict": False} if getattr(email.utils, "supports_strict_parsing", False) else {}
 _CONTROLS = re.compile("[\\x00-\\x1f\\x7f]")
-_FIELD = r"[!-9;-~]++:[^\r\n]*+\r?\n(?:[ \t][^\r\n]*+\r?\n)*+"
-_TIDY_HEADER = re.compile(rf"(?:From [^\r\n]*+\r?\n)?+((?:{_FIELD})*+)\r?\n")
 _HEADER_END = re.compile(rb"\n\r?\n")
 
 
@@ -42,15 +40,7 @@ def parse_message(raw: bytes) -> Message:
 
 
 def parse_header(raw: bytes) -> Message:
-    raw = split(raw)[0]
-    if not (tidy := _TIDY_HEADER.fullmatch(raw.decode("ascii", "surrogateescape"))):
-        return BytesHeaderParser(policy=mime.POLICY).parsebytes(raw)
-    # The same result in a third of the time. Every message's header is read to tell which message it is.
-    message = Message(mime.POLICY)
-    for field in re.findall(_FIELD, tidy[1]):
-        message.set_raw(*mime.POLICY.header_source_parse([field]))
-    message.set_payload("")
-    return message
+    return BytesHeaderParser(policy=mime.POLICY).parsebytes(split(raw)[0])
 
 
 def own_message(

@@ -11,9 +11,9 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array
 
 from filterd.api import Floats, Vectors
+from filterd.kit.sparse import csr_array
 
 Pair: TypeAlias = tuple[float, float]
 _MAX_NEWTON_STEPS = 50

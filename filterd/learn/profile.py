@@ -5,7 +5,8 @@ that they are given; without it, an item's score is its log-odds. "filterd.self_
 the evidence adds to its own score. Meaning is added to the score, and self-influence is taken off it.
 "filterd.standard" restates the link's scores on a scale that holds from one fit to the next. The host records an item's
 standard score when it picks it or asks about it, and hands that back with the evidence.
-A model that has a link and "coefficients" must score by the product with those alone.
+A model that has a link and "coefficients" must score by the product with those alone. All such models can then
+score a batch on one matrix, which is built once.
 """
 
 import io
@@ -15,10 +16,10 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array
 
 from filterd.api import Floats, Learner, Model, Vectors
 from filterd.kit.maths import logit, sigmoid
+from filterd.kit.sparse import csr_array
 from filterd.learn.vectors import find
 from filterd.text.terms import IN_TITLE, MEANING
 from filterd.text.weights import Weighted, meanings, presence
@@ -37,12 +38,12 @@ def project(rows: Weighted, columns: NDArray[np.uint32]) -> Vectors:
     return csr_array((rows.weights[known], places[known], starts), shape=(len(rows), len(columns)))
 
 
-def aligned(rows: Weighted, columns: NDArray[np.uint32], values: Floats) -> tuple[Vectors, Floats]:
-    """The rows over their own terms, and a value for each of those. One matrix then serves all interests."""
-    terms, entries = rows.distinct
-    if "matrix" not in (cache := vars(rows)):
-        cache["matrix"] = csr_array((rows.weights, entries, rows.starts), shape=(len(rows), len(terms)))
-    return cache["matrix"], np.append(values, 0)[find(terms, columns)]
+def on_terms_of(rows: Weighted, terms: NDArray[np.uint32], values: Floats) -> Floats:
+    """The values of ascending terms, moved to the columns of `rows.matrix`. Its other columns get 0."""
+    places = find(terms, rows.distinct[0])
+    moved = np.zeros(len(rows.distinct[0]))
+    moved[places[places >= 0]] = values[places >= 0]
+    return moved
 
 
 def pack(model: Model, *unnamed: NDArray[np.generic]) -> bytes:
@@ -85,8 +86,8 @@ class Profile:
 
     def probabilities(self, rows: Weighted) -> Floats:
         if "filterd.link" in self.model and "coefficients" in self.model and not self.learner.binary:
-            matrix, coefficients = aligned(rows, self.columns, self.model["coefficients"])
-            probabilities = self.learner.score({**self.model, "coefficients": coefficients}, matrix)
+            coefficients = on_terms_of(rows, self.columns, self.model["coefficients"])
+            probabilities = self.learner.score({**self.model, "coefficients": coefficients}, rows.matrix)
         else:
             probabilities = self.learner.score(self.model, self._vectors(rows))
         shifts = -self.self_influence.on(rows)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from filterd.api import Evidence, Floats, Learner, Model
-from filterd.learn.profile import Profile, SelfInfluence, aligned
+from filterd.learn.profile import Profile, SelfInfluence, on_terms_of
 from filterd.learn.schedule import NEIGHBOURS
 from filterd.learn.vectors import VectorCache
 from filterd.text.counts import Counts
@@ -56,8 +56,7 @@ def fading(age: float, half_life: float | None) -> float:
 
 def similarities(rows: Weighted, target: Weighted) -> Floats:
     """The cosine between each row and a single one, with some of that between their embeddings."""
-    matrix, weights = aligned(rows, target.terms, target.weights)
-    cosines = np.asarray(matrix @ weights)
+    cosines = np.asarray(rows.matrix @ on_terms_of(rows, target.terms, target.weights))
     if target.counts[0].meaning is not None:
         embedded = meanings([*rows.counts, *target.counts])
         cosines += _MEANING_SHARE * (embedded[:-1] @ embedded[-1])

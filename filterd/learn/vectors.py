@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from filterd.api import Floats, Vectors
+from filterd.kit.sparse import csr_array
 from filterd.text.counts import Counts
 from filterd.text.weights import Weighted
 
@@ -30,7 +30,7 @@ class VectorCache:
     def __init__(self, weigh: Callable[[Sequence[Counts]], Weighted], sample: Sequence[Counts]) -> None:
         self._weigh = weigh
         weighted = weigh(sample)
-        self._terms, places = np.unique(weighted.terms, return_inverse=True)
+        self._terms, places = weighted.distinct
         self._sample = _matrix(weighted.weights, places, weighted.starts, len(self._terms))
         self._rows: dict[bytes, _Row] = {}
 

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from filterd.api import Item
 from filterd.text.counts import MAX_COUNT, Counts
 from filterd.text.languages import Languages
-from filterd.text.terms import PIECE, term_number
+from filterd.text.terms import PIECE, analyser_version, term_number
 from filterd.text.words import split
 
-_VERSION = 1
 _LONGEST_WORD = 40
 _MOST_CACHED = 60_000
 _PREFIX_LENGTH, _ENDING_LENGTH, _LONG_STEM = 5, 4, 7
@@ -36,8 +35,7 @@ class Analyser:
     """Safe to share between threads."""
 
     def __init__(self, languages: Sequence[str] = ("en",)) -> None:
-        self.version = f"{_VERSION}:{','.join(languages)}"
-        """Counts made under another version must be made again."""
+        self.version = analyser_version(languages)
         self._languages = Languages(languages)
         self._packed = _PackedTerms(self._terms)
 

@@ -1,6 +1,7 @@
 """Term numbers. The two lowest bits tell what kind of term it is."""
 
 import zlib
+from collections.abc import Sequence
 
 PIECE = 1
 """The first or last letters of a stem."""
@@ -8,6 +9,12 @@ IN_TITLE = 2
 """Set only in binary vectors, which keep a title's words apart."""
 MEANING = 0
 """Stands for an item's embedding among the terms that explain its score."""
+_VERSION = 1
+
+
+def analyser_version(languages: Sequence[str]) -> str:
+    """Counts made under another version must be made again."""
+    return f"{_VERSION}:{','.join(languages)}"
 
 
 def term_number(term: str, kind: int = 0) -> int:

@@ -8,6 +8,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from filterd.api import Vectors
+from filterd.kit.sparse import csr_array
 from filterd.text.counts import Counts
 from filterd.text.terms import IN_TITLE, PIECE
 
@@ -43,6 +45,12 @@ class Weighted:
         """The terms, ascending, and each entry's place among them. Many profiles score the same rows."""
         return _distinct(self.terms)
 
+    @cached_property
+    def matrix(self) -> Vectors:
+        """With a column for each distinct term."""
+        terms, places = self.distinct
+        return csr_array((self.weights, places, self.starts), shape=(len(self), len(terms)))
+
     def part(self, start: int, stop: int) -> "Weighted":
         """The rows from `start` up to `stop`."""
         entries = slice(self.starts[start], self.starts[stop])
@@ -55,19 +63,19 @@ def weigh(items: Sequence[Counts], statistics: Statistics) -> Weighted:
     starts = np.concatenate([[0], np.cumsum(sizes)])
     if not starts[-1]:
         return Weighted(starts, np.empty(0, np.uint32), np.empty(0), items)
-    rows = np.repeat(np.arange(len(items)), sizes)
     terms = np.concatenate([item.terms for item in items])
+    weighted = Weighted(starts, terms, np.empty(len(terms)), items)
+    distinct, places = weighted.distinct
+    count = max(statistics.count, 1)
+    document_frequency = np.maximum(statistics.document_frequencies(distinct), 1)
+    idf = np.log((count + 0.5) / document_frequency) / np.log(count + 1)
+    rows = np.repeat(np.arange(len(items)), sizes)
     title = np.concatenate([item.title for item in items]).astype(float)
     body = np.concatenate([item.body for item in items])
     frequency = _TITLE_WEIGHT * title + body
     lengths = np.bincount(rows, title + body)[rows]
-    distinct, inverse = _distinct(terms)
-    count = max(statistics.count, 1)
-    document_frequency = np.maximum(statistics.document_frequencies(distinct), 1)
-    idf = np.log((count + 0.5) / document_frequency) / np.log(count + 1)
-    weights = frequency / (frequency + 0.5 + 1.5 * lengths / max(statistics.mean_length, 1)) * idf[inverse]
-    weighted = Weighted(starts, terms, weights / np.sqrt(np.bincount(rows, weights**2))[rows], items)
-    vars(weighted)["distinct"] = distinct, inverse
+    weights = frequency / (frequency + 0.5 + 1.5 * lengths / max(statistics.mean_length, 1)) * idf[places]
+    weighted.weights[:] = weights / np.sqrt(np.bincount(rows, weights**2))[rows]
     return weighted
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from filterd.learn import schedule
 from filterd.text.boilerplate import Passages, Repeats
 
 SPONSOR = "This issue comes to you from Quillex\nPens that never run dry, 20% off"
@@ -65,3 +66,24 @@ def test_a_sponsor_is_not_learned_even_from_the_items_that_came_before_it_was_kn
     for story in sponsored:
         (explanation,) = app.json("why", app.id_of(story), "--interest", "pens")["interests"]
         assert explanation["rule"] == "always phrase:never run dry"
+
+
+def test_in_a_large_store_earlier_items_lose_a_sponsor_at_the_next_checkpoint(app, news, monkeypatch):
+    """Until then no profile is outdated."""
+    monkeypatch.setattr(schedule, "SAMPLE_SIZE", 32)
+    stories = news.dull(32)
+    app("feed", "add", app.publish(stories))
+    sponsored = [replace(story, text=f"{story.text}\n\n{SPONSOR}") for story in news.dull(3)]
+
+    def after(more):
+        stories.extend(more)
+        app.publish(stories)
+        app.cycle()
+        with app.library() as library:
+            store = library.core.store
+            return store.items.get(int(app.id_of(sponsored[0]))).item.boilerplate, store.meta("epoch")
+
+    _, epoch = after(sponsored[:2])
+    assert after(sponsored[2:]) == ("", epoch)
+    assert after(news.dull(16)) == (SPONSOR, epoch + 1)
+    app.assert_sound()

@@ -1,8 +1,10 @@
 """Takes what a source keeps repeating out of the text that is learned from and previewed."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from filterd.api import Item
 from filterd.engine.cycle.analysing import stripped
@@ -12,8 +14,9 @@ from filterd.store.store import Store
 from filterd.text.analysis import Analyser
 from filterd.text.boilerplate import WINDOW, Passages, Repeats
 
-# Counting an item again outdates every profile, which a greeting is not worth.
+# In characters. Counting an item again outdates every profile, which a greeting is not worth.
 _WORTH_COUNTING_AGAIN = 30
+_WAITING = "unstripped items"
 
 
 @dataclass
@@ -28,10 +31,9 @@ class _Voice:
 class Boilerplate:
     """Serves for one batch of one source: `learn` from it, store it, then `remember` in the same transaction."""
 
-    def __init__(self, store: Store, source: int, analyser: Analyser) -> None:
+    def __init__(self, store: Store, source: int) -> None:
         self._store = store
         self._source = source
-        self._analyser = analyser
         self._voices: dict[str, _Voice] = {}
 
     def learn(self, arrivals: Sequence[Arrival]) -> dict[str, Repeats]:
@@ -44,20 +46,15 @@ class Boilerplate:
         return {key: repeats[name] for name, passages in by_voice.items() for key in passages}
 
     def remember(self) -> None:
-        store, analyser, fresh = self._store, self._analyser, {}
+        store = self._store
         numbers = store.items.seen(
             self._source, [key for each in self._voices.values() for key in each.added]
         )
         for name, voice in self._voices.items():
             if added := {numbers[key]: keys for key, keys in voice.added.items()}:
                 store.passages.add(self._source, name, added, WINDOW)
-            for number, stored in store.items.many(voice.earlier).items() if voice.earlier else ():
-                item = stripped(stored.item, Passages.of(stored.item), voice.repeats)
-                if len(item.boilerplate) - len(stored.item.boilerplate) >= _WORTH_COUNTING_AGAIN:
-                    store.items.set_topic(number, item)
-                    fresh[number] = analyser.count(topical(item))
-        if fresh:
-            store.counts.replace(fresh, analyser.version)
+        if earlier := [number for voice in self._voices.values() for number in voice.earlier]:
+            store.set_meta(_WAITING, json.dumps(sorted({*_waiting(store), *earlier})))
 
     def _learn(self, name: str, passages: dict[str, Passages]) -> _Voice:
         recent = self._store.passages.of(self._source, name)
@@ -73,6 +70,26 @@ class Boilerplate:
                 number for number, its_keys in recent.items() if not learned.isdisjoint(its_keys)
             ]
         return voice
+
+
+def strip_earlier(store: Store, analyser: Analyser) -> None:
+    """Take boilerplate out of the items that were stored before it was known. Call it within a transaction."""
+    if not (waiting := _waiting(store)):
+        return
+    repeats_of = cache(lambda source, voice: Repeats(store.passages.of(source, voice).values()))
+    fresh = {}
+    for number, stored in store.items.many(waiting).items():
+        item = stripped(stored.item, Passages.of(stored.item), repeats_of(stored.source, _voice(stored.item)))
+        if len(item.boilerplate) - len(stored.item.boilerplate) >= _WORTH_COUNTING_AGAIN:
+            store.items.set_topic(number, item)
+            fresh[number] = analyser.count(topical(item))
+    if fresh:
+        store.counts.replace(fresh, analyser.version)
+    store.set_meta(_WAITING, "[]")
+
+
+def _waiting(store: Store) -> list[int]:
+    return list(json.loads(store.meta(_WAITING) or "[]"))
 
 
 def _voice(item: Item) -> str:

@@ -8,7 +8,7 @@ from functools import partial
 from filterd.api import FilterdError, Item
 from filterd.engine.cycle.analysing import Analysis, StoryKeys, Text, analyse
 from filterd.engine.cycle.arrivals import Arrival, as_arrival
-from filterd.engine.cycle.boilerplate import Boilerplate
+from filterd.engine.cycle.boilerplate import Boilerplate, strip_earlier
 from filterd.engine.cycle.outbox import Outbox
 from filterd.engine.cycle.position import Position
 from filterd.engine.cycle.sorting import offer_rest
@@ -102,24 +102,31 @@ class Ingest:
     ) -> int:
         """Like `add`, for prepared items. Those of a job are analysed in the worker processes."""
         store = self._store
-        boilerplate = Boilerplate(store, source.id, self._vocabulary.analyser)
+        boilerplate = Boilerplate(store, source.id)
         arrivals = self._unseen(source, prepared, boilerplate, counted, job)
         new = len(arrivals)
         while True:
-            scored_at = schedule.checkpoint(store.counts.ordinal())
+            scored_at = self._checkpoint()
             decisions = self._decide(source, self._next_step(arrivals))
             with store.transaction(durable=False):
-                step = self._next_step(arrivals)
-                has_new = not all(arrival.item.backlog for arrival in step)
+                step, checkpoint = self._next_step(arrivals), self._checkpoint()
                 # Another source may have passed a checkpoint meanwhile, and then the scores are out of date.
-                if has_new and scored_at != schedule.checkpoint(store.counts.ordinal()):
+                if scored_at != checkpoint and not all(arrival.item.backlog for arrival in step):
                     continue
                 self._save(source, step, decisions)
                 if not (arrivals := arrivals[len(step) :]):
                     boilerplate.remember()
                     if position:
                         position.save(store.endpoints)
-                    return new
+                # This outdates every profile, so it waits for a checkpoint, which does too. In a store that is
+                # smaller than the sample it cannot wait: each item is a large part of the evidence.
+                if self._checkpoint() != checkpoint or checkpoint < schedule.SAMPLE_SIZE:
+                    strip_earlier(store, self._vocabulary.analyser)
+            if not arrivals:
+                return new
+
+    def _checkpoint(self) -> int:
+        return schedule.checkpoint(self._store.counts.ordinal())
 
     def _unseen(
         self,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from filterd.model import topical
 from filterd.store.store import Store
+from filterd.text.terms import analyser_version
 
 if TYPE_CHECKING:
     from filterd.text.analysis import Analyser
@@ -53,9 +54,9 @@ class Vocabulary:
     def follow_config(self, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
         """Count the items again if the languages or the analyser have changed. Resumes after a crash."""
         store = self._store
-        analyser = analyser_for(self._languages)
-        if store.meta("analyser") == analyser.version:
+        if store.meta("analyser") == analyser_version(self._languages):
             return
+        analyser = analyser_for(self._languages)
         with store.transaction():
             store.set_meta("languages", json.dumps(self._languages))
             store.set_meta("analyser", "")
