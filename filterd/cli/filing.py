@@ -109,6 +109,6 @@ def undo(
     left = len(after) - undone - failed
     output.say(f"Put back {count(undone, 'message')}.")
     if left:
-        output.say(f"Left {count(left, 'message')} alone, which you had moved or deleted since.")
+        output.say(f"Left {count(left, 'message')} alone, for the reasons above.")
     if failed:
         raise FilterdError(f"{failed} could not be put back. The reasons are above, or in `filterd status`.")

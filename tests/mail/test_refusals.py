@@ -209,3 +209,11 @@ def test_new_mail_is_told_from_old_whatever_the_clock_says(account, start, app, 
     account.receive(story("coffee old"), at=datetime.now(UTC) - timedelta(days=100))
     app.cycle()
     assert account.subjects(COFFEE) == ["coffee new"]
+
+
+def test_doctor_names_a_pick_that_the_server_puts_off(start, app):
+    account = start("move")
+    account.proxy.refuse = lambda command: "NO [UNAVAILABLE] Busy" if "MOVE" in command else None
+    account.receive(story("coffee"))
+    app.cycle()
+    assert "“coffee”, has to wait" in app("doctor").out

@@ -143,6 +143,8 @@ class Checkup:
         for sink in self._store.endpoints.configured("sink"):
             for each in self._store.deliveries.in_state(sink.id, "parked", _PARKED_NAMED):
                 yield Finding(sink.name, False, f"Item {each.item} is parked: {each.error}")
+            if sink.error and self._store.deliveries.in_state(sink.id, "pending", 1):
+                yield Finding(sink.name, True, f"Picks are waiting. At the last try: {sink.error}")
         for feed in self._store.endpoints.feeds():
             if feed.error:
                 yield Finding(without_secrets(feed.label), False, feed.error)

@@ -5,7 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from email.message import Message
 from functools import cached_property
 from typing import Literal
@@ -72,10 +72,12 @@ class Letter:
     size: int
     thread: str | None = None
     """Set where the server's own apps act on whole threads."""
+    parsed: Message | None = field(default=None, compare=False, repr=False)
+    """The header, if the mailbox has had to parse it."""
 
     @cached_property
     def message(self) -> Message:
-        return mail.parse_header(self.header)
+        return mail.parse_header(self.header) if self.parsed is None else self.parsed
 
     @cached_property
     def key(self) -> str:
@@ -86,12 +88,6 @@ class Letter:
         except Exception:
             # Anyone can send mail, and no header may hold up the account.
             return hashlib.blake2b(self.header + self.start, digest_size=12).hexdigest()
-
-    def arriving(self, arrived: float) -> "Letter":
-        """With another date of arrival, and without parsing the header again."""
-        letter = replace(self, arrived=arrived)
-        vars(letter)["message"] = self.message
-        return letter
 
     def is_same(self, other: "Letter") -> bool:
         """Stricter than the key, which twins share: they differ in how they were delivered."""

@@ -134,15 +134,16 @@ class MaildirMailbox(Mailbox):
         with self._path(uid).open("rb") as file:
             header, body = mail.split(file.read(_MAX_HEADER + mail.FINGERPRINT_BYTES))
             facts = os.fstat(file.fileno())
-        letter = Letter(
+        parsed = mail.parse_header(header)
+        return Letter(
             uid=uid,
             header=header,
             start=body[: mail.FINGERPRINT_BYTES],
             flags=_flags(self._listing.files[uid]),
-            arrived=facts.st_mtime,
+            arrived=_arrival(parsed, facts.st_mtime),
             size=facts.st_size,
+            parsed=parsed,
         )
-        return letter.arriving(_arrival(letter.message, facts.st_mtime))
 
     def readable(self, letters: Sequence[Letter]) -> dict[int, bytes]:
         messages = {}
