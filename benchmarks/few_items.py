@@ -13,12 +13,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from picks import Bench
 
-from filterd.api import Item
+from filterd.api import Item, Learner
 from filterd.evaluate.counting import ItemCounter
 from filterd.evaluate.measures import Outcome, means
 from filterd.evaluate.past import Past
-from filterd.evaluate.stream import Stream, read_stream
 from filterd.evaluate.trial import THRESHOLD
 from filterd.learn.snapshot import Example, History
 from filterd.text.weights import weigh
@@ -27,9 +27,11 @@ from filterd_plugins.learners.logistic_rocchio import LogisticRocchio
 STORED, EXAMPLES, TESTED = (30, 100, 1000), (3, 10, 100), 1000
 
 
-def outcomes(stream: Stream) -> Iterator[tuple[int, int, Outcome]]:
+def outcomes(bench: Bench, learner: Learner) -> Iterator[tuple[int, int, Outcome]]:
+    """Each with the number of items stored, and of examples."""
+    stream, (nothing,) = bench.stream, ItemCounter().count([Item(id="")])
     order = random.Random(0).sample(range(len(stream.items)), len(stream.items))
-    nothing, *counts = ItemCounter().count([Item(id=""), *(stream.items[index] for index in order)])
+    counts = [bench.counts[index] for index in order]
     tested = slice(max(STORED), max(STORED) + TESTED)
     for stored in STORED:
         snapshot = Past(counts[:stored]).snapshot(stored)
@@ -42,7 +44,7 @@ def outcomes(stream: Stream) -> Iterator[tuple[int, int, Outcome]]:
                 history = History(
                     description=nothing, threshold=THRESHOLD, judged=examples, picks=[], neighbours=[]
                 )
-                scores = snapshot.fit(LogisticRocchio(), history).probabilities(rows)
+                scores = snapshot.fit(learner, history).probabilities(rows)
                 yield stored, count, Outcome(relevant[tested], scores > THRESHOLD, scores)
 
 
@@ -51,7 +53,7 @@ def main() -> None:
     parser.add_argument("streams", type=Path, nargs="+")
     cells = defaultdict(list)
     for path in parser.parse_args().streams:
-        for stored, count, outcome in outcomes(read_stream(path)):
+        for stored, count, outcome in outcomes(Bench(path), LogisticRocchio()):
             cells[stored, count].append(outcome)
     for (stored, count), each in cells.items():
         figures = ", ".join(f"{name} {means(each)[name]:.2f}" for name in ("t11su", "precision", "recall"))

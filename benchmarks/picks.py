@@ -27,16 +27,16 @@ USUAL = ["silent", "silent+12", "reads", "reads+12", "stars", "lazy", "trec"]
 class Bench:
     """A stream that is counted once, for many replays."""
 
-    def __init__(self, folder: Path, *, semantic: bool) -> None:
+    def __init__(self, folder: Path, *, semantic: bool = False) -> None:
         self.stream = read_stream(folder)
         self._counter = ItemCounter(embedder=Embedder(DEFAULT_MODEL, Path.cwd()) if semantic else None)
-        self._counts = self._counter.count(self.stream.items)
+        self.counts = self._counter.count(self.stream.items)
 
     def measure(self, learner: Learner, reader: str) -> tuple[float, float]:
         """The mean T11SU, and the calibration gap."""
         name, _, answers = reader.partition("+")
         protocol = Protocol(reader=READERS.get(name) or Reader.parse(name), answers=int(answers or 0))
-        results = replay(self.stream, {"": learner}, protocol, counter=self._counter, counts=self._counts)
+        results = replay(self.stream, {"": learner}, protocol, counter=self._counter, counts=self.counts)
         return means(results[""].values())["t11su"], calibration_gap(results[""].values())
 
 

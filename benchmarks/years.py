@@ -28,7 +28,16 @@ from filterd_plugins.feed.identity import Traits
 
 FEEDS, ITEMS_A_DAY, JUDGMENTS_A_DAY = 300, 1000, 13.7
 PAGES = (
-    *("/", "/near-misses", "/search?q=coffee", "/saved", "/history", "/items/{}", "/interests", "/interests/1"),
+    *(
+        "/",
+        "/near-misses",
+        "/search?q=coffee",
+        "/saved",
+        "/history",
+        "/items/{}",
+        "/interests",
+        "/interests/1",
+    ),
     *("/interests/1/edit", "/interests/1/questions", "/sources", "/sources/1", "/apps"),
 )
 _DIGITS = re.compile(r"\d+")
