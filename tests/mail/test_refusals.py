@@ -217,3 +217,16 @@ def test_doctor_names_a_pick_that_the_server_puts_off(start, app):
     account.receive(story("coffee"))
     app.cycle()
     assert "“coffee”, has to wait" in app("doctor").out
+
+
+@pytest.mark.parametrize("shape", ["no-move"])
+def test_a_half_removed_message_that_is_withheld_is_not_taken_for_gone(start, app):
+    account = start("move")
+    account.receive(story("weather"), story("coffee"))
+    account.proxy.refuse = lambda command: "NO [UNAVAILABLE] Busy" if "EXPUNGE" in command else None
+    app.cycle()
+    account.proxy.refuse = lambda command: "NO Oops" if command.startswith("UID FETCH 2 ") else None
+    app.cycle()
+    account.proxy.refuse = lambda command: None
+    app.cycle()
+    assert (account.subjects(), account.subjects("filterd/coffee")) == (["weather"], ["coffee"])

@@ -181,8 +181,12 @@ class ImapMailbox(Mailbox):
             if isinstance(data.get(b"BODY[HEADER]"), bytes)
         ]
         # Only a search tells a message that is gone from one that the server left out of its answer.
-        missing = set(uids) - {letter.uid for letter in letters}
-        return letters, sorted(missing.intersection(self.uids(min(missing), max(missing)))) if missing else []
+        # One that is marked as deleted is not gone: filterd may be half-way through removing it.
+        if not (missing := set(uids) - {letter.uid for letter in letters}):
+            return letters, []
+        first, last = min(missing), max(missing)
+        present = self._search(["UID", f"{first}:{last}"], at_most=last - first + 1)
+        return letters, sorted(missing.intersection(present))
 
     def headers(self, uids: Sequence[int]) -> list[Message]:
         headers = (data.get(b"BODY[HEADER]") for data in self._fetch(uids, ["BODY.PEEK[HEADER]"]).values())
