@@ -159,4 +159,4 @@ def test_judgments_count_in_a_store_of_a_few_items(stored):
         return bench.scores(description, examples, about("space")[3:]).mean()
 
     assert space("coffee", None) < 0.1 and space("coffee", True) > 1 / 3
-    assert space("coffee orbit launch", False) < 1 / 3 < space("coffee orbit launch", None)
+    assert space("coffee orbit launch", False) < min(space("coffee orbit launch", None) / 2, 1 / 3)

@@ -3,7 +3,7 @@
     P(relevant | item) = sigmoid(standard score + offset) · sigmoid(ceiling + rise · standard score)
 
 The first factor is the chance that the item is on the subject, and the second that it is then wanted. Each interest
-has its own offset and ceiling, which are integrated over a grid. The mean offset, and the rates at which relevant
+has its own offset and ceiling, which are integrated over a grid. Their means, and the rates at which relevant
 and irrelevant picks are starred, rejected and opened, belong to the reader: `pool` estimates them from all interests.
 """
 
@@ -20,6 +20,7 @@ from filterd_plugins.learners.tuning import Tuning
 
 STANDARD_SCORES = np.linspace(-10, 10, 29)
 _OFFSETS, _CEILINGS = (axis.ravel() for axis in np.meshgrid(np.linspace(-7, 7, 21), np.linspace(-4, 5, 10)))
+_ON_SUBJECT = sigmoid(STANDARD_SCORES + _OFFSETS[:, None])
 _UNIFORM = np.pi / np.sqrt(3)
 """The deviation of the log-odds of a rate that may be anything from 0 to 1."""
 
@@ -38,13 +39,15 @@ class Reader:
     """How much more readily a relevant one is opened."""
     offset: float = 0
     """The mean of the interests' own."""
+    ceiling: float = 0
+    """How far the interests' own lie above their priors, on average."""
 
     def likelihoods(self) -> Floats:
         """Each response's probability for a relevant item, and below for an irrelevant one."""
         judges = sigmoid([self.stars, self.rejects])
         opens = sigmoid(self.opens + np.array([0.5, -0.5]) * max(self.discernment, 0))
         unjudged = (1 - judges) * opens, (1 - judges) * (1 - opens)
-        return np.maximum(np.column_stack([np.eye(2), np.diag(judges), *unjudged]), 1e-12)
+        return np.column_stack([np.eye(2), np.diag(judges), *unjudged]).clip(1e-12)
 
 
 @dataclass(frozen=True)
@@ -62,18 +65,20 @@ class Tally:
 def tally(training: TrainingSet, standard_scores: Floats, ceiling: float, tuning: Tuning) -> Tally:
     def histogram(weights: Floats) -> Floats:
         """An item between two of `STANDARD_SCORES` is shared between them."""
-        return np.bincount(below, weights * (1 - above), width) + np.bincount(
-            below + 1, weights * above, width
-        )
+        lower = np.bincount(below, weights * (1 - above), width)
+        return np.asarray(lower + np.bincount(below + 1, weights * above, width), float)
 
-    curves, width = _curves(tuning.ceiling_rise), len(STANDARD_SCORES)
+    width = len(STANDARD_SCORES)
     places = np.interp(standard_scores, STANDARD_SCORES, np.arange(width))
     below = np.minimum(places.astype(int), width - 2)
     above = places - below
     responses = [histogram(training.response_weights * (training.responses == each)) for each in Response]
     # Presence-only data: the chance that the example, and not a sampled item, is the one to be relevant.
-    sampled = np.einsum("gs,s->g", curves, histogram(training.sampled * 1.0))
-    examples = np.einsum("gs,s->g", -np.log1p(sampled[:, None] / curves), histogram(training.example_weights))
+    # They show how far the subject reaches, but not how much of it is wanted.
+    sampled = np.einsum("gs,s->g", _ON_SUBJECT, histogram(training.sampled * 1.0))
+    counts = histogram(training.example_weights)
+    counts /= max(counts.sum() / tuning.most_examples, 1)
+    examples = -(np.log1p(sampled[:, None] / _ON_SUBJECT) * counts).sum(axis=1)
     return Tally(np.array(responses), examples, np.array([ceiling]))
 
 
@@ -87,7 +92,7 @@ def predict(own: Tally, reader: Reader, tuning: Tuning) -> Floats:
 def pool(tallies: Tally, tuning: Tuning) -> Reader:
     """The most probable reader, given all the interests."""
     mean = np.array(astuple(Reader()), float)
-    deviations = np.array([_UNIFORM] * 4 + [tuning.offset_deviation])
+    deviations = np.array([_UNIFORM] * 4 + [tuning.offset_deviation] * 2)
 
     def cost(point: Floats) -> float:
         log_joint = _log_joint(tallies, Reader(*(mean + deviations * point)), tuning)
@@ -99,13 +104,13 @@ def pool(tallies: Tally, tuning: Tuning) -> Reader:
 @cache
 def _curves(rise: float) -> Floats:
     """A row of probabilities for each point of the grid."""
-    return sigmoid(STANDARD_SCORES + _OFFSETS[:, None]) * sigmoid(_CEILINGS[:, None] + rise * STANDARD_SCORES)
+    return _ON_SUBJECT * sigmoid(_CEILINGS[:, None] + rise * STANDARD_SCORES)
 
 
 def _log_joint(own: Tally, reader: Reader, tuning: Tuning) -> Floats:
     """At each point of the grid, the log of the prior times the likelihood."""
     offsets = (_OFFSETS - reader.offset) / tuning.offset_deviation
-    ceilings = (_CEILINGS - own.ceiling) / tuning.ceiling_deviation
+    ceilings = (_CEILINGS - own.ceiling - reader.ceiling) / tuning.ceiling_deviation
     log_prior = -(offsets**2 + ceilings**2) / 2
     responses, scores = np.nonzero(own.responses.reshape(-1, *own.responses.shape[-2:]).any(axis=0))
     relevant, irrelevant = reader.likelihoods()[:, responses]

@@ -15,7 +15,7 @@ def minimise(cost: Callable[[Floats], float], point: Floats) -> Floats:
     identity = np.eye(len(point))
 
     def gradient_at(place: Floats, value: float) -> Floats:
-        return np.array([cost(place + _NUDGE * axis) - value for axis in identity]) / _NUDGE
+        return np.array([(cost(place + _NUDGE * axis) - value) / _NUDGE for axis in identity])
 
     value, inverse_hessian = cost(point), identity
     gradient = gradient_at(point, value)

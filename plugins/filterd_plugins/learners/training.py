@@ -75,7 +75,7 @@ class TrainingSet:
         # Beyond the first few, examples count as answers only so far as the reader volunteers rejections too.
         answers = tuning.example_answers + (volunteered & ~relevant).sum()
         balance = min(answers / max((volunteered & relevant).sum(), 1), 1)
-        example_weights = weights * (volunteered & relevant) * (1 - balance)
+        example_weights = weights * (volunteered & relevant)
         cases = {
             Response.YES: (asked | volunteered) & relevant,
             Response.NO: (asked | volunteered) & ~relevant,
@@ -97,7 +97,7 @@ class TrainingSet:
             sampled=(rows >= len(rows) - evidence.sample.shape[0]) | (column(0, evidence.also_sampled) > 0),
             weights=weights,
             responses=np.select(list(cases.values()), list(map(int, cases)), NO_RESPONSE),
-            response_weights=weights - example_weights,
+            response_weights=weights - example_weights * (1 - balance),
             example_weights=example_weights,
             delivered=delivered,
             recorded=column(0, evidence.standard_scores, np.nan),

@@ -16,6 +16,8 @@ class Tuning:
     unlabelled_weight: float = 0.25
     example_answers: float = 3
     """All the examples together count as so many answers of yes."""
+    most_examples: float = 10
+    """More say no more about where the subject ends, since they are not a random draw from the stream."""
 
     # Rocchio's direction.
     description_weight: float = 0.4
@@ -38,9 +40,9 @@ class Tuning:
     spread_shrinkage: float = 200
     """In items. In a small store, a few on the topic would pass for the spread of the rest."""
     offset_deviation: float = 0.9
-    """Of an interest's offset from the reader's mean, and of that mean from 0."""
-    ceiling: float = -0.7
-    breadth: float = 4.5
+    """Of an interest's offset from the reader's mean, and of the reader's mean offset and ceiling from 0."""
+    ceiling: float = -1.1
+    breadth: float = 5.8
     """A short description names a whole subject, more of which is wanted: this raises its ceiling."""
     ceiling_rise: float = 0.3
     ceiling_deviation: float = 1.3
