@@ -68,7 +68,7 @@ class SelfInfluence:
     def of(cls, keys: Sequence[bytes], amounts: Floats) -> Self:
         """Copies of one item have influenced each other."""
         distinct, places = np.unique(_numbered(keys), return_inverse=True)
-        return cls(distinct, np.bincount(places, amounts, len(distinct)))
+        return cls(distinct, np.bincount(places, amounts, len(distinct)).astype(float))
 
     def on(self, rows: Weighted) -> Floats:
         places = find(_numbered([counts.key for counts in rows.counts]), self.keys)

@@ -44,7 +44,7 @@ def judge(number: int) -> ResponseReturnValue:
 def all_done() -> ResponseReturnValue:
     """The picks that were waiting when the list was opened, not those that have come since."""
     entries = library().reading.inbox(request.form.get("interest") or None)
-    since = request.form.get("since", 0, float)
+    since = request.form.get("since", 0.0, float)
     waiting = list({each.id for each in entries if each.picked <= since})
     return _take(Step(waiting, "done")) if waiting else _answer("message", "Nothing was left to clear.")
 
