@@ -50,9 +50,10 @@ def test_answers_on_some_interests_reveal_the_readers_rates_and_so_another_inter
     assert np.abs(error[PICKED]).mean() < 0.1
 
 
-@pytest.mark.parametrize("opens", [0.0, 1.0])
-def test_a_reader_who_opens_nothing_or_everything_changes_no_probability(opens):
-    responses = tally(truth(0, 1), 0, 0, opens, opens)
+@pytest.mark.parametrize("picks", [1, 30])
+@pytest.mark.parametrize("opens", [0.0, 0.5, 0.95, 1.0])
+def test_a_reader_who_opens_regardless_of_relevance_changes_no_probability(opens, picks):
+    responses = tally(truth(0, 1), 0, 0, opens, opens, picks=picks)
     before = calibration.predict(tally(truth(0, 1), 0, 0, 0, 0, picks=0), Reader(), TUNING)
     assert calibration.predict(responses, pooled([responses] * 5), TUNING) == pytest.approx(before, abs=0.1)
 

@@ -21,8 +21,6 @@ from filterd_plugins.learners.tuning import Tuning
 STANDARD_SCORES = np.linspace(-10, 10, 29)
 _OFFSETS, _CEILINGS = (axis.ravel() for axis in np.meshgrid(np.linspace(-7, 7, 21), np.linspace(-4, 5, 10)))
 _ON_SUBJECT = sigmoid(STANDARD_SCORES + _OFFSETS[:, None])
-_UNIFORM = np.pi / np.sqrt(3)
-"""The deviation of the log-odds of a rate that may be anything from 0 to 1."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,7 @@ def tally(training: TrainingSet, standard_scores: Floats, ceiling: float, tuning
     responses = [histogram(training.response_weights * (training.responses == each)) for each in Response]
     # Presence-only data: the chance that the example, and not a sampled item, is the one to be relevant.
     # They show how far the subject reaches, but not how much of it is wanted.
-    sampled = np.einsum("gs,s->g", _ON_SUBJECT, histogram(training.sampled * 1.0))
+    sampled = (_ON_SUBJECT * histogram(training.sampled.astype(float))).sum(axis=1)
     counts = histogram(training.example_weights)
     counts /= max(counts.sum() / tuning.most_examples, 1)
     examples = -(np.log1p(sampled[:, None] / _ON_SUBJECT) * counts).sum(axis=1)
@@ -91,14 +89,19 @@ def predict(own: Tally, reader: Reader, tuning: Tuning) -> Floats:
 
 def pool(tallies: Tally, tuning: Tuning) -> Reader:
     """The most probable reader, given all the interests."""
-    mean = np.array(astuple(Reader()), float)
-    deviations = np.array([_UNIFORM] * 4 + [tuning.offset_deviation] * 2)
+    centre = np.array(astuple(Reader()), float)
 
     def cost(point: Floats) -> float:
-        log_joint = _log_joint(tallies, Reader(*(mean + deviations * point)), tuning)
-        return float((point**2).sum() / 2 - _log_sum(log_joint).sum())
+        rates, means = np.split(point, [4])
+        # The logistic distribution, under which any rate from 0 to 1 is as likely as any other.
+        log_prior = -2 * np.logaddexp(rates / 2, -rates / 2).sum()
+        log_prior -= ((means / tuning.offset_deviation) ** 2).sum() / 2
+        return float(-log_prior - _log_sum(_log_joint(tallies, Reader(*(centre + point)), tuning)).sum())
 
-    return Reader(*(mean + deviations * minimise(cost, np.zeros(len(mean)))))
+    # The cost has false minima, such as "all is relevant" for one who opens everything. The raw rates lie clear of them.
+    starred, rejected, opened, passed = tallies.responses.sum(axis=(0, 2))[Response.STARRED :] + 1
+    odds = starred / (rejected + opened + passed), rejected / (starred + opened + passed), opened / passed
+    return Reader(*(centre + minimise(cost, np.append(np.log(odds), [0, 0, 0]))))
 
 
 @cache
