@@ -7,6 +7,7 @@ import time
 import pytest
 
 from filterd.store.migrations import STEPS
+from filterd_plugins.mail.authorship import SHARED_LEAF
 from support.app import ROOT
 from support.news import News, Story, rss
 
@@ -49,11 +50,17 @@ def test_it_goes_on_where_it_stopped(app, record, web):
     fresh = Story("Coffee harvest", News(1).about("coffee").text, "fresh", "https://news.example.org/fresh")
     address = web.serve("/feed", rss([*(Story(**each) for each in record["feed"]), fresh]))
     app("feed", "edit", "Example News", "--url", address)
-    verdicts, mail = app.verdicts(), sorted((app.home / "mail").rglob("*"))
+
+    def listing():
+        """A home that has been copied to another place, as this one has, adds an empty folder to say so."""
+        paths = (app.home / "mail").rglob("*")
+        return sorted(path for path in paths if path.is_file() or SHARED_LEAF not in str(path))
+
+    verdicts, mail = app.verdicts(), listing()
     with app.library() as filterd:
         assert filterd.run_once().new_items == 1
         assert fresh.title in [entry.title for entry in filterd.reading.inbox()]
-    assert (app.verdicts(), sorted((app.home / "mail").rglob("*")), app.errors()) == (verdicts, mail, {})
+    assert (app.verdicts(), listing(), app.errors()) == (verdicts, mail, {})
     app.assert_sound()
 
 

@@ -47,7 +47,9 @@ def test_moving_uses_only_what_the_server_offers(mailbox, app, news, shape):
 def test_moving_spares_personal_mail_and_replies_to_the_user(mailbox, app, news):
     account = mailbox("move")
     personal, reply, direct, other_reply = (news.about("coffee") for _ in range(4))
-    account.receive(news.about("coffee"), folder="Sent", Message_ID="<mine@example.org>")
+    account.receive(
+        news.about("coffee"), folder="Sent", From="me@example.org", Message_ID="<mine@example.org>"
+    )
     account.receive(personal, bulk=False)
     account.receive(reply, References="<mine@example.org> <theirs@example.org>")
     account.receive(direct, In_Reply_To="<lost@example.org>", Cc=account.user)

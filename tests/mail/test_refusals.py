@@ -1,5 +1,6 @@
 """A refusal is not an answer, and stops nothing but what was refused."""
 
+import itertools
 import re
 from datetime import UTC, datetime, timedelta
 
@@ -7,6 +8,7 @@ import pytest
 
 from filterd.api import Unavailable
 from filterd_plugins.imap.refusals import refusal
+from support.app import eventually
 from support.mail import letter, story
 
 COFFEE, SPACE, REJECTED = "filterd/coffee", "filterd/space", "filterd/Not interested"
@@ -80,6 +82,29 @@ def test_a_backlog_that_is_refused_is_read_later(account, app, news):
     assert (len(app.items()), warnings(app)) == (40, "")
 
 
+def test_a_server_that_starts_refusing_half_way_is_not_pestered(account, app, news):
+    account.configure()
+    app.cycle()
+    account.receive(*news.dull(200))
+    served = itertools.count()
+    account.proxy.refuse = lambda command: LATER if "FETCH" in command and next(served) else None
+    app.cycle()
+    assert sum("FETCH" in command for command in account.proxy.commands) < 50
+    refuse(account)
+    app.cycle()
+    assert (len(app.items()), warnings(app)) == (200, "")
+
+
+def test_many_damaged_messages_do_not_hide_the_sound_ones_between_them(account, app, news):
+    account.configure()
+    app.cycle()
+    account.receive(*news.dull(100))
+    damaged = re.compile(r"UID FETCH [\d,]*5\b")
+    account.proxy.refuse = lambda command: "NO [SERVERBUG] Oops" if damaged.match(command) else None
+    eventually(lambda: app.cycle() and len(app.items()) == 90)
+    assert "would not hand over 10 " in warnings(app)
+
+
 def test_a_move_counts_however_long_one_of_its_ends_is_refused(start, app):
     account = start("move")
     account.receive(moved := story("coffee moved"), rejected := story("coffee rejected"))
@@ -118,7 +143,7 @@ def test_a_folder_that_cannot_be_searched_is_named_and_the_rest_goes_on(start, a
 def test_a_server_that_will_not_search_headers_still_files_guards_and_undoes(start, app):
     account = start("move")
     refuse(account, "SEARCH HEADER", "NO [SERVERBUG] Oops")
-    account.receive(story("mine"), folder="Sent", Message_ID="<mine@example.org>")
+    account.receive(story("mine"), folder="Sent", From="me@example.org", Message_ID="<mine@example.org>")
     account.receive(story("coffee reply"), References="<mine@example.org>")
     account.receive(story("coffee news"), References="<theirs@example.org>")
     app.cycle()

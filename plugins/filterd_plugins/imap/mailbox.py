@@ -5,6 +5,7 @@ clients marked as deleted, and fetching without PEEK marks mail as read.
 """
 
 import imaplib
+import random
 import re
 import time
 from collections import defaultdict, deque
@@ -35,8 +36,8 @@ from filterd_plugins.mail.mailbox import (
 _FETCHED_AT_ONCE = 100
 # imaplib refuses a reply line of a million bytes.
 _SEARCHED_AT_ONCE = 85_000
-_MOST_REFUSALS = 16
-"""Of one fetch, while nothing has been served. Halving finds one bad message among 100 with seven."""
+_MOST_REFUSALS = 8
+"""So many in a row are the server's trouble, and not that of a few messages."""
 _HEADERS_READ = 5000
 """How many of a folder's newest messages are looked through when the server will not search."""
 _CRITERIA = {STAR: "FLAGGED", SEEN: "SEEN", DELETED: "DELETED"}
@@ -311,14 +312,18 @@ class ImapMailbox(Mailbox):
         )
         fetched: dict[int, dict[bytes, Any]] = {}
         refusals = 0
-        while batches and (fetched or refusals < _MOST_REFUSALS):
+        while batches and refusals < _MOST_REFUSALS:
             batch = batches.popleft()
             try:
                 fetched |= self._fetch_batch(batch, parts)
+                refusals = 0
             except Refused:
                 refusals += 1
                 if half := len(batch) // 2:
-                    batches += batch[:half], batch[half:]
+                    # One alone tells whether the server serves any. By chance, so that no poll fails like the last.
+                    rest = list(batch)
+                    batches.appendleft([rest.pop(random.randrange(len(rest)))])
+                    batches += filter(None, (rest[:half], rest[half:]))
         values = (value for data in fetched.values() for value in data.values())
         self.downloaded += sum(len(value) for value in values if isinstance(value, bytes))
         return fetched

@@ -214,12 +214,12 @@ class Scanner:
     def _name_adopted(self) -> bool:
         """Once a message has left, only its key tells which it was. False while some are still to be fetched."""
         unnamed = sorted(uid for uid, each in self._tracked.items() if not each.key and self._follows(uid))
-        letters, _ = self._mailbox.fetch(unnamed[-_MOST_ARRIVALS:])
+        letters, withheld = self._mailbox.fetch(unnamed[-_MOST_ARRIVALS:])
         for letter in letters:
             self._tracked[letter.uid] = replace(
                 self._tracked[letter.uid], key=letter.key, arrived=letter.arrived
             )
-        return len(unnamed) <= _MOST_ARRIVALS
+        return len(unnamed) <= _MOST_ARRIVALS and not withheld
 
     def _take_arrivals(self, status: FolderState) -> None:
         head = self._head
