@@ -6,6 +6,7 @@ from filterd.api import FilterdError, UsageError
 
 _START = 100_000
 _JSON = r"\s*+[\[{]"
+_SAVED = "Give it to `filterd saved import FILE`."
 # By name: how such a file starts or what it holds, what it is, and the command that takes it.
 _FORMATS = {
     "export": (
@@ -29,7 +30,14 @@ _FORMATS = {
         r'|story_permalink|feed_id|starred)"\s*+:|"(?:alternate|canonical)"\s*+:\s*+\[)'
         r'|\s*+\[\s*+\{(?=.*?"url"\s*+:)(?=.*?"title"\s*+:)',
         "a feed reader's list of starred articles",
-        "Give it to `filterd saved import FILE`.",
+        _SAVED,
+    ),
+    "bookmarks": (r"(?i)\s*+<!doctype netscape-bookmark", "a browser's bookmarks", _SAVED),
+    # One reference alone makes a good example.
+    "references": (
+        r"(?im)(?:\s*+%[^\n]*+)*+\s*+@[a-z]++ ?\{.*?^@[a-z]++ ?\{|\s*+TY {1,2}- .*?^TY {1,2}- ",
+        "a list of references",
+        _SAVED,
     ),
     "mbox": (
         r"From \S++ ++\w{3} \w{3} .{10,40}?\n[\w-]++:",
@@ -42,8 +50,8 @@ _FORMATS = {
 def refuse_other_than(expected: str, data: bytes, error: type[FilterdError] = UsageError) -> None:
     """Raises if the file is plainly of another format that filterd reads, and says which command takes it."""
     start = data[:_START].decode("utf-8-sig", "replace")
-    for name, (pattern, what, advice) in _FORMATS.items():
+    for pattern, what, advice in _FORMATS.values():
         if re.match(pattern, start, re.DOTALL):
-            if name != expected:
+            if expected not in _FORMATS or advice != _FORMATS[expected][2]:
                 raise error(f"This is {what}. {advice}")
             return

@@ -11,6 +11,12 @@ FILES = {
     "google": (json.dumps({"id": "user/1/state/com.google/starred", "items": [ARTICLE]}), "saved import"),
     "bare": (json.dumps({"items": [ARTICLE]}, indent=1), "saved import"),
     "feedbin": (json.dumps([{"id": 1, "title": "Peat", "url": "https://moor.example/1"}]), "saved import"),
+    "bookmarks": (
+        '<!DOCTYPE NETSCAPE-Bookmark-file-1>\n<DT><A HREF="https://moor.example/">Peat</A>',
+        "saved import",
+    ),
+    "bibtex": ("% Mine\n@article{a,\n title = {Peat}}\n@Book{b, title = {Bogs}}\n", "saved import"),
+    "ris": ("TY  - JOUR\r\nTI  - Peat\r\nER  - \r\n" * 2, "saved import"),
     "opml": (
         '<?xml version="1.0"?>\n<opml><body><outline xmlUrl="https://moor.example/"/></body></opml>',
         "feed import",
@@ -39,10 +45,12 @@ def test_a_file_that_only_resembles_another_kind_is_taken(app):
         "From ann Mon Jan  5 09:00:00 2026\nSubject: Peat\n\nWet bogs.\n"
     )
     app("interest", "add", "moor", "--like", letter)
+    (paper := app.home / "Fens.ris").write_text("TY  - JOUR\nAB  - Fens are wet too.\nER  - \n")
+    app("interest", "edit", "moor", "--like", paper)
     entry = {"id": 1, "title": "Bogs", "content_text": "Wet.", "_reader": {"starred": True}}
     (feed := app.home / "feed.json").write_text(json.dumps({"items": [entry]}))
     app("feed", "add", feed)
-    assert [item["title"] for item in app.items()] == ["Bogs", "Peat"]
+    assert [item["title"] for item in app.items()] == ["Bogs", "Fens", "Peat"]
 
 
 def test_an_example_file_is_never_picked_and_goes_with_its_interest(app, news):
