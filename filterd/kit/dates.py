@@ -1,7 +1,8 @@
-"""Time zones that a date gives by name."""
+"""Dates as mail and feeds write them, and the time zones that they give by name."""
 
 import re
 from contextlib import suppress
+from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from zoneinfo import ZoneInfo
 
@@ -41,7 +42,16 @@ _ZONE = re.compile(
 )
 _PLACE = re.compile(r" ([A-Z]\w+(?:/[A-Z][\w-]+)+)$", re.ASCII)
 _HALF_DAY = re.compile(r"(?<![\d:])(\d\d?)(:\d\d(?::\d\d)?) ?([ap])m\b", re.IGNORECASE)
+_SPLIT_OFFSET = re.compile(r"(?<=:\d\d )([+-]\d\d):(\d\d)\b")
 _LONGEST = 100
+
+
+def mail_date(date: str) -> datetime | None:
+    """RFC 5322's date, loosely: the month may come first, and the weekday be in any language."""
+    with suppress(ValueError, OverflowError):
+        moment = parsedate_to_datetime(with_offset(date))
+        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return None
 
 
 def with_offset(date: str) -> str:
@@ -51,7 +61,7 @@ def with_offset(date: str) -> str:
         with suppress(ValueError, KeyError, OSError, OverflowError):
             local = parsedate_to_datetime(date[: place.start()])
             return f"{date[: place.start()]} {local.replace(tzinfo=ZoneInfo(place[1])):%z}"
-    return _ZONE.sub(_offset, date, count=1)
+    return _ZONE.sub(_offset, _SPLIT_OFFSET.sub(r"\1\2", date), count=1)
 
 
 def _whole_day(found: re.Match[str]) -> str:

@@ -4,15 +4,14 @@ import email
 import email.utils
 import hashlib
 import re
-from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from email import policy
 from email.message import EmailMessage, Message
 from email.parser import BytesHeaderParser
 
 from filterd.api import Item
 from filterd.kit import mime
-from filterd.kit.dates import with_offset
+from filterd.kit.dates import mail_date
 from filterd.kit.quoting import own_words
 
 OWN_HEADER = "X-Filterd-Item"
@@ -89,7 +88,7 @@ def to_item(message: Message, key: str) -> Item:
         topic_text=own_words(plain, subject),
         html=markup,
         author=f"{name} <{address}>" if name and address else address or header(message, "from") or None,
-        published=_date(message),
+        published=mail_date(raw_header(message, "date")),
         facets={facet: values for facet, values in facets.items() if values},
         private=True,
     )
@@ -123,6 +122,8 @@ def _writer(message: Message, name: str, address: str) -> tuple[str, str]:
         return name, address
     own_name, via, _ = name.rpartition(" via ")
     own_name = (own_name or name).strip("'\" ")
+    if original := _unmasked(address[:_LONGEST_ADDRESS], is_relayed=bool(via)):
+        return own_name, original
     posting = f"{raw_header(message, 'list-post')} {raw_header(message, 'x-beenthere')}".lower()
     headers, parts = ["x-original-from"], _name_parts(name)
     if via or (address and address.lower() in posting):
@@ -135,9 +136,16 @@ def _writer(message: Message, name: str, address: str) -> tuple[str, str]:
             is_other = "@" in theirs and theirs.lower() not in f"{address.lower()} {posting}"
             if is_other and (named or field.startswith("x-")):
                 return their_name or own_name, theirs
-    if via and (found := re.fullmatch(r"([^@]+)=(?:40)?([^=@]+\.[^=@]+)@.+", address[:_LONGEST_ADDRESS])):
-        return own_name, f"{found[1]}@{found[2]}"
     return name, address
+
+
+def _unmasked(address: str, *, is_relayed: bool) -> str | None:
+    """Some lists keep the writer's address in the one that they make up."""
+    # A newsletter may put its reader's address there, with a bare "=".
+    if (found := re.fullmatch(r"([^@]+)=(40)?([^=@]+\.[^=@]+)@.+", address)) and (is_relayed or found[2]):
+        return f"{found[1]}@{found[3]}"
+    found = re.fullmatch(r"([^@]+@[^@.]+\.[^@]+)\.invalid", address, re.IGNORECASE)
+    return found[1] if found else None
 
 
 def _name_parts(name: str) -> set[str]:
@@ -154,13 +162,6 @@ def addresses(message: Message, name: str) -> list[tuple[str, str]]:
     return [
         (mime.decode_words(each), address) for each, address in email.utils.getaddresses([value], **_LENIENT)
     ]
-
-
-def _date(message: Message) -> datetime | None:
-    with suppress(ValueError, OverflowError):
-        date = email.utils.parsedate_to_datetime(with_offset(raw_header(message, "date")))
-        return date if date.tzinfo else date.replace(tzinfo=UTC)
-    return None
 
 
 def _list_names(message: Message) -> list[str]:

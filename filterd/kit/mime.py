@@ -18,12 +18,13 @@ _LONGEST_PARAMETERS = 2000
 _DEEPEST = 20
 _MOST_PARTS = 500
 _ENCODED_WORD = re.compile(r"(=\?[^?\s]*+\?[bq]\?[^?]*+\?=)", re.IGNORECASE)
+# Each ISO-2022-JP word ends by shifting to ASCII, and two shifts running are an error.
+_EMPTY_SHIFT = re.compile(rb"\x1b\([BJ](?=\x1b)")
 _MARKUP = re.compile(r"&#?\w{2,8};|</[a-z]{1,10}>|<br ?/?>|[{;]\s{0,20}[a-z-]{3,30} ?:[^:;{}\n]{1,60}[;}]")
 _ENTITY = re.compile(r"&#?\w{2,8};")
 _ENTITY_IN_WORD = re.compile(r"&(?<=\w&)(?!amp|lt|gt|quot)#?\w{2,8};")
 _MANY_ENTITIES = 3
 _PAGE = re.compile(r"\s*+<(?:!doctype html|html)\b", re.IGNORECASE)
-_META_CHARSET = re.compile(rb"""<meta[^<>]{1,100}charset=["']?([\w-]+)""", re.IGNORECASE)
 _ADDRESS = re.compile(r"https?://\S+")
 
 
@@ -72,7 +73,7 @@ def undecoded_header(message: Message, name: str) -> str:
     value = header_bytes(message, name)[:_LONGEST_HEADER]
     if value.isascii() and b"\x1b" not in value:
         return " ".join(value.decode().split())
-    label = next(filter(None, (part.get_content_charset() for part in message.walk())), None)
+    label = next(filter(None, (part.get_content_charset() for part in message.walk())), "")
     is_utf8 = not value.isascii() and value.decode(errors="ignore").encode() == value
     return " ".join(decode(value, "utf-8" if is_utf8 else label).split())
 
@@ -89,7 +90,7 @@ def decode_words(text: str) -> str:
         if place in (0, last) or piece.strip()
     ]
     decoded = (
-        decode(b"".join(data for _, data in run), "utf-8" if label is None else label)
+        decode(_EMPTY_SHIFT.sub(b"", b"".join(data for _, data in run)), "utf-8" if label is None else label)
         for label, run in groupby(runs, key=lambda each: each[0])
     )
     return " ".join("".join(decoded).split())
@@ -141,11 +142,8 @@ def _leaf(part: Message) -> Body:
     # A multipart whose boundary is missing arrives here as one piece.
     if part.get_content_maintype() not in ("text", "multipart") or not isinstance(content, bytes):
         return Body("")
-    label, is_html = part.get_content_charset(), part.get_content_subtype() == "html"
-    if is_html and not label and (found := _META_CHARSET.search(content, 0, 2000)):
-        label = found[1].decode()
-    text = decode(content, label)
-    if is_html or _PAGE.match(text):
+    text = decode(content, part.get_content_charset(""))
+    if part.get_content_subtype() == "html" or _PAGE.match(text):
         return Body(to_text(text), text)
     text = text.replace("\r\n", "\n")
     if str(part.get_param("format")).lower() == "flowed":

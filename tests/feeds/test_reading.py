@@ -87,7 +87,8 @@ def test_a_video_with_no_other_text_has_its_description():
         ("It’s a café", "cp1252", "ISO-8859-1"),
         ("Un été très chaud à Paris", "cp1252", "UTF-8"),
         ("Сильный дождь идёт всю неделю", "cp1251", None),
-        ("Сильный дождь идёт всю неделю", "utf-8", "windows-1251"),
+        ("Сильный дождь идёт всю неделю", "utf-8", "ISO-8859-1"),
+        ("Сильный дождь идёт всю неделю", "utf-8-sig", "windows-1251"),
         ("ฝนตกหนัก", "cp874", "windows-874"),
         ("朱镕基", "gbk", "gb2312"),
         ("Plain", "utf-8", "UTF-16"),
@@ -97,6 +98,12 @@ def test_encodings_as_feeds_declare_them(text, codec, label):
     declaration = f'<?xml version="1.0" encoding="{label}"?>' if label else ""
     body = channel(f"<title>{text}</title>", declaration=declaration).encode(codec)
     assert parse(body, None).entries[0].title == text
+
+
+@pytest.mark.parametrize("declaration", ["", '<?xml version="1.0" encoding="UTF-8"?>'])
+def test_a_bad_byte_costs_one_character(declaration):
+    body = channel("<title>Grüße aus K@ln</title>", declaration=declaration).encode().replace(b"@", b"\xc3")
+    assert parse(body, None).entries[0].title == "Grüße aus K\ufffdln"
 
 
 @pytest.mark.parametrize(
@@ -139,6 +146,20 @@ def test_an_atom_entry_has_its_sources_author_or_else_the_feeds():
 def test_zone_names(zone, hour, minute):
     item = entry(f"<pubDate>Wed, 15 Jan 2025 12:00:00 {zone}</pubDate>")
     assert item.published == datetime(2025, 1, 15, hour, minute, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    "date",
+    [
+        "Wed, Jan 15 2025 02:30:00 PM",
+        "Wednesday, January 15, 2025 14:30",
+        "mié, 15 jan 2025 15:30:00 +0100",
+        "2025-01-15 15:30:00 +01:00",
+        "2025-01-15T15:30:00+01:00",
+    ],
+)
+def test_dates_as_feeds_write_them(date):
+    assert entry(f"<pubDate>{date}</pubDate>").published == datetime(2025, 1, 15, 14, 30, tzinfo=UTC)
 
 
 def test_a_file_resolves_links_against_the_feeds_own_address():

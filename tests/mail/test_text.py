@@ -45,6 +45,8 @@ def test_a_bare_answer_keeps_what_it_answers():
         ("windows-874", "cp874", "ฝนตกหนัก"),
         ("x-sjis", "cp932", "会議は①番です"),
         ("ISO-2022-JP", "iso2022_jp", "会議は明日です"),
+        ("iso-2022-jp", "iso2022_jp_ext", "会議はｱｲです"),
+        ("iso-2022-kr", "iso2022_kr", "안녕 hello"),
         ("gb2312", "gb18030", "朱镕基㐀"),
         ("ks_c_5601-1987", "cp949", "똠방각하"),
         ("iso-8859-1", "cp1252", "It’s 5 €"),
@@ -52,11 +54,13 @@ def test_a_bare_answer_keeps_what_it_answers():
         ("utf-7", "utf_7", "Grüße"),
         ("cp850", "cp850", "Grüße"),
         ("us-ascii", "utf-8", "Grüße"),
+        ("iso-8859-1", "utf-8", "£31 in Köln"),
         ("utf-8", "cp1252", "Viele Grüße aus München"),
         *((label, "utf-8", "Grüße") for label in ("uft-8", "idna", "base64", "punycode")),
         ("unknown-8bit", "koi8_u", "Сильный дождь идет всю неделю"),
         ("", "cp1252", "Un été très chaud"),
         ("", "shift_jis", "会議は明日の午後です"),
+        ("", "iso2022_jp", "会議は明日です"),
     ],
 )
 def test_charsets_in_bodies_encoded_words_and_bare_headers(label, codec, text):
@@ -68,6 +72,11 @@ def test_charsets_in_bodies_encoded_words_and_bare_headers(label, codec, text):
         assert read(b"Subject: %s\n%s\n" % (data, head)).title == text
 
 
+def test_a_page_without_a_label_names_its_own_charset():
+    page = '<meta charset="iso-8859-15"><p>5 €'.encode("iso8859_15")
+    assert read(b"Content-Type: text/html\n\n" + page).text == "5 €"
+
+
 @pytest.mark.parametrize(
     ("subject", "title"),
     [
@@ -75,6 +84,7 @@ def test_charsets_in_bodies_encoded_words_and_bare_headers(label, codec, text):
             "=?utf-8?q?Gr=C3?=\n =?UTF-8?q?=BC=C3=9Fe?= and =?latin1*fr?Q?caf=E9_?= =?utf-8?b?4piV?=",
             "Grüße and café ☕",
         ),
+        ("=?iso-2022-jp?b?GyRCMnE1RBsoQg==?=\n =?iso-2022-jp?b?GyRCLSEbKEI=?=", "会議①"),
         ("=?utf-8?b?w7w?= =?utf-8?b?A?=", "ü=?utf-8?b?A?="),
     ],
 )
@@ -195,6 +205,11 @@ def test_a_long_message_reads_the_same_over_imap_and_its_attachment_is_not_fetch
             "Ann <ann@a.example>",
         ),
         ("From: Ann via l.example <ann=a.example@l.example>", "Ann <ann@a.example>"),
+        ("From: Ann via l.example <ann=a.example@l.example>\nReply-To: all@l.example", "Ann <ann@a.example>"),
+        ("From: Ann <ann=40a.example@dmarc.l.example>", "Ann <ann@a.example>"),
+        ("From: Ann <ann@a.example.invalid>", "Ann <ann@a.example>"),
+        ("From: Ann <ann@nowhere.invalid>", "Ann <ann@nowhere.invalid>"),
+        ("From: Shop <news-me=home.example@shop.example>", "Shop <news-me=home.example@shop.example>"),
         ('From: "Ek, Ann via Club" <club@l.example>\nReply-To: Ann Ek <a@a.example>', "Ann Ek <a@a.example>"),
         ("From: Ann (Club) <club@l.example>\nReply-To: Ann <ann@a.example>", "Ann <ann@a.example>"),
         ("From: Ann <ann@a.example>\nReply-To: Bo <bo@b.example>", "Ann <ann@a.example>"),
@@ -208,10 +223,10 @@ def test_the_writer_behind_a_list(headers, author):
     assert item.facets["sender"][-1] in headers.partition("\n")[0]
 
 
-def test_a_zone_name_in_the_date():
-    assert (
-        read(b"Date: Wed, 15 Jan 2025 12:00:00 JST\n\n").published.isoformat() == "2025-01-15T12:00:00+09:00"
-    )
+@pytest.mark.parametrize("zone", [b"JST", b"+09:00"])
+def test_the_zone_in_the_date(zone):
+    item = read(b"Date: Wed, 15 Jan 2025 12:00:00 %s\n\n" % zone)
+    assert item.published.isoformat() == "2025-01-15T12:00:00+09:00"
 
 
 @pytest.mark.parametrize(

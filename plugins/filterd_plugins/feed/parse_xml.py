@@ -12,7 +12,7 @@ from feedparser.datetimes import _parse_date
 
 from filterd.api import Enclosure, Item
 from filterd.kit.charsets import decode_xml
-from filterd.kit.dates import with_offset
+from filterd.kit.dates import mail_date, with_offset
 from filterd.kit.formats import refuse_other_than
 from filterd.kit.html import sanitise, to_text
 from filterd.kit.urls import is_web
@@ -167,7 +167,7 @@ def _date(entry: Any) -> datetime | None:
         with suppress(ValueError, IndexError):
             if parts := _parse_date(with_offset(_written(entry, field))):
                 return datetime(*parts[:6], tzinfo=UTC)  # type: ignore[misc]
-    return None
+    return mail_date(_written(entry, "published")) or mail_date(_written(entry, "updated"))
 
 
 def _update_period(feed: Any) -> timedelta | None:
