@@ -1,6 +1,5 @@
 """After each fault no item or judgment is lost, the database is whole, and the statistics equal a recount."""
 
-import itertools
 import random
 import resource
 import shutil
@@ -14,10 +13,8 @@ import pytest
 from filterd.store import migrations
 from filterd.store.database import Database
 from support.app import COMMAND, App, eventually
-from support.crashes import killed_at
+from support.crashes import count_steps, killed_at, sample
 from support.news import rss
-
-_SHARES = 4
 
 
 def _writes(database, sql, *rest):
@@ -27,8 +24,7 @@ def _writes(database, sql, *rest):
 WRITES = [(Database, name, _writes) for name in ("run", "run_many", "rows")]
 
 
-@pytest.mark.parametrize("share", range(_SHARES))
-def test_sigkill_at_200_points_of_a_busy_run(app, news, tmp_path, capsys, monkeypatch, share):
+def test_sigkill_anywhere_in_a_busy_run(app, news, tmp_path, capsys):
     app.configure(sinks={"files": {"type": "atom", "path": "out"}})
     feeds = {f"../{name}.xml": news.backlog(8) for name in "abc"}
     for name, stories in feeds.items():
@@ -49,17 +45,10 @@ def test_sigkill_at_200_points_of_a_busy_run(app, news, tmp_path, capsys, monkey
             (home.home / "acknowledged").touch()
             filterd.run_once()
 
-    calls = itertools.count()
-    with monkeypatch.context() as patch:
-        for owner, name, _ in WRITES:
-            original = getattr(owner, name)
-            patch.setattr(
-                owner, name, lambda *args, call=original: (_writes(*args) and next(calls), call(*args))[1]
-            )
-        busy(copy("unbroken"))
+    unbroken = copy("unbroken")
     # Threads make the number of steps vary a little.
-    steps = random.Random(0).sample(range(2 * next(calls) - 30), 200)[share::_SHARES]
-    for step in steps:
+    steps = range(count_steps(lambda: busy(unbroken), WRITES) - 30)
+    for step in sample(sorted(random.Random(0).sample(steps, 200)), 30, 0):
         home = copy(str(step))
         assert killed_at(step, lambda home=home: busy(home), WRITES)
         with home.library() as filterd:

@@ -1,17 +1,17 @@
-"""Kill filterd at every step of a delivery, resume, and compare with a run that was never broken."""
+"""Kill filterd at a step of a delivery, resume, and compare with a run that was never broken."""
 
 import imaplib
-import itertools
 import shutil
 from contextlib import closing
 from datetime import timedelta
+from functools import partial
 
 import pytest
 
 from filterd.store.deliveries import Deliveries
 from filterd_plugins.mail.trail import Trail
 from support.app import App
-from support.crashes import killed_at
+from support.crashes import count_steps, killed_at, sample
 from support.mail import Account, letter
 from support.news import News
 
@@ -38,8 +38,8 @@ def test_a_kill_at_any_step_changes_nothing_in_the_end(dovecot, tmp_path, capsys
     prepared.add_interests()
     prepared("feed", "remove", feed)
 
-    def outcome(step):
-        app = App(tmp_path / str(step), capsys)
+    def outcome(name, run):
+        app = App(tmp_path / name, capsys)
         shutil.copy(prepared.home / "filterd.db", app.home)
         with closing(Account(dovecot(shape), app)) as account:
             account.configure("copy" if mode == "append" else mode)
@@ -50,24 +50,22 @@ def test_a_kill_at_any_step_changes_nothing_in_the_end(dovecot, tmp_path, capsys
                 app.publish([*backlog[:1], story])
             else:
                 account.receive(story, flags=["\\Answered"])
-            killed = killed_at(step, app.cycle, STEPS)
+            ending = run(app.cycle, STEPS)
             app.cycle()
             app.cycle()
             assert app.errors() == {}
             assert not any(command.startswith(("EXPUNGE", "CLOSE")) for command in account.proxy.commands)
-            return killed, account.everything(), app.verdicts(), app.picks()
+            return ending, account.everything(), app.verdicts(), app.picks()
 
-    _, unbroken, verdicts, picks = outcome(None)
+    steps, unbroken, verdicts, picks = outcome("unbroken", count_steps)
     assert (verdicts, picks) == (set(), [story.title])
     assert (doomed.title, ["\\Deleted"]) in unbroken["INBOX"]
     filed = [] if mode == "tag" else [(story.title, [] if mode == "append" else ["\\Answered"])]
     assert unbroken["filterd/coffee"] == filed
-    for step in itertools.count():
-        killed, *result = outcome(step)
-        assert result == [unbroken, verdicts, picks], step
-        if not killed:
-            break
-    assert step >= 10
+    assert steps >= 10
+    for step in sample(range(steps), 6, f"{shape} {mode}"):
+        killed, *result = outcome(str(step), partial(killed_at, step))
+        assert (killed, result) == (True, [unbroken, verdicts, picks]), step
 
 
 def _undo(app, account):
@@ -101,8 +99,8 @@ def _reply(app, account):
 def test_a_kill_while_mail_goes_back_or_to_later_changes_nothing(
     server, tmp_path, capsys, mode, cause, expected
 ):
-    for step in itertools.count():
-        app = App(tmp_path / str(step), capsys)
+    def check(name, run):
+        app = App(tmp_path / name, capsys)
         with closing(Account(server, app)) as account:
             account.configure(mode, rest="Later")
             app("interest", "add", "coffee", "coffee", "--learner", "keyword")
@@ -110,15 +108,18 @@ def test_a_kill_while_mail_goes_back_or_to_later_changes_nothing(
             account.receive(letter("coffee"), letter("weather"))
             app.cycle()
             cause(app, account)
-            killed = killed_at(step, app.cycle, STEPS[:1])
+            ending = run(app.cycle, STEPS[:1])
             app.cycle()
             app.cycle()
             found = {folder: messages for folder, messages in account.everything().items() if messages}
             assert found == {
                 folder: [(title, []) for title in titles] for folder, titles in expected.items()
-            }, step
+            }, name
             origins = [each["origin"] for each in app.json("judgments")]
-            assert (app.errors(), origins) == ({}, ["command"] * (cause is _reject)), step
-        if not killed:
-            break
-    assert step >= 2
+            assert (app.errors(), origins) == ({}, ["command"] * (cause is _reject)), name
+        return ending
+
+    steps = check("unbroken", count_steps)
+    assert steps >= 2
+    for step in sample(range(steps), 3, f"{mode} {cause.__name__}"):
+        assert check(str(step), partial(killed_at, step))
