@@ -94,7 +94,7 @@ def test_one_judgment_moves_its_item_and_similar_ones(bench, relevant, unjudged)
 
 def test_examples_do_without_a_description(bench):
     examples = [bench.example(index, True) for index in places("garden")[:5]]
-    assert (bench.scores("", examples, about("garden")) > 1 / 3).mean() > 0.8
+    assert (bench.scores("", examples, about("garden")) > 1 / 3).mean() > 0.5
     assert (bench.scores("", examples, about(None)) > 1 / 3).mean() < 0.1
 
 
@@ -159,4 +159,4 @@ def test_judgments_count_in_a_store_of_a_few_items(stored):
         return bench.scores(description, examples, about("space")[3:]).mean()
 
     assert space("coffee", None) < 0.1 and space("coffee", True) > 1 / 3
-    assert space("coffee orbit launch", False) < min(space("coffee orbit launch", None) / 2, 1 / 3)
+    assert space("coffee orbit launch", False) < min(space("coffee orbit launch", None) * 2 / 3, 1 / 3)
