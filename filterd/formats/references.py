@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from urllib.parse import quote, unquote
 
@@ -17,7 +17,7 @@ from filterd.kit.urls import is_web
 
 _BIBTEX_START = re.compile(r"^\s*@[a-z]+\s*[{(][^\n=]*(?:,|=|$)", re.IGNORECASE | re.MULTILINE)
 _COMMENTED_LINE = re.compile(r"^[ \t]*%.*", re.MULTILINE)
-_OPERAND = re.compile(r'\\.|[{}"#]')
+_MARK = re.compile(r'\\.|[{}"#]|\s\w++\s*+=')
 _RIS_START = re.compile(r"^(?=[ \t]*TY {1,2}-(?: |$))", re.IGNORECASE | re.MULTILINE)
 _RIS_LINE = re.compile(r"\s*([A-Z][A-Z0-9](?= -)|[A-Za-z][A-Za-z0-9](?=  -)) {1,2}-(?: (.*))?$")
 # As a web page or a word processor leaves it.
@@ -45,10 +45,10 @@ def read_bibtex(text: str) -> list[Imported | Skipped] | None:
             block = block.ignore_error_block
         if isinstance(block, model.String):
             strings[block.key.lower()] = _value(block.value, strings)
-        elif isinstance(block, model.Entry):
+        elif isinstance(block, model.Entry) and not any(_runs_on(each.value) for each in block.fields):
             fields = {each.key.lower(): _value(each.value, strings) for each in reversed(block.fields)}
             entries.append(_bibtex_entry(fields, place))
-        elif isinstance(block, model.ParsingFailedBlock):
+        elif isinstance(block, model.Entry | model.ParsingFailedBlock):
             entries.append(Skipped(place, "a brace, quote, comma or key is missing"))
     return entries or None
 
@@ -60,13 +60,28 @@ def _without_comments(text: str) -> str:
     )
 
 
-def _value(source: str, strings: Mapping[str, str]) -> str:
-    """A field's parts, joined by # in the file, without their braces or quotes."""
-    parts, depth, quoted, start = [], 0, False, 0
-    for mark in _OPERAND.finditer(source) if "#" in source else ():
+def _bare_marks(source: str) -> Iterator[re.Match[str]]:
+    """The marks of a field's value that stand outside its braces and quotes."""
+    depth, quoted = 0, False
+    for mark in _MARK.finditer(source):
         depth += {"{": 1, "}": -1}.get(mark[0], 0)
         quoted ^= mark[0] == '"' and not depth
-        if mark[0] == "#" and not depth and not quoted:
+        if not depth and not quoted:
+            yield mark
+
+
+def _runs_on(source: str) -> bool:
+    """Where a comma is missing, the parser takes the next field for more of this one."""
+    return "=" in source and any(
+        mark[0].endswith("=") and mark[0][0].isspace() for mark in _bare_marks(source)
+    )
+
+
+def _value(source: str, strings: Mapping[str, str]) -> str:
+    """A field's parts, joined by # in the file, without their braces or quotes."""
+    parts, start = [], 0
+    for mark in _bare_marks(source) if "#" in source else ():
+        if mark[0] == "#":
             parts.append(source[start : mark.start()].strip())
             start = mark.end()
     parts.append(source[start:].strip())
@@ -83,7 +98,7 @@ def _bibtex_entry(fields: Mapping[str, str], place: str) -> Imported | Skipped:
         return re.sub(r"\\([_%&#~$])|\\url|[{}]", r"\1", " ".join(fields.get(name, "") for name in names))
 
     on_arxiv = first("archiveprefix", "eprinttype").lower() == "arxiv" and first("eprint")
-    names = split_multiple_persons_names(re.sub(r"\sAND\s", " and ", first("author", "editor")))
+    names = split_multiple_persons_names(re.sub(r"\s(?:AND|and)\s", " and ", first("author", "editor")))
     return imported(
         place,
         title=from_latex(first("title", "booktitle")),

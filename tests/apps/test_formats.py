@@ -334,3 +334,16 @@ def test_no_cell_is_a_formula(delimiter):
     assert not [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@"))]
     titles = [row["title"] for row in csv.DictReader(io.StringIO(written))]
     assert [title.replace("'", "") for title in titles] == [each.title.replace("'", "") for each in items]
+
+
+@pytest.mark.parametrize("title", ["{Peat}", '"Peat"'])
+def test_a_missing_comma_does_not_make_two_fields_one(title):
+    text = f"@book{{a,\n title = {title}\n author = {{Ek}}}}\n@book{{b, title = {{If {{x}} n = 2}}}}"
+    [entry], [skipped] = read_saved(text.encode())
+    assert entry.item.title == "If x n = 2"
+    assert (skipped.entry, "comma" in skipped.reason) == ("line 1", True)
+
+
+def test_authors_are_told_apart_across_no_break_spaces():
+    [entry], _ = read_saved("@book{a, title = {Peat}, author = {Ek\xa0and\xa0Moss}}".encode())
+    assert entry.item.author == "Ek; Moss"
