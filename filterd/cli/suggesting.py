@@ -44,9 +44,9 @@ def suggest(
         if yes:
             filterd.suggestions.accept(each.name, each.description, each.items)
         elif asks:
-            if (key := ask_key("[a]ccept [r]ename [m]erge [s]kip [q]uit", "ayrmsnq")) == "q":
+            if (key := _decide(filterd, each)) == "q":
                 break
-            taken |= _act(filterd, each, key)
+            taken |= key not in "sn"
             output.say()
     if as_json:
         output.print_json_array(asdict(each) | {"size": len(each.items)} for each in found)
@@ -63,9 +63,9 @@ def suggest(
             _show_first_picks(filterd)
 
 
-def _act(filterd: Filterd, suggestion: Suggestion, key: str) -> bool:
-    """Whether the items became examples. A name that will not do is asked for again."""
-    while key not in "sn":
+def _decide(filterd: Filterd, suggestion: Suggestion) -> str:
+    """The key that was acted on. After a name that will not do, it asks again."""
+    while (key := ask_key("[a]ccept [r]ename [m]erge [s]kip [q]uit", "ayrmsnq")) not in "snq":
         try:
             if key == "m":
                 interest = filterd.suggestions.merge(_choose_interest(filterd), suggestion.items)
@@ -74,11 +74,10 @@ def _act(filterd: Filterd, suggestion: Suggestion, key: str) -> bool:
                 interest = filterd.suggestions.accept(name, suggestion.description, suggestion.items)
         except UsageError as error:
             output.note(str(error))
-            key = ask_key("[a]ccept [r]ename [m]erge [s]kip", "ayrmsn")
         else:
             output.say(f"{interest.name} has {count(len(suggestion.items), 'new example')}.")
-            return True
-    return False
+            break
+    return key
 
 
 def _choose_interest(filterd: Filterd) -> str:

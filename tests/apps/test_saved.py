@@ -163,6 +163,16 @@ def test_one_key_accepts_renames_merges_or_skips(app, feed, news, starred, monke
     assert taught == {"coffee": 0, "space": 0, "compost": 12, "Concerts": 21}
 
 
+def test_one_can_quit_after_a_name_was_refused(app, feed, news, starred, monkeypatch):
+    app("saved", "import", starred([news.about(topic) for topic in ("garden", "music") for _ in range(10)]))
+    keys = iter("rqaa")
+    monkeypatch.setattr(output, "interactive", lambda: True)
+    monkeypatch.setattr(typer, "getchar", lambda: next(keys))
+    monkeypatch.setattr(typer, "prompt", lambda *arguments, **options: "space")
+    assert "already an interest called space" in app("interest", "suggest").err
+    assert {each["name"] for each in app.json("interest", "list")} == {"coffee", "space"}
+
+
 def test_a_mail_folder_and_the_flagged_mail_give_topics(app, news):
     for part in ("cur", "new", "tmp"):
         (app.home / "mail" / part).mkdir(parents=True)
