@@ -17,7 +17,7 @@ from picks import Bench
 
 from filterd.api import Item, Learner
 from filterd.evaluate.counting import ItemCounter
-from filterd.evaluate.measures import Outcome, means
+from filterd.evaluate.measures import Predictions, means
 from filterd.evaluate.past import Past
 from filterd.evaluate.trial import THRESHOLD
 from filterd.learn.snapshot import Example, History
@@ -27,7 +27,7 @@ from filterd_plugins.learners.logistic_rocchio import LogisticRocchio
 STORED, EXAMPLES, TESTED = (30, 100, 1000), (3, 10, 100), 1000
 
 
-def outcomes(bench: Bench, learner: Learner) -> Iterator[tuple[int, int, Outcome]]:
+def outcomes(bench: Bench, learner: Learner) -> Iterator[tuple[int, int, Predictions]]:
     """Each with the number of items stored, and of examples."""
     stream, (nothing,) = bench.stream, ItemCounter().count([Item(id="")])
     order = random.Random(0).sample(range(len(stream.items)), len(stream.items))
@@ -45,7 +45,7 @@ def outcomes(bench: Bench, learner: Learner) -> Iterator[tuple[int, int, Outcome
                     description=nothing, threshold=THRESHOLD, judged=examples, picks=[], neighbours=[]
                 )
                 scores = snapshot.fit(learner, history).probabilities(rows)
-                yield stored, count, Outcome(relevant[tested], scores > THRESHOLD, scores)
+                yield stored, count, Predictions(relevant[tested], scores > THRESHOLD, scores)
 
 
 def main() -> None:

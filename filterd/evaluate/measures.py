@@ -16,15 +16,15 @@ CALIBRATION_BINS = (0.5, 0.9)
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Predictions:
     """What happened to each item after the backlog, for one interest."""
 
     relevant: NDArray[np.bool_]
     picked: NDArray[np.bool_]
     probabilities: Floats
 
-    def part(self, items: slice) -> "Outcome":
-        return Outcome(self.relevant[items], self.picked[items], self.probabilities[items])
+    def part(self, items: slice) -> "Predictions":
+        return Predictions(self.relevant[items], self.picked[items], self.probabilities[items])
 
     def gains(self) -> NDArray[np.int64]:
         """What each item added to T11U."""
@@ -49,7 +49,7 @@ def scaled_utility(utility: float, relevant: int) -> float:
     return (max(utility / (2 * relevant) if relevant else utility, -0.5) + 0.5) / 1.5
 
 
-def means(outcomes: Iterable[Outcome]) -> dict[str, float]:
+def means(outcomes: Iterable[Predictions]) -> dict[str, float]:
     each = [outcome.measures() for outcome in outcomes]
     return {name: fmean(measures[name] for measures in each) for name in MEASURES}
 
@@ -62,7 +62,7 @@ class Bin:
     right: float
 
 
-def reliability(outcomes: Collection[Outcome], ends: Sequence[float] = CALIBRATION_BINS) -> list[Bin]:
+def reliability(outcomes: Collection[Predictions], ends: Sequence[float] = CALIBRATION_BINS) -> list[Bin]:
     """All the picks, by their probability. Empty bins are left out."""
     shown = np.concatenate([outcome.probabilities[outcome.picked] for outcome in outcomes])
     right = np.concatenate([outcome.relevant[outcome.picked] for outcome in outcomes])
@@ -71,7 +71,7 @@ def reliability(outcomes: Collection[Outcome], ends: Sequence[float] = CALIBRATI
     return [Bin(int(each.sum()), float(shown[each].mean()), float(right[each].mean())) for each in members]
 
 
-def calibration_gap(outcomes: Collection[Outcome]) -> float:
+def calibration_gap(outcomes: Collection[Predictions]) -> float:
     """The mean distance between the probability shown and the share that was right. It is 0 with no picks."""
     bins = reliability(outcomes)
     picks = sum(each.picks for each in bins)
@@ -103,7 +103,7 @@ class Comparison:
         return f"{self.wins} won, {self.losses} lost, {self.ties} tied (sign test, p = {self.p_value:.2g})"
 
 
-def compare(first: Mapping[str, Outcome], second: Mapping[str, Outcome]) -> Comparison:
+def compare(first: Mapping[str, Predictions], second: Mapping[str, Predictions]) -> Comparison:
     return Comparison(
         {name: first[name].measures()["t11su"] - second[name].measures()["t11su"] for name in first}
     )

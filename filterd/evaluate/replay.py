@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from filterd.api import FilterdError, Item, Learner, Model
 from filterd.evaluate.counting import ItemCounter
-from filterd.evaluate.measures import Outcome
+from filterd.evaluate.measures import Predictions
 from filterd.evaluate.past import Past
 from filterd.evaluate.stream import Stream
 from filterd.evaluate.trial import Protocol, Trial
@@ -17,10 +17,10 @@ from filterd.learn.snapshot import Snapshot, nearest
 from filterd.text.counts import Counts
 from filterd.text.weights import weigh
 
-Results: TypeAlias = dict[str, dict[str, Outcome]]
+Results: TypeAlias = dict[str, dict[str, Predictions]]
 """By learner, then by interest."""
 _Task: TypeAlias = tuple[str, str]
-_News: TypeAlias = int | tuple[_Task, Outcome]
+_News: TypeAlias = int | tuple[_Task, Predictions]
 """A number of decisions made, or a finished task."""
 _Progress: TypeAlias = dict[_Task, tuple[Model, int]]
 """Each task's latest model, and when the reader was last active there."""
@@ -42,7 +42,7 @@ def replay(
     # Broad interests cost the most.
     interests = sorted(stream.interests, key=lambda name: -sum(name in labels for labels in stream.labels))
     tasks = [(learner, interest) for learner in learners for interest in interests]
-    outcomes: dict[_Task, Outcome] = {}
+    outcomes: dict[_Task, Predictions] = {}
     decided = 0
     for news in in_parallel(run.work, tasks, processes):
         if isinstance(news, int):

@@ -8,12 +8,12 @@ from operator import attrgetter
 import numpy as np
 
 from filterd.api import Learner, Model
-from filterd.evaluate.measures import Outcome
+from filterd.evaluate.measures import Predictions
 from filterd.evaluate.readers import Reader
 from filterd.evaluate.stream import Stream
 from filterd.learn import questions
 from filterd.learn.profile import Profile
-from filterd.learn.schedule import Pick, Pooled, picks_in_evidence
+from filterd.learn.schedule import Pooled, UnjudgedPick, picks_in_evidence
 from filterd.learn.snapshot import Example, History, Snapshot, fading
 from filterd.text.counts import Counts
 from filterd.text.weights import Weighted, weigh
@@ -51,8 +51,8 @@ class Trial:
         self._probabilities = np.zeros(len(counts))
         self._judged: list[Example] = []
         self._judged_at: dict[int, int] = {}
-        self._unjudged: list[Pick] = []
-        self._waiting: list[Pick] = []
+        self._unjudged: list[UnjudgedPick] = []
+        self._waiting: list[UnjudgedPick] = []
         """The picks since the reader's last visit."""
         self.active = 0
         """When the reader last judged or opened something of this interest."""
@@ -95,16 +95,16 @@ class Trial:
                 position += 1
                 if probability > THRESHOLD:
                     self._waiting.append(
-                        Pick(position, probability, profile.standard_scores([probability])[0])
+                        UnjudgedPick(position, probability, profile.standard_scores([probability])[0])
                     )
                 if self._visit(position):
                     profile, look_ahead = None, _LOOK_AHEAD
                     break
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Predictions:
         decided = slice(self._stream.backlog, None)
         probabilities = self._probabilities[decided]
-        return Outcome(self._relevant[decided], probabilities > THRESHOLD, probabilities)
+        return Predictions(self._relevant[decided], probabilities > THRESHOLD, probabilities)
 
     def _visit(self, now: int) -> bool:
         """Show the reader the waiting picks, if it is time. Returns whether they judged or opened any."""

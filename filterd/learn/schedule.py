@@ -15,9 +15,7 @@ _SAMPLE_MEMORY = 5000
 _FEWEST_PEERS, _SMALLEST_SAMPLE = 15, 100
 
 
-class Pick(NamedTuple):
-    """An unjudged one."""
-
+class UnjudgedPick(NamedTuple):
     item: int
     probability: float
     standard_score: float | None
@@ -34,7 +32,9 @@ class Pooled(NamedTuple):
     """When they had last judged or opened anything."""
 
 
-def picks_in_evidence(picks: Sequence[Pick], horizon: int, active: float) -> Iterator[tuple[Pick, bool]]:
+def picks_in_evidence(
+    picks: Sequence[UnjudgedPick], horizon: int, active: float
+) -> Iterator[tuple[UnjudgedPick, bool]]:
     """The latest that the reader has responded to or that came by item `horizon`, and whether each was passed over.
 
     A pick was passed over only if the reader has been `active` since it was shown: they may be away.

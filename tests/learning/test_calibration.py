@@ -7,7 +7,7 @@ import pytest
 from filterd.api import Item
 from filterd.kit.maths import sigmoid
 from filterd_plugins.learners import calibration
-from filterd_plugins.learners.calibration import STANDARD_SCORES, Reader, Tally
+from filterd_plugins.learners.calibration import STANDARD_SCORES, Habits, Tally
 from filterd_plugins.learners.logistic_rocchio import LogisticRocchio
 from filterd_plugins.learners.optimise import minimise
 from filterd_plugins.learners.training import Response
@@ -54,7 +54,7 @@ def test_answers_on_some_interests_reveal_the_readers_rates_and_so_another_inter
 @pytest.mark.parametrize("opens", [0.0, 0.5, 0.95, 1.0])
 def test_a_reader_who_opens_regardless_of_relevance_changes_no_probability(opens, picks):
     responses = tally(truth(0, 1), 0, 0, opens, opens, picks=picks)
-    before = calibration.predict(tally(truth(0, 1), 0, 0, 0, 0, picks=0), Reader(), TUNING)
+    before = calibration.predict(tally(truth(0, 1), 0, 0, 0, 0, picks=0), Habits(), TUNING)
     assert calibration.predict(responses, pooled([responses] * 5), TUNING) == pytest.approx(before, abs=0.1)
 
 

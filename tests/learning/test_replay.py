@@ -10,7 +10,7 @@ import pytest
 from scipy.stats import binomtest
 
 from filterd.api import FilterdError, UsageError
-from filterd.evaluate.measures import Outcome, sign_test
+from filterd.evaluate.measures import Predictions, sign_test
 from filterd.evaluate.readers import READERS
 from filterd.evaluate.replay import replay
 from filterd.evaluate.report import html_report
@@ -99,7 +99,7 @@ def test_a_failing_learner_is_named():
     ],
 )
 def test_utility(relevant, picked, t11u, t11su):
-    measures = Outcome(np.array([*relevant]) == "1", np.array([*picked]) == "1", np.zeros(4)).measures()
+    measures = Predictions(np.array([*relevant]) == "1", np.array([*picked]) == "1", np.zeros(4)).measures()
     assert (measures["t11u"], measures["t11su"]) == pytest.approx((t11u, t11su))
 
 
@@ -109,7 +109,7 @@ def test_the_sign_test_agrees_with_scipy(wins, losses):
 
 
 def test_the_report_escapes_names_and_copes_with_no_picks():
-    nothing = {"<i>": Outcome(np.zeros(1, bool), np.zeros(1, bool), np.zeros(1))}
+    nothing = {"<i>": Predictions(np.zeros(1, bool), np.zeros(1, bool), np.zeros(1))}
     page = html_report("<b>", {"<u>": nothing, "other": nothing})
     assert page.count("<svg") == 3
     assert not any(tag in page for tag in ("<i>", "<b>", "<u>"))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from filterd.api import Learner
 from filterd.learn import schedule
 from filterd.learn.profile import pack, unpack
-from filterd.learn.schedule import Pick, Pooled
+from filterd.learn.schedule import Pooled, UnjudgedPick
 from filterd.learn.snapshot import Example, History, fading
 from filterd.model import ANSWER, DAY, Interest
 from filterd.store.evidence import Circumstances
@@ -29,10 +29,10 @@ class Gatherer:
             saved = store.evidence.pooled(name, stamp) or fresh
         return Pooled(unpack(saved[0]), saved[1])
 
-    def unjudged_picks(self, interest: Interest) -> Sequence[Pick]:
+    def unjudged_picks(self, interest: Interest) -> Sequence[UnjudgedPick]:
         """All that a profile may rest on, now or after the next checkpoint."""
         rows = self._store.evidence.unjudged_picks(interest.id, schedule.RECENT_PICKS + schedule.LONGEST_STEP)
-        picks = [Pick(*row) for row in rows]
+        picks = [UnjudgedPick(*row) for row in rows]
         return (
             picks
             if self._opens

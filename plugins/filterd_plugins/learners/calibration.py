@@ -24,8 +24,8 @@ _ON_SUBJECT = sigmoid(STANDARD_SCORES + _OFFSETS[:, None])
 
 
 @dataclass(frozen=True)
-class Reader:
-    """What all interests share, in log-odds. The defaults are the prior's mean."""
+class Habits:
+    """The reader's, which all interests share, in log-odds. The defaults are the prior's mean."""
 
     stars: float = 0
     """Of the relevant picks."""
@@ -80,28 +80,28 @@ def tally(training: TrainingSet, standard_scores: Floats, ceiling: float, tuning
     return Tally(np.array(responses), examples, np.array([ceiling]))
 
 
-def predict(own: Tally, reader: Reader, tuning: Tuning) -> Floats:
+def predict(own: Tally, habits: Habits, tuning: Tuning) -> Floats:
     """The posterior mean of the probability of relevance at each of `STANDARD_SCORES`."""
-    log_posterior = _log_joint(own, reader, tuning)
+    log_posterior = _log_joint(own, habits, tuning)
     posterior = np.exp(log_posterior - _log_sum(log_posterior))
     return np.asarray(np.einsum("g,gs->s", posterior, _curves(tuning.ceiling_rise)))
 
 
-def pool(tallies: Tally, tuning: Tuning) -> Reader:
-    """The most probable reader, given all the interests."""
-    centre = np.array(astuple(Reader()), float)
+def pool(tallies: Tally, tuning: Tuning) -> Habits:
+    """The most probable habits, given all the interests."""
+    centre = np.array(astuple(Habits()), float)
 
     def cost(point: Floats) -> float:
         rates, means = np.split(point, [4])
         # The logistic distribution, under which any rate from 0 to 1 is as likely as any other.
         log_prior = -2 * np.logaddexp(rates / 2, -rates / 2).sum()
         log_prior -= ((means / tuning.offset_deviation) ** 2).sum() / 2
-        return float(-log_prior - _log_sum(_log_joint(tallies, Reader(*(centre + point)), tuning)).sum())
+        return float(-log_prior - _log_sum(_log_joint(tallies, Habits(*(centre + point)), tuning)).sum())
 
     # The cost has false minima, such as "all is relevant" for one who opens everything. The raw rates lie clear of them.
     starred, rejected, opened, passed = tallies.responses.sum(axis=(0, 2))[Response.STARRED :] + 1
     odds = starred / (rejected + opened + passed), rejected / (starred + opened + passed), opened / passed
-    return Reader(*(centre + minimise(cost, np.append(np.log(odds), [0, 0, 0]))))
+    return Habits(*(centre + minimise(cost, np.append(np.log(odds), [0, 0, 0]))))
 
 
 @cache
@@ -110,13 +110,13 @@ def _curves(rise: float) -> Floats:
     return _ON_SUBJECT * sigmoid(_CEILINGS[:, None] + rise * STANDARD_SCORES)
 
 
-def _log_joint(own: Tally, reader: Reader, tuning: Tuning) -> Floats:
+def _log_joint(own: Tally, habits: Habits, tuning: Tuning) -> Floats:
     """At each point of the grid, the log of the prior times the likelihood."""
-    offsets = (_OFFSETS - reader.offset) / tuning.offset_deviation
-    ceilings = (_CEILINGS - own.ceiling - reader.ceiling) / tuning.ceiling_deviation
+    offsets = (_OFFSETS - habits.offset) / tuning.offset_deviation
+    ceilings = (_CEILINGS - own.ceiling - habits.ceiling) / tuning.ceiling_deviation
     log_prior = -(offsets**2 + ceilings**2) / 2
     responses, scores = np.nonzero(own.responses.reshape(-1, *own.responses.shape[-2:]).any(axis=0))
-    relevant, irrelevant = reader.likelihoods()[:, responses]
+    relevant, irrelevant = habits.likelihoods()[:, responses]
     each = np.log(irrelevant + _curves(tuning.ceiling_rise)[:, scores] * (relevant - irrelevant))
     log_likelihood = np.einsum("...c,gc->...g", own.responses[..., responses, scores], each) + own.examples
     return np.asarray(log_prior - _log_sum(log_prior) + log_likelihood)

@@ -11,7 +11,7 @@ import numpy as np
 from filterd.api import Evidence, Floats, Learner, Model, Vectors
 from filterd.kit.maths import dot_rows, logit, sigmoid
 from filterd_plugins.learners import calibration
-from filterd_plugins.learners.calibration import STANDARD_SCORES, Reader, Tally
+from filterd_plugins.learners.calibration import STANDARD_SCORES, Habits, Tally
 from filterd_plugins.learners.ranking import rank
 from filterd_plugins.learners.training import TrainingSet
 from filterd_plugins.learners.tuning import Tuning
@@ -27,12 +27,12 @@ class LogisticRocchio(Learner):
         self._tuning = tuning or Tuning()
 
     def fit(self, evidence: Evidence) -> Model:
-        reader = Reader(*evidence.pooled.get("reader", ()))
-        return self._fit(TrainingSet.of(evidence, self._tuning), reader)
+        habits = Habits(*evidence.pooled.get("reader", ()))
+        return self._fit(TrainingSet.of(evidence, self._tuning), habits)
 
-    def _fit(self, training: TrainingSet, reader: Reader) -> Model:
+    def _fit(self, training: TrainingSet, habits: Habits) -> Model:
         tuning = self._tuning
-        ranking = rank(training, reader.likelihoods(), tuning)
+        ranking = rank(training, habits.likelihoods(), tuning)
         stream = ranking.left_out[training.sampled] if training.sampled.any() else np.zeros(1)
         median = np.median(stream)
         variance = tuning.least_spread**2 + stream.var() * len(stream) / (
@@ -49,7 +49,7 @@ class LogisticRocchio(Learner):
         scores = np.where(recorded, training.recorded, standardised(ranking.left_out - median))
         ceiling = tuning.ceiling + tuning.breadth * _breadth(training, tuning)
         tally = calibration.tally(training, scores, ceiling, tuning)
-        mean = calibration.predict(tally, reader, tuning)
+        mean = calibration.predict(tally, habits, tuning)
         log_odds = np.interp(standardised(_KNOTS), STANDARD_SCORES, logit(mean)) + _LEAST_SLOPE * _KNOTS
         words, meaning = np.split(ranking.coefficients, [len(training.description)])
         model = vars(tally) | {
