@@ -42,6 +42,9 @@ class Clock(Protocol):
     def ago(self, seconds: float) -> float:
         """What was given an earlier date than this is that old, however the clock was set meanwhile."""
 
+    def recent(self, seconds: float) -> list[tuple[float, float]]:
+        """The ranges of dates that were given out in so many seconds until now, as nearly as can be told."""
+
     def in_the_past(self, date: float) -> float:
         """The date, or if that lies ahead, the moment at which the clock was set back."""
 

@@ -263,7 +263,8 @@ class Filterd:
         with self.core.home.runner_lock(), _runner(self.core, feeds_only=feeds_only) as runner:
             runner.run_once(progress)
         failing = [each for kind in ("source", "sink") for each in store.endpoints.active(kind) if each.error]
-        return Outcome(runner.new_items, store.decisions.picked_since(started), len(failing))
+        picks = store.decisions.picked_between(started, self.core.clock())
+        return Outcome(runner.new_items, picks, len(failing))
 
     def deliver_now(self) -> bool:
         """Work off the outbox without fetching. False if a daemon is running, and so will do it."""

@@ -6,6 +6,7 @@ the machine, begins a new span. Time within a span has surely passed. Time betwe
 """
 
 import json
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -27,6 +28,8 @@ class _Span(NamedTuple):
     last: float
     used: bool
     """Whether anything bears a date from it."""
+    stepped: bool = False
+    """It began with a step and not a restart, so it probably followed the one before at once."""
 
 
 class GuardedClock:
@@ -58,7 +61,7 @@ class GuardedClock:
             return self() - seconds
         spans, left = self._spans()[1], seconds
         lowest = later = spans[-1].last
-        for first, last, _ in reversed(spans):
+        for first, last, *_ in reversed(spans):
             left -= min(max(later - last, 0), _BELIEVED_SHARE * seconds)
             if left <= last - first:
                 return min(lowest, last - left)
@@ -66,18 +69,35 @@ class GuardedClock:
             lowest, later = min(lowest, first), first
         return lowest - left
 
+    def recent(self, seconds: float) -> list[tuple[float, float]]:
+        start = self() - seconds
+        if self._given:
+            return [(start, sys.float_info.max)]
+        *spans, present = self._spans()[1]
+        ranges, edge, stepped = [(start, present.last + _DRIFT)], present.first, present.stepped
+        while spans and edge > start:
+            first, last, _, stepped_into = spans.pop()
+            # By today's clock, a span ended before the next began, and began after the earlier ones had ended.
+            began = edge if stepped else max([first, *(each.last for each in spans if each.last <= edge)])
+            edge, stepped = min(began, edge - (last - first)), stepped_into
+            if (lowest := first + max(start - edge, 0)) <= last:
+                # What came just before a restart may be later than the last note.
+                ranges.append((lowest, last + _NOTE_EVERY))
+        return ranges
+
     def in_the_past(self, date: float) -> float:
         now = self()
         return min(date, now) if date <= now or self._given else self._spans()[1][-1].first
 
     def _spans(self) -> tuple[_Span | None, list[_Span]]:
         """The latest as it was noted, and all of them up to this moment."""
-        now, noted = self(), None
+        now, noted, stepped = self(), None, False
         if text := self._store.meta("clock"):
             boot, uptime, rows = json.loads(text)
-            *spans, noted = map(_Span._make, rows)
+            *spans, noted = (_Span(*row) for row in rows)
             passed = max(_uptime() - uptime, 0) if boot == _boot() else 0
             spans.append(noted._replace(last=noted.last + passed))
+            stepped = bool(boot) and boot == _boot()
         else:
             # A store from before spans were kept.
             dates = self._store.pruning.first_and_last_arrival()
@@ -86,8 +106,8 @@ class GuardedClock:
             return noted, [*spans[:-1], spans[-1]._replace(last=now)]
         # A machine without a battery starts in the past. If that left no date behind, it can be forgotten.
         if len(spans) > 1 and not spans[-1].used and spans[-1].last < spans[-2].last:
-            spans.pop()
-        return noted, [*spans, _Span(now, now, False)]
+            stepped &= spans.pop().stepped
+        return noted, [*spans, _Span(now, now, False, stepped)]
 
 
 def _uptime() -> float:

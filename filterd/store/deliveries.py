@@ -78,12 +78,13 @@ class Deliveries:
         condition = "state = 'pending' AND sink = ? AND (attempts > 0) = ? AND id > ? ORDER BY id LIMIT ?"
         return self._select(condition, sink, retried, after, limit)
 
-    def with_action(self, since: float) -> list[Delivery]:
-        """Those that did something to the user's mail, newest first."""
+    def with_action(self, finished: Sequence[tuple[float, float]]) -> list[Delivery]:
+        """Those that did something to the user's mail in one of those ranges of dates, newest first."""
         return self._select(
-            "finished >= ? AND state IN ('done', 'reverting', 'reverted', 'retracting', 'retracted') "
+            "state IN ('done', 'reverting', 'reverted', 'retracting', 'retracted') AND EXISTS (SELECT 1 FROM "
+            "json_each(?) WHERE finished BETWEEN json_extract(value, '$[0]') AND json_extract(value, '$[1]')) "
             "AND json_extract(journal, '$.action') IS NOT NULL ORDER BY id DESC",
-            since,
+            listed(finished),
         )
 
     def queues(self) -> dict[tuple[int, DeliveryState], int]:

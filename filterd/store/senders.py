@@ -107,10 +107,13 @@ class SenderRecords:
         """The busiest first."""
         return self._bulk("i.published >= ?", published_since)
 
-    def moved(self, since: float, sources: Iterable[int]) -> list[BulkSender]:
-        """Counting only what went to Later since then."""
+    def moved(self, since: float, until: float, sources: Iterable[int]) -> list[BulkSender]:
+        """Counting only what went to Later in that time."""
         return self._bulk(
-            f"EXISTS ({MOVED_TO_LATER} AND finished >= ?) AND i.source IN {EACH}", since, listed(sources)
+            f"EXISTS ({MOVED_TO_LATER} AND finished BETWEEN ? AND ?) AND i.source IN {EACH}",
+            since,
+            until,
+            listed(sources),
         )
 
     def _bulk(self, condition: str, *parameters: object) -> list[BulkSender]:

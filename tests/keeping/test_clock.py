@@ -14,6 +14,7 @@ from filterd.daemon import ticks
 from filterd.host import clock
 from filterd.store.store import Store
 from support.app import eventually
+from support.mail import letter
 
 HOUR, DAY, YEAR = 3600, 86400, 365 * 86400
 
@@ -141,3 +142,65 @@ def test_a_suspend_is_no_timeout(app):
         eventually(lambda: app.items() or app.errors())
         assert app.errors() == {}
         assert "slow: It gave" not in process.log()
+
+
+def test_a_run_counts_only_its_own_picks(machine, publish, app, news):
+    machine.error = YEAR
+    publish(news.about("coffee"))
+    machine.error = 0
+    assert "0 new picks" in app("run", "--once").out
+
+
+@pytest.fixture
+def receive(app):
+    """Delivers list mail to a Maildir with Later, and has it filed."""
+    for part in ("cur", "new", "tmp"):
+        (app.home / "mail" / part).mkdir(parents=True)
+
+    def receive(title=None, **sinks):
+        folders = {"type": "maildir", "account": "local", "rest": "Later"}
+        app.configure(
+            sources={"local": {"type": "maildir", "path": "mail"}}, sinks={"folders": folders, **sinks}
+        )
+        if title:
+            (app.home / "mail/new" / title).write_bytes(letter(title))
+        app("run", "--once")
+
+    app("interest", "add", "coffee", "coffee", "--learner", "keyword")
+    receive()
+    return receive
+
+
+@pytest.mark.parametrize("error", [YEAR, -YEAR, 2 * HOUR, -2 * HOUR])
+@pytest.mark.parametrize("mended", [False, True])
+def test_the_moves_of_the_last_hour_are_those_of_the_last_hour(machine, receive, app, error, mended):
+    receive("old")
+    machine.passed += DAY
+    receive("before")
+    machine.passed, machine.error = machine.passed + 60, error
+    receive("during")
+    machine.passed, machine.error = machine.passed + 60, 0 if mended else error
+    receive("after")
+    assert [move["title"] for move in app.json("moves", "--since", "1h")] == ["after", "during", "before"]
+    machine.passed += 8 * DAY
+    assert app.json("moves") == []
+
+
+def test_moves_grow_old_while_the_machine_is_off(machine, receive, app):
+    receive("old")
+    machine.passed, machine.boot = 8 * DAY, "second"
+    receive("new")
+    assert [move["title"] for move in app.json("moves")] == ["new"]
+
+
+def test_a_digest_does_not_repeat_for_a_year_what_happened_while_the_clock_was_ahead(
+    machine, receive, app, smtp
+):
+    machine.error = YEAR
+    receive("weather")
+    machine.passed, machine.error = 3 * DAY, 0
+    receive("coffee", digest={"type": "digest", **smtp.options})
+    machine.passed += DAY + HOUR
+    app("run", "--once")
+    (digest,) = smtp.messages
+    assert "coffee" in str(digest) and "Left for later" not in str(digest)

@@ -180,7 +180,7 @@ class PluginContext:
         self._store.notices.set(self._endpoint.id, key, shown, self._services.clock())
 
     def near_misses(self, since: datetime, limit: int) -> Sequence[Pick]:
-        return self._services.picks.near_misses(self._scope, since.timestamp(), limit)
+        return self._services.picks.near_misses(self._scope, since.timestamp(), self._services.clock(), limit)
 
     def question(self) -> Pick | None:
         return self._services.picks.question(self._scope, self._services.clock())
@@ -188,7 +188,8 @@ class PluginContext:
     def left_for_later(self, since: datetime) -> Mapping[str, int]:
         scope = self._scope.sources if self._scope else ()
         sources = [each.id for each in self._store.endpoints.every("source") if each.is_among(scope)]
-        return {each.sender: each.later for each in self._store.senders.moved(since.timestamp(), sources)}
+        moved = self._store.senders.moved(since.timestamp(), self._services.clock(), sources)
+        return {each.sender: each.later for each in moved}
 
     def troubles(self) -> Sequence[str]:
         sources = self._store.endpoints.active("source")

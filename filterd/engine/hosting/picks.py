@@ -105,7 +105,7 @@ class Picks:
             journal=Journal(self._store.deliveries, None),
         )
 
-    def near_misses(self, scope: SinkSection | None, since: float, limit: int) -> list[Pick]:
+    def near_misses(self, scope: SinkSection | None, since: float, until: float, limit: int) -> list[Pick]:
         store = self._store
         interests = {interest.name: interest for interest in store.interests.all()}
         wanted = {name.casefold() for name in scope.interests} if scope else set()
@@ -114,7 +114,7 @@ class Picks:
         for entry in entries:
             if len(found) == limit:
                 break
-            if not (stored := store.items.get(entry.id)):
+            if entry.picked > until or not (stored := store.items.get(entry.id)):
                 continue
             in_scope = store.endpoints.get(stored.source).is_among(scope.sources if scope else ())
             picked_elsewhere = any(decision.picked for decision in store.decisions.of_story(stored.story))

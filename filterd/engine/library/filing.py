@@ -143,7 +143,7 @@ class Filing:
 
     def moves(self, since: timedelta) -> list[Move]:
         return list(
-            map(self._move, self._store.deliveries.with_action(self._clock() - since.total_seconds()))
+            map(self._move, self._store.deliveries.with_action(self._clock.recent(since.total_seconds())))
         )
 
     def undoable(self, since: timedelta, items: Sequence[int]) -> list[Move]:
