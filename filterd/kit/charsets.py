@@ -16,6 +16,7 @@ def decode(data: bytes, label: str = "") -> str:
     if encoding in (None, "replacement") and "punycode" not in label.lower():
         with suppress(LookupError, ValueError):
             return data.decode(label, "replace").encode(errors="replace").decode()
+        encoding = None
     # Programs write these labels without looking, and a browser's guess is never UTF-8 with a bad byte.
     if encoding in (None, "utf-8", "cp1252") and _is_mostly_utf8(data):
         encoding = "utf-8"

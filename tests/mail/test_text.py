@@ -56,7 +56,7 @@ def test_a_bare_answer_keeps_what_it_answers():
         ("us-ascii", "utf-8", "Grüße"),
         ("iso-8859-1", "utf-8", "£31 in Köln"),
         ("utf-8", "cp1252", "Viele Grüße aus München"),
-        *((label, "utf-8", "Grüße") for label in ("uft-8", "idna", "base64", "punycode")),
+        *((label, "utf-8", "Grüße") for label in ("uft-8", "iso-2022-cn", "idna", "base64", "punycode")),
         ("unknown-8bit", "koi8_u", "Сильный дождь идет всю неделю"),
         ("", "cp1252", "Un été très chaud"),
         ("", "shift_jis", "会議は明日の午後です"),
