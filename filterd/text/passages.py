@@ -11,6 +11,7 @@ SEARCHED = 30_000
 _REACH = 200
 """Words must lie this near the start of a passage to show in a preview, which may be cut shorter."""
 _SENTENCE_BREAK = re.compile(r"[.!?][\"'”’)]* +|[。！？]|\n\s*\n")
+_LAST_WORD = re.compile(r" \S{0,20}$")
 _WORD_START = r"\b"
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
@@ -18,7 +19,9 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 def passage(text: str, words: str) -> str:
     """The opening or, if another part has more of the comma-separated words, that part from the start of a sentence."""
     start = _best_start(text[:SEARCHED], words.split(", ")) if len(text) > _LENGTH and words else 0
-    shown = " ".join(text[start : start + 4 * _LENGTH].split())[:_LENGTH]
+    shown = " ".join(text[start : start + 4 * _LENGTH].split())
+    if len(shown) > _LENGTH:
+        shown = _LAST_WORD.sub("", shown[:_LENGTH]) + "…"
     return f"… {shown}" if start else shown
 
 

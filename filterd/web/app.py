@@ -10,6 +10,7 @@ from filterd.engine.facade import Filterd
 from filterd.engine.library.opml import MAX_OPML
 from filterd.host.plugins import describe
 from filterd.web import (
+    assets,
     feeds,
     guard,
     interests,
@@ -38,7 +39,7 @@ def create_app(filterd: Filterd) -> Flask:
     app.config.update(MAX_CONTENT_LENGTH=MAX_OPML + 100_000)
     templating.equip(app.jinja_env)
     guard.protect(app, filterd)
-    for module in _VIEWS:
+    for module in (assets, *_VIEWS):
         app.register_blueprint(module.views)
     app.register_error_handler(Exception, _error_page)
     reader_api.mount(app)

@@ -54,6 +54,7 @@ def edit(number: int) -> ResponseReturnValue:
 @views.post("/retry")
 def retry() -> ResponseReturnValue:
     library().feeds.edit(_feed_or_404(request.form.get("feed", 0, int)).url, {})
+    flash("Trying it again.")
     return go_back(url_for("sources.listing"))
 
 

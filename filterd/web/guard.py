@@ -64,7 +64,7 @@ def _check() -> AnyResponse | None:
     own_origins = f"http://{request.host}", library().access.public_url
     if not reads and request.headers.get("Origin", own_origins[0]) not in own_origins:
         abort(403, "This request came from another site.")
-    if request.endpoint == "static" or request.blueprint == "signed":
+    if request.endpoint == "static" or request.blueprint in ("assets", "signed"):
         return None
     if reads and "token" in request.args:
         return _log_in()

@@ -3,13 +3,12 @@
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from filterd.engine.scoring.asking import QUESTIONS
 from filterd.web.cards import Key, make_cards
 from filterd.web.common import go_back, interest_or_404, item_or_404, library
 from filterd.web.memory import once
 
 views = Blueprint("questions", __name__, url_prefix="/interests")
-
-QUESTIONS = 12
 
 
 @views.get("/<int:number>/questions")

@@ -215,5 +215,6 @@ def test_previews_of_a_long_item_show_the_passage_that_matched(app, feed, news):
 def test_a_passage_starts_with_its_sentence_and_the_opening_stays_unless_it_is_beaten():
     text = " ".join(story.text for story in NEWS)
     assert passage(text, "yeast, loaf").startswith(f"… {NEWS[5].text}")
-    assert passage(text, "toll, yeast") == passage(text, "") == passage(text, "(its meaning)") == text[:300]
+    assert passage(text, "toll, yeast") == passage(text, "") == passage(text, "(its meaning)")
+    assert passage("many words " * 40, "") == "many words " * 26 + "many words…"
     assert passage("あ" * 500 + "。桜が咲いた。", "桜") == "… 桜が咲いた。"

@@ -30,9 +30,9 @@ class Story:
 
 
 class News:
-    def __init__(self, seed=0):
+    def __init__(self, seed=0, after=0):
         self._random = random.Random(seed)
-        self._count = 0
+        self._count = after
 
     def about(self, topic):
         self._count += 1

@@ -6,9 +6,11 @@ from flask import Flask
 from jinja2 import FileSystemBytecodeCache
 from playwright.sync_api import expect, sync_playwright
 
+from filterd.cli.app import run
 from filterd.daemon.stand_in import StandIn
 from filterd.web.app import create_app
 from filterd.web.server import WebServer, login_links
+from support.news import News, rss
 from support.reader import Reader
 
 # With no graphics card, Chromium would emulate one. It would also start processes that the tests never use.
@@ -105,15 +107,33 @@ def browse(serve, chromium):
     assert faults == []
 
 
+@pytest.fixture(scope="session")
+def long_list(tmp_path_factory):
+    """A database with 70 waiting picks for the interests coffee and space."""
+    home, news = tmp_path_factory.mktemp("long-list"), News(1, after=1000)
+    file, stories = home / "feed.xml", [*news.backlog(), *news.dull(100)]
+
+    def command(*arguments):
+        assert run(["--home", str(home), *arguments]) == 0
+
+    file.write_bytes(rss(stories))
+    command("feed", "add", str(file))
+    command("interest", "add", "coffee", "coffee arabica beans", "--eagerness", "eager")
+    command("interest", "add", "space", "rocket orbit launch", "--eagerness", "eager")
+    command("done", "--all")
+    stories += [news.blend("coffee", "rail", 25 + number % 15) for number in range(10)]
+    stories += [news.about(topic) for topic in ("coffee", "space") * 30]
+    file.write_bytes(rss(stories))
+    command("run", "--once")
+    return home / "filterd.db"
+
+
 @pytest.fixture
-def reader(app, browse, feed, news):
+def reader(app, browse, long_list):
     """At the seventh of 70 picks, which is more than two pages and many screens."""
+    shutil.copy(long_list, app.home)
 
     def start(path="/", **options):
-        feed(
-            *(news.blend("coffee", "rail", 25 + number % 15) for number in range(10)),
-            *(news.about(topic) for topic in ("coffee", "space") * 30),
-        )
         reader = Reader(browse(path, **options))
         reader.press(*"j" * 7)
         assert reader.place() == 6 and reader.page.evaluate("scrollY") > 0

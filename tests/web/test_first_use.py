@@ -10,7 +10,7 @@ from support.reader import Reader
 
 
 def test_a_newcomer_is_led_from_a_feed_through_the_questions_to_picks(browse, app, news, web):
-    stories = [*news.backlog(), *(news.blend("coffee", "rail", 3 + number % 20) for number in range(60))]
+    stories = [*news.dull(80), *(news.about("coffee") for _ in range(10))]
     me = Reader(page := browse())
     assert "token" not in page.url
     page.get_by_label("Address of a feed or site").fill(web.serve("/feed", rss(stories)))
@@ -23,13 +23,15 @@ def test_a_newcomer_is_led_from_a_feed_through_the_questions_to_picks(browse, ap
     page.get_by_label(re.compile("^Name")).fill("coffee")
     page.get_by_role("button", name="Save").click()
     answers = {}
-    for number, key in enumerate("ynsyn", 1):
+    for number in range(1, 7):
         expect(page.locator("#count")).to_contain_text(f"Question {number} of 12")
         page.wait_for_load_state()
-        answers[me.titles()[0]] = key
-        me.press(key)
-    expect(page.locator("#count")).to_contain_text("Question 6")
-    assert len(answers) == 5
+        title = me.titles()[0]
+        # One wrong No, so that each key is used whatever is asked.
+        answers[title] = {5: "s", 6: "n"}.get(number, "y" if title.startswith("Coffee") else "n")
+        me.press(answers[title])
+    expect(page.locator("#count")).to_contain_text("Question 7")
+    assert len(answers) == 6 and set(answers.values()) == set("yns")
     assert app.verdicts() == {(title, "coffee", key == "y") for title, key in answers.items() if key != "s"}
     page.get_by_role("button", name="see the picks").click()
     me.until(lambda: me.titles() == app.picks() != [])

@@ -42,7 +42,8 @@ def test_a_failing_feed_is_retried_and_mended(browse, app, news, web):
     expect(page.get_by_role("table")).to_contain_text(re.compile(f"{web.url('/old')}.*404", re.DOTALL))
     web.serve("/old", (500, {}, b""))
     page.get_by_role("button", name="Retry").click()
-    expect(page.get_by_role("table")).to_contain_text("500")
+    expect(page.get_by_role("status")).to_contain_text("again")
+    expect(page.get_by_role("table")).to_contain_text("answered 500")
     page.get_by_role("link", name="Edit").click()
     page.get_by_label(re.compile("^Address")).fill(web.url("/new"))
     page.get_by_label("Title").fill("Mine")
@@ -80,10 +81,14 @@ def test_the_page_sends_no_secret_elsewhere_and_names_no_file(visitor, app, web)
 
 
 def test_marking_all_as_done_leaves_what_came_after_the_list(visitor, app, feed, news):
+    for name, word in (("coffee", "coffee"), ("space", "rocket")):
+        app("interest", "edit", name, "--always", f"phrase:{word}")
+    app("done", "--all")
     feed(*(news.about("coffee") for _ in range(35)), space := news.about("space"))
     client = visitor()
     since = re.search('name="since" value="([^"]+)', client.get("/?interest=coffee").text)[1]
     late = feed(news.about("coffee"))
+    assert len(app.picks()) == 37
     client.send("/done", interest="coffee", since=since)
     assert set(app.picks()) == {space.title, late.title}
 
@@ -136,6 +141,20 @@ def test_waiting_picks_follow_an_edit(visitor, app, feed, news, paused, narrow, 
     assert not picks & set(app.picks()) and not any(title in client.get("/").text for title in picks)
     client.send("/interests/1/edit", **form | widen)
     assert picks <= set(app.picks())
+
+
+def test_adding_a_feed_leaves_the_waiting_picks_of_a_rule(app, feed, news):
+    app("interest", "add", "trams", "--always", "phrase:locomotive")
+    waiting = app.picks()
+    app("feed", "add", app.publish([news.about("garden")], "other.xml"))
+    assert app.picks() == waiting != []
+
+
+def test_items_that_leave_with_their_source_are_given_no_percentage(visitor, app, feed, news):
+    app("feed", "add", app.publish(news.dull(1), "other.xml"), "--folder", "Other")
+    app("interest", "edit", "coffee", "--always", "phrase:arabica")
+    preview = visitor().send("/interests/preview", number=1, description="coffee", sources="Other")
+    assert re.search("would leave – Coffee", text_of(preview)) and "0% Coffee" not in text_of(preview)
 
 
 def test_a_withdrawn_pick_is_not_delivered(app, feed, news, tmp_path):

@@ -52,7 +52,7 @@ def proxied(app, serve, certificates, tmp_path):
             nginx.terminate()
 
 
-def test_reading_judging_and_links_behind_a_tls_proxy(proxied, reader, app):
+def test_reading_judging_and_links_behind_a_tls_proxy(reader, proxied, app):
     me, base = reader(link=proxied, ignore_https_errors=True), proxied.partition("/?")[0]
     title, page = me.title(), me.page
     assert [cookie["secure"] for cookie in page.context.cookies()] == [True]
@@ -102,6 +102,16 @@ def test_newsboat_reads_the_atom_address(app, browse, feed, news, tmp_path):
     with closing(sqlite3.connect(tmp_path / "cache.db")) as cache:
         read = cache.execute("SELECT title, url FROM rss_item").fetchall()
     assert {(each.title, each.link) for each in stories} <= set(read) and len(read) == len(set(read))
+
+
+def test_scripts_and_styles_are_fetched_once(browse, feed):
+    page = browse()
+    page.goto("/interests")
+    fetched = page.evaluate(
+        "Object.fromEntries(performance.getEntriesByType('resource').map(each => [each.name, each.transferSize]))"
+    )
+    sizes = [size for name, size in fetched.items() if name.endswith((".js", ".css"))]
+    assert len(sizes) > 5 and not any(sizes)
 
 
 def test_it_can_be_installed(browse, feed):

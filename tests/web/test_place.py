@@ -3,6 +3,7 @@
 import random
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from support.reader import PHONE
@@ -32,6 +33,7 @@ def test_judging_goes_to_the_next_card_and_only_unseen_cards_are_reordered(reade
 def test_j_goes_through_every_pick_once_while_judgments_change_the_order(reader, app):
     me = reader()
     waiting, passed = app.picks(), me.titles()[:6]
+    assert len(waiting) > 60
     while len(passed) < len(waiting):
         me.expect_at(len(passed))
         passed.append(me.title())
@@ -115,7 +117,9 @@ def test_why_and_back_or_a_reload_return_to_the_same_place(reader, app):
     def expect_same_place():
         expect(me.cards.nth(35).locator(".text")).to_be_visible()
         me.expect_at(35)
-        assert (me.titles()[:36], me.tops()[:36], me.pressed(6)) == (titles, tops, ["Irrelevant"])
+        assert (me.titles()[:36], me.pressed(6)) == (titles, ["Irrelevant"])
+        # Cards have fractional heights, and a page scrolls by whole pixels.
+        assert me.tops()[:36] == pytest.approx(tops, abs=1)
 
     me.page.reload()
     expect_same_place()
@@ -132,10 +136,12 @@ def test_why_and_back_or_a_reload_return_to_the_same_place(reader, app):
     assert me.page.evaluate("scrollY") == 0 and me.titles() == app.picks()[:30]
 
 
-def test_new_picks_wait_behind_a_notice(reader, app, feed, news):
+def test_new_picks_wait_behind_a_notice(reader, app, news):
+    app("feed", "add", app.publish(old := news.dull(1)))
     me = reader()
     titles, tops = me.titles(), me.tops()
-    fresh = feed(news.about("coffee"), news.about("space"))
+    app.publish(old + (fresh := [news.about("coffee"), news.about("space")]))
+    app.cycle()
     me.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
     expect(me.page.get_by_role("button", name="2 new picks")).to_be_visible()
     assert (me.titles(), me.tops()) == (titles, tops)
@@ -209,5 +215,5 @@ def test_after_any_keys_the_cards_show_what_is_stored(reader, app):
             "Save" in labels for labels in pressed
         ]
 
-    me.page.evaluate("import('/static/server.js').then(server => server.allSent())")
+    me.page.evaluate("import(new URL('server.js', document.scripts[0].src)).then(each => each.allSent())")
     assert shown() == stored() and len(app.verdicts()) > 2

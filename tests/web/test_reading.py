@@ -27,7 +27,11 @@ def test_search_focuses_marks_and_teaches_the_likeliest_interest(reader, app):
     me.press("?")
     expect(me.page.get_by_role("dialog")).to_contain_text("Undo")
     me.press("n", "Escape", "/")
+    expect(me.page.get_by_label("Search everything")).to_be_focused()
+    me.press("Escape")
+    me.page.get_by_role("link", name="Search").click()
     expect(me.page.get_by_label("Words to find")).to_be_focused()
+    me.press("Escape", "/")
     me.page.keyboard.type("rockets")
     me.press("Enter")
     expect(me.page).to_have_url(re.compile("q=rockets"))
@@ -42,6 +46,26 @@ def test_search_focuses_marks_and_teaches_the_likeliest_interest(reader, app):
     me.press("y", "i", "y")
     expect(me.cards.nth(7)).to_contain_text("relevant to coffee")
     assert app.verdicts() == {(me.titles()[6], "space", True), (me.titles()[7], "coffee", True)}
+
+
+def test_what_is_typed_straight_after_the_search_key_is_the_query(reader, app):
+    me = reader()
+    waiting = app.picks()
+    me.press("/", "Escape")
+    me.expect_at(6)
+    me.page.keyboard.type("/sunny days\n")
+    expect(me.page).to_have_url(re.compile(r"/search\?q=sunny\+days$"))
+    assert (app.picks(), app.verdicts(), app.json("saved")) == (waiting, set(), [])
+
+
+def test_a_notice_does_not_cover_the_buttons_of_an_open_article(reader):
+    me = reader(viewport={"width": 1200, "height": 300})
+    me.press("o", "s")
+    expect(me.cards.nth(6).locator(".text")).to_be_visible()
+    expect(me.notice).to_contain_text("Saved")
+    me.cards.nth(6).evaluate("card => card.scrollIntoView()")
+    notice, buttons = me.notice.bounding_box(), me.cards.nth(6).locator(".judge").bounding_box()
+    assert notice["y"] + notice["height"] <= buttons["y"]
 
 
 def test_a_miss_is_found_and_taught_without_scripts(browse, app, feed, news):
@@ -99,6 +123,7 @@ def test_audio_tables_and_hebrew_on_a_phone(reader, app, news, web):
     enclosure = f'<enclosure url="{web.serve("/one.wav", silence())}" type="audio/wav" length="8044"/>'
     story = replace(news.about("coffee"), title=HEBREW, text=markup)
     app("feed", "add", web.serve("/feed", rss([story]).replace(b"</item>", f"{enclosure}</item>".encode())))
+    app("feed", "add", app.publish(news.dull(35)))
     me = reader("/search?until=2999-01-01", **PHONE)
     while not me.cards.filter(has_text="iPhone").count():
         with me.reordering():
@@ -146,10 +171,15 @@ def test_why_puts_the_reasons_first_and_names_a_rule(browse, app, feed, news):
     why = page.get_by_role("region", name="Why")
     expect(why.get_by_role("heading").first).to_contain_text("always phrase:night tram")
     expect(why).not_to_contain_text("likely")
+    assert why.inner_text().count("night tram") == 1
 
 
 def test_near_misses_are_those_that_fall_just_short_now(browse, app, feed, news):
-    feed(*(news.blend("coffee", "rail", 2 + number % 16) for number in range(64)))
+    liked = feed(*(news.about("coffee") for _ in range(3)), *news.dull(60))[:3]
+    app("mark", "relevant", *map(app.id_of, liked))
+    # So strict that the band is wide, and mixtures of every strength to fill it.
+    app("interest", "edit", "coffee", "--eagerness", "strict")
+    feed(*(news.blend("coffee", "rail", words) for words in range(2, 40)))
     with app.library() as filterd:
         before = filterd.reading.inbox("coffee", near_misses=True)
     assert len(before) > 4
@@ -161,7 +191,7 @@ def test_near_misses_are_those_that_fall_just_short_now(browse, app, feed, news)
                 0.4 * threshold <= each.probability <= threshold
                 for each in filterd.reading.inbox("coffee", near_misses=True)
             )
-    assert Reader(browse("/near-misses")).titles() == app.picks("--near-misses")[:30]
+    assert Reader(browse("/near-misses")).titles() == app.picks("--near-misses")[:30] != []
 
 
 def test_hostile_markup_stays_text_and_fetches_nothing(browse, app, feed, news, web):

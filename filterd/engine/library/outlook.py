@@ -22,7 +22,8 @@ _BEST = 10
 @dataclass(frozen=True)
 class Match:
     title: str
-    probability: float
+    probability: float | None
+    """None outside the interest's sources."""
     picked: bool
     rule: bool
 
@@ -74,7 +75,7 @@ class Outlook:
 
         def matches(numbers: Sequence[int]) -> list[Match]:
             return [
-                Match(items[each].item.headline, scores.get(each, 0), each in after, each in ruled)
+                Match(items[each].item.headline, scores.get(each), each in after, each in ruled)
                 for each in numbers
             ]
 

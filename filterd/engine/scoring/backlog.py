@@ -147,10 +147,11 @@ class BacklogSearch:
         self._clock.note(used=True)
         store, now = self._store, self._clock()
         earlier = [pick.item for interest in interests for pick in store.decisions.backlog_picks(interest.id)]
-        backlog = self._over([*unseen, *store.items.sources_of(earlier)])
-        shortlists = backlog.best(interests, self._profiles.probabilities, _SHORTLIST)
+        # The earlier picks compete again. They come first, since rules are tried only on the first part.
+        items = [*store.items.sources_of(earlier), *unseen]
+        shortlists = self._over(items).best(interests, self._profiles.probabilities, _SHORTLIST)
         for interest in interests:
-            candidates = self._first_picks(interest, shortlists[interest.id], unseen)
+            candidates = self._first_picks(interest, shortlists[interest.id], items)
             with store.transaction(durable=False):
                 store.decisions.clear_backlog_picks(interest.id, self._clock.ago(INBOX_DAYS * DAY))
                 taken = store.decisions.picked_among(interest.id, [pick.item for pick in candidates])

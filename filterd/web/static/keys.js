@@ -7,6 +7,7 @@ import { restored } from "./place.js";
 import { allSent, complain } from "./server.js";
 
 const help = document.getElementById("keys");
+const finder = document.getElementById("find");
 const TYPING = "textarea, input:not([type=radio], [type=checkbox], [type=file])";
 /** A key that has to wait for filterd holds back those after it, so that none is lost or lands on the wrong card. */
 let turn = restored;
@@ -39,10 +40,16 @@ async function press(key) {
   const target = onPage ?? cardInView()?.querySelector(declaring(key));
   if (!target) return;
   if (target.matches("select")) return nextInterest(target);
-  if (target.matches("input")) return target.select();
   if (target.matches(".judge button")) return judge(target);
   if (target.matches("a:not([target])")) await allSent();
   target.click();
+}
+
+/** It waits for nothing, not even for another page: the letters that follow would act as keys. */
+function search() {
+  const box = document.querySelector(declaring("/"));
+  if (!box) finder.showModal();
+  (box ?? finder.querySelector("input")).select();
 }
 
 const ACTIONS = {
@@ -58,8 +65,13 @@ document.addEventListener("keydown", (event) => {
   if (!help || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   if (target.matches(TYPING)) return event.key === "Escape" && target.type === "search" && leave(event);
   if (help.open) return event.key === "?" && help.close();
+  if (finder.open) return;
+  if (event.key === "/") {
+    event.preventDefault();
+    return search();
+  }
   const key = event.key === "Enter" && target.matches(CARD) ? "o" : event.key.toLowerCase();
-  if (!(key in ACTIONS) && !(/^[a-z./]$/.test(key) && document.querySelector(declaring(key)))) return;
+  if (!(key in ACTIONS) && !(/^[a-z.]$/.test(key) && document.querySelector(declaring(key)))) return;
   event.preventDefault();
   if (event.repeat && key !== "j" && key !== "k") return;
   turn = turn.then(ACTIONS[key] ?? (() => press(key))).catch(complain);
@@ -72,3 +84,6 @@ function leave(event) {
 }
 
 document.getElementById("show-keys")?.addEventListener("click", () => help.showModal());
+addEventListener("pagehide", () => finder?.close());
+// The browser would do so only once it has drawn the page, and keys can come sooner.
+document.querySelector("input[autofocus]")?.focus();
