@@ -16,6 +16,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from pages import time_pages
 from workload import Cost, Feeds, alternate, as_html, filterd, make_home, parser, query
 
 from filterd.api import Item
@@ -23,23 +24,9 @@ from filterd.engine.facade import Filterd
 from filterd.engine.hosting.cleaning import clean
 from filterd.evaluate.stream import Stream, read_stream
 from filterd.model import DAY
-from filterd.web.app import create_app
 from filterd_plugins.feed.identity import Traits
 
 FEEDS, ITEMS_A_DAY, JUDGMENTS_A_DAY = 300, 1000, 13.7
-PAGES = (
-    *(
-        "/",
-        "/near-misses",
-        "/search?q=coffee",
-        "/saved",
-        "/history",
-        "/items/{}",
-        "/interests",
-        "/interests/1",
-    ),
-    *("/interests/1/edit", "/interests/1/questions", "/sources", "/sources/1", "/apps"),
-)
 _DIGITS = re.compile(r"\d+")
 
 
@@ -90,21 +77,6 @@ def costs(home: Path, feeds: Feeds, turn: int) -> dict[str, Cost]:
     pick = query(home, "inbox")[turn]["id"]
     measured |= {"why": filterd(home, "why", pick), "mark": filterd(home, "mark", "relevant", pick)}
     return measured | {"inbox after mark": filterd(home, "inbox")}
-
-
-def time_pages(home: Path) -> None:
-    with closing(Filterd(home)) as library:
-        client = create_app(library).test_client()
-        client.get(f"/?token={library.access.token}")
-        pick = library.reading.inbox(limit=1)[0].id
-        for path in PAGES:
-            seconds = []
-            for _ in range(5):
-                start = time.perf_counter()
-                if (status := client.get(path.format(pick)).status_code) != 200:
-                    raise SystemExit(f"{path} answered {status}")
-                seconds.append(time.perf_counter() - start)
-            print(f"{path:24}first {1000 * seconds[0]:5.0f} ms, median {1000 * sorted(seconds)[2]:4.0f} ms")
 
 
 def main() -> None:

@@ -27,7 +27,9 @@ def listed(values: Iterable[Any]) -> str:
 
 def fields(row: sqlite3.Row, *flags: str) -> dict[str, Any]:
     """The row by column name, with the named columns as booleans."""
-    return dict(row) | {name: bool(row[name]) for name in flags if row[name] is not None}
+    # dict(row) would search the columns for each name.
+    values = dict(zip(row.keys(), row, strict=True))
+    return values | {name: bool(values[name]) for name in flags if values[name] is not None}
 
 
 class StoreError(FilterdError):

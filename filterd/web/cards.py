@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -53,7 +54,7 @@ class Card:
     def title(self) -> Markup:
         return marked(self.stored.item.headline, self.marks or {})
 
-    @property
+    @cached_property
     def opening(self) -> Markup:
         return marked(excerpt(self.stored.item.text, self.marks or {}) or self.preview, self.marks or {})
 

@@ -28,8 +28,9 @@ _PASSWORDS = "password_file", "password_command", "password_credential"
 @views.route("/<int:number>", methods=["GET", "POST"])
 @once
 def edit(number: int) -> ResponseReturnValue:
-    feeds, feed, error = library().feeds, _feed_or_404(number), None
-    options = feeds.options(feed.url)
+    feeds = library().feeds.all()
+    feed, error = _feed_or_404(feeds, number), None
+    options = library().feeds.options(feed.url)
     form = _as_form(feed, options)
     if request.method == "POST":
         try:
@@ -46,14 +47,15 @@ def edit(number: int) -> ResponseReturnValue:
         form=form,
         error=error,
         has_password=any(map(options.get, _PASSWORDS)),
-        folders=sorted({each.folder for each in feeds.all() if each.folder}),
+        folders=sorted({each.folder for each in feeds if each.folder}),
     )
     return page, 400 if error else 200
 
 
 @views.post("/retry")
 def retry() -> ResponseReturnValue:
-    library().feeds.edit(_feed_or_404(request.form.get("feed", 0, int)).url, {})
+    feeds = library().feeds
+    feeds.edit(_feed_or_404(feeds.all(), request.form.get("feed", 0, int)).url, {})
     flash("Trying it again.")
     return go_back(url_for("sources.listing"))
 
@@ -70,8 +72,8 @@ def remove() -> ResponseReturnValue:
     return redirect(url_for("sources.listing"), 303)
 
 
-def _feed_or_404(number: int) -> Feed:
-    found = (feed for feed in library().feeds.all() if feed.id == number)
+def _feed_or_404(feeds: list[Feed], number: int) -> Feed:
+    found = (feed for feed in feeds if feed.id == number)
     return next(found, None) or abort(404, "There is no such feed.")
 
 

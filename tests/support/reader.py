@@ -22,7 +22,7 @@ class Reader:
         return self.cards.evaluate_all("cards => cards.findIndex(card => card.matches('.cursor'))")
 
     def title(self):
-        return self.titles()[self.place()]
+        return self.page.locator("article.cursor summary h2").text_content()
 
     def tops(self):
         return self.cards.evaluate_all(

@@ -7,6 +7,15 @@ from playwright.sync_api import expect
 
 from support.reader import PHONE, Reader
 
+DESKTOP = {"width": 1200, "height": 800}
+# The other rules do not depend on colour or width.
+LOOKS = ["color-contrast", "link-in-text-block", "scrollable-region-focusable", "target-size"]
+VIOLATIONS = """async rules => {
+    const options = { runOnly: rules ?? undefined, resultTypes: ["violations"], selectors: false, preload: false };
+    const { violations } = await axe.run(options);
+    return violations.flatMap(each => each.nodes.map(node => [each.id, node.html]));
+}"""
+
 
 def test_every_view_passes_in_light_and_dark(browse, app, feed, news, web):
     app("feed", "add", web.url("/dead"), "--no-check")
@@ -21,28 +30,28 @@ def test_every_view_passes_in_light_and_dark(browse, app, feed, news, web):
         news.about("space"),
         *(news.blend("coffee", "rail", words) for words in (6, 8, 10)),
     )
-    page, axe, faults = browse(), Axe(), []
-    me = Reader(page)
+    page, faults = browse("/apps"), []
+    # Sent to the browser once, and compiled once, for all views.
+    page.add_init_script(Axe().axe_script)
+    page.goto("/")
+    me, sides = Reader(page), [(DESKTOP, "light", None), (PHONE["viewport"], "dark", LOOKS)]
 
     def check(view):
-        page.emulate_media(color_scheme="light")
-        found = axe.run(page, options={"resultTypes": ["violations"]}).response["violations"]
-        # The other rules do not depend on colour or width.
-        page.emulate_media(color_scheme="dark")
-        page.set_viewport_size(PHONE["viewport"])
-        rules = ["color-contrast", "link-in-text-block", "scrollable-region-focusable", "target-size"]
-        found += page.evaluate("rules => axe.run({ runOnly: rules, resultTypes: ['violations'] })", rules)[
-            "violations"
-        ]
-        faults.extend((view, each["id"], node["html"]) for each in found for node in each["nodes"])
-        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"], view
-        page.set_viewport_size({"width": 1200, "height": 800})
+        for size, scheme, rules in sides:
+            page.emulate_media(color_scheme=scheme)
+            page.set_viewport_size(size)
+            faults.extend((view, scheme, *each) for each in page.evaluate(VIOLATIONS, rules))
+            assert page.evaluate("document.documentElement.scrollWidth") <= size["width"], view
+        # The next view starts as this one ended, which saves a layout.
+        sides.reverse()
 
     me.press("y", "n", "o")
     expect(page.locator(".text")).to_be_visible()
     check("picks")
     me.press("?")
     check("keys")
+    me.press("Escape", "/")
+    check("search box")
     for path in ("/near-misses", "/search?q=coffee&state=picked", "/saved", "/history", f"/items/{app.id_of(story)}",
                  "/interests", "/interests/1", "/interests/1/edit", "/interests/1/remove", "/interests/1/questions",
                  "/sources", "/sources/2", "/apps", "/saved/import", "/interests/suggestions", "/items/999"):  # fmt: skip
@@ -62,3 +71,5 @@ def test_every_view_passes_in_light_and_dark(browse, app, feed, news, web):
     page.reload()
     check("login")
     assert faults == []
+    page.evaluate("document.querySelector('main').append(document.createElement('button'))")
+    assert ["button-name", "<button></button>"] in page.evaluate(VIOLATIONS, None)

@@ -34,9 +34,7 @@ class Teacher:
         self._profiles = profiles
         self._interests = [interest for interest in interests if profiles.has_topic(interest)]
         self._source_of = dict(store.items.newest(questions.RECENT_ITEMS))
-        self._counts = store.counts.of(self._source_of)
-        self._numbers = np.array(list(self._counts), int)
-        self._rows = profiles.weigh(list(self._counts.values()))
+        self._numbers, self._rows = profiles.weigh_and_keep(list(self._source_of))
         self._asked: dict[int, list[int]] = {interest.id: [] for interest in self._interests}
 
     def next_question(self, skipping: Collection[int] = ()) -> Question | None:
@@ -54,7 +52,7 @@ class Teacher:
         scope = {
             each.id for each in store.endpoints.every("source") if each.is_among(interest.options.sources)
         }
-        watched = np.array([self._source_of[number] in scope for number in self._counts], bool)
+        watched = np.array([self._source_of[number] in scope for number in self._numbers], bool)
         probabilities, standard_scores = self._profiles.scored(interest, self._rows)
         for place, worth in questions.by_worth(
             self._rows,
@@ -62,7 +60,7 @@ class Teacher:
             watched & ~np.isin(self._numbers, known),
             self._profiles.weigh(list(store.counts.of(known).values())),
         ):
-            stored = self._catalog.item(int(self._numbers[place]))
+            stored = self._catalog.item(self._numbers[place])
             if not ruling(interest.options.rules, stored.item):
                 asked = Asked(stored.id, interest.id, probabilities[place], standard_scores[place])
                 with suppress(PassingStoreError):

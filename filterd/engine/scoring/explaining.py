@@ -115,7 +115,7 @@ class Explainer:
             return [], []
         store = self._store
         strengths = self._profiles.current(interest).term_strengths()
-        ranked = sorted(strengths, key=lambda term: -strengths[term])
+        ranked = sorted(strengths, key=strengths.__getitem__, reverse=True)
         wanted = {term for term in ranked[:count] + ranked[-count:] if abs(strengths[term]) > _FAINT}
         spelling = self._vocabulary.analyser.words(Item(id="", text=interest.description))
         likely = [verdict.item for verdict in store.judgments.of_interest(interest.id)] + list(

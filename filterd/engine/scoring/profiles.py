@@ -56,12 +56,22 @@ class Profiles:
         self._failures: dict[int, tuple[str, Exception]] = {}
         self._snapshots: dict[tuple[int, int, int], Snapshot] = {}
         self._statistics: dict[tuple[int, int], Statistics] = {}
+        self._kept: dict[object, tuple[list[int], Weighted]] = {}
 
     def statistics(self) -> Statistics:
         return self._statistics_at(self._checkpoint())
 
     def weigh(self, items: Sequence[Counts]) -> Weighted:
         return weigh(items, self.statistics())
+
+    def weigh_and_keep(self, items: Sequence[int]) -> tuple[list[int], Weighted]:
+        """The numbers and rows of stored items. They are kept, since each question of a dozen needs the same."""
+        key = tuple(items), self._checkpoint(), self._store.meta("epoch"), self._store.meta("meaning")
+        if (kept := self._kept.get(key)) is None:
+            counts = self._store.counts.of(items)
+            kept = list(counts), self.weigh(list(counts.values()))
+            self._kept = {key: kept}
+        return kept
 
     def describe(self, interest: Interest) -> Counts:
         counts = self._vocabulary.analyser.count(Item(id="", text=interest.description))
@@ -156,7 +166,7 @@ class Profiles:
 
     def rest(self) -> None:
         """Give back the memory that only fitting needs."""
-        self._snapshots, self._statistics = {}, {}
+        self._snapshots, self._statistics, self._kept = {}, {}, {}
 
     def _statistics_at(self, checkpoint: int) -> Statistics:
         key = checkpoint, self._store.meta("epoch")
