@@ -14,6 +14,8 @@ from filterd.wording import ago, count
 
 moves = typer.Typer()
 _BY_DAEMON = "The daemon is doing it now. `filterd moves` shows how far it has come."
+_REASONS = "The reasons are above, or in `filterd status`."
+_QUEUED = "filterd tries again at its next run."
 
 
 def file(
@@ -47,7 +49,12 @@ def file(
     elif yes or (output.interactive() and not as_json):
         confirm(f"File {count(len(plan), 'message')}?", yes)
         filterd.filing.enqueue(plan)
-        output.note("Done. `filterd moves undo` puts it back." if filterd.deliver_now() else _BY_DAEMON)
+        if not filterd.deliver_now():
+            output.note(_BY_DAEMON)
+        elif left := filterd.filing.unfinished(plan):
+            raise FilterdError(f"{left} of them could not be filed yet. {_REASONS} {_QUEUED}")
+        else:
+            output.note("Done. `filterd moves undo` puts it back.")
     else:
         output.note("That was a preview. Add --yes to file them.")
 
@@ -111,4 +118,5 @@ def undo(
     if left:
         output.say(f"Left {count(left, 'message')} alone, for the reasons above.")
     if failed:
-        raise FilterdError(f"{failed} could not be put back. The reasons are above, or in `filterd status`.")
+        queued = f" {_QUEUED}" if any(move.undoing for move in after) else ""
+        raise FilterdError(f"{failed} could not be put back. {_REASONS}{queued}")

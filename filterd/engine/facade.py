@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filterd.api import FilterdError, Item
+from filterd.api import Item
 from filterd.engine.core import Core
 from filterd.engine.library.interests import Interests
 from filterd.engine.library.judging import Judging
@@ -273,8 +273,6 @@ class Filterd:
                 runner.run_once(fetch=False)
         except AlreadyRunning:
             return False
-        if failing := [each for each in self.core.store.endpoints.configured("sink") if each.error]:
-            raise FilterdError(f"{failing[0].name}: {failing[0].error} The work is queued for the next run.")
         return True
 
     def dry_run(self, preview: Preview, progress: Progress = lambda done, total: None) -> None:

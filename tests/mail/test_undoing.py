@@ -132,3 +132,30 @@ def test_a_rejected_copy_that_is_the_last_one_is_kept(start, app):
         [mail.title],
     )
     assert [each["origin"] for each in app.json("judgments")] == ["command"]
+
+
+def test_file_and_undo_report_their_own_work_whatever_other_sinks_do(account, app, web):
+    account.receive(story("coffee one"), story("coffee two"))
+    account.configure("move")
+    app("interest", "add", "coffee", "coffee", "--learner", "keyword")
+    down = web.serve("/", (503, {}, b""))
+    with (app.home / "config.toml").open("a") as config:
+        config.write(f'[sinks.hook]\ntype = "webhook"\nurl = "{down}"\nmail = true\n')
+    app.cycle()
+    account.receive(story("coffee new"))
+    app.cycle()
+    assert list(app.errors()) == ["hook"]
+    assert "Done." in app("file", "--yes").err
+    assert "Put back 3 messages." in app("moves", "undo", "--yes").out
+
+
+def test_file_and_undo_count_what_a_busy_server_puts_off(account, app):
+    account.receive(story("coffee one"), story("coffee two"), story("coffee three"))
+    account.configure("move")
+    app("interest", "add", "coffee", "coffee", "--learner", "keyword")
+    app.cycle()
+    account.proxy.refuse = lambda command: "NO [UNAVAILABLE] Busy" if "MOVE 2 " in command else None
+    assert "1 of them could not be filed yet" in app("file", "--yes", status=1).err
+    result = app("moves", "undo", "--yes", status=1)
+    assert ("Put back 1 message." in result.out, "1 could not be put back" in result.err) == (True, True)
+    assert "tries again" in result.err

@@ -141,6 +141,15 @@ class Filing:
                 self._outbox.enqueue(step.picks, {step.sink: self._settings.sinks[step.sink]})
             self._store.decisions.set_words(worded)
 
+    def unfinished(self, plan: Sequence[Step]) -> int:
+        """How many of its steps are still in the outbox."""
+        names = {sink.id: sink.name for sink in self._store.endpoints.configured("sink")}
+        return sum(
+            names.get(delivery.sink) == step.sink and delivery.state in ("pending", "parked")
+            for step in plan
+            for delivery in self._store.deliveries.of_item(step.id)
+        )
+
     def moves(self, since: timedelta) -> list[Move]:
         return list(
             map(self._move, self._store.deliveries.with_action(self._clock.recent(since.total_seconds())))
