@@ -30,7 +30,7 @@ OFF = {
     "description_weight": 0,
     "description_fade": HUGE,
     "gist_terms": 0,
-    "whitening": 0,
+    "variance_floor": HUGE,
     "variance": TINY,
     "spread_penalty": 0,
     "least_spread": TINY,

@@ -123,7 +123,7 @@ def _rocchio(training: TrainingSet, positive: Floats, description_weight: float,
 
     # As in a linear discriminant, a difference counts for less in a term that varies widely anyway.
     squares = with_values(training.vectors, training.vectors.data**2)
-    whitening = (0.5 + sum_rows(squares, away) / (2 * tuning.variance_floor)) ** -tuning.whitening
+    whitening = np.sqrt(2 / (1 + sum_rows(squares, away) / tuning.variance_floor))
     meaning = np.einsum("ij,i->j", training.meanings, shares.astype(np.float32))
     difference = np.append(whitening * sum_rows(training.vectors, shares), tuning.meaning_weight * meaning)
     described = np.append(training.description, tuning.meaning_weight * training.description_meaning)

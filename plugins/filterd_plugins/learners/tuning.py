@@ -25,8 +25,8 @@ class Tuning:
     """So many relevant judgments halve the weight of the description and of its matches."""
     gist_terms: int = 30
     """So many terms of the examples stand in for a missing description."""
-    whitening: float = 0.62
     variance_floor: float = 2e-4
+    """Added to each term's variance, so that whitening does not blow up the rarest terms."""
 
     # The prior of the logistic regression.
     scale: float = 19
