@@ -157,9 +157,10 @@ def test_new_picks_wait_behind_a_notice(reader, app, news):
 
 def test_only_cards_that_came_into_view_count_as_shown(reader, app):
     me = reader()
+    # An open teaches, and so changes the order.
+    numbers = [each["id"] for each in app.json("inbox")]
     me.press("o")
     number = int(me.cards.nth(6).get_attribute("data-item"))
-    numbers = [each["id"] for each in app.json("inbox")]
 
     def those(flag):
         with app.library() as filterd:
