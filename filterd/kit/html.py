@@ -26,10 +26,10 @@ _MARKS: dict[str | None, str] = {
     for tags, mark in ((_PARAGRAPHS, _PARAGRAPH), (_LINES, _LINE), ("td, th", " "))
     for tag in tags.split(", ")
 }
-_BREAKS = re.compile(f" ?[{_PARAGRAPH}{_LINE}][{_PARAGRAPH}{_LINE} ]*")
+_BREAKS = re.compile(f"[{_PARAGRAPH}{_LINE}][{_PARAGRAPH}{_LINE} ]*")
 # Mail is wrapped for 72 columns, which leaves ragged lines on a phone.
 _WRAPPED = re.compile(r"^((?![>\s])(?![^\n]{0,80}   ).{54,79}[^\s:]) ?\n(?=[^\W\d])", re.MULTILINE)
-_FILLERS = re.compile("[\u034f\u00ad\u200b\ufeff]|\u200c(?=\\s)")
+_FILLERS = re.compile("[\u034f\u00ad\u200b\ufeff\u200c](?<!\u200c(?!\\s))")
 _RIGHT_TO_LEFT_PAGE = re.compile(r"""<(?:html|body)\s[^<>]{0,500}?\bdir=["']?rtl""", re.IGNORECASE)
 _NEXT_TO_NO_TEXT = 80
 
@@ -65,7 +65,8 @@ def to_text(markup: str, *, captions: bool = True) -> str:
             node.insert_before(mark)
             node.insert_after(mark)
     flat = " ".join(_FILLERS.sub("", body.text()).split())
-    text = _BREAKS.sub(lambda found: "\n\n" if _PARAGRAPH in found[0] else "\n", flat).strip()
+    text = _BREAKS.sub(lambda found: "\n\n" if _PARAGRAPH in found[0] else "\n", flat)
+    text = text.replace(" \n", "\n").strip()
     if captions and len(text) < _NEXT_TO_NO_TEXT and _mentions(markup, ("<img",)):
         return "\n\n".join(filter(None, dict.fromkeys([text, *_captions(body, lone_words=not text)])))
     return text
