@@ -123,3 +123,33 @@ def test_a_kill_while_mail_goes_back_or_to_later_changes_nothing(
     assert steps >= 2
     for step in sample(range(steps), 3, f"{mode} {cause.__name__}"):
         assert check(str(step), partial(killed_at, step))
+
+
+@pytest.mark.parametrize(("shape", "mode"), [("full", "copy"), ("no-move", "move")])
+def test_an_undo_that_is_killed_is_finished_in_a_renumbered_folder(server, tmp_path, capsys, mode):
+    def check(name, run):
+        app = App(tmp_path / name, capsys)
+        with closing(Account(server, app)) as account:
+            account.configure(mode)
+            app("interest", "add", "coffee", "coffee", "--learner", "keyword")
+            app.cycle()
+            account.receive(letter("coffee"))
+            app.cycle()
+            _undo(app, account)
+            ending = run(app.cycle, STEPS[:1])
+            account.renumber("filterd/coffee")
+            app.cycle()
+            app.cycle()
+            # A message that is marked as deleted stays so: the new UID proves nothing about who marked it.
+            visible = [
+                folder
+                for folder, messages in account.everything().items()
+                for _, flags in messages
+                if "\\Deleted" not in flags
+            ]
+            assert (visible, app.verdicts()) == (["INBOX"], set()), name
+            assert [move["undone"] for move in app.json("moves")] == [True], name
+        return ending
+
+    for step in range(check("unbroken", count_steps)):
+        assert check(str(step), partial(killed_at, step))

@@ -108,7 +108,8 @@ class Undoer:
             return False
         if remaining and self._journal.get("returned"):
             self._transfer.spare(remaining.spot)
-        return not remaining
+        # Once the folder is renumbered, the old UID no longer says whether the message has gone.
+        return not (remaining or (source and self._finder.is_renumbered(source) and self._filed(folder)))
 
     def _source(self, folder: str) -> Spot | None:
         """Where filterd put the message. The folder may have been renamed since."""
