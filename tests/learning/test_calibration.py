@@ -85,6 +85,27 @@ def test_an_unjudged_pick_does_not_raise_its_own_score():
     assert 0.1 < listed < delivered + 0.02
 
 
+def test_part_of_a_description_is_not_taken_for_a_subject_that_has_yet_to_occur(bench):
+    dice = random.Random(2)
+    stories = [story("space", dice) for _ in range(30)]
+    launches = [replace(each, title="Rocket launch") for each in stories]
+    first = [replace(each, title="Zeppelin rocket launch") for each in stories]
+    assert np.median(bench.scores("rocket launch", [], launches)) > 1 / 3
+    assert bench.scores("zeppelin rocket launch", [], launches).max() < 1 / 3
+    assert np.median(bench.scores("zeppelin rocket launch", [], first)) > 1 / 3
+
+
+def test_the_first_pick_on_a_subject_does_not_vouch_for_itself():
+    bench, dice = Bench(LogisticRocchio(), made_up_stream(size=400).items), random.Random(3)
+    for _ in range(10):
+        first = replace(story("space", dice), title="Zeppelin rocket launch")
+        (delivered,) = bench.scores("zeppelin rocket launch", [], [first])
+        bench.counts.append(ANALYSER.count(first))
+        (listed,) = bench.scores("zeppelin rocket launch", [bench.example(400, None, delivered)], [first])
+        bench.counts.pop()
+        assert listed == pytest.approx(delivered, abs=0.04)
+
+
 def test_opens_teach_but_less_than_a_judgment(bench):
     dice = random.Random(1)
     probes = [story("space", dice) for _ in range(30)]

@@ -12,6 +12,7 @@ from filterd.api import Evidence, Floats, Learner, Model, Vectors
 from filterd.kit.maths import dot_rows, logit, sigmoid
 from filterd_plugins.learners import calibration
 from filterd_plugins.learners.calibration import STANDARD_SCORES, Habits, Tally
+from filterd_plugins.learners.presence import discounted
 from filterd_plugins.learners.ranking import rank
 from filterd_plugins.learners.training import TrainingSet
 from filterd_plugins.learners.tuning import Tuning
@@ -34,10 +35,12 @@ class LogisticRocchio(Learner):
         tuning = self._tuning
         ranking = rank(training, habits.likelihoods(), tuning)
         stream = ranking.left_out[training.sampled] if training.sampled.any() else np.zeros(1)
-        median = np.median(stream)
         variance = tuning.least_spread**2 + stream.var() * len(stream) / (
             len(stream) + tuning.spread_shrinkage
         )
+        # The spread is that of the scores as they were, or it would make up for the discount.
+        ranking = discounted(ranking, training, float(np.median(stream)))
+        median = np.median(ranking.left_out[training.sampled]) if training.sampled.any() else 0
         intercept = tuning.intercept - tuning.spread_penalty * np.log(variance) / 2
         intercept += tuning.meaning_offset * training.meanings.any()
 

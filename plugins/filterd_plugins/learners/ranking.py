@@ -40,6 +40,8 @@ class Ranking:
     """Of the training rows."""
     left_out: Floats
     """What each would score had it not been among them."""
+    description_weight: float
+    """The multiple of the description that is in the coefficients before any row has moved them."""
 
 
 def rank(training: TrainingSet, likelihoods: Floats, tuning: Tuning) -> Ranking:
@@ -75,7 +77,7 @@ def rank(training: TrainingSet, likelihoods: Floats, tuning: Tuning) -> Ranking:
     scores = _scores(training, fitted.coefficients)
     left_out = scores - scale * (rocchio.scores - rocchio.left_out)
     left_out[rows] += left_out_log_odds(vectors, labels, fitted, variance) - fitted.intercept - scores[rows]
-    return Ranking(fitted.coefficients, scores, left_out)
+    return Ranking(fitted.coefficients, scores, left_out, scale * rocchio.description_weight)
 
 
 def _gist(vectors: Vectors, relevant: Floats, tuning: Tuning) -> Floats:
@@ -103,11 +105,9 @@ def _implicit_feedback(training: TrainingSet, likelihoods: Floats) -> tuple[Floa
 
 def _pseudo_relevance(training: TrainingSet, tuning: Tuning) -> Floats:
     """How far each unjudged row counts as relevant for matching the description."""
-    vectors, description = training.vectors, training.description
-    # Coverage keeps "prices and exports" from passing for "coffee prices and exports".
-    coverage = dot_rows(with_values(vectors, np.ones(vectors.nnz)), description**2)
     closeness = np.maximum(np.einsum("ij,j->i", training.meanings, training.description_meaning), 0)
-    match = dot_rows(vectors, description) * coverage + tuning.meaning_match * closeness**4
+    match = dot_rows(training.vectors, training.description) * training.coverage
+    match += tuning.meaning_match * closeness**4
     best = np.argsort(-match, kind="stable")[: tuning.pseudo_relevant_items]
     weights = np.zeros(len(match))
     weights[best] = np.minimum(match[best] / max(match[best[:3]].sum() / 3, tuning.full_match), 1)
@@ -132,7 +132,7 @@ def _rocchio(training: TrainingSet, positive: Floats, description_weight: float,
     given, learned = _scores(training, described), _scores(training, difference)
     lengths = dot_rows(squares, whitening) + tuning.meaning_weight * training.meanings.any(axis=1)
     left_out = given + (learned - shares * lengths) / (1 - towards)
-    return Ranking(described + difference, given + learned, left_out)
+    return Ranking(described + difference, given + learned, left_out, description_weight)
 
 
 def _scores(training: TrainingSet, coefficients: Floats) -> Floats:

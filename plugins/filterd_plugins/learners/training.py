@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from filterd.api import Evidence, Floats, Vectors
+from filterd.kit.maths import dot_rows, with_values
 from filterd_plugins.learners.tuning import Tuning
 
 _RECENT_PICKS = 250
@@ -51,6 +53,11 @@ class TrainingSet:
     """The probability that a row had when it was picked, or NaN."""
     recorded: Floats
     """Its standard score when it was picked or asked about, or NaN."""
+
+    @cached_property
+    def coverage(self) -> Floats:
+        """The share of the description that each row has. "Prices and exports" is not "coffee prices and exports"."""
+        return dot_rows(with_values(self.vectors, np.ones(self.vectors.nnz)), self.description**2)
 
     @classmethod
     def of(cls, evidence: Evidence, tuning: Tuning) -> Self:
