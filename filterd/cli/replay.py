@@ -15,6 +15,7 @@ from filterd.cli.common import AsJson, home_of
 from filterd.host.config import DEFAULT_MODEL
 from filterd.host.validation import suggest
 from filterd.model import DEFAULT_LEARNER
+from filterd.wording import count
 
 if TYPE_CHECKING:
     from filterd.evaluate.readers import Reader
@@ -81,6 +82,8 @@ def replay(
     for what, path in (("report", report), ("picks", picks)):
         if path and (path.is_dir() or not path.parent.is_dir()):
             raise UsageError(f"Cannot write the {what} to {path}. Name a file in a folder that exists.")
+    if report and picks and report.resolve() == picks.resolve():
+        raise UsageError("--report and --picks need different files.")
     if batch and (rates or answers or picks):
         raise UsageError("--batch has no reader and no picks, so it takes no --rates, --answers or --picks.")
     if model != DEFAULT_MODEL and not semantic:
@@ -108,8 +111,9 @@ def replay(
             tables = _tables(results)
             if picks:
                 picks.write_text("".join(pick_lines(stream, results)))
+            answered = f" and {count(answers, 'answer')}" if answers else ""
             page = report and html_report(
-                f"Replay of {stream.name} with the {reader} reader, seed {seed}", results
+                f"Replay of {stream.name} with the {reader} reader{answered}, seed {seed}", results
             )
     if as_json:
         output.print_json(settings | figures)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from filterd.cli import output
-from filterd.cli.common import AnyInterest, AsJson, library
+from filterd.cli.common import AnyInterest, AsJson, library, show_entries
 from filterd.cli.judging import ask_key
 from filterd.cli.reading import show_heading
 from filterd.engine.scoring.asking import QUESTIONS
@@ -54,11 +54,22 @@ def teach(
 
 def first_questions(filterd: Filterd, interest: Interest) -> None:
     """For a new interest, on a terminal."""
-    opening = f"\nUp to {QUESTIONS} quick questions make its picks much better. Press q to skip them."
-    if answered := _ask(filterd, _questions(filterd, interest.name, QUESTIONS), QUESTIONS, opening):
-        filterd.interests.pick_again(interest.name)
+    name = interest.name
+    opening = (
+        f"\nUp to {QUESTIONS} quick questions teach it what you mean. Press q to skip them."
+        if filterd.reading.inbox(name, limit=1)
+        else "\nIf some of the closest are what you mean after all, say yes to them. If not, press q."
+    )
+    if answered := _ask(filterd, _questions(filterd, name, QUESTIONS), QUESTIONS, opening):
+        filterd.interests.pick_again(name)
         output.say(f"\nLearned from {count(answered, 'answer')}.")
-    weekly = round(filterd.outlook.per_week(filterd.interests.get(interest.name)))
+        if entries := filterd.reading.inbox(name, limit=10):
+            output.say("Its best matches now:\n")
+            show_entries(entries)
+            output.say()
+    weekly = round(filterd.outlook.per_week(filterd.interests.get(name)))
+    if answered and weekly <= 1:
+        output.say("For more picks, answer more with `filterd teach`, or raise its `--eagerness`.")
     expected = f"about {count(weekly, 'pick')}" if weekly else "less than one pick"
     output.say(f"Expect {expected} a week.")
 
@@ -68,27 +79,39 @@ def _questions(filterd: Filterd, interest: str | None, limit: int) -> Iterator[Q
 
 
 def _ask(filterd: Filterd, questions: Iterator[Question], most: int, opening: str = "") -> int:
-    """Returns how many answers stand. The probability is not shown, as it would sway them."""
-    acts: list[int] = []
-    for number, question in enumerate(questions, 1):
-        if opening and number == 1:
+    """Returns how many answers stand. A question whose answer is taken back is asked again."""
+    answers: list[tuple[int, Question, int]] = []
+    again: list[tuple[int, Question]] = []
+    fresh = enumerate(questions, 1)
+    while asked := again.pop() if again else next(fresh, None):
+        number, question = asked
+        if opening:
             output.say(opening)
-        output.say()
-        show_heading(question.item)
-        output.say(
-            textwrap.fill(textwrap.shorten(question.item.item.text[:2000], 400, placeholder=" …"), 100)
-        )
-        key = ask_key(f"{number}/{most} Relevant to {question.interest.name}? {_KEYS}", "ynsuq")
-        while key == "u":
-            output.say(
-                f"Took back {filterd.judging.undo(acts.pop())}."
-                if acts
-                else "There is no answer to take back."
-            )
-            key = ask_key(f"And this one? {_KEYS}", "ynsuq")
+            opening = ""
+        key = _key(question, f"{number}/{most}")
         if key == "q":
             break
         if key in "yn":
             (marked,) = filterd.judging.mark([question.item.id], key == "y", question.interest.name, ANSWER)
-            acts.append(marked.act)
-    return len(acts)
+            answers.append((number, question, marked.act))
+        elif key == "u":
+            again.append(asked)
+            if answers:
+                number, question, act = answers.pop()
+                output.say(f"Took back {filterd.judging.undo(act)}.")
+                again.append((number, question))
+            else:
+                output.say("There is no answer to take back.")
+    return len(answers)
+
+
+def _key(question: Question, place: str) -> str:
+    """The probability is not shown, as it would sway the answer."""
+    output.say()
+    show_heading(question.item)
+    output.say(textwrap.fill(textwrap.shorten(question.item.item.text[:2000], 400, placeholder=" …"), 100))
+    try:
+        return ask_key(f"{place} Relevant to {question.interest.name}? {_KEYS}", "ynsuq")
+    except (EOFError, KeyboardInterrupt):
+        output.say()
+        return "q"

@@ -11,6 +11,7 @@ from filterd.evaluate.measures import MEASURES, calibration_gap, compare, means,
 from filterd.evaluate.replay import Results
 from filterd.evaluate.stream import Stream
 from filterd.kit.charts import bar_chart, line_chart
+from filterd.wording import count
 
 _POINTS = 200
 _STYLE = """
@@ -71,7 +72,7 @@ def html_report(title: str, results: Results) -> str:
     body = [
         f"<h1>{escape(title)}</h1>",
         "<p>T11U is twice the right picks less the wrong ones. T11SU scales it: 1 is perfect, and "
-        f"delivering nothing scores 0.333. These are means over {len(results[first])} interests.</p>",
+        f"delivering nothing scores 0.333. These are means over {count(len(results[first]), 'interest')}.</p>",
         table(["Learner", *HEADINGS], ([name, *cells(means(results[name].values()))] for name in results)),
         "<h2>Utility over time</h2>",
         _utility_over_time(results),
@@ -79,6 +80,14 @@ def html_report(title: str, results: Results) -> str:
         "<p>Of the picks shown at each probability, the share that was right. The calibration gap is the mean "
         "distance between the two, over the picks up to 0.5, up to 0.9 and above.</p>",
         _reliability(results),
+        table(
+            ["Learner", "Picks", "Mean probability", "Right"],
+            (
+                [name, str(each.picks), f"{each.shown:.0%}", f"{each.right:.0%}"]
+                for name, outcomes in results.items()
+                for each in reliability(outcomes.values())
+            ),
+        ),
         table(
             ["Learner", "Calibration gap"],
             ([name, f"{calibration_gap(each.values()):.3f}"] for name, each in results.items()),

@@ -25,6 +25,23 @@ def test_a_new_interest_asks_on_a_terminal_and_says_what_to_expect(app, news, mo
     assert said.splitlines()[-1].startswith("Expect ")
 
 
+def test_after_undo_the_next_key_answers_the_question_that_was_taken_back(app, news, monkeypatch):
+    app("feed", "add", app.publish([*news.backlog(), *blends(news)]))
+    app("interest", "add", "coffee", "coffee arabica beans")
+    first = app.json("teach")[0]["id"]
+    pressed = iter("yun")
+
+    def ask_key(question, keys):
+        if key := next(pressed, None):
+            return key
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(output, "interactive", lambda: True)
+    monkeypatch.setattr(teaching, "ask_key", ask_key)
+    assert "Learned from 1 answer" in app("teach").out
+    assert [(each["item"], each["relevant"]) for each in app.json("judgments")] == [(first, False)]
+
+
 def test_scores_are_marked_as_guesses_until_a_judgment(feed, app, news):
     first, second = feed(news.about("coffee"), news.about("coffee"))
 
@@ -97,3 +114,8 @@ def test_replay_takes_rates_and_answers_and_writes_its_picks(app, tmp_path):
 @pytest.mark.parametrize("rates", ["", "0.1,0", "1,1,1,2", "nan,0,0,0", "a,b,c,d"])
 def test_replay_refuses_rates_that_are_not_four_shares(app, tmp_path, rates):
     assert "four shares" in app("replay", tmp_path, "--rates", rates, status=2).err
+
+
+def test_replay_refuses_one_file_for_both_outputs(app, tmp_path):
+    file = tmp_path / "both"
+    assert "different files" in app("replay", tmp_path, "--picks", file, "--report", file, status=2).err
