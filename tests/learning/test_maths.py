@@ -9,7 +9,7 @@ from filterd.kit.maths import Labels, Linear, fit_line, fit_logistic, left_out_l
 
 def problem(seed, rows=60, columns=40, density=0.15):
     dice = np.random.default_rng(seed)
-    vectors = csr_array(random_array((rows, columns), density=density, rng=dice))
+    vectors = csr_array(random_array((rows, columns), density=density, random_state=dice))
     targets = np.where(dice.random(rows) < 0.2, dice.random(rows), dice.random(rows) < 0.4)
     return vectors, Labels(targets, dice.uniform(0.1, 2, rows)), Linear(dice.normal(size=columns), -2.0)
 

@@ -82,6 +82,9 @@ class Account:
         for uid, data in sorted(
             self.client.fetch(self.client.search("ALL"), ["FLAGS", "BODY.PEEK[]"]).items()
         ):
+            # A running daemon may remove its trial message between the search and the fetch.
+            if data[b"BODY[]"] is None:
+                continue
             parsed = email.message_from_bytes(data[b"BODY[]"], policy=email.policy.default)
             flags = sorted(flag.decode() for flag in data[b"FLAGS"] if flag != b"\\Recent")
             found.append((uid, str(parsed["subject"]), flags, parsed))
