@@ -12,6 +12,7 @@ import sys
 import tarfile
 import tempfile
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from workload import FILTERD, Cost, Feeds, alternate, filterd, make_home, parser, query, run
@@ -79,18 +80,22 @@ def compare_commands(home: Path) -> None:
 
 
 def compare_mail(stream: Stream, archive: Path, scratch: Path) -> None:
-    """The messages arrive as new mail, so that every one is decided for every interest."""
+    """The messages arrive as new mail, so that every one is decided for every interest.
+
+    bogofilter scores whole messages, so filterd is timed both with and without splitting roundups.
+    """
     with tarfile.open(archive) as packed:
         packed.extractall(scratch / "messages", filter="data")
     messages = sorted(path for path in (scratch / "messages").rglob("*") if path.is_file())
 
-    def ours(turn: int) -> dict[str, Cost]:
+    def ours(turn: int, split: str) -> dict[str, Cost]:
+        maildir = scratch / f"maildir{turn}{split}"
         for part in ("cur", "new", "tmp"):
-            (scratch / f"maildir{turn}" / part).mkdir(parents=True)
-        config = f'[sources.mail]\ntype = "maildir"\npath = "../maildir{turn}"\n'
-        filterd(home := make_home(scratch / f"mail{turn}", stream, config=config), "run", "--once")
+            (maildir / part).mkdir(parents=True)
+        config = f'[sources.mail]\ntype = "maildir"\npath = "{maildir}"\nsplit_roundups = {split}\n'
+        filterd(home := make_home(scratch / f"mail{turn}{split}", stream, config=config), "run", "--once")
         for message in messages:
-            (scratch / f"maildir{turn}/new" / message.name).write_bytes(delivered_now(message.read_bytes()))
+            (maildir / "new" / message.name).write_bytes(delivered_now(message.read_bytes()))
         cost = filterd(home, "run", "--once")
         require_rows(home / "filterd.db", "items WHERE NOT backlog", len(messages))
         return {"mail": cost}
@@ -106,7 +111,8 @@ def compare_mail(stream: Stream, archive: Path, scratch: Path) -> None:
             costs.append(run("bogofilter", "-d", words, "-b", "-T", given=names, statuses=(0, 1, 2)))
         return {"mail": Cost(sum(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))}
 
-    alternate({"filterd": ours, "bogofilter": bogofilter})
+    whole, split = partial(ours, split="false"), partial(ours, split="true")
+    alternate({"filterd": whole, "with stories": split, "bogofilter": bogofilter})
 
 
 def delivered_now(message: bytes) -> bytes:
