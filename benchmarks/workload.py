@@ -112,7 +112,7 @@ def make_home(
     **options: Any,
 ) -> Path:
     """With the stream's interests, taken again under other names if it has too few."""
-    home.mkdir()
+    home.mkdir(parents=True)
     (home / "config.toml").write_text(config)
     described = list(stream.interests.items())
     with closing(Filterd(home)) as library:
