@@ -51,7 +51,7 @@ def letter(stream: Stream, number: int) -> bytes:
 
 
 def usage(process: int) -> tuple[float, float, float]:
-    """Resident and peak megabytes, and CPU seconds. The daemon has no child processes."""
+    """Resident and peak megabytes, and CPU seconds. The worker processes are not counted."""
     status = dict(line.split(":", 1) for line in Path(f"/proc/{process}/status").read_text().splitlines())
     resident, peak = (int(status[key].split()[0]) * 1024 / 1e6 for key in ("VmRSS", "VmHWM"))
     ticks = Path(f"/proc/{process}/stat").read_text().split()[13:15]
