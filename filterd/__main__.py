@@ -10,8 +10,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Or pydantic would read every installed package's metadata, in search of plugins of its own.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-    # Importing makes many objects and no garbage.
-    gc.set_threshold(50_000)
+    # Importing makes many objects and no garbage. A short command never reaches this many.
+    gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     from filterd.cli.app import run

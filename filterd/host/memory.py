@@ -1,6 +1,7 @@
 """Keeps glibc from holding on to freed memory. Other C libraries lack these calls, and do not need them."""
 
 import ctypes
+import gc
 
 _LIBC = ctypes.CDLL(None)
 _M_ARENA_MAX = -8
@@ -13,5 +14,6 @@ def share_one_heap() -> None:
 
 
 def give_back() -> None:
+    gc.collect()
     if malloc_trim := getattr(_LIBC, "malloc_trim", None):
         malloc_trim(0)

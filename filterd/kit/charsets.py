@@ -1,16 +1,14 @@
-"""Bytes to text as in a browser, except where a browser would misread real mail and feeds."""
+"""Bytes to text as in a browser, except where a browser would misread real mail and feeds.
+
+w3lib is imported when first used, so that as a rule only the worker processes hold it.
+"""
 
 from contextlib import suppress
 
-from w3lib.encoding import (
-    html_body_declared_encoding,
-    html_to_unicode,
-    http_content_type_encoding,
-    resolve_encoding,
-)
-
 
 def decode(data: bytes, label: str = "") -> str:
+    from w3lib.encoding import html_to_unicode, resolve_encoding
+
     encoding = resolve_encoding(label or ("iso-2022-jp" if b"\x1b$B" in data else ""))
     # Browsers have dropped UTF-7, ISO-2022-KR and the DOS code pages. Punycode is no charset, and is slow.
     if encoding in (None, "replacement") and "punycode" not in label.lower():
@@ -27,6 +25,8 @@ def decode(data: bytes, label: str = "") -> str:
 
 def decode_xml(body: bytes, content_type: str = "") -> str:
     """The declaration beats the server's label, since servers label all their files alike."""
+    from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding
+
     start, end, rest = body.lstrip().partition(b">")
     if declared := html_body_declared_encoding(start + end):
         return decode(rest, declared)

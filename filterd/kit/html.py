@@ -1,16 +1,23 @@
-"""HTML to readable text, and to HTML that is safe to show."""
+"""HTML to readable text, and to HTML that is safe to show.
+
+The parsers are imported when first used, so that as a rule only the worker processes hold them.
+"""
+
+from __future__ import annotations
 
 import html
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
-
-import nh3
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from typing import TYPE_CHECKING
 
 from filterd.kit.bounds import LONGEST_LINK, bounded
 from filterd.kit.bounds import MAX_HTML as MAX_HTML
+
+if TYPE_CHECKING:
+    import nh3
+    from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _INVISIBLE = (
     "head, script, style, template, noscript, svg, iframe, object, select, [hidden], "
@@ -36,6 +43,8 @@ _NEXT_TO_NO_TEXT = 80
 
 def parse_html(markup: str) -> LexborHTMLParser:
     """Time and memory are bounded for any input."""
+    from selectolax.lexbor import LexborHTMLParser
+
     return LexborHTMLParser(bounded(markup))
 
 
@@ -115,6 +124,8 @@ def _cleaner(images: bool) -> nh3.Cleaner:
 
 
 def _make_cleaner(images: bool, relative: str | tuple[str, str]) -> nh3.Cleaner:
+    import nh3
+
     return nh3.Cleaner(
         tags=nh3.ALLOWED_TAGS - {"area", "map", *([] if images else ["img"])},
         attributes={**nh3.ALLOWED_ATTRIBUTES, "*": {"dir", "lang", "title"}},

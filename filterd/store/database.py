@@ -140,6 +140,9 @@ class Database:
             else:
                 yield from self._between("BEGIN")
 
+    def drop_cache(self) -> None:
+        self.run("PRAGMA shrink_memory")
+
     def integrity(self) -> str:
         """The word ok, or the first fault."""
         return str(self.value("PRAGMA integrity_check(1)"))

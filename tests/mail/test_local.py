@@ -2,6 +2,7 @@
 
 import mailbox as stdlib
 import subprocess
+import sys
 
 import pytest
 
@@ -72,6 +73,17 @@ def test_a_maildir_is_filed_with_its_flags_and_gives_feedback(app, news, tmp_pat
         path.rename(root / "cur" / f"renamed{number}:2,S")
     app.cycle()
     assert (len(app.items()), len(files(root / ".filterd.coffee")), app.errors()) == (32, 1, {})
+
+
+def test_only_the_workers_hold_the_html_parsers(app, tmp_path):
+    inbox = stdlib.Maildir(root := tmp_path / "Mail")
+    configure(app, root, "copy")
+    inbox.add(b"Subject: Harvest\nContent-Type: text/html\n\n<p>The <b>coffee</b> harvest is in.</p>")
+    program = "import sys; from filterd.cli.app import run; run(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", program, "--home", app.home, "run", "--once"]
+    loaded = subprocess.check_output(command, text=True)
+    assert loaded.startswith("1 new item")
+    assert not {"nh3", "selectolax", "w3lib"} & set(loaded.split())
 
 
 def test_a_round_trip_through_mbsync(account, app, news, tmp_path):

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from filterd.api import GestureKind
-from filterd.engine.cycle.position import Position
 from filterd.engine.hosting.configuration import account_of
 from filterd.host.config import SinkSection
 from filterd.model import Clock, Interest, Stored
 from filterd.store.store import Store
 
 if TYPE_CHECKING:
+    from filterd.engine.cycle.position import Position
     from filterd.engine.scoring.matching import Matcher
 
 MOST_READ_AT_ONCE = 10

@@ -266,8 +266,10 @@ class Runner:
             if not self._once:
                 self.fault = None
         finally:
-            memory.give_back()
             self._settled = time.monotonic()
+            if not self._once:
+                self._store.drop_cache()
+                memory.give_back()
 
     def _failed(self, endpoint: Endpoint | None, error: BaseException) -> None:
         if endpoint and not isinstance(error, StoreError):

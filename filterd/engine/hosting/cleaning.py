@@ -7,6 +7,7 @@ from functools import partial
 
 from filterd.api import Enclosure, FilterdError, Item
 from filterd.engine.hosting.checking import LONGEST_URL, UNSTORABLE, checked
+from filterd.kit.html import sanitise, to_text
 from filterd.kit.urls import is_web, site_of, unwrapped
 
 MAX_TEXT = 200_000
@@ -31,9 +32,6 @@ def clean(item: object, now: float) -> Item:
 
 def tidy(item: Item, now: float) -> Item:
     """For an item that has been `checked`."""
-    # Imported late, so that only the workers hold the HTML parsers.
-    from filterd.kit.html import sanitise, to_text
-
     url = _address(unwrapped(_address(item.url)))
     image = _address(item.image)
     markup = UNSTORABLE.sub("", item.html or "")

@@ -1,11 +1,13 @@
 """How things stand, and checks that contact the servers."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from filterd.engine.catalog import Catalog
 from filterd.engine.hosting.configuration import Configuration
-from filterd.engine.hosting.instances import Borrow
 from filterd.engine.library.outlook import loose_ends
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.host.config import Settings
@@ -14,6 +16,9 @@ from filterd.host.plugins import Plugins, describe
 from filterd.kit.urls import without_secrets
 from filterd.model import Endpoint
 from filterd.store.store import Store
+
+if TYPE_CHECKING:
+    from filterd.engine.hosting.instances import Borrow
 
 _PARKED_NAMED = 10
 

@@ -165,8 +165,11 @@ class Profiles:
         return items
 
     def rest(self) -> None:
-        """Give back the memory that only fitting needs."""
+        """Give back the memory of all that can be read from the store again."""
         self._snapshots, self._statistics, self._kept = {}, {}, {}
+        for number, (stamp, _) in list(self._profiles.items()):
+            if stamp == self._store.interests.profile_stamp(number):
+                self._profiles.pop(number, None)
 
     def _statistics_at(self, checkpoint: int) -> Statistics:
         key = checkpoint, self._store.meta("epoch")
