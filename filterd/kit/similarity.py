@@ -4,6 +4,7 @@ import difflib
 import re
 import zlib
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import accumulate, pairwise
 
 from filterd.kit.scripts import UNSPACED
@@ -26,11 +27,15 @@ class _Matcher(difflib.SequenceMatcher[str]):
     a: Sequence[str]
     _steps = 0
 
+    @cached_property
+    def _steps_before(self) -> list[int]:
+        """What a search costs, up to each place in the first text."""
+        return list(accumulate((1 + len(self.b2j.get(each, ())) for each in self.a), initial=0))
+
     def find_longest_match(
         self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
     ) -> difflib.Match:
-        if self._steps < _MOST_STEPS:
-            self._steps += sum(1 + len(self.b2j.get(each, ())) for each in self.a[alo:ahi])
+        self._steps += self._steps_before[-1 if ahi is None else ahi] - self._steps_before[alo]
         if self._steps >= _MOST_STEPS:
             return difflib.Match(alo, blo, 0)
         return super().find_longest_match(alo, ahi, blo, bhi)
@@ -80,18 +85,20 @@ def same_story(first: Sequence[str], second: Sequence[str]) -> bool:
         return False
     if longer < _HEADLINE and not _one_adds_to_the_other(ours, theirs):
         return False
-    shared = disagreements = 0
     matcher = _Matcher(None, ours, theirs, autojunk=shorter > 400)
+    if sum(match.size for match in matcher.get_matching_blocks()) < 0.85 * shorter:
+        return False
+    disagreements = 0
     for change, start, end, other_start, other_end in matcher.get_opcodes():
-        if change == "equal":
-            shared += end - start
-        elif change == "replace":
+        if change == "replace":
             here, there = first[start:end], second[other_start:other_end]
             # Each publisher has its own dateline and footer.
             at_edge = start == 0 or end == len(first)
             wrapping = at_edge and max(len(here), len(there)) > 3 * min(len(here), len(there))
             disagreements += not wrapping and _disagree(here, there)
-    return shared >= 0.85 * shorter and disagreements <= shorter // 400
+            if disagreements > shorter // 400:
+                return False
+    return True
 
 
 def _one_adds_to_the_other(ours: Sequence[str], theirs: Sequence[str]) -> bool:
