@@ -1,8 +1,8 @@
 """Gathers from the store what a profile is fitted on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from filterd.api import Learner
+from filterd.api import Learner, Model
 from filterd.learn import schedule
 from filterd.learn.profile import pack, unpack
 from filterd.learn.schedule import Pooled, UnjudgedPick
@@ -18,12 +18,14 @@ class Gatherer:
         self._store = store
         self._opens = opens
 
-    def pooled(self, name: str, learner: Learner, stamp: str) -> Pooled:
-        """From the profiles that were last in use. It is kept until the stamp changes."""
+    def pooled(
+        self, name: str, learner: Learner, stamp: str, last_model: Callable[[int], Model | None]
+    ) -> Pooled:
+        """From the models that were last in use. It is kept until the stamp changes."""
         store = self._store
         if not (saved := store.evidence.pooled(name, stamp)):
             own = (each.id for each in store.interests.all() if each.options.learner == name)
-            models = [unpack(data) for data in map(store.interests.last_profile, own) if data]
+            models = [model for model in map(last_model, own) if model is not None]
             fresh = pack(learner.pool_interests(models)), store.evidence.last_active(opens=self._opens)
             store.evidence.save_pooled(name, stamp, *fresh)
             saved = store.evidence.pooled(name, stamp) or fresh

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from filterd.api import Item, Learner
+from filterd.api import Item, Learner, Model
 from filterd.engine.scoring.embeddings import Embeddings
 from filterd.engine.scoring.errors import FitError
 from filterd.engine.scoring.evidence import Gatherer
@@ -167,9 +167,8 @@ class Profiles:
     def rest(self) -> None:
         """Give back the memory of all that can be read from the store again."""
         self._snapshots, self._statistics, self._kept = {}, {}, {}
-        for number, (stamp, _) in list(self._profiles.items()):
-            if stamp == self._store.interests.profile_stamp(number):
-                self._profiles.pop(number, None)
+        for interest in filter(self._as_stored, list(self._profiles)):
+            self._profiles.pop(interest, None)
 
     def _statistics_at(self, checkpoint: int) -> Statistics:
         key = checkpoint, self._store.meta("epoch")
@@ -248,5 +247,16 @@ class Profiles:
         return snapshot.fit(learner, history)
 
     def _history(self, interest: Interest, name: str, learner: Learner, checkpoint: int) -> History:
-        pooled = self._gatherer.pooled(name, learner, self._period(checkpoint))
+        pooled = self._gatherer.pooled(name, learner, self._period(checkpoint), self._last_model)
         return self._gatherer.history(interest, self.describe(interest), checkpoint, self._today(), pooled)
+
+    def _last_model(self, interest: int) -> Model | None:
+        if profile := self._as_stored(interest):
+            return profile.model
+        data = self._store.interests.last_profile(interest)
+        return profile_format.unpack(data) if data else None
+
+    def _as_stored(self, interest: int) -> Profile | None:
+        """The profile in memory, if it is the one that the store holds."""
+        cached = self._profiles.get(interest)
+        return cached[1] if cached and cached[0] == self._store.interests.profile_stamp(interest) else None
