@@ -156,10 +156,19 @@ def test_zone_names(zone, hour, minute):
         "mié, 15 jan 2025 15:30:00 +0100",
         "2025-01-15 15:30:00 +01:00",
         "2025-01-15T15:30:00+01:00",
+        "2025/01/15 14:30:00",
+        "2025.1.15 15:30:00 +0100",
+        "Wednesday, January 15, 2025 - 14:30",
+        "January 15, 2025 at 2:30 PM",
     ],
 )
 def test_dates_as_feeds_write_them(date):
     assert entry(f"<pubDate>{date}</pubDate>").published == datetime(2025, 1, 15, 14, 30, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("date", ["2025-01-15", "2025/01/15", "2025/1/15", "15 Jan 2025", "January 15, 2025"])
+def test_a_day_without_a_time(date):
+    assert entry(f"<pubDate>{date}</pubDate>").published == datetime(2025, 1, 15, tzinfo=UTC)
 
 
 def test_a_file_resolves_links_against_the_feeds_own_address():

@@ -23,6 +23,8 @@ from filterd_plugins.feed.media import enclosure, sort_media
 
 _PERIODS = {"hourly": 1, "daily": 24, "weekly": 168, "monthly": 720, "yearly": 8760}
 _ADDRESS = re.compile(r"(?:mailto:)?(?<![^\s<(:])[^\s<>()@]++@[\w-]++(?:\.[\w-]++)++")
+_YEAR_FIRST = re.compile(r"^(\d{4})[/.-](\d\d?)[/.-](\d\d?)(?!\d)")
+_BEFORE_THE_TIME = re.compile(r" (?:-|at) (?=\d\d?:)")
 
 
 @dataclass(frozen=True)
@@ -163,11 +165,18 @@ def _written(entry: Any, name: str) -> str:
 
 
 def _date(entry: Any) -> datetime | None:
-    for field in ("published", "updated"):
+    dates = [_regular(date) for field in ("published", "updated") if (date := _written(entry, field))]
+    for date in dates:
         with suppress(ValueError, IndexError):
-            if parts := _parse_date(with_offset(_written(entry, field))):
+            if parts := _parse_date(with_offset(date)):
                 return datetime(*parts[:6], tzinfo=UTC)  # type: ignore[misc]
-    return mail_date(_written(entry, "published")) or mail_date(_written(entry, "updated"))
+    return next(filter(None, (mail_date(date if ":" in date else f"{date} 00:00") for date in dates)), None)
+
+
+def _regular(date: str) -> str:
+    """feedparser would read "2025/1/15" as the year alone, and make up the rest."""
+    date = _YEAR_FIRST.sub(lambda found: "{}-{:0>2}-{:0>2}".format(*found.groups()), date)
+    return _BEFORE_THE_TIME.sub(" ", date)
 
 
 def _update_period(feed: Any) -> timedelta | None:
