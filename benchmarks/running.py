@@ -6,6 +6,7 @@ python benchmarks/running.py STREAM mailbox    polling and filing with 80,000 me
 """
 
 import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -58,6 +59,10 @@ def usage(process: int) -> tuple[float, float, float]:
     return resident, peak, sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
 
+def workers(process: int) -> list[int]:
+    return list(map(int, subprocess.run(["pgrep", "-P", str(process)], capture_output=True).stdout.split()))
+
+
 def wait_for(condition: Callable[[], object], pause: float) -> float:
     start = time.perf_counter()
     while not condition():
@@ -72,13 +77,15 @@ def rest(stream: Stream, scratch: Path) -> None:
         account.receive(*(letter(stream, -number) for number in range(500)))
         with daemon(home := make_home(scratch / "home", stream, feeds.urls, config=config)) as process:
             wait_for(lambda: all(feed["succeeded"] for feed in query(home, "feed", "list")), 3)
+            # Workers stay for a few idle seconds. Their peaks may not coincide, so the sum is an upper bound.
+            peaks = [usage(worker)[1] for worker in workers(process.pid)]
             time.sleep(20)
             before = usage(process.pid)[2]
             time.sleep(120)
             resident, peak, after = usage(process.pid)
-    print(
-        f"{resident:.0f} MB at rest, {peak:.0f} MB at peak, {(after - before) / 120:.2%} of a core when idle"
-    )
+            left = len(workers(process.pid))
+    print(f"{resident:.0f} MB at rest with {left} workers, {(after - before) / 120:.2%} of a core when idle")
+    print(f"{peak:.0f} MB at peak, {peak + sum(peaks):.0f} MB with its {len(peaks)} workers")
 
 
 def cycles(stream: Stream, scratch: Path) -> None:
