@@ -18,7 +18,7 @@ from filterd.engine.library.judging import Judging
 from filterd.engine.library.reading import Reading
 from filterd.host.config import Settings
 from filterd.host.home import AlreadyRunning, Home
-from filterd.model import Endpoint, Interest, Stored
+from filterd.model import DAY, INBOX_DAYS, Endpoint, Interest, Stored
 
 if TYPE_CHECKING:
     from filterd.engine.cycle.delivering import Preview
@@ -260,11 +260,12 @@ class Filterd:
     def run_once(self, progress: Progress = lambda done, total: None, *, feeds_only: bool = False) -> Outcome:
         """One whole cycle. With `feeds_only`, other sources and the sinks are left for a later one."""
         store, started = self.core.store, self.core.clock()
+        # Picks from the backlog are dated anew whenever more of it arrives, and a wrong clock may have dated others.
+        earlier = store.decisions.picked_since(self.core.clock.ago(INBOX_DAYS * DAY))
         with self.core.home.runner_lock(), _runner(self.core, feeds_only=feeds_only) as runner:
             runner.run_once(progress)
         failing = [each for kind in ("source", "sink") for each in store.endpoints.active(kind) if each.error]
-        picks = store.decisions.picked_between(started, self.core.clock())
-        return Outcome(runner.new_items, picks, len(failing))
+        return Outcome(runner.new_items, len(store.decisions.picked_since(started) - earlier), len(failing))
 
     def deliver_now(self) -> bool:
         """Work off the outbox without fetching. False if a daemon is running, and so will do it."""

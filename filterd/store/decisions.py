@@ -260,9 +260,8 @@ class Decisions:
             [(now, decision.item, decision.interest) for decision in decisions],
         )
 
-    def picked_between(self, since: float, until: float) -> int:
-        query = "SELECT count(DISTINCT item) FROM decisions WHERE picked = 1 AND at BETWEEN ? AND ?"
-        return int(self._db.value(query, [since, until]))
+    def picked_since(self, since: float) -> set[int]:
+        return set(self._db.column("SELECT item FROM decisions WHERE picked = 1 AND at >= ?", [since]))
 
     def picks_by_source(self, since: float) -> dict[int, int]:
         """Without those that were rejected or withdrawn."""

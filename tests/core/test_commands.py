@@ -255,3 +255,14 @@ def test_it_works_from_a_folder_that_has_been_removed(app, news, tmp_path, monke
     gone.rmdir()
     app("run", "--once")
     assert (len(app.items()), app.errors()) == (3, {})
+
+
+def test_a_run_does_not_count_backlog_picks_that_it_only_kept(app, news):
+    app("feed", "add", app.publish(news.backlog()))
+    app("interest", "add", "coffee", "coffee arabica beans")
+    earlier = app.picks()
+    app("feed", "add", "--no-check", app.publish(news.dull(3), "dull.xml"))
+    assert app("run", "--once").out == "3 new items, 0 new picks.\n"
+    assert sorted(app.picks()) == sorted(earlier) != []
+    app("feed", "add", "--no-check", app.publish([news.about("coffee")], "good.xml"))
+    assert app("run", "--once").out == "1 new item, 1 new pick.\n"
