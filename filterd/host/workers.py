@@ -25,7 +25,7 @@ from filterd.host.worker import Input, Task, receive, send
 Given = TypeVar("Given")
 Result = TypeVar("Result")
 
-_MOST_WORKERS = 4
+_MOST_WORKERS = 3
 """The parent cannot store faster than so many read."""
 _BATCH_INPUTS = 50
 _BATCH_BYTES = 64_000
