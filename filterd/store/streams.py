@@ -27,6 +27,7 @@ SELECT m.item, coalesce(
 FROM states m
 WHERE m.saved IS NOT NULL AND NOT EXISTS (SELECT 1 FROM decisions o WHERE o.item = m.item AND {_RELEASED.format("o")})
 """
+_SAVED = "SELECT item, 1 AS starred FROM states INDEXED BY states_by_saved WHERE saved IS NOT NULL"
 _ENTRY = "item, interest, entered, picked, read, starred, shown"
 _NOT_MAIL = "NOT EXISTS (SELECT 1 FROM items INDEXED BY items_private WHERE id = e.item AND private)"
 
@@ -74,15 +75,20 @@ class Streams:
             ("item > ?" if oldest_first else "item < ?", after),
         ]
         given = [(sql, value) for sql, value in conditions if value is not None]
+        values = [value for _, value in given]
+        order = f" ORDER BY item {'' if oldest_first else 'DESC'} LIMIT ?"
+        if stream == Stream(starred=True):
+            # Apps ask for this at every sync. It is all that is saved, whether picked or not.
+            where = " AND ".join([*(sql for sql, _ in given), self._visible])
+            return self._db.column(f"SELECT item FROM ({_SAVED}) e WHERE {where}{order}", [*values, limit])
         # This lets the few saved items drive the query, and not the many picks.
-        shortcut = ["item IN (SELECT item FROM states WHERE saved IS NOT NULL)"] if stream.starred else []
+        shortcut = [f"item IN (SELECT item FROM ({_SAVED}))"] if stream.starred else []
         where = " AND ".join([*shortcut, *(sql for sql, _ in given), self._listed])
         # What is saved but was never picked is no news, so it comes only when it is asked for.
         parts = [_PICKS, _OTHERS] if stream.starred or stream.interest == NO_INTEREST else [_PICKS]
         return self._db.column(
-            " UNION ALL ".join(f"SELECT item FROM ({part}) e WHERE {where}" for part in parts)
-            + f" ORDER BY item {'' if oldest_first else 'DESC'} LIMIT ?",
-            [*[value for _, value in given] * len(parts), limit],
+            " UNION ALL ".join(f"SELECT item FROM ({part}) e WHERE {where}" for part in parts) + order,
+            [*values * len(parts), limit],
         )
 
     def entries(self, items: Iterable[int]) -> dict[int, StreamEntry]:
