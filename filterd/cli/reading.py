@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from filterd.engine.scoring.explaining import Explanation, Word
     from filterd.model import Stored
 
-_EXPLAINED_IN_FULL = 3
-
 
 def inbox(
     context: typer.Context,
@@ -138,7 +136,10 @@ def why(
 ) -> None:
     """Say why an item was, or was not, picked."""
     filterd = library(context)
-    stored, explanations = filterd.reading.item(number), filterd.reading.why(number, interest)
+    stored, explanations = (
+        filterd.reading.item(number),
+        filterd.reading.why(number, interest, brief=not as_json),
+    )
     guard, moved_to = filterd.senders.whereabouts(stored)
     if as_json:
         output.print_json(
@@ -159,11 +160,7 @@ def why(
         output.say(f"\nA guard keeps it in the inbox: {guard}.")
     if not explanations:
         output.say("\nThere are no interests yet, so nothing is picked.")
-    in_full = [
-        each
-        for place, each in enumerate(explanations)
-        if each.picked or each.rule or place < _EXPLAINED_IN_FULL
-    ]
+    in_full = [each for place, each in enumerate(explanations) if each.stands_out(place)]
     for each in in_full:
         _explain(each)
     if rest := [f"{each.interest} {each.probability:.0%}" for each in explanations if each not in in_full]:

@@ -266,3 +266,14 @@ def test_a_run_does_not_count_backlog_picks_that_it_only_kept(app, news):
     assert sorted(app.picks()) == sorted(earlier) != []
     app("feed", "add", "--no-check", app.publish([news.about("coffee")], "good.xml"))
     assert app("run", "--once").out == "1 new item, 1 new pick.\n"
+
+
+def test_why_explains_the_likeliest_interests_and_its_json_all(feed, app, news):
+    number = app.id_of(feed(news.about("coffee")))
+    for name in "abcd":
+        app("interest", "add", name, "coffee beans and rail", "--eagerness", "0.01")
+    said, explained = app("why", number).out, app.json("why", number)["interests"]
+    in_full, rest = said.split("The other interests:")
+    assert rest.count("%") == 3
+    assert all(each["words_for"] for each in explained if each["interest"] != "space")
+    assert all(each["words_for"][0]["word"] in in_full.split("%", 1)[1] for each in explained[:3])

@@ -155,9 +155,11 @@ class Reading:
         )
         return dict(zip(counts, scores, strict=True))
 
-    def why(self, number: int | str, interest: str | None = None) -> list[Explanation]:
+    def why(
+        self, number: int | str, interest: str | None = None, *, brief: bool = False
+    ) -> list[Explanation]:
         interests = [self._catalog.interest(interest)] if interest else self._store.interests.all()
-        return self._explainer.explain(self._catalog.item(number), interests)
+        return self._explainer.explain(self._catalog.item(number), interests, brief=brief)
 
     def standings(self, stored: Stored) -> dict[str, float]:
         """The item's probability by interest: those that picked it first, then the likeliest."""

@@ -1,7 +1,7 @@
 """Why an item was or was not picked, and what a profile has learned."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from filterd.api import Item
 from filterd.engine.scoring.deciding import goes_whole
@@ -18,6 +18,7 @@ from filterd.text.weights import Weighted, evenly
 
 _WORDS, _BEST_WORDS = 8, 4
 _NEAREST, _SHORTLIST = 3, 30
+_IN_FULL = 3
 _FAINT = 0.005
 
 
@@ -45,10 +46,14 @@ class Explanation:
     reason: str
     rule: str | None
     relevant: bool | None
-    words_for: list[Word]
-    words_against: list[Word]
-    nearest: list[Neighbour]
+    words_for: list[Word] = field(default_factory=list)
+    words_against: list[Word] = field(default_factory=list)
+    nearest: list[Neighbour] = field(default_factory=list)
     guess: bool = False
+
+    def stands_out(self, place: int) -> bool:
+        """Whether it deserves its words and nearest items, at that place among the item's explanations."""
+        return self.picked or bool(self.rule) or place < _IN_FULL
 
 
 class Explainer:
@@ -57,8 +62,8 @@ class Explainer:
         self._profiles = profiles
         self._vocabulary = vocabulary
 
-    def explain(self, stored: Stored, interests: list[Interest]) -> list[Explanation]:
-        """Those that picked the item first, then by probability."""
+    def explain(self, stored: Stored, interests: list[Interest], *, brief: bool = False) -> list[Explanation]:
+        """Those that picked the item first, then by probability. If `brief`, only those that stand out are whole."""
         row = self._row(stored)
         decisions = {
             each.interest: each
@@ -69,7 +74,6 @@ class Explainer:
         explanations = []
         for interest in interests:
             probability = self._profiles.probabilities(interest, row)[0]
-            words = self._words(stored.item, interest, row)
             decision, rule = decisions.get(interest.id), ruling(interest.options.rules, stored.item)
             explanations.append(
                 Explanation(
@@ -82,13 +86,17 @@ class Explainer:
                     else self._not_picked(stored, interest, probability),
                     rule=decision.rule if decision else str(rule) if rule else None,
                     relevant=verdicts.get(interest.id),
-                    words_for=[word for word in words if word.weight > _FAINT][:_WORDS],
-                    words_against=[word for word in reversed(words) if word.weight < -_FAINT][:_WORDS],
-                    nearest=self._nearest(stored, interest, row),
                     guess=not rule and self._store.evidence.is_guessing(interest.id),
                 )
             )
-        return sorted(explanations, key=lambda each: (not each.picked, -each.probability))
+        explanations.sort(key=lambda each: (not each.picked, -each.probability))
+        named = {interest.name: interest for interest in interests}
+        return [
+            self._in_full(each, stored, named[each.interest], row)
+            if not brief or each.stands_out(place)
+            else each
+            for place, each in enumerate(explanations)
+        ]
 
     def best_words(self, item: Item, counts: Counts, interest: Interest) -> str:
         """The few that speak most for the item. They are stored with a pick, so that delivering fits nothing."""
@@ -137,6 +145,17 @@ class Explainer:
         return [word for word in words if word.weight > 0], [
             word for word in reversed(words) if word.weight < 0
         ]
+
+    def _in_full(
+        self, outline: Explanation, stored: Stored, interest: Interest, row: Weighted
+    ) -> Explanation:
+        words = self._words(stored.item, interest, row)
+        return replace(
+            outline,
+            words_for=[word for word in words if word.weight > _FAINT][:_WORDS],
+            words_against=[word for word in reversed(words) if word.weight < -_FAINT][:_WORDS],
+            nearest=self._nearest(stored, interest, row),
+        )
 
     def _row(self, stored: Stored) -> Weighted:
         return self._profiles.weigh(list(self._store.counts.of([stored.id]).values()))
