@@ -92,7 +92,7 @@ def main() -> None:
             if not grown.exists():
                 grow(make_home(grown, stream, feeds.urls), stream, days)
             move_feeds(shutil.copytree(grown, home), feeds)
-        alternate({f"{days} days": partial(costs, home, feeds) for days, home in homes.items()})
+        alternate({f"{days} days": partial(costs, home, feeds) for days, home in homes.items()}, runs=9)
         time_pages(homes[arguments.days])
 
 
