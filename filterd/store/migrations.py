@@ -319,4 +319,7 @@ CREATE TABLE questions (
 CREATE TABLE pooled (learner TEXT PRIMARY KEY, stamp TEXT NOT NULL, data BLOB NOT NULL, active REAL NOT NULL);
 """
 
-STEPS = [_FIRST, _SECOND]
+_THIRD = """
+"""
+
+STEPS = [_FIRST, _SECOND, _THIRD]

@@ -6,14 +6,13 @@ import time
 
 import pytest
 
-from filterd.store.migrations import STEPS
 from filterd_plugins.mail.authorship import SHARED_LEAF
 from support.app import ROOT
 from support.news import News, Story, rss
 
 pytestmark = pytest.mark.parametrize(
     "folder",
-    [ROOT / f"tests/fixtures/format-{number + 1}" for number in range(len(STEPS))],
+    sorted(ROOT.glob("tests/fixtures/format-*")),
     ids=lambda path: path.name,
 )
 
