@@ -18,7 +18,13 @@ def backup(
     context: typer.Context, target: Annotated[Path, typer.Argument(metavar="FILE|FOLDER")] = Path()
 ) -> None:
     """Copy the database, also while the daemon runs. The config is not in it."""
-    output.say(f"Wrote {library(context).backups.backup(target)}")
+    _say_written(*library(context).backups.backup(target))
+
+
+def _say_written(file: Path, aside: Path | None) -> None:
+    output.say(f"Wrote {file}")
+    if aside:
+        output.note(f"The earlier file holds something that the new one lacks, and is kept as {aside}")
 
 
 def restore(context: typer.Context, file: Path, yes: Yes = False) -> None:

@@ -1,5 +1,6 @@
-"""Writing a file so that no reader sees half of it."""
+"""Writing a file so that no reader sees half of it, and so that no other is lost."""
 
+import itertools
 import os
 import tempfile
 from pathlib import Path
@@ -18,3 +19,18 @@ def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def move_aside(path: Path) -> Path:
+    """Renames a file to the first free one of NAME.1, NAME.2 and so on, which it returns."""
+    names = (Path(f"{path}.{number}") for number in itertools.count(1))
+    aside = next(name for name in names if not os.path.lexists(name))
+    move_with_log(path, aside)
+    return aside
+
+
+def move_with_log(path: Path, target: Path) -> None:
+    """SQLite may hold a database's latest changes in files beside it."""
+    for suffix in ("-shm", "-wal", ""):
+        if (part := Path(f"{path}{suffix}")).exists():
+            part.replace(f"{target}{suffix}")

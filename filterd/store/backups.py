@@ -1,4 +1,4 @@
-"""Bringing a backup back."""
+"""Replacing a backup, and bringing one back."""
 
 import sqlite3
 import tempfile
@@ -6,11 +6,33 @@ from contextlib import closing
 from pathlib import Path
 
 from filterd.api import UsageError
+from filterd.kit.files import move_aside, move_with_log
 from filterd.store.database import Database, PassingStoreError, StoreError, is_ours
 from filterd.store.migrations import STEPS
 
 _NUMBERED = ("items", "deliveries", "interests", "acts", "notices")
 _UNKNOWN_GROWTH = 100_000
+_USERS_WORK = (
+    "SELECT value FROM {}.meta WHERE key = 'identity'",
+    "SELECT name FROM {}.endpoints WHERE active AND options IS NOT NULL",
+    "SELECT id, description, options FROM {}.interests",
+    "SELECT item, interest, relevant FROM {}.verdicts",
+    "SELECT item FROM {}.states WHERE saved IS NOT NULL",
+)
+
+
+def is_outdated(earlier: Path, later: Path) -> bool:
+    """Whether the later backup has all the feeds, interests, judgments and saved items of the earlier."""
+    try:
+        with closing(sqlite3.connect(":memory:", uri=True)) as both:
+            for name, path in (("earlier", earlier), ("later", later)):
+                both.execute(f"ATTACH ? AS {name}", [f"{path.absolute().as_uri()}?mode=ro"])
+            return not any(
+                both.execute(f"{work.format('earlier')} EXCEPT {work.format('later')}").fetchone()
+                for work in _USERS_WORK
+            )
+    except sqlite3.DatabaseError:
+        return False
 
 
 class Staged:
@@ -92,8 +114,6 @@ class Staged:
 
 def _set_aside(path: Path, aside: Path) -> bool:
     """False if it is damaged or too new to read. It is then moved as it is."""
-    for suffix in ("", "-wal", "-shm"):
-        Path(f"{aside}{suffix}").unlink(missing_ok=True)
     try:
         with closing(Database(path)) as current:
             if current.integrity() == "ok":
@@ -103,7 +123,7 @@ def _set_aside(path: Path, aside: Path) -> bool:
         raise
     except StoreError:
         pass
-    for suffix in ("-shm", "-wal", ""):
-        if (part := Path(f"{path}{suffix}")).exists():
-            part.replace(f"{aside}{suffix}")
+    if aside.exists():
+        move_aside(aside)
+    move_with_log(path, aside)
     return False

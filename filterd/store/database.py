@@ -1,15 +1,18 @@
 """The connection: opening, migrating, transactions and copies."""
 
+import filecmp
 import json
 import os
 import sqlite3
+import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from filterd.api import FilterdError, Item
+from filterd.kit.files import move_aside
 from filterd.store import migrations
 
 Parameters = Sequence[Any] | Mapping[str, Any]
@@ -55,6 +58,10 @@ def is_ours(path: Path) -> bool:
             )
     except sqlite3.DatabaseError:
         return False
+
+
+def _same(one: Path, other: Path) -> bool:
+    return filecmp.cmp(one, other, shallow=False)
 
 
 class Database:
@@ -155,19 +162,24 @@ class Database:
         with self._lock, other._lock, other._explained():
             self._connection.backup(other._connection)
 
-    def copy_to(self, target: Path) -> None:
-        """A consistent copy, safe to take while another process writes."""
-        partial = target.with_name(f"{target.name}.partial")
-        try:
-            with self._lock, self._explained(target):
-                partial.unlink(missing_ok=True)
-                _create_private(partial)
-                with closing(sqlite3.connect(partial)) as copy:
-                    self._connection.backup(copy)
-                    copy.execute("PRAGMA journal_mode = DELETE")
-                partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+    def copy_to(self, target: Path, *, outdated: Callable[[Path, Path], bool] = _same) -> Path | None:
+        """A consistent copy, safe to take while another process writes.
+
+        Unless a file that is there already is `outdated` by the copy, it is moved aside. Returns where to.
+        """
+        with (
+            self._lock,
+            self._explained(target),
+            tempfile.TemporaryDirectory(prefix=f"{target.name}.partial-", dir=target.parent) as folder,
+        ):
+            _create_private(partial := Path(folder, target.name))
+            with closing(sqlite3.connect(partial)) as copy:
+                self._connection.backup(copy)
+                copy.execute("PRAGMA journal_mode = DELETE")
+            keep = target.exists() and target.stat().st_size and not outdated(target, partial)
+            aside = move_aside(target) if keep else None
+            partial.replace(target)
+        return aside
 
     def _between(self, begin: str) -> Iterator[None]:
         self.run(begin)
@@ -196,8 +208,10 @@ class Database:
         ):
             self.rows(f"PRAGMA {pragma}")
         if version < len(migrations.STEPS):
-            if version:
-                self.copy_to(self.path.with_name(f"{self.path.name}.v{version}.backup"))
+            with self.reading():
+                # Another process may have migrated it meanwhile.
+                if version and version == self.value("PRAGMA user_version"):
+                    self.copy_to(self.path.with_name(f"{self.path.name}.v{version}.backup"))
             self._migrate()
 
     def _migrate(self) -> None:

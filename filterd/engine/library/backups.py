@@ -14,7 +14,7 @@ from filterd.engine.cycle.retention import Pruner
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.host.home import Home
 from filterd.model import Clock, Endpoint
-from filterd.store.backups import Staged
+from filterd.store.backups import Staged, is_outdated
 from filterd.store.database import is_ours
 from filterd.store.endpoints import Endpoints
 from filterd.store.store import Store
@@ -58,8 +58,11 @@ class Backups:
         self._backlog = backlog
         self._pruner = pruner
 
-    def backup(self, target: Path) -> Path:
-        """`target` is a file, or a folder that gets one named after the date."""
+    def backup(self, target: Path) -> tuple[Path, Path | None]:
+        """`target` is a file, or a folder that gets one named after the date.
+
+        Returns the file, and where an earlier one of that name went if it holds work that the new one lacks.
+        """
         if target.is_dir():
             target /= f"filterd-{datetime.fromtimestamp(self._clock()).astimezone():%Y-%m-%d}.db"
         if not target.parent.is_dir():
@@ -70,8 +73,7 @@ class Backups:
             raise UsageError(f"{target} is in the way, and is not an earlier backup. Name another file.")
         # A damaged copy must not take the place of a good one.
         self._store.require_sound()
-        self._store.copy_to(target)
-        return target
+        return target, self._store.copy_to(target.resolve(), outdated=is_outdated)
 
     def rebuild(self, progress: Callable[[int, int], None]) -> None:
         """Everything that is derived is made again from the texts and the judgments."""
