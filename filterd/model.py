@@ -27,7 +27,7 @@ EXAMPLE_FILES = "(examples)"
 IMPORTED = "(imported)"
 """The source of the saved items that came from other programs."""
 
-RuleField = Literal["sender", "list", "author", "site", "tag", "phrase"]
+RuleField = Literal["sender", "list", "author", "site", "tag", "phrase", "query"]
 DeliveryState = Literal[
     "pending", "done", "obsolete", "parked", "reverting", "reverted", "retracting", "retracted"
 ]
@@ -57,10 +57,17 @@ def as_label(text: str | None) -> str | None:
     return "".join(filter(str.isprintable, " ".join((text or "").split())))[:200] or None
 
 
+def names_of_source(name: str, title: str | None, folder: str | None, plugin: str) -> frozenset[str]:
+    """All that takes a source in, case-folded: its name and title, its folder and their parents, and "feeds"."""
+    path = folder.split("/") if folder else []
+    folders = ("/".join(path[: depth + 1]) for depth in range(len(path)))
+    return frozenset(map(str.casefold, (name, title or name, *folders, *["feeds"] * (plugin == "feed"))))
+
+
 class Rule(OwnConfig):
     verdict: Literal["always", "never"]
     field: RuleField
-    value: str = Field(min_length=1, max_length=500)
+    value: str = Field(min_length=1, max_length=1000)
 
     def __str__(self) -> str:
         return f"{self.verdict} {self.field}:{self.value}"
@@ -75,6 +82,10 @@ class InterestOptions(OwnConfig):
     half_life_days: float | None = Field(default=365, gt=0)
     rules: tuple[Rule, ...] = ()
     personal_mail: bool = False
+    must: str | None = None
+    """A query. The model has a say only on what matches it."""
+    everything: bool = False
+    """It starts by picking all, and learns what to leave out."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +100,8 @@ class Interest:
     neighbours: Sequence[int]
     welcomed: int
     """The last item that was searched for backlog matches."""
+    mutes: Sequence[str] = ()
+    """The queries that are muted, which are the same for every interest."""
 
     @property
     def threshold(self) -> float:
@@ -96,6 +109,8 @@ class Interest:
 
     @property
     def about(self) -> str:
+        if self.options.everything and not self.description:
+            return "(everything)"
         return self.description or "; ".join(map(str, self.options.rules)) or "(by examples)"
 
 
@@ -143,13 +158,13 @@ class Endpoint:
         """A last try in the future means that the clock was set back, and then nothing waits."""
         return (self.tried or 0) - 60 <= now < until
 
+    @property
+    def names(self) -> frozenset[str]:
+        return names_of_source(self.name, self.title, self.folder, self.type)
+
     def is_among(self, names: Sequence[str]) -> bool:
-        """Whether a scope takes this source in: by name, title, folder or the word "feeds". None means all."""
-        own = {self.name.casefold(), self.label.casefold(), *(["feeds"] if self.is_feed else [])}
-        folder = f"{self.folder or ''}/".casefold()
-        return not names or any(
-            name in own or folder.startswith(f"{name}/") for name in map(str.casefold, names)
-        )
+        """Whether a scope takes this source in. An empty one takes all."""
+        return not names or not self.names.isdisjoint(map(str.casefold, names))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,6 +176,8 @@ class Stored:
     source: int
     source_name: str
     source_title: str
+    source_names: frozenset[str]
+    """As `Endpoint.names`."""
     arrived: float
     story: int
     """The first item that told the same story; usually this one."""

@@ -5,6 +5,8 @@ from filterd.host.config import Settings
 from filterd.host.validation import suggest
 from filterd.kit.urls import canonical, is_web, without_secrets
 from filterd.model import Endpoint, Interest, Stored
+from filterd.query import parse
+from filterd.query.tree import Source, leaves
 from filterd.store.store import Store
 
 
@@ -63,6 +65,14 @@ class Catalog:
                 without_secrets(f"There is no source or feed folder called {name}. {suggest(name, known)}")
             )
         return found
+
+    def query(self, text: str) -> str:
+        """Fit to be stored, if it is well formed and names only sources that there are."""
+        text = text.encode(errors="replace").decode().replace("\0", " ").strip()
+        for leaf in leaves(parse(text)):
+            if isinstance(leaf, Source):
+                self.scope(leaf.name)
+        return text
 
     def register_configured(self) -> None:
         """Give each source and sink of the config a row, and retire the rows of those that left it."""

@@ -10,12 +10,13 @@ from datetime import UTC, datetime
 from typing import Any
 
 from filterd.api import Enclosure, Item, Roundup
-from filterd.model import EXAMPLE_FILES, IMPORTED, Stored
+from filterd.model import EXAMPLE_FILES, IMPORTED, Stored, names_of_source
 from filterd.store.database import EACH, Database, listed
+from filterd.store.index import Index
 
 _SELECT = """
 SELECT i.*, b.text, b.topic_text, b.html, b.boilerplate, b.enclosures, b.image,
-    e.name AS source_name, coalesce(e.title, e.name) AS source_title
+    e.name AS source_name, coalesce(e.title, e.name) AS source_title, e.folder, e.type
 FROM items i JOIN bodies b ON b.item = i.id JOIN endpoints e ON e.id = i.source
 """
 _STORY_CANDIDATES = 8
@@ -23,8 +24,9 @@ _ROW_BYTES = 500
 
 
 class Items:
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, index: Index) -> None:
         self._db = db
+        self._index = index
 
     def add(self, source: int, item: Item, now: float, story: int | None) -> int:
         html = zlib.compress(item.html.encode(), 1) if item.html else None
@@ -48,11 +50,8 @@ class Items:
         return number
 
     def index(self, numbers: Sequence[int]) -> None:
-        """Make new items searchable. One statement for all, as FTS5 flushes after each."""
-        self._db.run(
-            f"INSERT INTO search (rowid, title, text, author) SELECT * FROM searchable WHERE id IN {EACH}",
-            [listed(numbers)],
-        )
+        """Make new items searchable."""
+        self._index.add(numbers)
 
     def seen(self, source: int, keys: Iterable[str]) -> dict[str, int]:
         """The numbers of those keys that the source has yielded before, pruned items included."""
@@ -233,6 +232,7 @@ def _stored(row: sqlite3.Row) -> Stored:
         source=row["source"],
         source_name=row["source_name"],
         source_title=row["source_title"],
+        source_names=names_of_source(row["source_name"], row["source_title"], row["folder"], row["type"]),
         arrived=row["arrived"],
         story=row["story"] or row["id"],
         thread=row["thread"],

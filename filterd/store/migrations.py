@@ -320,6 +320,19 @@ CREATE TABLE pooled (learner TEXT PRIMARY KEY, stamp TEXT NOT NULL, data BLOB NO
 """
 
 _THIRD = """
+-- It holds the tokens of `filterd.query`, and is filled on opening, when meta's 'tokens' names another version.
+DROP TABLE search;
+DROP VIEW searchable;
+CREATE VIRTUAL TABLE search USING fts5 (title, text, author, keys, content = '', columnsize = 0, tokenize = 'ascii');
+
+-- `after` was the last item when it was added. `seconds` is how long it lasts, or NULL.
+CREATE TABLE mutes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    query TEXT NOT NULL UNIQUE,
+    added REAL NOT NULL,
+    seconds REAL,
+    after INTEGER NOT NULL
+);
 """
 
 STEPS = [_FIRST, _SECOND, _THIRD]

@@ -4,15 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 
 from filterd.model import EXAMPLE_FILES
 from filterd.store.database import EACH, Database, listed
+from filterd.store.index import Index
 from filterd.store.statistics import TermCounts
 
 _MERGED_PAGES = 500
 
 
 class Pruning:
-    def __init__(self, db: Database, counts: TermCounts) -> None:
+    def __init__(self, db: Database, counts: TermCounts, index: Index) -> None:
         self._db = db
         self._counts = counts
+        self._index = index
 
     def in_use(self, picked_since: float) -> set[int]:
         """Items that were judged or saved, were picked lately, or are on their way to a sink."""
@@ -55,11 +57,7 @@ class Pruning:
                 [listed(items)],
             )
             self._counts.subtract(unjudged)
-            self._db.run(
-                "INSERT INTO search (search, rowid, title, text, author) "
-                f"SELECT 'delete', * FROM searchable WHERE id IN {EACH}",
-                [listed(unjudged)],
-            )
+            self._index.remove(unjudged)
             self._db.run(f"DELETE FROM items WHERE id IN {EACH}", [listed(unjudged)])
         return len(unjudged)
 
@@ -119,6 +117,6 @@ class Pruning:
         """Leave no deleted text in the index, the free pages or the log, and give the space back."""
         self._db.run("DELETE FROM story_keys WHERE item NOT IN (SELECT id FROM items)")
         self._db.run("DELETE FROM profiles")
-        self._db.run("INSERT INTO search (search) VALUES ('rebuild')")
+        self._index.rebuild()
         self._db.run("VACUUM")
         self._db.rows("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -9,6 +9,7 @@ from filterd.store.decisions import Decisions
 from filterd.store.deliveries import Deliveries
 from filterd.store.endpoints import Endpoints
 from filterd.store.evidence import Evidence
+from filterd.store.index import Index
 from filterd.store.interests import Interests
 from filterd.store.items import Items
 from filterd.store.judgments import Judgments
@@ -33,10 +34,11 @@ class Store(Database):
         super().__init__(path)
         self.endpoints = Endpoints(self)
         self.notices = Notices(self)
-        self.items = Items(self)
+        self.index = Index(self)
+        self.items = Items(self, self.index)
         self.passages = RecentPassages(self)
         self.meanings = Meanings(self)
-        self.search = ItemSearch(self, self.items)
+        self.search = ItemSearch(self, self.items, self.endpoints)
         self.interests = Interests(self)
         self.decisions = Decisions(self)
         self.states = ReadingStates(self)
@@ -46,6 +48,7 @@ class Store(Database):
         self.evidence = Evidence(self)
         self.deliveries = Deliveries(self)
         self.app_logins = AppLogins(self)
+        self.index.bring_up_to_date()
 
     # These two need numpy, which most commands can do without.
     @cached_property
@@ -58,4 +61,4 @@ class Store(Database):
     def pruning(self) -> Pruning:
         from filterd.store.pruning import Pruning
 
-        return Pruning(self, self.counts)
+        return Pruning(self, self.counts, self.index)

@@ -11,7 +11,7 @@ from datetime import datetime
 import pytest
 
 from filterd.api import Item
-from filterd.engine.scoring.rules import parse_rule, ruling
+from filterd.engine.scoring.rules import first_match, parse_rule
 from support.app import COMMAND, eventually
 
 RECORDER = """
@@ -116,7 +116,7 @@ def test_what_a_rule_matches(rule, matches):
     item = Item(
         id="", title="Start C++", text="我喝咖啡了", author="Ann Lee <ann@example.org>", facets=facets
     )
-    assert bool(ruling([parse_rule("always", rule)], item)) == matches
+    assert bool(first_match([parse_rule("always", rule)], item, set())) == matches
 
 
 def test_teach_asks_about_the_doubtful(feed, app, news):

@@ -163,9 +163,9 @@ def test_why_gives_words_not_stems_and_the_nearest_judged(feed, app, news):
 @pytest.mark.parametrize(
     ("query", "found"),
     [("c++", 1), ("a@b.org", 1), ("foo-bar", 1), ('"quick fox"', 1), ('"fox quick"', 0), ("qui*", 1)]
-    + [("咖啡", 1), ("CAFE", 1), ("NEAR(", 0), ('"', 0), ("fox OR", 0), ("title:fox", 0)],
+    + [("咖啡", 1), ("CAFE", 1), ("NEAR", 0), ("dog OR fox", 1), ("title:fox", 0)],
 )
-def test_a_search_is_text_and_never_syntax(app, query, found):
+def test_what_a_search_finds(app, query, found):
     app("feed", "add", app.publish([Story("c++ a@b.org", "foo-bar quick fox 我喝咖啡了 café", "1", None)]))
     assert len(app.json("items", query)) == found
 

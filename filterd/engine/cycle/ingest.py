@@ -210,12 +210,13 @@ class Ingest:
             return {}
         rows = self._profiles.weigh([arrival.counts for arrival in new])
         decisions: _Decisions = {arrival.item.id: [] for arrival in new}
+        names = source.names
         for interest in self._store.interests.all():
             if interest.paused or not source.is_among(interest.options.sources):
                 continue
             for arrival, probability, score in zip(new, *self._scored(interest, rows), strict=True):
-                if _is_decided_by(interest, arrival) and (
-                    decision := decide(interest, 0, arrival.item, probability)
+                if _is_decided_by(interest, arrival, names) and (
+                    decision := decide(interest, 0, arrival.item, probability, names)
                 ):
                     if decision.picked and not decision.rule:
                         words = self._explainer.best_words(arrival.item, arrival.counts, interest)
@@ -301,8 +302,8 @@ class Ingest:
         return picked | {verdict.interest for verdict in self._store.judgments.of_story(story)}
 
 
-def _is_decided_by(interest: Interest, arrival: _Arrival) -> bool:
+def _is_decided_by(interest: Interest, arrival: _Arrival, source_names: frozenset[str]) -> bool:
     """An interest decides on a roundup or on its clippings, never on both."""
     if arrival.roundup:
-        return not goes_whole(interest, arrival.roundup)
-    return not arrival.clippings or goes_whole(interest, arrival.item)
+        return not goes_whole(interest, arrival.roundup, source_names)
+    return not arrival.clippings or goes_whole(interest, arrival.item, source_names)

@@ -64,7 +64,7 @@ def follow_thread(
         store.threads.follow_for(thread, max(decisions, key=lambda each: each.probability).interest)
         return decisions
     for interest in filter(None, map(store.interests.get, standing.followed)):
-        if not (interest.paused or ruling(interest.options.rules, item)) and source.is_among(
+        if not (interest.paused or ruling(interest, item, source.names)) and source.is_among(
             interest.options.sources
         ):
             followed = Decision(

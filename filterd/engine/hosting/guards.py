@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from filterd.engine.hosting.configuration import account_of, kept_rules
-from filterd.engine.scoring.rules import ruling
+from filterd.engine.scoring.rules import first_match
 from filterd.host.config import SinkSection
 from filterd.model import DAY, Stored
 from filterd.store.store import Store
@@ -30,7 +30,7 @@ class Guards:
             if account_of(section) == stored.source_name
             for rule in kept_rules(section)
         ]
-        if rule := ruling(rules, stored.item):
+        if rule := first_match(rules, stored.item, stored.source_names):
             return f"it matches “{rule.field}:{rule.value}” in keep_in_inbox"
         standing = self._store.threads.standing(stored.thread) if stored.thread else None
         if standing and standing.joined:

@@ -248,9 +248,11 @@ class Filing:
                 ):
                     stored = items[number]
                     # A clipping is no message, and its roundup is not moved for one story's sake.
-                    if stored.roundup or (stored.is_split and not goes_whole(interest, stored.item)):
+                    if stored.roundup or (
+                        stored.is_split and not goes_whole(interest, stored.item, source.names)
+                    ):
                         continue
-                    decision = decide(interest, number, stored.item, probability)
+                    decision = decide(interest, number, stored.item, probability, source.names)
                     if decision and decision.picked and stored.story not in rejected:
                         picks.append(replace(decision, from_backlog=True))
         return picks

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from filterd.engine.cycle.outbox import Outbox
-from filterd.engine.scoring.rules import ruling
+from filterd.engine.scoring.rules import has_rulings, ruling
 from filterd.host.config import Settings
 from filterd.host.validation import suggest
 from filterd.model import DAY, Clock, Entry, Interest, InterestOptions
@@ -130,9 +130,13 @@ class Outlook:
 
     def _scores(self, interest: Interest) -> tuple[dict[int, float], set[int]]:
         """With 1 or 0 where a rule decides, and which items those are."""
-        scores, rules = self._backlog.trial(interest), interest.options.rules
-        items = self._store.items.many(scores if rules else ())
-        ruled = {number: rule for number, stored in items.items() if (rule := ruling(rules, stored.item))}
+        scores = self._backlog.trial(interest)
+        items = self._store.items.many(scores if has_rulings(interest) else ())
+        ruled = {
+            number: rule
+            for number, stored in items.items()
+            if (rule := ruling(interest, stored.item, stored.source_names))
+        }
         return scores | {number: float(rule.verdict == "always") for number, rule in ruled.items()}, set(
             ruled
         )

@@ -7,13 +7,14 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from filterd.api import Pick, UsageError
+from filterd.api import Pick
 from filterd.engine.catalog import Catalog
 from filterd.engine.hosting.picks import Picks
 from filterd.engine.scoring.deciding import NEAR_MISS
 from filterd.engine.scoring.errors import FitError
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.model import DAY, INBOX_DAYS, Clock, Entry, Interest, ReadingState, Search, StateName, Stored
+from filterd.query import found_words
 from filterd.store.store import Store
 from filterd.text import passages
 
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from filterd.engine.scoring.profiles import Profiles
 
 _PAGE = 500
-_MAX_QUERY = 1000
 
 
 class Reading:
@@ -89,10 +89,8 @@ class Reading:
         state: StateName | None = None,
     ) -> Search:
         """From what the user typed. `source` may also be a folder of feeds, or "feeds"."""
-        if len(query) > _MAX_QUERY:
-            raise UsageError(f"A search has at most {_MAX_QUERY} characters.")
         return Search(
-            query=query.encode(errors="replace").decode().replace("\0", " "),
+            query=self._catalog.query(query) if query.strip() else "",
             interest=self._catalog.interest(interest).id if interest else None,
             sources=[each.id for each in self._catalog.scope(source)] if source else None,
             since=since,
@@ -141,7 +139,7 @@ class Reading:
 
     def matches(self, query: str, numbers: Sequence[int]) -> dict[int, set[str]]:
         """The words and phrases that a search found in each item."""
-        return self._store.search.matches(self.search(query).query, numbers)
+        return {number: found_words(query, each.item) for number, each in self.many(numbers).items()}
 
     def same_story(self, stored: Stored) -> list[Stored]:
         return self._store.items.same_story(stored)

@@ -61,7 +61,7 @@ class Teacher:
             self._profiles.weigh(list(store.counts.of(known).values())),
         ):
             stored = self._catalog.item(self._numbers[place])
-            if not ruling(interest.options.rules, stored.item):
+            if not ruling(interest, stored.item, stored.source_names):
                 asked = Asked(stored.id, interest.id, probabilities[place], standard_scores[place])
                 with suppress(PassingStoreError):
                     store.evidence.ask(asked, self._clock())

@@ -181,7 +181,7 @@ class BacklogSearch:
         roundups = {number: each.roundup.number for number, each in items.items() if each.roundup}
         picked_whole = self._store.decisions.picked_among(interest.id, filter(None, roundups.values()))
         decisions = [
-            decide(interest, number, stored.item, probabilities[number])
+            decide(interest, number, stored.item, probabilities[number], stored.source_names)
             for number, stored in items.items()
             if roundups.get(number) not in picked_whole
         ]

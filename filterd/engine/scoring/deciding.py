@@ -4,16 +4,18 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 
 from filterd.api import Item
-from filterd.engine.scoring.rules import ruling
+from filterd.engine.scoring.rules import first_match, is_on_origin, rules_of, ruling
 from filterd.model import Decision, Interest
 
 NEAR_MISS = 0.4
 """The share of the threshold from which a miss is worth keeping."""
 
 
-def decide(interest: Interest, number: int, item: Item, probability: float) -> Decision | None:
+def decide(
+    interest: Interest, number: int, item: Item, probability: float, source_names: Set[str]
+) -> Decision | None:
     """A pick, a near miss or nothing."""
-    if rule := ruling(interest.options.rules, item):
+    if rule := ruling(interest, item, source_names):
         if rule.verdict == "never":
             return None
         return Decision(item=number, interest=interest.id, probability=1.0, picked=True, rule=str(rule))
@@ -24,9 +26,9 @@ def decide(interest: Interest, number: int, item: Item, probability: float) -> D
     )
 
 
-def goes_whole(interest: Interest, roundup: Item) -> bool:
+def goes_whole(interest: Interest, roundup: Item, source_names: Set[str]) -> bool:
     """Whether a rule on where a roundup comes from settles it. If not, its clippings are decided in its place."""
-    return bool(ruling([rule for rule in interest.options.rules if rule.field != "phrase"], roundup))
+    return bool(first_match(filter(is_on_origin, rules_of(interest)), roundup, source_names))
 
 
 def within_limits(

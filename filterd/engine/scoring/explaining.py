@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from filterd.api import Item
 from filterd.engine.scoring.deciding import goes_whole
 from filterd.engine.scoring.profiles import Profiles
-from filterd.engine.scoring.rules import ruling
+from filterd.engine.scoring.rules import Muting, Outside, ruling
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.learn import schedule
 from filterd.learn.snapshot import nearest, similarities
@@ -74,7 +74,7 @@ class Explainer:
         explanations = []
         for interest in interests:
             probability = self._profiles.probabilities(interest, row)[0]
-            decision, rule = decisions.get(interest.id), ruling(interest.options.rules, stored.item)
+            decision, rule = decisions.get(interest.id), ruling(interest, stored.item, stored.source_names)
             explanations.append(
                 Explanation(
                     interest=interest.name,
@@ -186,7 +186,11 @@ class Explainer:
         ]
 
     def _not_picked(self, stored: Stored, interest: Interest, probability: float) -> str:
-        rule = ruling(interest.options.rules, stored.item)
+        rule = ruling(interest, stored.item, stored.source_names)
+        if isinstance(rule, Muting):
+            return f"Not picked: you muted “{rule.value}”."
+        if isinstance(rule, Outside):
+            return f"Not picked: it does not match “{rule.value}”, as it must."
         if rule and rule.verdict == "never":
             return f"Not picked, by the rule “{rule}”."
         if not self._store.endpoints.get(stored.source).is_among(interest.options.sources):
@@ -196,7 +200,7 @@ class Explainer:
         roundup = (
             self._store.items.get(stored.roundup.number) if stored.roundup and stored.roundup.number else None
         )
-        if roundup and goes_whole(interest, roundup.item):
+        if roundup and goes_whole(interest, roundup.item, roundup.source_names):
             return f"Not picked alone: a rule decides for the whole of its roundup, item {roundup.id}."
         if stored.thread and self._store.threads.standing(stored.thread).refuses(interest.id):
             return "Not picked: you rejected its thread."

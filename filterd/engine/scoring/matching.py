@@ -33,7 +33,7 @@ class Matcher:
             scores = self._profiles.probabilities(interest, rows)
             bar, score_of = _bar(interest, scores[len(own) :]), dict(zip(own, scores, strict=False))
             for stored in items:
-                rule = ruling(interest.options.rules, stored.item)
+                rule = ruling(interest, stored.item, stored.source_names)
                 score = float(rule.verdict == "always") if rule else score_of.get(stored.id, 0)
                 if score > bar and sources[stored.source].is_among(interest.options.sources):
                     best[stored.id] = max(

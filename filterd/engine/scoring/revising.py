@@ -25,7 +25,7 @@ def revise(store: Store, profiles: Profiles, before: Interest, after: Interest, 
     for decision in waiting:
         stored, score = items[decision.item], scores.get(decision.item, 0)
         by_rule = None
-        if rule := ruling(after.options.rules, stored.item):
+        if rule := ruling(after, stored.item, stored.source_names):
             stays = rule.verdict == "always"
             by_rule = str(rule) if stays and decision.picked else None
         elif decision.rule == FOLLOWING:

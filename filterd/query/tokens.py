@@ -1,0 +1,133 @@
+"""What a query sees of an item: four columns of tokens.
+
+A text column has its words in order, as stems, and after them its symbols and the words that stemming changed,
+which prefixes need. The column `keys` has each value that `site:`, `sender:`, `list:` and `tag:` find the item by.
+"""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+import Stemmer
+
+from filterd.api import Item
+from filterd.kit.scripts import UNSPACED
+
+VERSION = f"1 {Stemmer.version()} {unicodedata.unidata_version}"
+"""Changes whenever an item's tokens may."""
+COLUMNS = "title", "text", "author", "keys"
+FACETS = "site", "sender", "list", "tag"
+AS_WRITTEN = "·"
+"""Starts a token that is a word before stemming. Like every mark here it is not ASCII, so the index keeps it."""
+LONGEST_WORD = 64
+UNSPACED_LETTER = f"[{UNSPACED}\uac00-\ud7af\U00020000-\U0003ffff]"
+"""Korean has spaces, but glues particles to its nouns."""
+
+_MOST_CACHED = 50_000
+_LANGUAGE_NAME = re.compile(r"\+\+(?<=[a-z]\+\+)(?![a-z+])|#(?<=(?<![a-z0-9])[a-z]#)(?![a-z0-9])")
+_SIGNS = {"++": "⧺", "#": "♯"}
+_NOT_PLAIN = re.compile("[^\x00-\x23\x25-\x7f]")
+# Accents, Hebrew and Arabic vowel points, and variation selectors. Other scripts' marks are letters.
+_OPTIONAL_MARK = re.compile(
+    "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670\ufe00-\ufe0f]"
+)
+_RESPELLED = {"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe", "й": "й", "\u02bc": "'"}
+_stemmer, _stemming = Stemmer.Stemmer("english", 0), threading.Lock()
+
+
+class _Memo(dict):  # type: ignore[type-arg]
+    """A look-up takes half as long as with `lru_cache`, and `str.translate` can use it."""
+
+    def __init__(self, compute: Callable[..., str]) -> None:
+        self._compute = compute
+
+    def __missing__(self, key: object) -> str:
+        if len(self) >= _MOST_CACHED:
+            self.clear()
+        value = self[key] = self._compute(key)
+        return value
+
+
+def words(text: str) -> list[str]:
+    """Without case or accents. In a script without spaces each character is one, so any run of them is a phrase."""
+    text = _LANGUAGE_NAME.sub(lambda sign: f"{_SIGNS[sign[0]]} ", _normal(text))
+    found: list[str] = text.translate(_SPACED).split()
+    return found
+
+
+def symbols(text: str) -> list[str]:
+    """Emoji and the signs of currencies, each once."""
+    return sorted(
+        each for each in set(_NOT_PLAIN.findall(text)) if unicodedata.category(each) in ("So", "Sc")
+    )
+
+
+def stem(word: str) -> str:
+    stemmed: str = _STEMS[word]
+    return stemmed
+
+
+def key(facet: str, value: str) -> str:
+    """One token, whatever the value holds. A prefix of the value gives a prefix of it."""
+    return f"{facet}§{_normal(value).translate(_BARE).encode(errors='replace').hex()}"
+
+
+def column(item: Item, name: str) -> str:
+    """Its tokens, with a space on both sides of each."""
+    if name == "keys":
+        return f" {' '.join(key(facet, each) for facet in FACETS for each in _names(item, facet))} "
+    # A name has no stem: Williams is not William.
+    return _text_column(getattr(item, name) or "", name != "author")
+
+
+@lru_cache(maxsize=64)
+def _text_column(text: str, stemmed: bool) -> str:
+    written = words(text)
+    tokens = list(map(_STEMS.__getitem__, written)) if stemmed else [word[:LONGEST_WORD] for word in written]
+    changed = [AS_WRITTEN + word[:LONGEST_WORD] for word in sorted(set(written).difference(tokens))]
+    return f" {' '.join([*tokens, *changed, *symbols(text)])} "
+
+
+def _names(item: Item, facet: str) -> Iterator[str]:
+    """A domain stands for everything under it, and a list also goes by its first labels."""
+    for value in item.facets.get(facet, ()):
+        if facet == "tag":
+            yield value.removeprefix("#")
+            continue
+        labels = (value.replace("@", ".") if facet == "list" else value.rpartition("@")[2]).split(".")
+        yield value
+        yield from (".".join(labels[start:]) for start in range(len(labels)))
+        if facet == "list":
+            yield from (".".join(labels[:stop]) for stop in range(1, len(labels)))
+
+
+def _normal(text: str) -> str:
+    # NFKC would glue the letters TM to the word before.
+    return (
+        text.lower() if text.isascii() else unicodedata.normalize("NFKC", text.replace("™", " ")).casefold()
+    )
+
+
+def _bare(code: int) -> str:
+    character = chr(code)
+    if unicodedata.category(character) == "Cf":
+        return " " if character == "\u200b" else ""
+    unmarked = _OPTIONAL_MARK.sub("", unicodedata.normalize("NFD", character))
+    return _RESPELLED.get(character) or _RESPELLED.get(unmarked) or unicodedata.normalize("NFC", unmarked)
+
+
+def _spaced(code: int) -> str:
+    bare = _bare(code)
+    if not all(unicodedata.category(each)[0] in "LMN" or each in _SIGNS.values() for each in bare):
+        return " "
+    return f" {bare} " if re.match(UNSPACED_LETTER, bare) else bare
+
+
+def _stem(word: str) -> str:
+    with _stemming:
+        return str(_stemmer.stemWord(word[:LONGEST_WORD]))
+
+
+_BARE, _SPACED, _STEMS = _Memo(_bare), _Memo(_spaced), _Memo(_stem)
