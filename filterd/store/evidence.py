@@ -44,6 +44,22 @@ class Asked(NamedTuple):
     standard_score: float | None
 
 
+class Pool(NamedTuple):
+    """What a learner made of the reader over all interests as a period began, and how far their record went then."""
+
+    id: int
+    stamp: str
+    checkpoint: int
+    judged: int
+    """The last judgment."""
+    opened: float
+    """When anything had last been opened."""
+    data: bytes | None
+    """None while it has to be estimated again, without a judgment that was taken back."""
+    undone: int
+    """How often judgments have been taken back since."""
+
+
 class Evidence:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -108,11 +124,12 @@ class Evidence:
             [listed(items)],
         )
 
-    def last_active(self, *, opens: bool) -> float:
-        """When the reader last judged anything, or opened it."""
-        judged = self._db.value("SELECT at FROM verdicts ORDER BY id DESC LIMIT 1")
-        opened = self._db.value("SELECT max(opened) FROM states") if opens else None
-        return float(max(judged or 0, opened or 0))
+    def last_active(self, pool: Pool) -> float:
+        """When the reader had last judged anything, or opened it."""
+        judged = self._db.value(
+            "SELECT at FROM verdicts WHERE id <= ? ORDER BY id DESC LIMIT 1", [pool.judged]
+        )
+        return float(max(judged or 0, pool.opened))
 
     def is_guessing(self, interest: int) -> bool:
         return not self._db.value("SELECT 1 FROM verdicts WHERE interest = ? LIMIT 1", [interest])
@@ -154,17 +171,29 @@ class Evidence:
         )
         return Asked(*rows[0]) if rows else None
 
-    def pooled(self, learner: str, stamp: str) -> tuple[bytes, float] | None:
+    def pools(self, learner: str) -> list[Pool]:
+        """The latest, and the one before it."""
         rows = self._db.rows(
-            "SELECT data, active FROM pooled WHERE learner = ? AND stamp = ?", [learner, stamp]
+            f"SELECT {', '.join(Pool._fields)} FROM pools WHERE learner = ? ORDER BY id DESC", [learner]
         )
-        return (rows[0]["data"], rows[0]["active"]) if rows else None
+        return [Pool(*row) for row in rows]
 
-    def save_pooled(self, learner: str, stamp: str, data: bytes, active: float) -> None:
-        """The first under a stamp stands, so that all processes use the same."""
+    def add_pool(self, learner: str, stamp: str, checkpoint: int, data: bytes, *, opens: bool) -> list[Pool]:
+        """The first under a stamp stands, so that all processes use the same. Returns `pools`."""
+        with self._db.transaction(durable=False):
+            last = next(iter(self.pools(learner)), None)
+            if not last or last.stamp != stamp:
+                self._db.run("DELETE FROM pools WHERE learner = ? AND id < ?", [learner, last and last.id])
+                self._db.run(
+                    "INSERT INTO pools (learner, stamp, checkpoint, judged, opened, data) VALUES (?, ?, ?, "
+                    "(SELECT coalesce(max(id), 0) FROM judgments), (SELECT coalesce(max(opened), 0) FROM states WHERE ?), ?)",
+                    [learner, stamp, checkpoint, opens, None if last and last.undone else data],
+                )
+            return self.pools(learner)
+
+    def mend_pool(self, pool: Pool, data: bytes) -> None:
         with self._db.transaction(durable=False):
             self._db.run(
-                "INSERT INTO pooled VALUES (?1, ?2, ?3, ?4) "
-                "ON CONFLICT DO UPDATE SET stamp = ?2, data = ?3, active = ?4 WHERE stamp != ?2",
-                [learner, stamp, data, active],
+                "UPDATE pools SET data = ? WHERE id = ? AND undone = ? AND data IS NULL",
+                [data, pool.id, pool.undone],
             )

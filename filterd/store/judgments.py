@@ -107,6 +107,13 @@ class Judgments:
 
     def _take_back(self, condition: str, parameter: object, now: float) -> None:
         with self._db.transaction():
+            first = self._db.value(
+                f"SELECT min(id) FROM judgments WHERE undone IS NULL AND {condition}", [parameter]
+            )
+            self._db.run("UPDATE pools SET undone = undone + 1 WHERE ? NOT NULL", [first])
+            # Once a judgment has been pooled, every profile rests on it.
+            if self._db.run("UPDATE pools SET data = NULL WHERE judged >= ?", [first]):
+                self._db.run("UPDATE interests SET revision = revision + 1")
             self._db.run(
                 f"UPDATE judgments SET undone = ? WHERE undone IS NULL AND {condition}", [now, parameter]
             )

@@ -333,6 +333,19 @@ CREATE TABLE mutes (
     seconds REAL,
     after INTEGER NOT NULL
 );
+
+-- What a learner made of the reader over all interests, in the last two periods. See `evidence.Pool`.
+DROP TABLE pooled;
+CREATE TABLE pools (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    learner TEXT NOT NULL,
+    stamp TEXT NOT NULL,
+    checkpoint INTEGER NOT NULL,
+    judged INTEGER NOT NULL,
+    opened REAL NOT NULL,
+    data BLOB,
+    undone INTEGER NOT NULL DEFAULT 0
+);
 """
 
 STEPS = [_FIRST, _SECOND, _THIRD]

@@ -1,14 +1,13 @@
 """Gathers from the store what a profile is fitted on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from filterd.api import Learner, Model
 from filterd.learn import schedule
-from filterd.learn.profile import pack, unpack
+from filterd.learn.profile import unpack
 from filterd.learn.schedule import Pooled, UnjudgedPick
 from filterd.learn.snapshot import Example, History, fading
 from filterd.model import ANSWER, DAY, Interest
-from filterd.store.evidence import Circumstances
+from filterd.store.evidence import Circumstances, Pool
 from filterd.store.store import Store
 from filterd.text.counts import Counts
 
@@ -18,18 +17,10 @@ class Gatherer:
         self._store = store
         self._opens = opens
 
-    def pooled(
-        self, name: str, learner: Learner, stamp: str, last_model: Callable[[int], Model | None]
-    ) -> Pooled:
-        """From the models that were last in use. It is kept until the stamp changes."""
-        store = self._store
-        if not (saved := store.evidence.pooled(name, stamp)):
-            own = (each.id for each in store.interests.all() if each.options.learner == name)
-            models = [model for model in map(last_model, own) if model is not None]
-            fresh = pack(learner.pool_interests(models)), store.evidence.last_active(opens=self._opens)
-            store.evidence.save_pooled(name, stamp, *fresh)
-            saved = store.evidence.pooled(name, stamp) or fresh
-        return Pooled(unpack(saved[0]), saved[1])
+    def pooled(self, pool: Pool | None) -> Pooled:
+        if pool is None:
+            return Pooled({}, 0)
+        return Pooled(unpack(pool.data) if pool.data else {}, self._store.evidence.last_active(pool))
 
     def unjudged_picks(self, interest: Interest) -> Sequence[UnjudgedPick]:
         """All that a profile may rest on, now or after the next checkpoint."""
@@ -42,14 +33,26 @@ class Gatherer:
         )
 
     def history(
-        self, interest: Interest, description: Counts, checkpoint: int, today: int, pooled: Pooled
+        self,
+        interest: Interest,
+        description: Counts,
+        checkpoint: int,
+        today: int,
+        pooled: Pooled,
+        until: Pool | None = None,
     ) -> History:
+        """With `until`, it leaves out what the reader has done since that pool's period began."""
         store = self._store
         with store.reading():
-            verdicts = store.judgments.votes(interest.id)
+            verdicts = [
+                each for each in store.judgments.votes(interest.id) if not until or each.id <= until.judged
+            ]
             judged = [verdict.item for verdict in verdicts]
             circumstances = store.evidence.circumstances(interest.id, judged)
-            unjudged = self.unjudged_picks(interest)
+            unjudged = [
+                pick._replace(opened=None) if until and (pick.opened or 0) > until.opened else pick
+                for pick in self.unjudged_picks(interest)
+            ]
             active = max(
                 [pooled.active, *(each.at for each in verdicts), *(each.opened or 0 for each in unjudged)]
             )

@@ -19,6 +19,7 @@ from filterd.learn.profile import Profile
 from filterd.learn.snapshot import History, Snapshot
 from filterd.model import DAY, DEFAULT_LEARNER, EXAMPLE, INBOX_DAYS, Clock, Interest
 from filterd.store.database import StoreError
+from filterd.store.evidence import Pool
 from filterd.store.notices import CORE
 from filterd.store.store import Store
 from filterd.text.counts import Counts
@@ -247,8 +248,33 @@ class Profiles:
         return snapshot.fit(learner, history)
 
     def _history(self, interest: Interest, name: str, learner: Learner, checkpoint: int) -> History:
-        pooled = self._gatherer.pooled(name, learner, self._period(checkpoint), self._last_model)
+        pooled = self._gatherer.pooled(self._pool(name, learner, checkpoint))
         return self._gatherer.history(interest, self.describe(interest), checkpoint, self._today(), pooled)
+
+    def _pool(self, name: str, learner: Learner, checkpoint: int) -> Pool:
+        """From the models that were last in use. It is kept for the period."""
+        evidence, stamp = self._store.evidence, self._period(checkpoint)
+        own = [each for each in self._store.interests.all() if each.options.learner == name]
+        pools = evidence.pools(name)
+        if not pools or pools[0].stamp != stamp:
+            models = [model for each in own if (model := self._last_model(each.id)) is not None]
+            data = profile_format.pack(learner.pool_interests(models))
+            pools = evidence.add_pool(name, stamp, checkpoint, data, opens=self._opens)
+        pool, earlier = pools[0], next(iter(pools[1:]), None)
+        if pool.data is not None:
+            return pool
+        # Those models had learned from a judgment that was taken back. They are fitted as they would have been.
+        pooled, then, models = self._gatherer.pooled(earlier), (earlier or pool).checkpoint, []
+        for each in filter(self.has_topic, own):
+            history = self._gatherer.history(each, self.describe(each), then, self._today(), pooled, pool)
+            try:
+                models.append(self._fit(learner, history, then).model)
+            except StoreError:
+                raise
+            except Exception:
+                log.debug("%s is left out of the pool", each.name, exc_info=True)
+        evidence.mend_pool(pool, data := profile_format.pack(learner.pool_interests(models)))
+        return pool._replace(data=data)
 
     def _last_model(self, interest: int) -> Model | None:
         if profile := self._as_stored(interest):
