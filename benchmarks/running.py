@@ -83,9 +83,10 @@ def rest(stream: Stream, scratch: Path) -> None:
             before = usage(process.pid)[2]
             time.sleep(120)
             resident, peak, after = usage(process.pid)
-            left = len(workers(process.pid))
-    print(f"{resident:.0f} MB at rest with {left} workers, {(after - before) / 120:.2%} of a core when idle")
-    print(f"{peak:.0f} MB at peak, {peak + sum(peaks):.0f} MB with its {len(peaks)} workers")
+            left = [usage(child)[0] for child in workers(process.pid)]
+    print(f"{resident:.0f} MB at rest, and {sum(left):.0f} MB in {len(left)} child processes")
+    print(f"{(after - before) / 120:.2%} of a core when idle")
+    print(f"{peak:.0f} MB at peak, {peak + sum(peaks):.0f} MB with its {len(peaks)} child processes")
 
 
 def cycles(stream: Stream, scratch: Path) -> None:

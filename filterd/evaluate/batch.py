@@ -3,9 +3,8 @@
 import copy
 import random
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +13,7 @@ from filterd.api import Evidence, FilterdError, Floats, Learner, UsageError
 from filterd.evaluate.past import Past
 from filterd.evaluate.stream import Stream
 from filterd.evaluate.trial import THRESHOLD
-from filterd.evaluate.workers import in_parallel
+from filterd.host.processes import Copies, cores
 from filterd.kit.maths import Labels
 from filterd.kit.selection import best_terms
 from filterd.learn.profile import Profile
@@ -88,13 +87,12 @@ def classify(
         settings = [Setting(learner, features=count) for learner in learners for count in FEATURE_COUNTS]
         settings += [Setting(learner, share) for share in SHARES[:-1] for learner in learners]
         tasks += [(setting, name) for setting in settings for name in categories[:TOP]]
-    finished = {}
-    for task, ranking in in_parallel(study.work, tasks):
-        finished[task] = ranking
-        progress(len(finished), len(tasks))
     rankings: Rankings = {}
-    for setting, name in tasks:
-        rankings.setdefault(setting, {})[name] = finished[setting, name]
+    with Copies(study, min(cores(), len(tasks)), learners.values()) as copies:
+        for done, ranking in enumerate(copies.map(_Study.rank, tasks)):
+            setting, name = tasks[done]
+            rankings.setdefault(setting, {})[name] = ranking
+            progress(done + 1, len(tasks))
     return rankings
 
 
@@ -124,23 +122,23 @@ class _Study:
                 '--batch needs a label that occurs both in items with "split": "train" and in others.'
             )
         self._counts = counts
-        self._prepared = lru_cache(maxsize=2)(self._prepare)
+        self._prepared: dict[tuple[float, bool], _Shared] = {}
 
-    def work(
-        self, tasks: Sequence[tuple[Setting, str]]
-    ) -> Generator[tuple[tuple[Setting, str], Ranking], None, None]:
-        for setting, name in tasks:
-            try:
-                scores = self._scores(setting, name)
-            except Exception as error:
-                raise FilterdError(f"The learner {setting.learner} failed on {name}: {error!r}") from error
-            # Ties are broken by lot, since the order of arrival may say something about the labels.
-            order = np.lexsort((np.random.default_rng(0).random(len(scores)), -scores))
-            yield (setting, name), Ranking(self._relevant(self._test, name)[order])
+    def rank(self, task: tuple[Setting, str]) -> Ranking:
+        setting, name = task
+        try:
+            scores = self._scores(setting, name)
+        except Exception as error:
+            raise FilterdError(f"The learner {setting.learner} failed on {name}: {error!r}") from error
+        # Ties are broken by lot, since the order of arrival may say something about the labels.
+        order = np.lexsort((np.random.default_rng(0).random(len(scores)), -scores))
+        return Ranking(self._relevant(self._test, name)[order])
 
     def _scores(self, setting: Setting, name: str) -> Floats:
         learner = copy.copy(self._learners[setting.learner])
-        shared = self._prepared(setting.share, learner.binary)
+        if (key := (setting.share, learner.binary)) not in self._prepared:
+            self._prepared[key] = self._prepare(*key)
+        shared = self._prepared[key]
         evidence, columns = (
             replace(shared.evidence, relevant=self._relevant(shared.training, name)),
             shared.columns,

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 from filterd.api import Item
-from filterd.evaluate.workers import cores
 from filterd.host.embedding import Embedder
+from filterd.host.processes import cores
 from filterd.model import topical
 from filterd.text.analysis import Analyser
 from filterd.text.counts import Counts

@@ -1,7 +1,7 @@
 """Replaying a stream through the daemon's text and learning code."""
 
 from collections import ChainMap
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TypeAlias
 
@@ -11,7 +11,7 @@ from filterd.evaluate.measures import Predictions
 from filterd.evaluate.past import Past
 from filterd.evaluate.stream import Stream
 from filterd.evaluate.trial import Protocol, Trial
-from filterd.evaluate.workers import Meeting, in_parallel
+from filterd.host.processes import Copies, cores
 from filterd.learn.schedule import Pooled, checkpoint, next_checkpoint
 from filterd.learn.snapshot import Snapshot, nearest
 from filterd.text.counts import Counts
@@ -20,8 +20,6 @@ from filterd.text.weights import weigh
 Results: TypeAlias = dict[str, dict[str, Predictions]]
 """By learner, then by interest."""
 _Task: TypeAlias = tuple[str, str]
-_News: TypeAlias = int | tuple[_Task, Predictions]
-"""A number of decisions made, or a finished task."""
 _Progress: TypeAlias = dict[_Task, tuple[Model, int]]
 """Each task's latest model, and when the reader was last active there."""
 
@@ -42,18 +40,24 @@ def replay(
     # Broad interests cost the most.
     interests = sorted(stream.interests, key=lambda name: -sum(name in labels for labels in stream.labels))
     tasks = [(learner, interest) for learner in learners for interest in interests]
-    outcomes: dict[_Task, Predictions] = {}
-    decided = 0
-    for news in in_parallel(run.work, tasks, processes):
-        if isinstance(news, int):
-            decided += news
-            progress(decided, len(tasks) * (len(stream.items) - stream.backlog))
-        else:
-            outcomes[news[0]] = news[1]
+    count = min(processes or cores(), len(tasks))
+    # Dealing back and forth evens out tasks that come in order of cost.
+    shares = [tasks[at :: 2 * count] + tasks[2 * count - 1 - at :: 2 * count] for at in range(count)]
+    with Copies(run, count, learners.values()) as copies:
+        reached = list(copies.map(_Run.begin, shares))
+        # All the tasks move through the stream together: they share a reader, and each checkpoint's vectors.
+        start = stream.backlog
+        while start < len(stream.items):
+            reached = list(copies.map(_Run.advance, [(start, reached)] * count))
+            start = min(next_checkpoint(start), len(stream.items))
+            progress(len(tasks) * (start - stream.backlog), len(tasks) * (len(stream.items) - stream.backlog))
+        outcomes = ChainMap(*copies.map(_Run.outcomes, shares))
     return {learner: {name: outcomes[learner, name] for name in stream.interests} for learner in learners}
 
 
 class _Run:
+    """Each process has a copy, which takes a share of the tasks."""
+
     def __init__(
         self,
         stream: Stream,
@@ -67,33 +71,33 @@ class _Run:
         descriptions = counter.count([Item(id="", text=text) for text in stream.interests.values()])
         self._descriptions = dict(zip(stream.interests, descriptions, strict=True))
         self._past = Past(self._counts)
+        self._snapshot: Snapshot | None = None
+        self._running: dict[_Task, Trial] = {}
 
-    def work(self, tasks: Sequence[_Task]) -> Generator[_News | Meeting, list[_Progress], None]:
-        """All the tasks move through the stream together: they share a reader, and each checkpoint's vectors."""
-        start = self._stream.backlog
-        snapshot = self._past.snapshot(checkpoint(start))
-        pooled = self._pool([])
-        trials = dict(self._trials(tasks, snapshot, pooled))
-        while True:
-            rows = weigh(self._counts[start : next_checkpoint(start)], snapshot.statistics)
-            for (learner, interest), trial in trials.items():
-                with _blaming(learner, interest):
-                    trial.advance(snapshot, start, rows, pooled[learner])
-            yield len(rows) * len(trials)
-            if (start := start + len(rows)) == len(self._counts):
-                break
-            snapshot = self._past.snapshot(checkpoint(start))
-            pooled = self._pool(
-                (yield Meeting({task: (each.model, each.active) for task, each in trials.items()}))
-            )
-        for task, trial in trials.items():
-            yield task, trial.outcome()
+    def begin(self, tasks: Sequence[_Task]) -> _Progress:
+        self._snapshot = self._past.snapshot(checkpoint(self._stream.backlog))
+        self._running = dict(self._trials(tasks, self._snapshot, self._pool([])))
+        return {}
+
+    def advance(self, step: tuple[int, Sequence[_Progress]]) -> _Progress:
+        """From an item to the next checkpoint, given what all the copies reached in the step before."""
+        start, reached = step
+        snapshot, self._snapshot = self._snapshot or self._past.snapshot(checkpoint(start)), None
+        pooled = self._pool(reached)
+        rows = weigh(self._counts[start : next_checkpoint(start)], snapshot.statistics)
+        for (learner, interest), trial in self._running.items():
+            with _blaming(learner, interest):
+                trial.advance(snapshot, start, rows, pooled[learner])
+        return {task: (trial.model, trial.active) for task, trial in self._running.items()}
+
+    def outcomes(self, tasks: Sequence[_Task]) -> dict[_Task, Predictions]:
+        return {task: self._running[task].outcome() for task in tasks}
 
     def _pool(self, shares: Sequence[_Progress]) -> dict[str, Pooled]:
         progress = ChainMap(*shares)
         pooled = {}
         for name, learner in self._learners.items():
-            own = [progress[name, interest] for interest in self._stream.interests] if shares else []
+            own = [progress[name, interest] for interest in self._stream.interests] if progress else []
             with _blaming(name, "all interests together"):
                 model = learner.pool_interests([model for model, _ in own])
             pooled[name] = Pooled(model, max((active for _, active in own), default=0))

@@ -1,26 +1,23 @@
-"""A pool of processes that read outside bytes, each input under a cap on CPU time and memory.
+"""The pool that reads outside bytes, each input under a cap on CPU time and memory.
 
-`Workers.map` cuts its inputs into batches. One thread tends each process: it hands over a batch and waits
-for the results. If the process dies, the batch's inputs are tried one by one, so that only an input
-that ends a process on its own is given up. Processes start when there is work, and end when idle.
+`Workers.map` cuts its inputs into batches. If a batch ends its process, its inputs are tried one by one, so
+that only an input that ends a process on its own is given up. The kernel enforces the cap, so it holds in
+native code too.
 """
 
-import atexit
 import os
 import pickle
+import resource
 import signal
-import socket
-import subprocess
-import sys
 import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from filterd.api import FilterdError, Unavailable
-from filterd.host.worker import Input, Task, receive, send
+from filterd.host.processes import Died, Worker, cores, files_of, load
 
 Given = TypeVar("Given")
 Result = TypeVar("Result")
@@ -30,11 +27,18 @@ _MOST_WORKERS = 3
 _BATCH_INPUTS = 50
 _BATCH_BYTES = 64_000
 _MOST_KILLS = 5
+_WAITING_PER_CPU_SECOND = 60
+"""A function that blocks uses no CPU time, so a second timer ends it. A busy machine must not set that off."""
+_IMPORT_SECONDS = 300
 _OUT_OF_TIME = (signal.SIGPROF, signal.SIGALRM)
 _CRASHES = (signal.SIGABRT, signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGTRAP)
-_START = (
-    "import sys; sys.path[:] = sys.argv[2:]; from filterd.host.worker import serve; serve(int(sys.argv[1]))"
-)
+_STOPPED = "The worker processes were stopped."
+
+
+class Input(NamedTuple):
+    pickled: bytes
+    cpu_seconds: float
+    memory: int
 
 
 @dataclass(frozen=True)
@@ -55,21 +59,6 @@ class Cap:
         )
 
 
-@dataclass
-class _Batch:
-    task: Task
-    done: threading.Event = field(default_factory=threading.Event)
-    results: list[bytes] = field(default_factory=list)
-    singles: list["_Batch"] = field(default_factory=list)
-    """Takes the place of the results, once the batch has ended a process."""
-    trouble: str | None = None
-    kills: int = 0
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Workers:
     """Safe to share between threads."""
 
@@ -77,17 +66,14 @@ class Workers:
         self._most = most or min(cores(), _MOST_WORKERS)
         self._cap = cap or Cap()
         self._idle_seconds = idle_seconds
-        self.forget()
+        self.reset()
 
-    def forget(self) -> None:
-        """For a forked child, which has none of the threads that tend the processes."""
-        self._changed = threading.Condition()
-        self._queue: deque[_Batch] = deque()
-        self._suspects: deque[_Batch] = deque()
-        """These wait for all other work, so that a flood of bad inputs holds up only its own source."""
-        self._processes: set[_Process] = set()
-        self._tenders = 0
-        self._idle = 0
+    def reset(self) -> None:
+        """Lets go of the processes without ending them, as a forked child must."""
+        self._lock = threading.Lock()
+        self._threads = ThreadPoolExecutor(self._most)
+        self._workers: dict[int, Worker] = {}
+        """Each thread waits on its own."""
 
     def map(
         self,
@@ -99,19 +85,38 @@ class Workers:
 
         Raises Unavailable for trouble that is no input's fault, so that nothing is given up for it.
         """
-        batches = [_Batch(_task(function, some)) for some in self._batches(inputs)]
-        self._submit(batches)
-        return self._results(batches, wait)
+        threads = self._threads
+
+        def start(batch: list[Input]) -> Future[list[bytes]]:
+            with self._lock:
+                if threads is not self._threads:
+                    raise Unavailable(_STOPPED)
+                return threads.submit(self._run, threads, _task(function, batch))
+
+        def results(batch: list[Input], future: Future[list[bytes]]) -> Iterator[Any]:
+            done = threading.Event()
+            future.add_done_callback(lambda _: done.set())
+            if not done.is_set():
+                wait(done)
+            if not isinstance(error := future.exception(), Died):
+                yield from map(pickle.loads, future.result())
+            elif len(batch) == 1:
+                yield _over_the_cap(batch[0], -error.args[0])
+            else:
+                # One at a time, so that a flood of bad inputs holds up only its own source.
+                for each in batch:
+                    yield from results([each], start([each]))
+
+        started = [results(batch, start(batch)) for batch in self._batches(inputs)]
+        return (result for batch in started for result in batch)
 
     def close(self) -> None:
         """Ends the processes and the work in hand. The next `map` starts others."""
-        with self._changed:
-            while queue := self._queue or self._suspects:
-                _fail(queue.pop(), "The worker processes were stopped.")
-            processes = list(self._processes)
-        for process in processes:
-            process.stopped = True
-            process.end()
+        with self._lock:
+            self._threads.shutdown(wait=False)
+            self._threads = ThreadPoolExecutor(self._most)
+            while self._workers:
+                self._workers.popitem()[1].close()
 
     def _batches(self, inputs: Iterable[object]) -> Iterator[list[Input]]:
         some: list[Input] = []
@@ -125,147 +130,79 @@ class Workers:
         if some:
             yield some
 
-    def _submit(self, batches: list[_Batch], *, suspect: bool = False) -> None:
-        with self._changed:
-            (self._suspects if suspect else self._queue).extend(batches)
-            self._changed.notify(len(batches))
-            for _ in range(
-                min(len(self._queue) + len(self._suspects) - self._idle, self._most - self._tenders)
-            ):
-                self._tenders += 1
-                threading.Thread(target=self._tend, daemon=True).start()
-
-    def _results(self, batches: list[_Batch], wait: Callable[[threading.Event], object]) -> Iterator[Any]:
-        while batches:
-            batch = batches.pop(0)
-            if not batch.done.is_set():
-                wait(batch.done)
-            if batch.trouble:
-                raise Unavailable(batch.trouble)
-            batches[:0] = batch.singles
-            yield from map(pickle.loads, batch.results)
-
-    def _next(self) -> _Batch | None:
-        with self._changed:
-            self._idle += 1
-            self._changed.wait_for(lambda: self._queue or self._suspects, self._idle_seconds)
-            self._idle -= 1
-            if queue := self._queue or self._suspects:
-                return queue.popleft()
-            self._tenders -= 1
-            return None
-
-    def _tend(self) -> None:
-        process = None
-        while batch := self._next():
+    def _run(self, threads: ThreadPoolExecutor, task: Callable[[], list[bytes]]) -> list[bytes]:
+        """Raises Died if an input may be to blame."""
+        me = threading.get_ident()
+        for _ in range(_MOST_KILLS):
             try:
-                if process and not process.is_alive:
-                    self._retire(process)
-                    process = None
-                process = process or self._start()
-                answer = process.ask(batch.task)
+                with self._lock:
+                    if threads is not self._threads:
+                        break
+                    self._workers[me] = self._workers.get(me) or Worker(self._idle_seconds)
+                    result = self._workers[me].submit(task)
+                return result()
+            except Died as death:
+                with self._lock:
+                    self._workers.pop(me, None)
+                if (status := death.args[0] or 0) >= 0:
+                    raise Unavailable(
+                        f"A worker ended with status {status}. Check the installation."
+                    ) from None
+                if -status in (*_OUT_OF_TIME, *_CRASHES):
+                    raise
             except Exception as error:
-                _fail(batch, f"A worker process could not be used: {error}.")
-                if process:
-                    process.end()
-                continue
-            if isinstance(answer, str):
-                _fail(batch, f"A worker process could not load the code. Was filterd upgraded? {answer}")
-            elif answer is not None:
-                batch.results = answer
-                batch.done.set()
-            elif process.stopped:
-                _fail(batch, "The worker processes were stopped.")
-            else:
-                self._after_death(batch, process.end())
-        if process:
-            self._retire(process)
-
-    def _start(self) -> "_Process":
-        with self._changed:
-            self._processes.add(process := _Process())
-            return process
-
-    def _retire(self, process: "_Process") -> None:
-        process.end()
-        with self._changed:
-            self._processes.discard(process)
-
-    def _after_death(self, batch: _Batch, status: int) -> None:
-        inputs = batch.task.inputs
-        if status >= 0:
-            _fail(batch, f"A worker process ended with status {status}. Check the installation.")
-        elif -status not in (*_OUT_OF_TIME, *_CRASHES):
-            batch.kills += 1
-            if batch.kills < _MOST_KILLS:
-                self._submit([batch])
-            else:
-                _fail(batch, "Worker processes keep being killed, perhaps for lack of memory.")
-        elif len(inputs) > 1:
-            batch.singles = [_Batch(batch.task._replace(inputs=[each])) for each in inputs]
-            self._submit(batch.singles, suspect=True)
-            batch.done.set()
-        else:
-            cause = (
-                f"took more than {inputs[0].cpu_seconds:.0f} seconds"
-                if -status in _OUT_OF_TIME
-                else f"took more than {inputs[0].memory / 1e6:.0f} MB, or crashed the parser"
-            )
-            batch.results = [pickle.dumps(FilterdError(f"Reading it {cause}."))]
-            batch.done.set()
+                if threads is self._threads:
+                    raise Unavailable(
+                        f"A worker could not be used. Was filterd upgraded? {error!r}"
+                    ) from None
+        killed = "Worker processes keep being killed, perhaps for lack of memory."
+        raise Unavailable(killed if threads is self._threads else _STOPPED)
 
 
-class _Process:
-    def __init__(self) -> None:
-        self.stopped = False
-        self._channel, theirs = socket.socketpair()
-        with theirs:
-            # Not a fork, which would inherit other threads' locks and the runner's. In a session of its
-            # own, it does not get the terminal's Ctrl-C.
-            self._popen = subprocess.Popen(
-                [sys.executable, "-P", "-c", _START, str(theirs.fileno()), *sys.path],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-            )
-
-    @property
-    def is_alive(self) -> bool:
-        return self._popen.poll() is None
-
-    def ask(self, task: Task) -> list[bytes] | str | None:
-        """None if the process has died."""
-        try:
-            send(self._channel, task)
-            answer: list[bytes] | str = receive(self._channel)
-        except OSError:
-            self._popen.wait()
-            return None
-        return answer
-
-    def end(self) -> int:
-        self._popen.kill()
-        status = self._popen.wait()
-        self._channel.close()
-        return status
+def _task(function: Callable[[Any], Any], inputs: list[Input]) -> Callable[[], list[bytes]]:
+    files = files_of([function.func if isinstance(function, partial) else function])
+    return partial(_call_on_each, pickle.dumps(function), files, inputs)
 
 
-def _task(function: Callable[[Any], Any], inputs: list[Input]) -> Task:
-    module = (function.func if isinstance(function, partial) else function).__module__
-    return Task(
-        sys.path, module, getattr(sys.modules[module], "__file__", None), pickle.dumps(function), inputs
-    )
+def _over_the_cap(given: Input, ended_by: int) -> FilterdError:
+    if ended_by in _OUT_OF_TIME:
+        return FilterdError(f"Reading it took more than {given.cpu_seconds:.0f} seconds.")
+    return FilterdError(f"Reading it took more than {given.memory / 1e6:.0f} MB, or crashed the parser.")
 
 
-def _fail(batch: _Batch, trouble: str) -> None:
-    batch.trouble = trouble
-    batch.done.set()
+def _call_on_each(function: bytes, files: Mapping[str, str], inputs: list[Input]) -> list[bytes]:
+    for number in _OUT_OF_TIME:
+        signal.signal(number, signal.SIG_DFL)
+    signal.setitimer(signal.ITIMER_REAL, _IMPORT_SECONDS)
+    try:
+        return list(map(partial(_call, load(function, files)), inputs))
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def _call(function: Callable[[Any], Any], given: Input) -> bytes:
+    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    cap = given.memory if soft == resource.RLIM_INFINITY else min(given.memory, soft)
+    resource.setrlimit(resource.RLIMIT_DATA, (cap, hard))
+    signal.setitimer(signal.ITIMER_PROF, given.cpu_seconds)
+    signal.setitimer(signal.ITIMER_REAL, given.cpu_seconds * _WAITING_PER_CPU_SECOND)
+    try:
+        return pickle.dumps(function(pickle.loads(given.pickled)))
+    except ImportError:
+        # The installation is at fault, and not this input.
+        raise
+    except FilterdError as error:
+        return pickle.dumps(error)
+    except MemoryError:
+        # As native code does. The heap stays as large as it has been, so the process is of no further use.
+        os.abort()
+    except Exception as error:
+        return pickle.dumps(FilterdError(f"Reading it failed. {type(error).__name__}: {str(error)[:200]}"))
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
 
 
 POOL = Workers()
 """One for the whole process, so that it outlasts a reload."""
-atexit.register(POOL.close)
-os.register_at_fork(after_in_child=POOL.forget)
+os.register_at_fork(after_in_child=POOL.reset)

@@ -120,7 +120,7 @@ def test_a_poll_that_finds_nothing_starts_no_worker_and_imports_no_numpy(feed, a
 import sys
 from filterd.cli.app import run
 from filterd.host.workers import POOL
-POOL._submit = lambda batches: batches and print("a worker")
+POOL._run = lambda *task: print("a worker")
 run(sys.argv[1:])
 print("numpy" in sys.modules)
 """

@@ -3,6 +3,8 @@
 import os
 import re
 import signal
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -29,6 +31,12 @@ def read(given):
         raise KeyError("oh dear")
     elif given == "missing":
         import no_such_module
+    elif given == "cut off":
+        # It dies between its answer's length and the answer.
+        from multiprocessing.connection import Connection
+        send = Connection._send
+        Connection._send = lambda *all: (send(*all), os.kill(os.getpid(), signal.SIGSEGV))
+        return "x" * 100_000
     elif given == "pid":
         return os.getpid()
     elif isinstance(given, Path):
@@ -63,7 +71,13 @@ def test_results_come_in_order(workers, read):
 
 @pytest.mark.parametrize(
     ("bad", "cause"),
-    [("slow", "seconds"), ("greedy", "300 MB"), ("crash", "crashed"), ("wrong", "KeyError: 'oh dear'")],
+    [
+        ("slow", "seconds"),
+        ("greedy", "300 MB"),
+        ("crash", "crashed"),
+        ("cut off", "crashed"),
+        ("wrong", "KeyError: 'oh dear'"),
+    ],
 )
 def test_a_bad_input_costs_only_its_own_result(workers, read, bad, cause):
     before, error, after = workers.map(read, [1, bad, 2])
@@ -93,3 +107,19 @@ def test_a_worker_ends_when_idle_or_closed(read):
     workers.close()
     with pytest.raises(Unavailable, match="stopped"):
         list(results)
+
+
+def test_workers_end_with_their_parent_and_run_neither_its_script_nor_its_folder(tmp_path):
+    (folder := tmp_path / "downloads").mkdir()
+    for name in ("loky", "multiprocessing"):
+        (folder / f"{name}.py").write_text("print('imported'); open('imported', 'w')")
+    (script := tmp_path / "script.py").write_text(
+        "import os\n"
+        "from filterd.host.workers import POOL\n"
+        "print(*POOL.map(os.readlink, ['/proc/self']), flush=True)\n"
+        "os.kill(os.getpid(), 9)"
+    )
+    (worker,) = subprocess.run([sys.executable, script], cwd=folder, capture_output=True).stdout.split()
+    assert not (folder / "imported").exists()
+    command = Path(f"/proc/{int(worker)}/cmdline")
+    eventually(lambda: not command.exists() or not command.read_bytes())
