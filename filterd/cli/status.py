@@ -33,7 +33,9 @@ def status(context: typer.Context, as_json: AsJson = False) -> None:
         latest = max(feed.succeeded or 0 for feed in feeds) or None
         output.say(f"Feeds:   {len(feeds)}, {len(failing) or 'none'} failing, last fetched {ago(latest)}")
     for feed in failing:
-        output.say(f"  {feed.name}{' (paused)' if feed.paused else ''}: {feed.error}")
+        # Two feeds may differ only in their query, which is not shown.
+        name = feed.name if feed.title == feed.name else f"{feed.title}, {feed.name}"
+        output.say(f"  {name}{' (paused)' if feed.paused else ''}: {feed.error}")
     for source in report.sources:
         if source.type != "feed":
             backlog = "; backlog {:,} of {:,} read".format(*source.backlog) if source.backlog else ""

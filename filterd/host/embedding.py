@@ -25,6 +25,8 @@ class Embedder:
     def __init__(self, model: str, folder: Path, cache: Path | None = None) -> None:
         """`model` is a path from `folder` or, failing that, a name on Hugging Face."""
         require_extra("semantic", "huggingface_hub", "onnxruntime", "tokenizers")
+        # Its official builds report to Microsoft, and the API's switch comes too late for the first event.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
@@ -72,7 +74,7 @@ def _files(model: str, folder: Path, cache: Path | None) -> tuple[Path, Path]:
 
 
 def _downloaded(model: str, cache: Path | None) -> tuple[Path, Path]:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     if cache:
         # The downloader has a cache of its own, by default under ~/.cache, where the system unit cannot write.
         os.environ.setdefault("HF_XET_CACHE", str(cache / "xet"))

@@ -11,7 +11,7 @@ from filterd.api import Enclosure, Pick
 from filterd.kit import media
 from filterd.kit.html import links_line
 
-_MAIL = '<category term="mail"/>'
+MAIL = '<category term="mail"/>'
 _MEDIA_RSS = "http://search.yahoo.com/mrss/"
 
 
@@ -36,7 +36,7 @@ def entry(pick: Pick, judging_links: Mapping[str, str]) -> str:
         + (f"<link href={quoteattr(item.url)}/>" if item.url else "")
         + "".join(map(_enclosure, item.enclosures))
         + (f'<media:thumbnail xmlns:media="{_MEDIA_RSS}" url={quoteattr(item.image)}/>' if item.image else "")
-        + _MAIL * item.private
+        + MAIL * item.private
         + f'<content type="html">{escape(content(pick, judging_links))}</content></entry>\n'
     )
 
@@ -54,7 +54,7 @@ def entries_in(written: str, *, mail: bool, without: Iterable[Pick]) -> list[str
     """The entries of a feed that this module wrote. Their text is escaped, so only our own tags are tags."""
     replaced = tuple(f"<entry><id>{_urn(pick.ref)}<" for pick in without)
     found = re.findall(r"<entry>.*?</entry>\n", written, re.DOTALL)
-    return [each for each in found if not each.startswith(replaced) and (mail or _MAIL not in each)]
+    return [each for each in found if not each.startswith(replaced) and (mail or MAIL not in each)]
 
 
 def _enclosure(enclosure: Enclosure) -> str:

@@ -57,9 +57,21 @@ def service_of(url: str) -> str:
 
 
 def without_secrets(text: str) -> str:
-    """Blank the passwords and key-like parameters of any URLs in the text."""
-    text = re.sub(r"(?<=://)[^/\s@]+@", "***@", text)
-    return re.sub(r"(?i)([?&](?=[\w.-]*(?:token|key|secret|pass|auth|sig))[\w.-]++=)[^&\s]+", r"\1***", text)
+    """Blank the login and every value of the query, in any URLs in the text. A key may have any name."""
+    text = re.sub(r"(?<=://)[^/\s]+@", "***@", text)
+    return re.sub(r"\S+", _without_values, text) if "?" in text else text
+
+
+def _without_values(word: re.Match[str]) -> str:
+    """Libraries also quote a URL's path and query alone."""
+    bare = word[0].rstrip(".,:;)]>'\"”’")
+    path, _, query = bare.partition("?")
+    if not query or ("/" not in path and "=" not in query):
+        return word[0]
+    # A part with no name, or with only the padding of base64, is a value.
+    pairs = (part.partition("=") for part in query.split("&"))
+    blanked = "&".join(f"{name}=***" if value.strip("=") else "***" for name, _, value in pairs)
+    return f"{path}?{blanked}{word[0][len(bare) :]}"
 
 
 def unwrapped(url: str) -> str:

@@ -1,4 +1,4 @@
-"""Picks and near misses."""
+"""Picks and near misses. A `picked` of 2 marks a stand-in: see `stand_ins`."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -123,7 +123,7 @@ class Decisions:
     def undecided(self, interest: int, since: float) -> list[Decision]:
         """The picks and near misses that the user has not dealt with, withdrawn ones included."""
         return self._select(
-            f"d.interest = ? AND d.picked IN (0, 1) AND d.at >= ? AND {_UNDECIDED}", interest, since
+            f"d.interest = ? AND d.picked IN (0, 1, 2) AND d.at >= ? AND {_UNDECIDED}", interest, since
         )
 
     def withdrawn(self, items: Iterable[int]) -> set[tuple[int, int]]:
@@ -195,7 +195,7 @@ class Decisions:
 
     def public_picks(self, interest: int, limit: int) -> list[Decision]:
         return self._select(
-            "d.interest = ? AND d.picked = 1 AND NOT i.private AND NOT d.withdrawn "
+            "d.interest = ? AND d.picked IN (1, 2) AND NOT i.private AND NOT d.withdrawn "
             "AND (d.released IS NOT NULL OR d.from_backlog) ORDER BY d.item DESC LIMIT ?",
             interest,
             limit,

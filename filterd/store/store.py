@@ -16,9 +16,11 @@ from filterd.store.judgments import Judgments
 from filterd.store.logins import AppLogins
 from filterd.store.meanings import Meanings
 from filterd.store.notices import Notices
+from filterd.store.ownership import Ownership
 from filterd.store.passages import RecentPassages
 from filterd.store.search import ItemSearch
 from filterd.store.senders import SenderRecords
+from filterd.store.stand_ins import StandIns
 from filterd.store.states import ReadingStates
 from filterd.store.threads import Threads
 
@@ -41,6 +43,8 @@ class Store(Database):
         self.search = ItemSearch(self, self.items, self.endpoints)
         self.interests = Interests(self)
         self.decisions = Decisions(self)
+        self.stand_ins = StandIns(self, self.decisions)
+        self.ownership = Ownership(self)
         self.states = ReadingStates(self)
         self.judgments = Judgments(self, self.states)
         self.threads = Threads(self)

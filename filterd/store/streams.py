@@ -14,10 +14,10 @@ _PICKS = f"""
 SELECT d.item, d.interest, coalesce(d.released, d.at) AS entered, 1 AS picked,
     {_HAS.format("cleared")} AS read, {_HAS.format("saved")} AS starred, {_HAS.format("shown")} AS shown,
     NOT EXISTS (
-        SELECT 1 FROM decisions o WHERE o.item = d.item AND {_RELEASED.format("o")}
+        SELECT 1 FROM decisions o WHERE o.item = d.item AND {{o}}
         AND (o.probability, d.interest) > (d.probability, o.interest)
     ) AS likeliest
-FROM decisions d WHERE {_RELEASED.format("d")}
+FROM decisions d WHERE {{d}}
 """
 _OTHERS = f"""
 SELECT m.item, coalesce(
@@ -25,7 +25,7 @@ SELECT m.item, coalesce(
     ) AS interest,
     m.saved AS entered, 0 AS picked, 1 AS read, 1 AS starred, 1 AS shown, 1 AS likeliest
 FROM states m
-WHERE m.saved IS NOT NULL AND NOT EXISTS (SELECT 1 FROM decisions o WHERE o.item = m.item AND {_RELEASED.format("o")})
+WHERE m.saved IS NOT NULL AND NOT EXISTS (SELECT 1 FROM decisions o WHERE o.item = m.item AND {{o}})
 """
 _SAVED = "SELECT item, 1 AS starred FROM states INDEXED BY states_by_saved WHERE saved IS NOT NULL"
 _ENTRY = "item, interest, entered, picked, read, starred, shown"
@@ -61,6 +61,11 @@ class Streams:
         self._visible = "true" if mail else _NOT_MAIL
         # SQLite runs subqueries in the order written. These rule out the fewest rows, so they come last.
         self._listed = f"likeliest AND {self._visible}"
+        # With mail, an app sees the picks themselves and needs none that stand in for them.
+        released = _RELEASED + (" AND {0}.picked = 1" if mail else "")
+        self._picks, self._others = (
+            sql.format(d=released.format("d"), o=released.format("o")) for sql in (_PICKS, _OTHERS)
+        )
 
     def numbers(
         self, stream: Stream, limit: int = -1, *, after: int | None = None, oldest_first: bool = False
@@ -85,7 +90,9 @@ class Streams:
         shortcut = [f"item IN (SELECT item FROM ({_SAVED}))"] if stream.starred else []
         where = " AND ".join([*shortcut, *(sql for sql, _ in given), self._listed])
         # What is saved but was never picked is no news, so it comes only when it is asked for.
-        parts = [_PICKS, _OTHERS] if stream.starred or stream.interest == NO_INTEREST else [_PICKS]
+        parts = (
+            [self._picks, self._others] if stream.starred or stream.interest == NO_INTEREST else [self._picks]
+        )
         return self._db.column(
             " UNION ALL ".join(f"SELECT item FROM ({part}) e WHERE {where}" for part in parts) + order,
             [*values * len(parts), limit],
@@ -96,7 +103,7 @@ class Streams:
         where = f"item IN {EACH} AND {self._listed}"
         rows = self._db.rows(
             " UNION ALL ".join(
-                f"SELECT {_ENTRY} FROM ({part}) e WHERE {where}" for part in (_PICKS, _OTHERS)
+                f"SELECT {_ENTRY} FROM ({part}) e WHERE {where}" for part in (self._picks, self._others)
             ),
             [listed(items)] * 2,
         )
@@ -105,14 +112,15 @@ class Streams:
     def unread(self) -> dict[int, tuple[int, float]]:
         """By interest, how many picks are unread and when the latest entered."""
         rows = self._db.rows(
-            f"SELECT interest, count(*), max(entered) FROM ({_PICKS}) e WHERE NOT read AND {self._listed} GROUP BY 1"
+            f"SELECT interest, count(*), max(entered) FROM ({self._picks}) e WHERE NOT read AND {self._listed} GROUP BY 1"
         )
         return {interest: (count, latest) for interest, count, latest in rows}
 
     def any_without_interest(self) -> bool:
         return bool(
             self._db.value(
-                f"SELECT 1 FROM ({_OTHERS}) e WHERE interest = ? AND {self._visible} LIMIT 1", [NO_INTEREST]
+                f"SELECT 1 FROM ({self._others}) e WHERE interest = ? AND {self._visible} LIMIT 1",
+                [NO_INTEREST],
             )
         )
 

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field
@@ -25,18 +26,22 @@ class AtomSink(Sink[AtomConfig]):
     per_interest = True
 
     def deliver(self, picks: Sequence[Pick]) -> None:
-        shown = [pick for pick in picks if self.config.mail or not pick.item.private]
         for number, name in self.context.interests().items():
-            if fresh := [pick for pick in reversed(shown) if name in pick.interests]:
+            if fresh := [pick for pick in reversed(picks) if name in pick.interests]:
                 self._write(number, name, fresh)
 
     def maintain(self) -> None:
         for number, name in self.context.interests().items():
-            if self._saved(number).get("name") != name or not (self.config.path / f"{name}.atom").exists():
+            path = self.config.path / f"{name}.atom"
+            if self._saved(number).get("name") != name or not path.exists() or self._has_stray_mail(path):
                 self._write(number, name, [])
 
     def preview(self, pick: Pick) -> str:
-        return f"add to {pick.interest}.atom" if self.config.mail or not pick.item.private else "leave out"
+        return f"add to {pick.interest}.atom"
+
+    def _has_stray_mail(self, path: Path) -> bool:
+        """From before `mail` was turned off."""
+        return not self.config.mail and atom.MAIL in path.read_text("utf-8", "replace")
 
     def _saved(self, number: int) -> dict[str, Any]:
         return self.context.state.get(str(number)) or {"id": uuid.uuid4().hex}

@@ -49,6 +49,8 @@ class CommandConfig(Config):
 
 
 class CommandSinkConfig(CommandConfig):
+    mail: bool = True
+    """Pipe mail too."""
     notices: bool = False
     """Also send word of failing sources."""
 

@@ -1,5 +1,6 @@
 """The `notify` sink: push and chat messages through Apprise."""
 
+import hashlib
 import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
@@ -8,11 +9,12 @@ from typing import Any
 
 from pydantic import Field
 
-from filterd.api import Config, ConfigPath, Duration, Notice, Obsolete, Pick, Sink, Unavailable
+from filterd.api import Config, ConfigPath, Duration, Notice, Obsolete, Pick, Postponed, Sink, Unavailable
 from filterd.kit.extras import require_extra
 
 require_extra("notify", "apprise")
 
+_REFUSED = "{} did not take the message. Try the address with `apprise -v`."
 _MOST_LISTED = 10
 _MARKUP = 16
 """Room for what Apprise puts around a title."""
@@ -20,7 +22,7 @@ _MARKUP = 16
 
 class NotifyConfig(Config):
     url: str | None = Field(default=None, repr=False)
-    """An Apprise address. Most hold a secret, which the next three keep out of the config."""
+    """One or more Apprise addresses. Most hold a secret, which the next three keep out of the config."""
     url_command: str | None = None
     url_file: ConfigPath | None = None
     url_credential: str | None = None
@@ -39,41 +41,57 @@ class NotifySink(Sink[NotifyConfig]):
         return abs(self.context.now() - waiting_since) >= self.config.gather
 
     def deliver(self, picks: Sequence[Pick]) -> None:
-        if not (sent := sorted(filter(self._wanted, picks), key=lambda pick: -pick.probability)):
+        """The journal names the services that have a pick, so that one that is down repeats no other's push."""
+        if not (wanted := sorted(filter(self._wanted, picks), key=lambda pick: -pick.probability)):
             raise Obsolete("none is worth an interruption")
-        interests = ", ".join(dict.fromkeys(pick.interest for pick in sent))
-        self._send(f"{len(sent)} new for {interests}", partial(_listing, sent))
+        services, down = self._services(), []
+        for service in services:
+            name = hashlib.blake2b(service.url().encode(), digest_size=8).hexdigest()
+            if not (owed := [pick for pick in wanted if not pick.journal.get(name)]):
+                continue
+            interests = ", ".join(dict.fromkeys(pick.interest for pick in owed))
+            if not _send(service, f"{len(owed)} new for {interests}", partial(_listing, owed)):
+                down.append(str(service.service_name))
+            elif len(services) > 1:
+                for pick in owed:
+                    pick.journal.set(name, True)
+        if down:
+            raise (Postponed if len(down) < len(services) else Unavailable)(_REFUSED.format(", ".join(down)))
 
     def preview(self, pick: Pick) -> str:
         return "notify" if self._wanted(pick) else "leave out"
 
     def announce(self, notice: Notice) -> bool:
-        self._send(_inert(notice.title), partial(_shortened, _inert(notice.text)))
+        """The user has been told once any service has it."""
+        title, text = _inert(notice.title), partial(_shortened, _inert(notice.text))
+        if not sum(_send(service, title, text) for service in self._services()):
+            raise Unavailable(_REFUSED.format("The service"))
         return True
 
     def check(self) -> Iterator[str]:
-        yield f"Apprise will send to {self._service()[0].service_name}."
+        for service in self._services():
+            yield f"Apprise will send to {service.service_name}."
 
     def _wanted(self, pick: Pick) -> bool:
-        return pick.probability >= self.config.above and (self.config.mail or not pick.item.private)
+        return pick.probability >= self.config.above
 
-    def _service(self) -> Any:
+    def _services(self) -> list[Any]:
         from apprise import Apprise
 
-        service = Apprise()
-        if not service.add(self.config.url or self.context.secret("url")):
+        services = Apprise()
+        if not services.add(self.config.url or self.context.secret("url")):
             raise Unavailable("Apprise does not understand the address. Try it with the apprise command.")
-        return service
+        return list(services)
 
-    def _send(self, title: str, body_within: Callable[[int], str]) -> None:
-        """Apprise knows how much each service takes, but by default sends a longer message anyway."""
-        service = self._service()
-        limits = service[0]
-        title = _shortened(title, min(limits.title_maxlen or limits.body_maxlen, limits.body_maxlen // 4))
-        # Some services count the title with the body.
-        body = body_within(limits.body_maxlen - _size(title) - _MARKUP)
-        if not service.notify(title=title, body=body, body_format="text"):
-            raise Unavailable("The service did not take the message. Try the address with `apprise -v`.")
+
+def _send(service: Any, title: str, body_within: Callable[[int], str]) -> bool:
+    """Apprise knows how much each service takes, but by default sends a longer message anyway."""
+    from apprise import Apprise
+
+    title = _shortened(title, min(service.title_maxlen or service.body_maxlen, service.body_maxlen // 4))
+    # Some services count the title with the body.
+    body = body_within(service.body_maxlen - _size(title) - _MARKUP)
+    return bool(Apprise(service).notify(title=title, body=body, body_format="text"))
 
 
 def _listing(picks: Sequence[Pick], room: int) -> str:

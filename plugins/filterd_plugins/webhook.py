@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from filterd.api import Config, ConfigPath, Notice, Obsolete, Pick, Sink
+from filterd.api import Config, ConfigPath, Notice, Pick, Sink
 from filterd_plugins.payload import notice_json, pick_json
 
 
@@ -23,12 +23,9 @@ class WebhookConfig(Config):
 class WebhookSink(Sink[WebhookConfig]):
     def deliver(self, picks: Sequence[Pick]) -> None:
         for pick in picks:
-            self.preview(pick)
             self._post(pick.key, pick_json(pick))
 
     def preview(self, pick: Pick) -> str:
-        if pick.item.private and not self.config.mail:
-            raise Obsolete("it is mail")
         return "post"
 
     def announce(self, notice: Notice) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 from filterd.api import FilterdError, Notice, Obsolete, Pick, Postponed, Sink, Unavailable
 from filterd.engine.cycle.sorting import as_before, gather_thread, with_thread
 from filterd.engine.hosting.context import Abandoned
+from filterd.engine.hosting.gate import WITHHELD, owners
 from filterd.engine.hosting.instances import Instance
 from filterd.engine.hosting.jobs import Job
 from filterd.engine.hosting.picks import Picks
@@ -39,6 +40,7 @@ class Courier:
         self._deliveries = store.deliveries
         self._sink = sink
         self._plugin: Sink[Any] = instance.plugin
+        self._gate = instance.context.gate
         self._job = job
         self._postponed: Postponed | None = None
         self._delivered = 0
@@ -124,7 +126,7 @@ class Courier:
             notice = Notice(
                 key=hashlib.blake2b(numbers.encode(), digest_size=10).hexdigest(),
                 title=f"filterd: trouble with {subjects[0] if len(subjects) == 1 else f'{len(subjects)} sources'}",
-                text="\n\n".join(f"{without_secrets(warning.about)}: {warning.text}" for warning in fresh),
+                text="\n\n".join(dict.fromkeys(map(self._gate.warning, fresh))),
             )
             try:
                 with self._job.in_plugin():
@@ -219,7 +221,7 @@ class Courier:
         except _NOT_THE_PICKS_FAULT:
             raise
         except Obsolete as reason:
-            log.warning("Item %d, “%s”: %s", delivery.item, stored.item.headline[:60], reason)
+            log.warning("Item %d: %s", delivery.item, reason)
             self._deliveries.set_state(delivery.id, "done", delivery.finished or 0)
         except Exception as error:
             self._finish([delivery], "done", error)
@@ -257,6 +259,8 @@ class Courier:
     def _pick(self, delivery: Delivery) -> Pick | None:
         store = self._store
         stored = self._item(delivery)
+        if not self._gate.lets_out(stored):
+            return None
         if not delivery.journal:
             if (bound := with_thread(store, stored, delivery)) is None:
                 return None
@@ -265,6 +269,7 @@ class Courier:
         # A delivery that has begun is left for its sink to finish.
         if not delivery.journal:
             rejected = self._rejections(stored) | {each for _, each in store.decisions.withdrawn([stored.id])}
+            rejected |= self._gate.has_had(stored)
             interests = [interest for interest in interests if interest.id not in rejected]
         if delivery.interests and not interests:
             return None
@@ -273,7 +278,8 @@ class Courier:
     def _finish(self, batch: list[Delivery], state: DeliveryState, error: Exception | None = None) -> None:
         message = error and without_secrets(describe(error))
         if message:
-            log.warning("%s could not handle item %d: %s", self._sink.name, batch[0].item, message)
+            logged = WITHHELD if owners(self._store, self._sink) else message
+            log.warning("%s could not handle item %d: %s", self._sink.name, batch[0].item, logged)
         if batch:
             with self._store.transaction():
                 for delivery in batch:

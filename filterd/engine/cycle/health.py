@@ -5,6 +5,7 @@ import zlib
 from datetime import timedelta
 
 from filterd.api import FilterdError, Gone, Unavailable
+from filterd.engine.hosting.gate import WITHHELD, owners
 from filterd.host.config import Fetch
 from filterd.host.plugins import describe
 from filterd.kit.urls import without_secrets
@@ -58,7 +59,10 @@ class Health:
         now, failures = self._clock(), endpoint.failures + 1
         message = without_secrets(describe(error))
         if message != endpoint.error:
-            log.warning("%s: %s", without_secrets(endpoint.label), message)
+            # `forget` cannot reach a log. A source's own words are about its server, and not about a message.
+            may_quote = endpoint.kind == "sink" or not isinstance(error, FilterdError | OSError)
+            logged = WITHHELD if may_quote and owners(self._store, endpoint) else message
+            log.warning("%s: %s", without_secrets(endpoint.label), logged)
         if not isinstance(error, FilterdError):
             log.debug("The cause", exc_info=error)
         passing = isinstance(error, Unavailable | OSError) and not endpoint.is_feed

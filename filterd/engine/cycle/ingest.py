@@ -260,12 +260,14 @@ class Ingest:
                 messages.append(number)
             if not its_decisions:
                 continue
-            settled = self._settled(story)
+            settled, privately = self._settled(source, story)
             kept = [
                 replace(decision, item=number)
                 for decision in its_decisions
                 if decision.interest not in settled and (decision.picked or story is None)
             ]
+            store.stand_ins.add([each for each in kept if each.interest in privately], now)
+            kept = [each for each in kept if each.interest not in privately]
             store.decisions.add(kept, now)
             picks += [decision for decision in kept if decision.picked]
         stories.flush()
@@ -294,12 +296,19 @@ class Ingest:
             items.set_roundup(items.seen(source.id, arrival.clippings).values(), item.headline, number)
         return number, story
 
-    def _settled(self, story: int | None) -> set[int]:
-        """The interests that have already picked or judged the story."""
+    def _settled(self, source: Endpoint, story: int | None) -> tuple[set[int], set[int]]:
+        """The interests that have already picked or judged the story, and those that did so in another's mail."""
         if story is None:
-            return set()
-        picked = {decision.interest for decision in self._store.decisions.of_story(story) if decision.picked}
-        return picked | {verdict.interest for verdict in self._store.judgments.of_story(story)}
+            return set(), set()
+        verdicts = self._store.judgments.of_story(story)
+        picks = [decision for decision in self._store.decisions.of_story(story) if decision.picked]
+        dealt_with = [(each.item, each.interest) for each in verdicts] + [
+            (each.item, each.interest) for each in picks
+        ]
+        hidden = self._store.ownership.of_others((item for item, _ in dealt_with), source.id)
+        settled = {interest for item, interest in dealt_with if item not in hidden}
+        settled |= {verdict.interest for verdict in verdicts if not verdict.relevant}
+        return settled, {interest for _, interest in dealt_with} - settled
 
 
 def _is_decided_by(interest: Interest, arrival: _Arrival, source_names: frozenset[str]) -> bool:

@@ -26,6 +26,7 @@ class Outbox:
         if picks and self._attention.per_day is None:
             limits = self._limits()
             self._release([pick for pick in picks if limits.get(pick.interest) is None], picks)
+        self._release_stand_ins()
 
     def release_waiting(self) -> None:
         """Confident picks go at once. Once a day, at the set hour, the best of the rest fill what is left."""
@@ -46,6 +47,7 @@ class Outbox:
                     if pick.probability >= self._attention.confident or (pick.item, pick.interest) in begun
                 ]
             self._release(self._with_room(ready), waiting)
+            self._release_stand_ins()
 
     def held(self, interest: int) -> tuple[list[Decision], float]:
         """Its picks that wait for a place, and the next release hour at which the limits leave some room."""
@@ -87,6 +89,9 @@ class Outbox:
                 if taken and source.is_among(section.sources):
                     routes.append((sink.id, item, [pick.interest for pick in taken], taken[0].probability))
         return routes
+
+    def _release_stand_ins(self) -> None:
+        self.enqueue(self._store.stand_ins.release(self._clock()), self._sinks)
 
     def _limits(self) -> dict[int, int | None]:
         return {interest.id: interest.options.per_day for interest in self._store.interests.all()}

@@ -24,6 +24,7 @@ class Configuration:
         self._settings = settings
         self._home = home
         self._plugins = plugins
+        self.sources = settings.sources
 
     def section(self, endpoint: Endpoint) -> Section:
         if endpoint.options is not None:

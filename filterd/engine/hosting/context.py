@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from filterd.api import Config, FilterdError, Http, Item, Pick, Source, State
 from filterd.engine.hosting.access import Access
+from filterd.engine.hosting.gate import Gate
 from filterd.engine.hosting.picks import Picks
 from filterd.host.config import Section, SinkSection
 from filterd.host.plugins import describe
@@ -107,6 +108,7 @@ class PluginContext:
         endpoint: Endpoint,
         section: Section,
         config: Config,
+        gate: Gate,
         account: Callable[[], Source[Any]],
     ) -> None:
         self._services = services
@@ -115,6 +117,7 @@ class PluginContext:
         self._endpoint = endpoint
         self._config = config
         self._account = account
+        self.gate = gate
         self.abandoned = threading.Event()
         self.name = endpoint.name
         self.log = logging.getLogger(f"filterd.plugin.{endpoint.type}")
@@ -180,20 +183,25 @@ class PluginContext:
         self._store.notices.set(self._endpoint.id, key, shown, self._services.clock())
 
     def near_misses(self, since: datetime, limit: int) -> Sequence[Pick]:
-        return self._services.picks.near_misses(self._scope, since.timestamp(), self._services.clock(), limit)
+        return self._services.picks.near_misses(
+            self.gate, self.interests(), since.timestamp(), self._services.clock(), limit
+        )
 
     def question(self) -> Pick | None:
-        return self._services.picks.question(self._scope, self._services.clock())
+        return self._services.picks.question(self.gate, self.interests(), self._services.clock())
 
     def left_for_later(self, since: datetime) -> Mapping[str, int]:
-        scope = self._scope.sources if self._scope else ()
-        sources = [each.id for each in self._store.endpoints.every("source") if each.is_among(scope)]
+        sources = [
+            each.id
+            for each in self._store.endpoints.every("source")
+            if each.is_among(self.gate.sources) and self.gate.admits({each.name})
+        ]
         moved = self._store.senders.moved(since.timestamp(), self._services.clock(), sources)
         return {each.sender: each.later for each in moved}
 
     def troubles(self) -> Sequence[str]:
         sources = self._store.endpoints.active("source")
-        return [without_secrets(f"{source.label}: {source.error}") for source in sources if source.error]
+        return [self.gate.error(source) for source in sources if source.error]
 
     def links(self, pick: Pick) -> Mapping[str, str]:
         return self._services.access.judging_links(pick)

@@ -9,6 +9,7 @@ from typing import Any
 from filterd.api import Source, UsageError
 from filterd.engine.hosting.configuration import Configuration, account_of
 from filterd.engine.hosting.context import PluginContext, Services
+from filterd.engine.hosting.gate import Gate
 from filterd.host.config import Section
 from filterd.host.plugins import describe
 from filterd.model import Endpoint
@@ -35,7 +36,10 @@ class Instances:
             return kept
         section = self._configuration.section(endpoint)
         plugin, config = self._configuration.plugin(endpoint.name if endpoint.in_config else None, section)
-        context = PluginContext(self._services, endpoint, section, config, lambda: self._account(section))
+        gate = Gate.of(self._services.store, section, config, self._configuration.sources)
+        context = PluginContext(
+            self._services, endpoint, section, config, gate, lambda: self._account(section)
+        )
         if not self._keep_state:
             context.held_state.hold()
         instance = Instance(plugin(config, context), context)

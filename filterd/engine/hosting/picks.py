@@ -1,13 +1,14 @@
 """Stored decisions as the `Pick` values that sinks get."""
 
 import zlib
+from collections.abc import Container
 from datetime import UTC, datetime
 from typing import Any
 
 from filterd.api import Pick
+from filterd.engine.hosting.gate import Gate
 from filterd.engine.hosting.guards import Guards
 from filterd.engine.scoring.asking import question_of_the_day
-from filterd.host.config import SinkSection
 from filterd.kit.urls import without_secrets
 from filterd.model import FOLLOWING, Decision, Delivery, Interest, Stored
 from filterd.store.deliveries import Deliveries
@@ -105,10 +106,11 @@ class Picks:
             journal=Journal(self._store.deliveries, None),
         )
 
-    def near_misses(self, scope: SinkSection | None, since: float, until: float, limit: int) -> list[Pick]:
+    def near_misses(
+        self, gate: Gate, wanted: Container[int], since: float, until: float, limit: int
+    ) -> list[Pick]:
         store = self._store
         interests = {interest.name: interest for interest in store.interests.all()}
-        wanted = {name.casefold() for name in scope.interests} if scope else set()
         entries = store.decisions.entries(since=since, picked=False, limit=20 * limit)
         found: dict[int, Pick] = {}
         for entry in entries:
@@ -116,24 +118,21 @@ class Picks:
                 break
             if entry.picked > until or not (stored := store.items.get(entry.id)):
                 continue
-            in_scope = store.endpoints.get(stored.source).is_among(scope.sources if scope else ())
             picked_elsewhere = any(decision.picked for decision in store.decisions.of_story(stored.story))
-            if in_scope and not picked_elsewhere and (not wanted or entry.interest.casefold() in wanted):
+            if gate.takes(stored) and not picked_elsewhere and interests[entry.interest].id in wanted:
                 # Like the picks beside it, it shows the probability that it was decided on.
                 own = self._decision(stored, interest := interests[entry.interest])
                 found.setdefault(entry.id, self.make(stored, [interest], (own or entry).probability))
         return sorted(found.values(), key=lambda pick: -pick.probability)
 
-    def question(self, scope: SinkSection | None, now: float) -> Pick | None:
+    def question(self, gate: Gate, wanted: Container[int], now: float) -> Pick | None:
         store = self._store
         if not (asked := question_of_the_day(store, now)):
             return None
         stored, interest = store.items.get(asked.item), store.interests.get(asked.interest)
-        wanted = {name.casefold() for name in scope.interests} if scope else set()
-        if not stored or not interest or (wanted and interest.name.casefold() not in wanted):
+        if not (stored and interest and interest.id in wanted and gate.takes(stored)):
             return None
-        in_scope = store.endpoints.get(stored.source).is_among(scope.sources if scope else ())
-        return self.make(stored, [interest], asked.probability) if in_scope else None
+        return self.make(stored, [interest], asked.probability)
 
     def _other_sources(self, stored: Stored) -> list[str]:
         titles = {

@@ -89,12 +89,13 @@ class Checkup:
                 else []
             )
             stuck = next((f"Item {each.item} is parked: {each.error}" for each in parked), None)
+            error = broken.get(endpoint.name) or endpoint.error or stuck
             return EndpointStatus(
                 name=without_secrets(endpoint.name),
                 title=without_secrets(endpoint.label),
                 type=endpoint.type,
                 succeeded=endpoint.succeeded,
-                error=broken.get(endpoint.name) or endpoint.error or stuck,
+                error=error and without_secrets(error),
                 paused=endpoint.gone,
                 backlog=endpoint.progress,
                 pending=queues.get((endpoint.id, "pending"), 0),
@@ -152,7 +153,7 @@ class Checkup:
                 yield Finding(sink.name, True, f"Picks are waiting. At the last try: {sink.error}")
         for feed in self._store.endpoints.feeds():
             if feed.error:
-                yield Finding(without_secrets(feed.label), False, feed.error)
+                yield Finding(without_secrets(feed.label), False, without_secrets(feed.error))
         failing = {each.text for each in self._store.notices.standing() if each.key.startswith("chore ")}
         for warning in report.warnings:
             yield Finding("warning", warning.partition(": ")[2] not in failing, warning)

@@ -160,7 +160,28 @@ class BacklogSearch:
                 used = len(store.decisions.backlog_picks(interest.id)) if interest.welcomed else 0
                 fresh = [pick for pick in candidates if pick.item not in taken][: max(FIRST_PICKS - used, 0)]
                 store.decisions.add(fresh, now)
+            stand_ins = list(self._stand_ins(interest, fresh))
+            with store.transaction(durable=False):
+                store.stand_ins.drop_orphans(interest.id)
+                store.stand_ins.add(stand_ins, now)
             store.decisions.set_words(self._explainer.with_words(fresh))
+
+    def _stand_ins(self, interest: Interest, picks: list[Decision]) -> Iterator[Decision]:
+        """Only a story's first copy is searched. Where that is mail, apps without mail get its first public one."""
+        store = self._store
+        for pick in picks:
+            stored = store.items.get(pick.item)
+            for copy in store.items.same_story(stored) if stored and stored.item.private else ():
+                if copy.item.private or not store.endpoints.get(copy.source).is_among(
+                    interest.options.sources
+                ):
+                    continue
+                row = self._profiles.weigh(list(store.counts.of([copy.id]).values()))
+                probability = self._profiles.probabilities(interest, row)[0]
+                own = decide(interest, copy.id, copy.item, probability, copy.source_names)
+                if own and own.picked:
+                    yield replace(own, from_backlog=True)
+                    break
 
     def _first_picks(
         self, interest: Interest, shortlist: list[tuple[float, int]], recent: list[tuple[int, int]]

@@ -35,6 +35,8 @@ class DigestConfig(Config):
     ca_file: ConfigPath | None = None
     account: str | None = None
     """An IMAP source whose login serves here too, by password or OAuth2."""
+    mail: bool | None = None
+    """Include the mail of all accounts, or of none. By default no account's mail goes to or through another."""
     user: str | None = None
     password_command: str | None = None
     password_file: ConfigPath | None = None

@@ -28,7 +28,9 @@ _SMALL = "font:14px/1.5 system-ui,sans-serif;color:#767676"
 
 def story_of(pick: Pick) -> str:
     """Names the item in the same way in every home, which its ref does not."""
-    return hashlib.blake2b(ascii((pick.source, pick.item.id)).encode(), digest_size=12).hexdigest()
+    # The source's query is blanked, so there the link tells two feeds of one site apart.
+    names = pick.source, pick.item.id, *[pick.item.url] * ("?" in pick.source)
+    return hashlib.blake2b(ascii(names).encode(), digest_size=12).hexdigest()
 
 
 def pick_message(pick: Pick, *, images: bool) -> bytes:

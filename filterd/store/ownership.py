@@ -1,0 +1,30 @@
+"""Which account an item belongs to, and whose mail a source or sink has handled."""
+
+from collections.abc import Iterable
+
+from filterd.store.database import EACH, Database, listed
+
+
+class Ownership:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def handled_by(self, endpoint: int) -> set[str]:
+        """The names of the accounts. A delivery that was dropped never came before its sink."""
+        return set(
+            self._db.column(
+                "SELECT name FROM endpoints e WHERE id = ?1 "
+                "AND EXISTS (SELECT 1 FROM items WHERE source = e.id AND private) "
+                "UNION SELECT e.name FROM deliveries d CROSS JOIN items i ON i.id = d.item "
+                "CROSS JOIN endpoints e ON e.id = i.source WHERE d.sink = ?1 AND d.state != 'obsolete' AND i.private",
+                [endpoint],
+            )
+        )
+
+    def of_others(self, items: Iterable[int], source: int) -> set[int]:
+        """Those that belong to another account than this source."""
+        sql = f"SELECT id FROM items WHERE id IN {EACH} AND private AND source != ?"
+        return set(self._db.column(sql, [listed(items), source]))
+
+    def has_items(self, source: int) -> bool:
+        return bool(self._db.value("SELECT 1 FROM items WHERE source = ? LIMIT 1", [source]))
