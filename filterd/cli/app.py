@@ -112,18 +112,22 @@ def run(arguments: list[str]) -> int:
         build(next(iter(rest), None))([*home, *rest], prog_name="filterd")
     except SystemExit as ending:
         return int(ending.code or 0)
-    except FilterdError as error:
-        output.note(f"filterd: {error}")
-        return 2 if isinstance(error, UsageError) else 1
     except Exception as error:
-        if os.environ.get("FILTERD_DEBUG"):
+        if os.environ.get("FILTERD_DEBUG") and not isinstance(error, FilterdError):
             raise
-        if isinstance(error, OSError):
-            output.note(f"filterd: {error.filename or 'The system'}: {error.strerror or error}.")
-        else:
-            output.note(f"filterd: {type(error).__name__}: {error}. Set FILTERD_DEBUG=1 for the details.")
-        return 1
+        priority = "<3>" if rest[:1] == ["run"] and output.on_journal() else ""
+        for line in f"filterd: {_sentence(error)}".splitlines():
+            output.note(priority + line)
+        return 2 if isinstance(error, UsageError) else 1
     return 0
+
+
+def _sentence(error: Exception) -> str:
+    if isinstance(error, FilterdError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename or 'The system'}: {error.strerror or error}."
+    return f"{type(error).__name__}: {error}. Set FILTERD_DEBUG=1 for the details."
 
 
 def _split_home(arguments: list[str]) -> tuple[list[str], list[str]]:

@@ -1,6 +1,7 @@
 """Everything that the commands print goes through here, so that no item can drive the terminal."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,6 +22,11 @@ def say(text: str = "") -> None:
 
 def note(text: str) -> None:
     print(safe(text), file=sys.stderr, flush=True)
+
+
+def on_journal() -> bool:
+    """systemd's journal adds the time to a line, and reads its priority from a prefix such as <3>."""
+    return "JOURNAL_STREAM" in os.environ and not sys.stderr.isatty()
 
 
 def heading(text: str) -> None:

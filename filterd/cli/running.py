@@ -2,7 +2,6 @@
 
 import logging
 import os
-import sys
 from typing import Annotated
 
 import typer
@@ -18,11 +17,11 @@ _SYSLOG_LEVELS = {logging.DEBUG: 7, logging.INFO: 6, logging.WARNING: 4}
 
 
 class _Handler(logging.Handler):
-    """One line per record. The journal adds the time itself, and reads the level from a prefix."""
+    """One line per record."""
 
     def __init__(self, *, timed: bool) -> None:
         super().__init__()
-        self._journal = "JOURNAL_STREAM" in os.environ and not sys.stderr.isatty()
+        self._journal = output.on_journal()
         self.setFormatter(
             logging.Formatter("%(asctime)s %(message)s" if timed and not self._journal else None, "%F %T")
         )

@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from filterd.api import FilterdError
+from filterd.daemon.reloading import answer_requests, take_requests
 from filterd.daemon.ticks import Ticker
 from filterd.engine.facade import Filterd
 from filterd.host.config import Settings
@@ -99,14 +100,18 @@ def _run(home: Home, settings: Settings | None, signals: queue.SimpleQueue[int])
         notify("READY=1")
         while (received := _next(signals, 1)) in (None, signal.SIGHUP) and not home.is_wanted_alone():
             daemon.ticker.follow_clock()
-            if received:
+            if (requests := take_requests(home)) or received:
                 notify(f"RELOADING=1\nMONOTONIC_USEC={time.monotonic_ns() // 1000}")
-                if reread := _reread(home):
+                reread, refusal = _reread(home)
+                if reread:
                     with _still_alive():
                         daemon.stop()
                         daemon = Daemon(filterd := reread)
                     log.info("Reloaded %s", home.config)
                 notify("READY=1")
+                # A full disk must not end the daemon.
+                with suppress(OSError):
+                    answer_requests(requests, refusal)
         if stopping := received not in (None, signal.SIGHUP):
             notify("STOPPING=1")
         elif received:
@@ -161,7 +166,8 @@ def notify(message: str) -> None:
             channel.sendto(message.encode(), "\0" + address[1:] if address.startswith("@") else address)
 
 
-def _reread(home: Home) -> Filterd | None:
+def _reread(home: Home) -> tuple[Filterd | None, str]:
+    """filterd under the config as it is now, or why that is refused."""
     filterd = None
     try:
         filterd = Filterd(home)
@@ -170,5 +176,5 @@ def _reread(home: Home) -> Filterd | None:
         log.error("Kept the old config. %s", error)
         if filterd:
             filterd.close()
-        return None
-    return filterd
+        return None, str(error)
+    return filterd, ""

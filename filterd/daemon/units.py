@@ -6,6 +6,7 @@ from pathlib import Path
 from filterd.api import UsageError
 from filterd.host.config import Settings
 
+CREDENTIAL_STORE = Path("/etc/credstore")
 _COMMON = """\
 [Unit]
 Description=filterd, a personal filter for feeds and mail
@@ -13,7 +14,7 @@ Description=filterd, a personal filter for feeds and mail
 [Service]
 Type=notify
 {identity}ExecStart={command} run
-ExecReload=/bin/sh -c 'kill -HUP $MAINPID'
+ExecReload={command} service reload
 {environment}{credentials}Restart=on-failure
 RestartSec=30
 # Status 2 is a wrong config, which a restart will not mend.
@@ -26,12 +27,15 @@ TimeoutStopSec=30
 KillMode=mixed
 OOMPolicy=continue
 UMask=0077
-NoNewPrivileges=yes
+# filterd gives each line its priority. One without is the interpreter's own complaint.
+SyslogLevel=err
 {sandbox}
 [Install]
 WantedBy={target}
 """
+# Only for the system unit: `sudo` in a password command, and `sendmail` in a sink, must gain privileges.
 _SANDBOX = """\
+NoNewPrivileges=yes
 ProtectSystem=strict
 ProtectHome=read-only
 {paths}PrivateTmp=yes
@@ -83,7 +87,7 @@ def system_unit(
         identity=f"User={user}\n",
         command=" ".join(command),
         environment=_environment(environment),
-        credentials=_credentials(credentials, "/etc/credstore"),
+        credentials=_credentials(credentials, str(CREDENTIAL_STORE)),
         sandbox=_SANDBOX.format(paths=paths),
         target="multi-user.target",
     )

@@ -86,8 +86,14 @@ class GuardedClock:
         return ranges
 
     def in_the_past(self, date: float) -> float:
-        now = self()
-        return min(date, now) if date <= now or self._given else self._spans()[1][-1].first
+        if date <= (now := self()):
+            return date
+        # It is stored, or each further step or restart would begin the wait anew.
+        noted = dict(json.loads(self._store.meta("set back") or "[]"))
+        if now < noted.get(date, date):
+            noted[date] = now
+            self._store.set_meta("set back", json.dumps([*noted.items()][-_MOST_SPANS:]))
+        return float(noted[date])
 
     def _spans(self) -> tuple[_Span | None, list[_Span]]:
         """The latest as it was noted, and all of them up to this moment."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
-    path.parent.mkdir(mode=0o700 if mode == 0o600 else 0o755, parents=True, exist_ok=True)
+    make_folder(path.parent, 0o700 if mode == 0o600 else 0o755)
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".filterd-")
     partial = Path(name)
     try:
@@ -19,6 +19,17 @@ def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def make_folder(folder: Path, mode: int) -> list[Path]:
+    """Returns it and those above it, as far as they were missing. They get `mode`, whatever the umask."""
+    missing = [each for each in (*reversed(folder.parents), folder) if not each.exists()]
+    for each in missing:
+        each.mkdir(mode, exist_ok=True)
+        # Only where needed, as it would clear an inherited setgid bit.
+        if each.stat().st_mode & mode != mode:
+            each.chmod(mode)
+    return missing
 
 
 def move_aside(path: Path) -> Path:

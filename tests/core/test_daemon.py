@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import re
 import shutil
 import signal
 import socket
@@ -63,6 +64,52 @@ def test_it_talks_to_systemd_and_reloads_only_a_good_config(app):
             assert daemon.wait(60) == 0
 
 
+def test_a_reload_ends_when_the_config_is_in_force_and_fails_when_it_is_refused(app):
+    with app.daemon() as daemon:
+        (app.home / "config.toml").write_text("langauges = 1")
+        assert "Did you mean languages?" in app("service", "reload", status=2).err
+        app.configure()
+        app("service", "reload")
+        assert daemon.log().count("Reloaded") == 1
+    assert "No daemon" in app("service", "reload", status=1).err
+    assert not list(app.home.glob("reload*"))
+
+
+def test_the_reason_for_a_failed_start_is_an_error_in_the_journal(app):
+    (app.home / "config.toml").write_text("langauges = 1")
+    environment = os.environ | {"JOURNAL_STREAM": "1:2"}
+    failed = subprocess.run(
+        [COMMAND, "--home", app.home, "run"], capture_output=True, text=True, env=environment
+    )
+    assert (failed.returncode, failed.stderr[:12]) == (2, "<3>filterd: ")
+
+
+def test_a_web_server_can_read_new_atom_folders_under_the_units_umask(app, feed, news, tmp_path):
+    app.configure(sinks={"files": {"type": "atom", "path": "../www/feeds"}})
+    before = os.umask(0o077)
+    try:
+        feed(news.about("coffee"))
+    finally:
+        os.umask(before)
+    modes = [
+        (tmp_path / path).stat().st_mode & 0o777 for path in ("www", "www/feeds", "www/feeds/coffee.atom")
+    ]
+    assert modes == [0o755, 0o755, 0o644]
+
+
+def test_no_unit_is_written_that_could_not_start_for_want_of_a_credential(app, tmp_path):
+    app.configure(
+        sources={"mail": {"type": "imap", "host": "localhost", "user": "me", "password_credential": "mail"}}
+    )
+    secret = app.home / "secrets/mail"
+    assert str(secret) in app("service", "install", status=2).err
+    assert str(secret) in app("service", "install", "--print").err
+    assert not (tmp_path / "xdg-config/systemd").exists()
+    secret.parent.mkdir()
+    secret.write_text("swordfish")
+    assert app("service", "install").err == ""
+
+
 def test_a_second_runner_is_refused_until_the_first_dies(app):
     with app.daemon() as daemon:
         assert f"process {daemon.pid}" in app("run", "--once", status=1).err
@@ -82,10 +129,12 @@ def analyse(*arguments, folder):
 def test_the_user_unit_is_written_for_this_installation(app, tmp_path):
     app.home = app.home.rename(tmp_path / "my 100% home")
     said = app("service", "install").out
-    assert "enable --now filterd" in said
+    assert "daemon-reload && systemctl --user enable filterd && systemctl --user restart filterd" in said
     assert "enable-linger" in said
     unit = tmp_path / "xdg-config/systemd/user/filterd.service"
     assert f"ExecStart={COMMAND} run" in unit.read_text()
+    assert f"ExecReload={COMMAND} service reload" in unit.read_text()
+    assert "NoNewPrivileges" not in unit.read_text()
     assert f'"FILTERD_HOME={tmp_path}/my 100%% home"' in unit.read_text()
     analyse("--user", "verify", "--recursive-errors=no", unit, folder=tmp_path)
 
@@ -116,9 +165,8 @@ def test_the_system_unit_is_hardened_and_reaches_the_configured_files(app, tmp_p
 
 @pytest.mark.parametrize("name", ["filterd.service", "filterd-system.service"])
 def test_the_shipped_units_pass_too(tmp_path, name):
-    lines = (ROOT / "systemd" / name).read_text().splitlines()
-    start = f"ExecStart={shutil.which('true')}"
-    (unit := tmp_path / name).write_text("\n".join(start if "ExecStart=" in line else line for line in lines))
+    text = (ROOT / "systemd" / name).read_text()
+    (unit := tmp_path / name).write_text(re.sub(r"(?m)^(Exec\w+=)\S+", rf"\1{shutil.which('true')}", text))
     analyse(
         *([] if "system" in name else ["--user"]), "verify", "--recursive-errors=no", unit, folder=tmp_path
     )

@@ -105,6 +105,33 @@ def test_a_digest_does_not_wait_for_the_year_in_which_its_picks_seem_made(machin
     assert len(smtp.messages) == 1
 
 
+@pytest.mark.parametrize("sink", ["digest", "notify"])
+def test_nor_do_restarts_begin_that_wait_anew(machine, publish, app, news, smtp, web, sink):
+    options = (
+        smtp.options
+        if sink == "digest"
+        else {"url": web.serve("/", b"ok").replace("http", "json"), "above": 0, "gather": "20h"}
+    )
+    app.configure(sinks={"out": {"type": sink, **options}})
+    machine.error = YEAR
+    publish(news.about("coffee"))
+    machine.error = 0
+    for machine.boot in "123":
+        app("run", "--once")
+        machine.passed += 13 * HOUR
+    assert len(smtp.messages + web.requests) == 1
+
+
+def test_a_start_in_1970_hurries_no_digest(machine, publish, app, news, smtp):
+    at = f"{datetime.now().astimezone() + timedelta(hours=6):%H:%M}"
+    app.configure(sinks={"digest": {"type": "digest", "at": at, **smtp.options}})
+    publish(news.about("coffee"))
+    for machine.error in (-time.time() + YEAR, 0):
+        machine.passed += HOUR
+        app("run", "--once")
+    assert smtp.messages == []
+
+
 @pytest.mark.parametrize("step", [-HOUR, YEAR])
 def test_the_ticks_go_on(monkeypatch, step):
     error = [0]
