@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 StateChoice = StrEnum("StateChoice", get_args(StateName))  # type: ignore[misc]
 
 Query = Annotated[
-    list[str] | None, typer.Argument(help='Words, "phrases" and prefix*, all of which must occur.')
+    list[str] | None,
+    typer.Argument(
+        help='Words, "phrases", prefix*, OR, -word, brackets, and title: author: site: sender: list: tag: source:'
+    ),
 ]
 FromSource = Annotated[
     str | None,

@@ -51,10 +51,16 @@ HalfLife = Annotated[
 ]
 Always = Annotated[
     list[str] | None,
-    typer.Option(metavar="FIELD:VALUE", help="Pick by sender, list, author, site or phrase."),
+    typer.Option(metavar="FIELD:VALUE", help="Pick by sender, list, author, site, tag, phrase or query."),
 ]
 Never = Annotated[
     list[str] | None, typer.Option(metavar="FIELD:VALUE", help="Never pick these. Beats --always.")
+]
+Must = Annotated[
+    str | None, typer.Option(metavar="QUERY", help='Learn and pick only among what matches. "" lifts it.')
+]
+Everything = Annotated[
+    bool | None, typer.Option(help="Pick all that is not muted, and learn what to leave out.")
 ]
 PersonalMail = Annotated[
     bool | None, typer.Option(help="Let a sink move personal mail too, not only list and bulk mail.")
@@ -77,6 +83,8 @@ def add(
     half_life: HalfLife = None,
     always: Always = None,
     never: Never = None,
+    must: Must = None,
+    everything: Everything = None,
     personal_mail: PersonalMail = None,
     questions: Annotated[bool, typer.Option(help="On a terminal, go on to a dozen questions.")] = True,
 ) -> None:
@@ -110,6 +118,8 @@ def edit(
     half_life: HalfLife = None,
     always: Always = None,
     never: Never = None,
+    must: Must = None,
+    everything: Everything = None,
     drop_rule: Annotated[list[str] | None, typer.Option(metavar="FIELD:VALUE", help="Remove a rule.")] = None,
     personal_mail: PersonalMail = None,
 ) -> None:
@@ -161,6 +171,8 @@ def show(context: typer.Context, name: InterestName, as_json: AsJson = False) ->
         "Eagerness": f"one right pick is worth {options.eagerness:g} wrong; picks above {interest.threshold:.0%}",
         "Sources": ", ".join(options.sources) or "all",
         "Rules": "; ".join(map(str, options.rules)) or "none",
+        **({"Must": options.must} if options.must else {}),
+        **({"Picks": "everything, but for what it learns to leave out"} if options.everything else {}),
         "Per day": options.per_day or "no limit",
         "Half-life": f"{options.half_life_days:g} days" if options.half_life_days else "never fades",
         "Learner": options.learner,
@@ -247,7 +259,11 @@ def _options(given: dict[str, Any], rules: tuple[Rule, ...]) -> dict[str, Any]:
     from filterd.engine.library.interests import parse_eagerness
     from filterd.engine.scoring.rules import parse_rule
 
-    options = {name: given[name] for name in ("learner", "personal_mail") if given[name] is not None}
+    options = {
+        name: given[name]
+        for name in ("learner", "personal_mail", "must", "everything")
+        if given[name] is not None
+    }
     if given["eagerness"] is not None:
         options["eagerness"] = parse_eagerness(given["eagerness"])
     if given["sources"]:
@@ -261,7 +277,8 @@ def _options(given: dict[str, Any], rules: tuple[Rule, ...]) -> dict[str, Any]:
     kept = list(rules)
     for text in given.get("drop_rule") or ():
         named = parse_rule("always", text)
-        if not (dropped := [rule for rule in kept if (rule.field, rule.value) == (named.field, named.value)]):
+        spellings = text, f"{named.field}:{named.value}"
+        if not (dropped := [rule for rule in kept if f"{rule.field}:{rule.value}" in spellings]):
             raise UsageError(
                 f"There is no rule {text}. The rules are: {'; '.join(map(str, rules)) or 'none'}."
             )

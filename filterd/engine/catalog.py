@@ -72,7 +72,7 @@ class Catalog:
         for leaf in leaves(parse(text)):
             if isinstance(leaf, Source):
                 self.scope(leaf.name)
-        return text
+        return " ".join(text.split())
 
     def register_configured(self) -> None:
         """Give each source and sink of the config a row, and retire the rows of those that left it."""

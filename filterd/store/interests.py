@@ -13,13 +13,13 @@ class Interests:
         self._db = db
 
     def all(self) -> list[Interest]:
-        return [_interest(row) for row in self._db.rows("SELECT * FROM interests ORDER BY id")]
+        return self._select("SELECT * FROM interests ORDER BY id")
 
     def names(self) -> dict[int, str]:
         return self._db.mapping("SELECT id, name FROM interests ORDER BY id")
 
     def get(self, number: int) -> Interest | None:
-        return next(map(_interest, self._db.rows("SELECT * FROM interests WHERE id = ?", [number])), None)
+        return next(iter(self._select("SELECT * FROM interests WHERE id = ?", number)), None)
 
     def add(self, name: str, description: str, options: InterestOptions) -> int:
         return int(
@@ -59,10 +59,9 @@ class Interests:
 
     def ahead_of_profiles(self) -> list[Interest]:
         """Those that were judged or edited since their profile was fitted."""
-        rows = self._db.rows(
+        return self._select(
             "SELECT i.* FROM interests i JOIN profiles p ON interest = id WHERE p.revision != i.revision"
         )
-        return [_interest(row) for row in rows]
 
     def profile_stamp(self, number: int) -> str | None:
         stamp: str | None = self._db.value("SELECT stamp FROM profiles WHERE interest = ?", [number])
@@ -87,8 +86,12 @@ class Interests:
             )
         )
 
+    def _select(self, sql: str, *parameters: int) -> list[Interest]:
+        mutes = tuple(self._db.column("SELECT query FROM mutes WHERE seconds IS NOT 0 ORDER BY id"))
+        return [_interest(row, mutes) for row in self._db.rows(sql, parameters)]
 
-def _interest(row: sqlite3.Row) -> Interest:
+
+def _interest(row: sqlite3.Row, mutes: tuple[str, ...]) -> Interest:
     return Interest(
         id=row["id"],
         name=row["name"],
@@ -98,4 +101,5 @@ def _interest(row: sqlite3.Row) -> Interest:
         revision=row["revision"],
         neighbours=json.loads(row["neighbours"]),
         welcomed=row["welcomed"],
+        mutes=mutes,
     )

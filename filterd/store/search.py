@@ -1,8 +1,9 @@
 """Finding stored items by their words, their address, or what became of them."""
 
+from collections.abc import Collection, Iterable
 from typing import Any
 
-from filterd.model import Search, StateName, Stored
+from filterd.model import Interest, Search, StateName, Stored
 from filterd.query import parse
 from filterd.store.database import EACH, Database, listed
 from filterd.store.endpoints import Endpoints
@@ -61,6 +62,19 @@ class ItemSearch:
             "LIMIT ? OFFSET ?",
             [*(value for _, value in given), limit, offset],
         )
+
+    def matching(self, queries: Iterable[str], among: Collection[int]) -> set[int]:
+        """Those of these items that match any of the queries."""
+        after = min(among, default=0) - 1
+        found = (self.numbers(Search(query=query), after=after) for query in (queries if among else ()))
+        return set().union(*found).intersection(among)
+
+    def within_must(self, interest: Interest, among: Collection[int]) -> set[int]:
+        return self.matching([interest.options.must], among) if interest.options.must else set(among)
+
+    def in_play(self, interest: Interest, among: Collection[int]) -> set[int]:
+        """Those of these items that neither `must` nor a mute keeps from the interest's model."""
+        return self.within_must(interest, among) - self.matching(interest.mutes, among)
 
     def addresses_with(self, part: str) -> dict[int, str]:
         """The URLs that hold this text, by item. Those that were saved or picked come first, then the newest."""

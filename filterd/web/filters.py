@@ -1,13 +1,16 @@
 """The search box and the filters that Search, Saved and History share."""
 
+from collections.abc import Callable, Iterable
 from datetime import date, datetime, time, timedelta
 from typing import Any, cast, get_args
 
-from flask import request
+from flask import render_template, request
 
 from filterd.api import UsageError
-from filterd.model import Search, StateName
+from filterd.model import Search, StateName, Stored
+from filterd.web.cards import Key
 from filterd.web.common import library
+from filterd.web.paging import Page, is_part, page_of, render_part
 
 _FILTERS = "interest", "source", "since", "until", "state"
 
@@ -26,7 +29,23 @@ def asked() -> Search:
     )
 
 
-def form() -> dict[str, Any]:
+def results(
+    template: str, find: Callable[[Search, int], Iterable[Stored]], **context: Any
+) -> tuple[str, int]:
+    """A page of what `find` gives. A search that is refused stays in its form, with the reason."""
+    try:
+        search, error = asked(), None
+        page = page_of(lambda most: (Key(each.id) for each in find(search, most)))
+    except UsageError as refusal:
+        if is_part():
+            raise
+        page, error = Page([]), refusal
+    if is_part():
+        return render_part(page), 200
+    return render_template(template, page=page, error=error, **_form(), **context), 400 if error else 200
+
+
+def _form() -> dict[str, Any]:
     """What search_form.html needs."""
     interests, given = library().interests, _given()
     return {

@@ -1,6 +1,7 @@
 """Picks, near misses and search."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from flask import Blueprint, render_template, request
 
@@ -31,10 +32,8 @@ def near_misses() -> str:
 
 
 @views.route("/search", methods=["GET", "POST"])
-def search() -> str:
-    find, before = library().reading.find, number_in("before") or None
-    page = page_of(lambda most: (Key(each.id) for each in find(filters.asked(), most, before=before)))
-    return render_part(page) if is_part() else render_template("search.html", page=page, **filters.form())
+def search() -> tuple[str, int]:
+    return filters.results("search.html", partial(library().reading.find, before=number_in("before") or None))
 
 
 def _entries(*, near_misses: bool) -> str:

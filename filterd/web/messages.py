@@ -13,7 +13,7 @@ _ADVICE = {
     r"Use `filterd interest edit`\.": "Choose another name.",
     r"Add one with `filterd interest add`\.": "Add one under Interests.",
     r"Add one: filterd interest add .*": "Add one under Interests.",
-    r", examples \(--like\) or an --always rule\.": " or a rule under “Always pick”.",
+    r", examples \(--like\), --everything or an --always rule\.": " or a rule under “Always pick”.",
     r"Say which you mean with --interest": "Choose one on its card",
     r": filterd feed edit FEED --interval 5m": ". Edit the feed to set one.",
     r" ?(Give longer text with --like|`filterd [^`]+` lists them)\.": "",
@@ -27,7 +27,8 @@ _ADVICE = {
 
 
 def for_the_page(message: object) -> str:
-    text = without_secrets(str(message))
+    # A broken query's caret needs a terminal's even columns.
+    text = without_secrets(str(message)).removesuffix("^").rstrip()
     for advice, instead in _ADVICE.items():
         text = re.sub(advice, instead, text)
     return text

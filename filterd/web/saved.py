@@ -9,11 +9,9 @@ from filterd.api import UsageError
 from filterd.engine.library.stars import ImportedStars
 from filterd.formats.writing import FORMATS
 from filterd.web import filters
-from filterd.web.cards import Key
 from filterd.web.common import download, library
 from filterd.web.memory import Recent, once
 from filterd.web.messages import for_the_page
-from filterd.web.paging import is_part, page_of, render_part
 
 views = Blueprint("saved", __name__)
 
@@ -21,17 +19,13 @@ _imports: Recent[ImportedStars] = Recent("imported stars")
 
 
 @views.route("/saved", methods=["GET", "POST"])
-def listing() -> str:
-    page = page_of(lambda most: (Key(each.id) for each in library().reading.saved(filters.asked(), most)))
-    if is_part():
-        return render_part(page)
-    return render_template("saved.html", page=page, formats=FORMATS, **filters.form())
+def listing() -> tuple[str, int]:
+    return filters.results("saved.html", library().reading.saved, formats=FORMATS)
 
 
 @views.route("/history", methods=["GET", "POST"])
-def history() -> str:
-    page = page_of(lambda most: (Key(each.id) for each in library().reading.history(filters.asked(), most)))
-    return render_part(page) if is_part() else render_template("history.html", page=page, **filters.form())
+def history() -> tuple[str, int]:
+    return filters.results("history.html", library().reading.history)
 
 
 @views.get("/saved/export")

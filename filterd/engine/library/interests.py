@@ -26,6 +26,8 @@ EAGERNESS = {"strict": 0.5, "picky": 1.0, "normal": 2.0, "eager": 4.0}
 """How many wrong picks one right pick is worth."""
 _NAME = re.compile(r"\w(?:[^\x00-\x1f\x7f-\x9f/\\%*:]{0,48}[^\x00-\x20\x7f-\x9f/\\%*:])?")
 _MAX_DESCRIPTION = 5000
+_REACH = {"sources", "rules", "must", "everything"}
+"""The options whose change calls for a new search of the backlog."""
 
 
 @dataclass(frozen=True)
@@ -132,14 +134,10 @@ class Interests:
         self._require_substance(description, checked, bool(examples) or taught)
         with self._store.transaction():
             self._store.interests.edit(interest.id, description, checked)
-            if checked.eagerness > interest.options.eagerness or (
-                description,
-                checked.sources,
-                checked.rules,
-            ) != (
-                interest.description,
-                interest.options.sources,
-                interest.options.rules,
+            if (
+                checked.eagerness > interest.options.eagerness
+                or description != interest.description
+                or checked.model_dump(include=_REACH) != interest.options.model_dump(include=_REACH)
             ):
                 self._store.interests.set_welcomed(self.get(name), 0)
             self._record_examples(interest, examples)
@@ -271,7 +269,12 @@ class Interests:
             raise UsageError(
                 f"A description has at most {_MAX_DESCRIPTION} characters. Give longer text with --like."
             )
+        if (must := changes.get("must")) is not None:
+            changes = {**changes, "must": self._catalog.query(str(must)) if str(must).strip() else None}
         options = validate(InterestOptions, {**(earlier.model_dump() if earlier else {}), **changes})
+        for rule in set(options.rules).difference(earlier.rules if earlier else ()):
+            if rule.field == "query":
+                self._catalog.query(rule.value)
         if "learner" in changes:
             self._profiles.learner(options.learner)
         if changes.get("sources"):
@@ -289,12 +292,14 @@ class Interests:
         return " ".join(description.encode(errors="replace").decode().split()), options
 
     def _require_substance(self, description: str, options: InterestOptions, has_examples: bool) -> None:
-        if has_examples:
+        if has_examples or options.everything:
             return
         if description and not len(self._vocabulary.analyser.count(Item(id="", text=description)).terms):
             raise UsageError(f"“{description}” has only numbers or very common words. Name the subject.")
         if not description and not any(rule.verdict == "always" for rule in options.rules):
-            raise UsageError("An interest needs a description, examples (--like) or an --always rule.")
+            raise UsageError(
+                "An interest needs a description, examples (--like), --everything or an --always rule."
+            )
 
     def _keep_saved(self, interest: Interest) -> None:
         states = self._store.states.of(each.item for each in self._store.judgments.of_interest(interest.id))

@@ -52,7 +52,10 @@ class Teacher:
         scope = {
             each.id for each in store.endpoints.every("source") if each.is_among(interest.options.sources)
         }
-        watched = np.array([self._source_of[number] in scope for number in self._numbers], bool)
+        in_play = store.search.in_play(interest, self._numbers)
+        watched = np.array(
+            [self._source_of[each] in scope and each in in_play for each in self._numbers], bool
+        )
         probabilities, standard_scores = self._profiles.scored(interest, self._rows)
         for place, worth in questions.by_worth(
             self._rows,

@@ -12,7 +12,14 @@ from filterd.kit.scripts import UNSPACED
 from filterd.kit.urls import site_of
 from filterd.model import Interest, Rule, RuleField
 from filterd.query import matches, parse
-from filterd.query.tree import AnyOf, Query, Run, leaves, term
+from filterd.query.tree import FIELDS, AnyOf, Query, Run, leaves, term
+
+# Read as FIELD:VALUE, `sender:a.org OR sender:b.org` would quietly match nothing.
+_ONLY_AS_QUERY = re.compile(
+    rf"""(?i:title|source): | (?i:sender|site):\S+\s | [-("“]
+    | (?!(?i:phrase|query)\s*:) (?:\w+:\( | .*\*$ | .*\s(?:OR\s|AND\s|NOT\s|-\S|(?i:{"|".join(FIELDS)}):))""",
+    re.VERBOSE,
+)
 
 
 class Muting(Rule):
@@ -34,7 +41,7 @@ def parse_rule(verdict: Literal["always", "never"], text: str) -> Rule:
     field = name.lower()
     if not value:
         raise UsageError(f"Write the rule as FIELD:VALUE, such as sender:ann@example.org or query:{text}.")
-    if field in ("title", "source"):
+    if _ONLY_AS_QUERY.match(text.strip()):
         field, value = "query", text.strip()
     if field not in get_args(RuleField):
         raise UsageError(f"A rule cannot test {name}. {suggest(name, get_args(RuleField))}")
@@ -42,7 +49,7 @@ def parse_rule(verdict: Literal["always", "never"], text: str) -> Rule:
         parse(value)
     elif field == "site":
         value = site_of(value if "://" in value else f"//{value}") or value
-    value = value if field == "query" else value.strip('"“”<>')
+    value = " ".join(value.split()) if field == "query" else value.strip('"“”<>')
     return validate(Rule, {"verdict": verdict, "field": field, "value": value})
 
 
