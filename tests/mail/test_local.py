@@ -1,13 +1,15 @@
 """Maildir and mbox."""
 
 import mailbox as stdlib
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from support.dovecot import PASSWORD
-from support.mail import message
+from support.mail import letter, message
 
 MBSYNC = """
 IMAPAccount server
@@ -144,3 +146,25 @@ def test_a_wrong_path_is_explained(app, kind, cause):
     app.configure(sources={"box": {"type": kind, "path": "config.toml"}})
     app.cycle()
     assert cause in app.errors()["box"]
+
+
+def test_moves_and_their_undo_neither_list_nor_read_a_folder_again_and_again(app, tmp_path, monkeypatch):
+    box = stdlib.Maildir(root := tmp_path / "Mail")
+    for number in range(150):
+        box.add(letter(f"Old {number}"))
+    sink = {"type": "maildir", "account": "local", "rest": "Later"}
+    app.configure(sources={"local": {"type": "maildir", "path": str(root)}}, sinks={"folders": sink})
+    app.cycle()
+    listed, opened = [], []
+    listdir, open_file = os.listdir, Path.open
+    monkeypatch.setattr(os, "listdir", lambda path: listed.append(Path(path)) or listdir(path))
+    monkeypatch.setattr(Path, "open", lambda path, *a, **k: opened.append(path) or open_file(path, *a, **k))
+    old = set(files(root))
+    for number in range(30):
+        box.add(letter(f"New {number}"))
+    app.cycle()
+    assert len(files(root / ".Later")) == 30
+    app("moves", "undo", "--yes")
+    assert (len(files(root)), files(root / ".Later")) == (180, [])
+    assert max(listed.count(root / "new"), listed.count(root / ".Later/new")) < 30
+    assert not old.intersection(opened)

@@ -64,7 +64,7 @@ class ImapMailbox(Mailbox):
         self._prefix: str | None = None
 
     @contextmanager
-    def session(self) -> Iterator[None]:
+    def session(self, *, filing: bool = False) -> Iterator[None]:
         self._listing = None
         with self._connection.session():
             self.can_move = self._connection.has("MOVE")
@@ -133,16 +133,18 @@ class ImapMailbox(Mailbox):
         found = self._search(["UID", f"{first}:*", *criteria] if first > 1 else criteria)
         return [uid for uid in found if uid >= first]
 
-    def with_header(self, name: str, value: str) -> list[int]:
+    def with_header(self, name: str, value: str, first: int = 1) -> list[int]:
         # imapclient quotes only some special characters, so search for the longest plain run instead.
         # Callers check what they find, except for IDs, where that run is the unique part.
         plain = max(re.findall(r"[\w .,:@<>+=$/!#&'~^|?-]+", value, re.ASCII), key=len, default="")
         if not plain:
             return []
         try:
-            return self._search(["HEADER", name, plain, "UNDELETED"])
+            return [uid for uid in self._search(["HEADER", name, plain, "UNDELETED"]) if uid >= first]
         except Refused:
-            uids = self.newest(self.open(self._folder).next_uid, _HEADERS_READ)
+            uids = [
+                uid for uid in self.newest(self.open(self._folder).next_uid, _HEADERS_READ) if uid >= first
+            ]
         fields = self._fetch(uids, [f"BODY.PEEK[HEADER.FIELDS ({name})]"])
         found = [
             uid

@@ -54,14 +54,16 @@ class Finder:
         folder = spot["folder"]
         return self._mailbox.has(folder) and self._mailbox.open(folder).epoch != int(spot["epoch"])
 
-    def within(self, folder: str) -> list[Found]:
+    def within(self, folder: str, start: Spot | None = None) -> list[Found]:
+        """`start` is a spot in it. What was there before that is left out, as long as the UIDs tell."""
         if not self._mailbox.has(folder):
             return []
         status = self._mailbox.open(folder)
+        first = start["uid"] if start and start["epoch"] == status.epoch else 1
         uids = (
-            self._mailbox.with_header(*self._hint)
+            self._mailbox.with_header(self._hint[0], self._hint[1], first)
             if self._hint
-            else self._mailbox.newest(status.next_uid, _SEARCHED_BLIND)
+            else [uid for uid in self._mailbox.newest(status.next_uid, _SEARCHED_BLIND) if uid >= first]
         )
         return self._among(folder, status.epoch, uids)
 

@@ -126,8 +126,11 @@ class Mailbox(ABC):
     """Folders are Gmail's labels: a message that leaves one stays in All Mail."""
 
     @abstractmethod
-    def session(self) -> AbstractContextManager[None]:
-        """Wraps every use: connects, and turns failures into filterd's errors."""
+    def session(self, *, filing: bool = False) -> AbstractContextManager[None]:
+        """Wraps every use: connects, and turns failures into filterd's errors.
+
+        Sessions for `filing` come one for each message, so they may reuse what the last one learned.
+        """
 
     @abstractmethod
     def close(self) -> None: ...
@@ -155,7 +158,8 @@ class Mailbox(ABC):
         """From a UID on. Messages that are marked as deleted have no other flag."""
 
     @abstractmethod
-    def with_header(self, name: str, value: str) -> list[int]: ...
+    def with_header(self, name: str, value: str, first: int = 1) -> list[int]:
+        """From a UID on."""
 
     @abstractmethod
     def fetch(self, uids: Sequence[int]) -> tuple[list[Letter], list[int]]:

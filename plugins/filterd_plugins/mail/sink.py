@@ -121,7 +121,7 @@ class MailSink(Sink[SinkConfig]):
                     self._write(pick)
 
     def preview(self, pick: Pick) -> str:
-        with self._mailbox.session():
+        with self._mailbox.session(filing=True):
             action = self._choose(pick) if _is_mail(pick) else "add"
             if not pick.interests:
                 return f"move to {self._later.name}"
@@ -183,7 +183,7 @@ class MailSink(Sink[SinkConfig]):
         """A refusal concerns this pick alone. One that does not pass leaves it parked."""
         state, name = self.context.state, f"postponed:{pick.key}"
         times = state.get(name) or 0
-        with self._mailbox.session():
+        with self._mailbox.session(filing=True):
             try:
                 yield
             except Refused as refusal:

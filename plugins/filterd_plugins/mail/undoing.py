@@ -55,10 +55,8 @@ class Undoer:
         filed = self._filed(folder) or self._put_back_by_the_user(folder)
         if filed is None:
             raise Obsolete(f"It is no longer in {folder}.")
-        source = self._journal.get("sent from") or origin
-        for other in self._finder.within(origin["folder"]):
-            was_there = other.epoch == source["epoch"] and other.letter.uid < source["uid"]
-            if other.letter.is_copy_of(filed.letter) and not was_there:
+        for other in self._finder.within(origin["folder"], self._journal.get("sent from") or origin):
+            if other.letter.is_copy_of(filed.letter):
                 raise Obsolete(f"{other.folder} has this message already, so the one in {folder} stays.")
         self._move(filed, place, origin["folder"])
 

@@ -8,7 +8,7 @@ import shutil
 import socket
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from email.message import Message
 from pathlib import Path
 from typing import Literal
@@ -26,12 +26,11 @@ from filterd_plugins.mail.mailbox import (
     Refused,
     role_by_name,
 )
-from filterd_plugins.maildir.numbering import Listing, change_token, number_files
+from filterd_plugins.maildir.numbering import MAX_HEADER, Listing, change_token
 
 _PARTS = ("tmp", "new", "cur")
 _FLAGS = {"F": STAR, "T": DELETED, "S": SEEN}
 _INFO = re.compile(r"[:;!]2,([^:;!]*)$")
-_MAX_HEADER = 100_000
 _MAX_READ = 2_000_000
 _SENDERS_LEEWAY = 30 * 86400
 _SYNCHRONISED = (".mbsyncstate", ".uidvalidity", ".isyncuidmap.db")
@@ -45,9 +44,12 @@ class MaildirMailbox(Mailbox):
         self._paths: dict[str, Path] = {}
         self._open = root
         self._numbered: Listing | None = None
+        self._kept: dict[tuple[Path, int], Listing] | None = None
+        """While filing, the listings by folder and epoch. A poll lists afresh, and so finds what they missed."""
 
     @contextmanager
-    def session(self) -> Iterator[None]:
+    def session(self, *, filing: bool = False) -> Iterator[None]:
+        self._kept = self._kept or {} if filing else None
         try:
             self._paths = self._find_folders()
             yield
@@ -55,7 +57,7 @@ class MaildirMailbox(Mailbox):
             raise Unavailable(f"Cannot use {error.filename or self._root}: {error.strerror}.") from None
 
     def close(self) -> None:
-        self._numbered = None
+        self._numbered = self._kept = None
 
     def folders(self) -> list[Folder]:
         return [Folder(name, role_by_name(name.split("/"))) for name in self._paths]
@@ -76,46 +78,37 @@ class MaildirMailbox(Mailbox):
             return self._status()
 
     def _status(self) -> FolderState:
-        # The epoch is the directory itself, which keeps it through a rename.
-        epoch, change = self._epoch(), change_token(self._open)
+        epoch, change = _epoch(self._open), change_token(self._open)
         head = self._state.get(f"maildir:{epoch}")
         if not change or not head or head["change"] != change:
             fresh = {"change": change, "next": self._listing.next_uid, "size": len(self._listing.files)}
-            if fresh != head:
-                self._state.set(f"maildir:{epoch}", head := fresh)
+            if fresh != head and self._kept is None:
+                self._state.set(f"maildir:{epoch}", fresh)
+            head = fresh
         past = (self._open / "new").stat().st_mtime
         return FolderState(epoch=epoch, next_uid=head["next"], size=head["size"], change=change, past=past)
 
     def uids(self, first: int, last: int) -> list[int]:
         if first > last:
             return []
-        return [
-            uid
-            for uid, name in self._listing.files.items()
-            if first <= uid <= last and "T" not in _info(name)
-        ]
+        return self._undeleted(self._listing.between(first, last))
+
+    def _undeleted(self, uids: list[int]) -> list[int]:
+        return [uid for uid in uids if "T" not in _info(self._listing.files[uid])]
 
     def keywords(self) -> set[str]:
         return set()
 
     def with_flag(self, flag: str, first: int = 1) -> list[int]:
+        listing = self._listing
         return [
             uid
-            for uid, name in self._listing.files.items()
-            if uid >= first and _flags(name) & {flag, DELETED} == {flag}
+            for uid in listing.between(first, listing.next_uid)
+            if _flags(listing.files[uid]) & {flag, DELETED} == {flag}
         ]
 
-    def with_header(self, name: str, value: str) -> list[int]:
-        wanted = value.encode()
-        found = []
-        for uid in self.uids(1, self._listing.next_uid):
-            with suppress(OSError), self._path(uid).open("rb") as file:
-                header = mail.split(file.read(mail.FINGERPRINT_BYTES))[0]
-                if wanted in b" ".join(header.split()) and value in mail.raw_header(
-                    mail.parse_header(header), name
-                ):
-                    found.append(uid)
-        return found
+    def with_header(self, name: str, value: str, first: int = 1) -> list[int]:
+        return self._undeleted(self._listing.with_header(name, value, first))
 
     def fetch(self, uids: Sequence[int]) -> tuple[list[Letter], list[int]]:
         letters, withheld = [], []
@@ -123,7 +116,7 @@ class MaildirMailbox(Mailbox):
             try:
                 if uid in self._listing.files and not self._path(uid).exists():
                     # A change of flags renames the file.
-                    self._numbered = None
+                    self._listing.read()
                 if uid in self._listing.files and not self._path(uid).is_dir():
                     letters.append(self._letter(uid))
             except OSError:
@@ -132,7 +125,7 @@ class MaildirMailbox(Mailbox):
 
     def _letter(self, uid: int) -> Letter:
         with self._path(uid).open("rb") as file:
-            header, body = mail.split(file.read(_MAX_HEADER + mail.FINGERPRINT_BYTES))
+            header, body = mail.split(file.read(MAX_HEADER + mail.FINGERPRINT_BYTES))
             facts = os.fstat(file.fileno())
         parsed = mail.parse_header(header)
         return Letter(
@@ -178,11 +171,16 @@ class MaildirMailbox(Mailbox):
         self._deliver(folder, self._listing.files[uid], lambda path: shutil.copy2(self._path(uid), path))
 
     def move(self, uid: int, folder: str) -> None:
-        with _refusing(f"Cannot move to {folder}"):
-            self._path(uid).rename(self._paths[folder] / _fresh_name(self._listing.files[uid]))
+        name = _fresh_name(self._listing.files[uid])
+        with (
+            _refusing(f"Cannot move to {folder}"),
+            self._listing.changing(removing=uid),
+            self._adding(folder, name),
+        ):
+            self._path(uid).rename(self._paths[folder] / name)
 
     def expunge(self, uid: int) -> None:
-        with _refusing("Cannot remove a message"):
+        with _refusing("Cannot remove a message"), self._listing.changing(removing=uid):
             self._path(uid).unlink()
 
     def keeps_keywords(self, folder: str) -> bool:
@@ -194,11 +192,19 @@ class MaildirMailbox(Mailbox):
 
     @property
     def _listing(self) -> Listing:
-        self._numbered = self._numbered or number_files(self._open, self._state, f"files:{self._epoch()}")
+        if self._numbered is None:
+            listing = self._listing_of(self._open)
+            if not listing.is_current:
+                listing.read()
+            self._numbered = listing
         return self._numbered
 
-    def _epoch(self) -> int:
-        return (self._open / "cur").stat().st_ino
+    def _listing_of(self, path: Path) -> Listing:
+        listing = Listing(path, self._state, f"files:{(epoch := _epoch(path))}")
+        return listing if self._kept is None else self._kept.setdefault((path, epoch), listing)
+
+    def _adding(self, folder: str, name: str) -> AbstractContextManager[None]:
+        return self._listing_of(self._paths[folder]).changing(adding=name)
 
     def _path(self, uid: int) -> Path:
         return self._open / self._listing.files[uid]
@@ -240,7 +246,8 @@ class MaildirMailbox(Mailbox):
                 write(partial)
                 with partial.open("rb") as file:
                     os.fsync(file.fileno())
-                partial.rename(self._paths[folder] / name)
+                with self._adding(folder, name):
+                    partial.rename(self._paths[folder] / name)
             finally:
                 partial.unlink(missing_ok=True)
 
@@ -253,6 +260,11 @@ def _refusing(what: str) -> Iterator[None]:
         # A file that has vanished was renamed by a mail app, and turns up again in the next listing.
         kind: Literal["later", "never"] = "later" if isinstance(error, FileNotFoundError) else "never"
         raise Refused(f"{what}: {error.strerror}.", kind) from None
+
+
+def _epoch(folder: Path) -> int:
+    """The directory itself, which keeps it through a rename."""
+    return (folder / "cur").stat().st_ino
 
 
 def _arrival(message: Message, written: float) -> float:
