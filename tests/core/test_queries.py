@@ -26,9 +26,11 @@ ITEM = Item(
     },
 )
 FOUND = """
-cafe | CAFÉ | cafe\u0301 | price | run | "cafe price" | “café prices” | „café prices“ | «café prices» | o'neill | c++ | c#
-universit* | runn* | "state universit"* | "state universit*" | apple | € | 🔥 | ann@example.org | strasse | lodz | καφες
-елка | 咖啡 | 咖 | 커피 | full | hyphen | שלום | हिन्दी | std::vector | 12:30 | williams | tea OR cafe | cafe AND rise | -tea
+cafe | CAFÉ | cafe\u0301 | price | run | "cafe price" | “café prices” | „café prices“ | «café prices»
+o'neill | c++ | c#
+universit* | runn* | "state universit"* | "state universit*" | apple | € | 🔥 | ann@example.org | strasse | lodz
+καφες | елка
+咖啡 | 咖 | 커피 | full | hyphen | שלום | हिन्दी | std::vector | 12:30 | williams | tea OR cafe | cafe AND rise | -tea
 NOT tea | \u2013tea | cafe -(tea OR milk) | -(-cafe) | cafe & rise - says | title:rise | Title:(tea OR rise) | -title:apple
 author:"zoe williams" | author:will* | sender:example.org | sender:<Zoe@mail.example.org> | sender:zoe* | list:dev
 list:dev@lists.example.org | site:https://www.example.org/a | tag:"machine learning" | tag:cs.* | source:Tech
@@ -110,7 +112,8 @@ def test_a_rule_that_can_only_be_a_query_is_one(rule):
 
 
 WORDS = """price prices pricing happy happiness university universe dying the café CAFE cafe\u0301 Straße STRASSE İstanbul
-ΟΔΟΣ οδός кофе Кофейня Häuser haus 咖啡 我喝咖啡了 啡 コーヒー ｺｰﾋｰ 커피를 커피 กาแฟ قَهْوَة قهوة हिन्दी c++ C++17 c# c a@b.org b.org
+ΟΔΟΣ οδός кофе Кофейня Häuser haus 咖啡 我喝咖啡了 啡 コーヒー ｺｰﾋｰ 커피를 커피 กาแฟ قَهْوَة قهوة हिन्दी c++ C++17 c# c
+a@b.org b.org
 foo-bar foo_bar foo don't don\u2019t 3.14 ½ € €5 🔥 ☕\ufe0f ﬁne fine near and every§ ·prices a\u200bb {title} ^x""".split()  # noqa: SIM905
 WORDS += ["x" * 70, "x" * 80]
 FACETS = {

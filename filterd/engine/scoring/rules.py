@@ -39,10 +39,10 @@ class Outside(Rule):
 def parse_rule(verdict: Literal["always", "never"], text: str) -> Rule:
     name, _, value = (part.strip() for part in text.partition(":"))
     field = name.lower()
-    if not value:
-        raise UsageError(f"Write the rule as FIELD:VALUE, such as sender:ann@example.org or query:{text}.")
     if _ONLY_AS_QUERY.match(text.strip()):
         field, value = "query", text.strip()
+    if not value:
+        raise UsageError(f"Write the rule as FIELD:VALUE, such as sender:ann@example.org or query:{text}.")
     if field not in get_args(RuleField):
         raise UsageError(f"A rule cannot test {name}. {suggest(name, get_args(RuleField))}")
     if field == "query":
