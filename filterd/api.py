@@ -143,7 +143,7 @@ class Item:
     facets: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Values that learners and rules can use: `sender`, `list`, `site` and `tag`."""
     private: bool = False
-    """True for mail, which sinks that publish leave out."""
+    """True for mail. It belongs to its source, and the host gives it only to the sinks that may see that."""
     backlog: bool | None = None
     """True for an old item that no sink should act on. By default, those of the first whole fetch are."""
     location: Mapping[str, Any] = field(default_factory=dict)
@@ -462,6 +462,9 @@ class Sink(_Plugin[ConfigT], ABC):
 
         It comes with the delivery's journal, and comes again after a crash or `Unavailable`.
         """
+
+    def forget(self, refs: Sequence[str]) -> None:
+        """Optional: the user is erasing these items, so take them out of any files that the sink keeps."""
 
 
 RESTORED = "restored"

@@ -34,8 +34,10 @@ def restore(context: typer.Context, file: Path, yes: Yes = False) -> None:
     home = home_of(context)
     if home.database.exists():
         confirm(f"Replace {home.database} with {file}?", yes)
-    aside = backups.restore(home, file)
+    aside, removed = backups.restore(home, file)
     output.say(f"Restored {file}." + (f" What was there is kept as {aside}" if aside else ""))
+    if removed:
+        output.say(f"What you removed since then stays gone: {', '.join(removed)}.")
 
 
 def export(
@@ -84,13 +86,14 @@ def forget(
     name: Annotated[str, typer.Argument(metavar="SOURCE", help="Its name, address or title.")],
     yes: Yes = False,
 ) -> None:
-    """Erase a source's items from the database, with their judgments. No mail is touched."""
+    """Erase all that came from a source, with its judgments. No mail is touched."""
     filterd = library(context)
     source, judged = filterd.backups.at_stake(name)
     label, judgments = without_secrets(source.label), count(judged, "judgment")
     confirm(f"Erase all that is stored from {label}, and {judgments} of it, for good?", yes)
-    output.say(f"Erased {count(filterd.backups.forget(source), 'item')} and {judgments} from {label}.")
+    gone, missed = filterd.backups.forget(source)
+    output.say(f"Erased {count(gone, 'item')} and {judgments} from {label}.")
     if source.active:
         output.note("It is still a source, so what is new will be stored.")
-    for copy in sorted(filterd.home.data_folder.glob("filterd.db.*")):
-        output.note(f"{copy} may still hold its text, as may your backups.")
+    for note in (*missed, "Your own backups and exports still hold its text, but `restore` leaves it out."):
+        output.note(note)

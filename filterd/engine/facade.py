@@ -132,7 +132,8 @@ class Filterd:
             core.vocabulary,
             core.profiles,
             core.backlog,
-            core.pruner,
+            core.picks,
+            core.borrow,
         )
 
     @property

@@ -12,6 +12,7 @@ from filterd.kit import media
 from filterd.kit.html import links_line
 
 MAIL = '<category term="mail"/>'
+_ENTRY = re.compile(r"<entry><id>(.*?)</id>.*?</entry>\n", re.DOTALL)
 _MEDIA_RSS = "http://search.yahoo.com/mrss/"
 
 
@@ -52,9 +53,14 @@ def feed(identity: str, interest: str, entries: Iterable[str], updated: datetime
 
 def entries_in(written: str, *, mail: bool, without: Iterable[Pick]) -> list[str]:
     """The entries of a feed that this module wrote. Their text is escaped, so only our own tags are tags."""
-    replaced = tuple(f"<entry><id>{_urn(pick.ref)}<" for pick in without)
-    found = re.findall(r"<entry>.*?</entry>\n", written, re.DOTALL)
-    return [each for each in found if not each.startswith(replaced) and (mail or MAIL not in each)]
+    found = _ENTRY.finditer(erased(written, [pick.ref for pick in without]))
+    return [each[0] for each in found if mail or MAIL not in each[0]]
+
+
+def erased(written: str, refs: Iterable[str]) -> str:
+    """A feed that this module wrote, without the entries of those picks."""
+    unwanted = set(map(_urn, refs))
+    return _ENTRY.sub(lambda found: "" if found[1] in unwanted else found[0], written)
 
 
 def _enclosure(enclosure: Enclosure) -> str:

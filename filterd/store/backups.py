@@ -104,7 +104,9 @@ class Staged:
             )
             if known:
                 db.run(
-                    "INSERT OR IGNORE INTO main.seen SELECT e.id, s.key_hash, 0 FROM later.seen s "
+                    "INSERT OR IGNORE INTO main.seen SELECT e.id, s.key_hash, "
+                    # What was pruned or forgotten since then does not come again.
+                    "iif(s.item IN (SELECT id FROM later.items), 0, s.item) FROM later.seen s "
                     "JOIN later.endpoints l ON l.id = s.source "
                     "JOIN main.endpoints e ON e.kind = l.kind AND e.name = l.name"
                 )

@@ -26,5 +26,10 @@ class Ownership:
         sql = f"SELECT id FROM items WHERE id IN {EACH} AND private AND source != ?"
         return set(self._db.column(sql, [listed(items), source]))
 
+    def delivered(self, sink: int, source: int) -> list[int]:
+        """The source's items that the sink may have."""
+        sql = "SELECT item FROM deliveries JOIN items i ON i.id = item WHERE sink = ? AND i.source = ?"
+        return self._db.column(sql, [sink, source])
+
     def has_items(self, source: int) -> bool:
         return bool(self._db.value("SELECT 1 FROM items WHERE source = ? LIMIT 1", [source]))

@@ -44,9 +44,6 @@ class Pruning:
         rows = self._db.rows(f"SELECT id, size FROM items WHERE private = ? ORDER BY {age}", [private])
         return ((number, size) for number, size in rows)
 
-    def of_source(self, source: int) -> list[int]:
-        return self._db.column("SELECT id FROM items WHERE source = ?", [source])
-
     def delete(self, items: Sequence[int]) -> int:
         """Spares any that has been judged or saved meanwhile. Returns how many went."""
         with self._db.transaction(durable=False):
@@ -100,23 +97,3 @@ class Pruning:
                 "SELECT count(*) FROM verdicts v JOIN items i ON i.id = v.item WHERE source = ?", [source]
             )
         )
-
-    def unprotect(self, source: int) -> None:
-        """Drop the judgments and states that keep a source's items. An act's summary quotes titles, so it goes too."""
-        theirs = "judgments WHERE item IN (SELECT id FROM items WHERE source = ?)"
-        with self._db.transaction():
-            self._db.run(
-                f"UPDATE acts SET summary = 'a judgment' WHERE id IN (SELECT act FROM {theirs})", [source]
-            )
-            self._db.run(f"DELETE FROM {theirs}", [source])
-            self._db.run("DELETE FROM correspondents WHERE source = ?", [source])
-            self._db.run("DELETE FROM states WHERE item IN (SELECT id FROM items WHERE source = ?)", [source])
-            self._counts.outdate_profiles()
-
-    def scrub(self) -> None:
-        """Leave no deleted text in the index, the free pages or the log, and give the space back."""
-        self._db.run("DELETE FROM story_keys WHERE item NOT IN (SELECT id FROM items)")
-        self._db.run("DELETE FROM profiles")
-        self._index.rebuild()
-        self._db.run("VACUUM")
-        self._db.rows("PRAGMA wal_checkpoint(TRUNCATE)")

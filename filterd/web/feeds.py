@@ -4,7 +4,6 @@ The page cannot name a local file or a command, so that its login never opens th
 """
 
 import secrets
-from pathlib import Path
 from typing import Any
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
@@ -15,6 +14,7 @@ from filterd.engine.library.feeds import Feed, address_of, parse_headers
 from filterd.kit.files import write_atomically
 from filterd.kit.urls import host_of, without_secrets
 from filterd.model import as_label
+from filterd.store.removals import FEED_PASSWORDS
 from filterd.web.common import go_back, library
 from filterd.web.memory import once
 from filterd.web.messages import for_the_page, warning_of_loose_ends
@@ -118,27 +118,12 @@ def _save(feed: Feed, options: dict[str, Any], shown: dict[str, str]) -> None:
     if bool(form["user"]) != bool(password or (form["user"] and any(map(options.get, _PASSWORDS)))):
         raise UsageError("A login needs both a user and a password.")
     labels = {name: as_label(form[name]) for name in ("title", "folder")}
+    file = library().home.data_folder / FEED_PASSWORDS / secrets.token_hex(8)
     if password:
-        changes |= dict.fromkeys(_PASSWORDS) | {"password_file": str(_keep(password))}
+        write_atomically(file, f"{password}\n".encode())
+        changes |= dict.fromkeys(_PASSWORDS) | {"password_file": str(file)}
     try:
         library().feeds.edit(feed.url, changes, **labels)
     except FilterdError:
-        _forget(changes.get("password_file"))
+        file.unlink(missing_ok=True)
         raise
-    if "password_file" in changes:
-        _forget(options.get("password_file"))
-
-
-def _password_folder() -> Path:
-    return library().home.data_folder / "feed-passwords"
-
-
-def _keep(password: str) -> Path:
-    write_atomically(path := _password_folder() / secrets.token_hex(8), f"{password}\n".encode())
-    return path
-
-
-def _forget(file: str | None) -> None:
-    """Only a file that the page made."""
-    if file and Path(file).parent == _password_folder():
-        Path(file).unlink(missing_ok=True)

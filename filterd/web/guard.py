@@ -39,6 +39,8 @@ class _Sessions(SecureCookieSessionInterface):
 
 
 def protect(app: Flask, filterd: Filterd) -> None:
+    # This notes the token, so that deleting it ends the logins that an earlier release made too.
+    filterd.access.logins()
     app.secret_key = filterd.access.sign("session")
     app.session_interface = _Sessions()
     app.config.update(

@@ -39,6 +39,13 @@ class AtomSink(Sink[AtomConfig]):
     def preview(self, pick: Pick) -> str:
         return f"add to {pick.interest}.atom"
 
+    def forget(self, refs: Sequence[str]) -> None:
+        """The file of an interest that was removed is still there, so every file is looked at."""
+        for path in self.config.path.glob("*.atom"):
+            written = path.read_text("utf-8", "replace")
+            if (kept := atom.erased(written, refs)) != written:
+                write_atomically(path, kept.encode(), path.stat().st_mode & 0o777)
+
     def _has_stray_mail(self, path: Path) -> bool:
         """From before `mail` was turned off."""
         return not self.config.mail and atom.MAIL in path.read_text("utf-8", "replace")

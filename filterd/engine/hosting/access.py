@@ -3,15 +3,15 @@
 import hmac
 import secrets
 from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
 
 from filterd.api import Pick
 from filterd.engine.hosting.picks import item_check
 from filterd.host.config import Web
 from filterd.kit.files import write_atomically
-from filterd.model import DAY, Clock
+from filterd.model import DAY, AppLogin, Clock
 from filterd.store.notices import CORE
+from filterd.store.removals import Removals
 from filterd.store.store import Store
 
 LINK_DAYS = 90
@@ -22,16 +22,29 @@ class Access:
         self._store = store
         self._clock = clock
         self._web = web
-        self._data_folder = data_folder
+        self._token_file = data_folder / "web-token"
+        self._removals = Removals(store, data_folder)
 
-    @cached_property
+    @property
     def token(self) -> str:
-        path = self._data_folder / "web-token"
-        # The transaction keeps two processes from each making one.
-        with self._store.transaction(durable=False):
-            if not path.exists() or not path.read_text().strip():
-                write_atomically(path, secrets.token_urlsafe(24).encode())
-            return path.read_text().strip()
+        """Read each time, so that no process goes on signing with one that was deleted."""
+        if not (token := self._stored_token()):
+            # The transaction keeps two processes from each making one.
+            with self._store.transaction(durable=False):
+                if not (token := self._stored_token()):
+                    write_atomically(self._token_file, (token := secrets.token_urlsafe(24)).encode())
+        return token
+
+    def logins(self) -> list[AppLogin]:
+        """Those of feed apps, which end with the token."""
+        self._removals.follow_token(self.token)
+        return self._store.app_logins.all()
+
+    def revoke(self, login: AppLogin) -> None:
+        self._removals.remove_login(login)
+
+    def _stored_token(self) -> str:
+        return self._token_file.read_text().strip() if self._token_file.exists() else ""
 
     def sign(self, *facts: object) -> str:
         return self._signer()(*facts)
@@ -40,8 +53,9 @@ class Access:
         return hmac.compare_digest(signature.encode(errors="replace"), self.sign(*facts).encode())
 
     def is_link(self, signature: str, item: int, *facts: object) -> bool:
-        return item < 2**63 and self.is_signed(
-            signature, "link", item, *facts, *item_check(self._store, item)
+        return item < 2**63 and any(
+            self.is_signed(signature, _kind_of_link(login), item, *facts, *item_check(self._store, item))
+            for login in (None, *self.logins())
         )
 
     def has_passed(self, last_day: int) -> bool:
@@ -72,7 +86,7 @@ class Access:
         """There are none without a public address."""
         return self.linker(self.public_url)(pick) if self.public_url else {}
 
-    def linker(self, base: str) -> Callable[[Pick], dict[str, str]]:
+    def linker(self, base: str, login: AppLogin | None = None) -> Callable[[Pick], dict[str, str]]:
         """Makes the judging links of many picks, under that address."""
         numbers, sign = {name: key for key, name in self._store.interests.names().items()}, self._signer()
 
@@ -84,7 +98,7 @@ class Access:
             for verdict in ("relevant", "irrelevant"):
                 facts = pick.number, numbers[pick.interest], verdict, last_day
                 made[verdict.capitalize()] = "/".join(
-                    map(str, (base, "link", *facts, sign("link", *facts, *check)))
+                    map(str, (base, "link", *facts, sign(_kind_of_link(login), *facts, *check)))
                 )
             return made
 
@@ -94,3 +108,8 @@ class Access:
         # Item numbers mean something else in another store.
         key, identity = self.token.encode(), self._store.meta("identity")
         return lambda *facts: hmac.digest(key, ascii((identity, *facts)).encode(), "sha256").hex()[:32]
+
+
+def _kind_of_link(login: AppLogin | None) -> str:
+    """The links in an app's articles end with its login."""
+    return f"link {login.password_hash}" if login else "link"

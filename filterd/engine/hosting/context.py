@@ -101,6 +101,10 @@ def _decoded(value: str | None) -> Any:
     return value and json.loads(value)
 
 
+def plugin_folder(data_folder: Path, endpoint: Endpoint) -> Path:
+    return data_folder / f"{endpoint.kind}s" / (re.sub(r"[^\w-]", "_", endpoint.name)[-100:] or "_")
+
+
 class PluginContext:
     def __init__(
         self,
@@ -123,8 +127,7 @@ class PluginContext:
         self.log = logging.getLogger(f"filterd.plugin.{endpoint.type}")
         self.held_state = PluginState(self._store.endpoints, endpoint.id, self.abandoned)
         self.state: State = self.held_state
-        safe_name = re.sub(r"[^\w-]", "_", endpoint.name)[-100:]
-        self.folder = services.data_folder / f"{endpoint.kind}s" / safe_name
+        self.folder = plugin_folder(services.data_folder, endpoint)
         self.next_poll: timedelta | None = None
 
     @property

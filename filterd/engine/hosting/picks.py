@@ -49,16 +49,16 @@ class Picks:
         number = ref.partition(".")[0]
         if not (number.isdecimal() and len(number) < 19):
             return None
-        return int(number) if ref == self._ref(int(number)) else None
+        return int(number) if ref == self.ref(int(number)) else None
 
-    def _ref(self, number: int) -> str:
+    def ref(self, number: int) -> str:
         """It carries this store's identity, so that another store's messages cannot judge our items."""
         return ".".join(map(str, (number, self._store.meta("identity"), *item_check(self._store, number))))
 
     def make(
         self, stored: Stored, interests: list[Interest], probability: float, delivery: Delivery | None = None
     ) -> Pick:
-        ref = self._ref(stored.id)
+        ref = self.ref(stored.id)
         own = self._decision(stored, interests[0]) if interests else None
         guess = (
             bool(interests) and not (own and own.rule) and self._store.evidence.is_guessing(interests[0].id)

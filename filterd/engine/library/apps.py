@@ -53,7 +53,7 @@ class Apps:
         """What a login sees and may do."""
 
     def all(self) -> list[AppLogin]:
-        return self._store.app_logins.all()
+        return self._access.logins()
 
     def add(self, name: str, mail: bool = False) -> NewLogin:
         """The name is the user name too. Without `mail`, the app sees nothing of any mailbox."""
@@ -72,11 +72,11 @@ class Apps:
         return NewLogin(self._access.public_url or self._access.local_url(), name, password)
 
     def remove(self, name: str) -> None:
-        """The app is locked out at once. What it taught stays."""
+        """The app is locked out at once, and its articles' links judge no more. What it taught stays."""
         if not (login := self._named(name)):
             hint = suggest(name, [each.name for each in self.all()]) or "Make one with `filterd app add`."
             raise UsageError(f"There is no login called {name}. {hint}")
-        self._store.app_logins.remove(login.id)
+        self._access.revoke(login)
 
     def log_in(self, user: str, password: str) -> str | None:
         """The token for later requests, or None."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import shutil
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
@@ -10,13 +11,18 @@ from typing import TYPE_CHECKING
 
 from filterd.api import RESTORED, UsageError
 from filterd.engine.catalog import Catalog
-from filterd.engine.cycle.retention import Pruner
+from filterd.engine.hosting.context import plugin_folder
+from filterd.engine.hosting.instances import Borrow
+from filterd.engine.hosting.picks import Picks
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.host.home import Home
+from filterd.host.plugins import describe
 from filterd.model import Clock, Endpoint
 from filterd.store.backups import Staged, is_outdated
-from filterd.store.database import is_ours
+from filterd.store.database import StoreError, is_ours
 from filterd.store.endpoints import Endpoints
+from filterd.store.erasing import Copy, erase, scrub
+from filterd.store.removals import Removals
 from filterd.store.store import Store
 
 if TYPE_CHECKING:
@@ -24,17 +30,19 @@ if TYPE_CHECKING:
     from filterd.engine.scoring.profiles import Profiles
 
 
-def restore(home: Home, source: Path) -> Path | None:
-    """Works on a damaged database too. Returns where the one that it replaced is kept."""
+def restore(home: Home, source: Path) -> tuple[Path | None, list[str]]:
+    """Works on a damaged database too. Returns where the one that it replaced is kept, and what stays removed."""
     if not source.is_file():
         raise UsageError(f"There is no file {source}.")
     if home.database.exists() and source.samefile(home.database):
         raise UsageError(f"{source} is the database itself. Name a backup.")
     with closing(Staged(source, home.data_folder)) as staged, home.alone():
+        if removed := Removals(staged.database, home.data_folder).replay():
+            scrub(staged.database)
         endpoints = Endpoints(staged.database)
         for endpoint in endpoints.configured("source"):
             endpoints.set_state(endpoint.id, {RESTORED: "true"})
-        return staged.replace(home.database)
+        return staged.replace(home.database), removed
 
 
 class Backups:
@@ -47,7 +55,8 @@ class Backups:
         vocabulary: Vocabulary,
         profiles: Profiles,
         backlog: BacklogSearch,
-        pruner: Pruner,
+        picks: Picks,
+        borrow: Borrow,
     ) -> None:
         self._store = store
         self._clock = clock
@@ -56,7 +65,8 @@ class Backups:
         self._vocabulary = vocabulary
         self._profiles = profiles
         self._backlog = backlog
-        self._pruner = pruner
+        self._picks = picks
+        self._borrow = borrow
 
     def backup(self, target: Path) -> tuple[Path, Path | None]:
         """`target` is a file, or a folder that gets one named after the date.
@@ -83,7 +93,8 @@ class Backups:
                 store.counts.recount()
                 store.counts.outdate_counts()
             self._vocabulary.follow_config(progress)
-            store.pruning.scrub()
+            store.index.rebuild()
+            scrub(store)
             self._refit()
 
     def at_stake(self, name: str) -> tuple[Endpoint, int]:
@@ -91,15 +102,43 @@ class Backups:
         source = self._catalog.source(name)
         return source, self._store.pruning.judged_of_source(source.id)
 
-    def forget(self, source: Endpoint) -> int:
-        """Erase a source's items, and their judgments with them. Returns how many items went."""
-        pruning = self._store.pruning
+    def forget(self, source: Endpoint) -> tuple[int, list[str]]:
+        """Erase all that came from a source. Returns how many items went, and where its text may still be."""
+        folder = self._home.data_folder
         with self._home.alone():
-            pruning.unprotect(source.id)
-            gone = self._pruner.delete(pruning.of_source(source.id))
-            pruning.scrub()
+            missed = list(self._erase_in_sinks(source))
+            gone = Removals(self._store, folder).forget(source)
+            scrub(self._store)
+            missed += self._erase_in_copies(source)
+            if not source.active:
+                shutil.rmtree(plugin_folder(folder, source), ignore_errors=True)
             self._refit()
-        return gone
+        return gone, missed
+
+    def _erase_in_sinks(self, source: Endpoint) -> Iterator[str]:
+        with self._borrow() as instances:
+            for sink in self._store.endpoints.configured("sink"):
+                if refs := list(map(self._picks.ref, self._store.ownership.delivered(sink.id, source.id))):
+                    try:
+                        instances.get(sink).plugin.forget(refs)
+                    except Exception as error:
+                        yield f"The sink {sink.name} may still hold its text. {describe(error)}"
+
+    def _erase_in_copies(self, source: Endpoint) -> Iterator[str]:
+        """Those that filterd set aside, or left behind when it was killed. A backup is the user's, and is only read."""
+        folder, name = self._home.data_folder, self._home.database.name
+        copies = [
+            *folder.glob(f"{name}.*"),
+            *folder.glob(f"restore-*/{name}*"),
+            *folder.glob(f"dry-run-*/{name}"),
+        ]
+        for path in sorted(each for each in copies if not each.name.endswith(("-wal", "-shm", "-journal"))):
+            try:
+                with closing(Copy(path)) as copy:
+                    erase(copy, source.name, removed=not source.active)
+                    scrub(copy)
+            except StoreError:
+                yield f"{path} is damaged or too new, and may still hold its text. Delete it."
 
     def _refit(self) -> None:
         self._backlog.replace_lost_neighbours()

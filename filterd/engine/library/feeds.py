@@ -18,6 +18,7 @@ from filterd.host.config import SourceSection
 from filterd.host.validation import validate
 from filterd.kit.urls import canonical, is_web, without_secrets
 from filterd.model import DAY, Clock, Endpoint, as_label
+from filterd.store.removals import Removals
 from filterd.store.store import Store
 
 if TYPE_CHECKING:
@@ -92,6 +93,7 @@ class Feeds:
         self._configuration = configuration
         self._work = work
         self._settling = settling
+        self._removals = Removals(store, store.path.parent)
 
     def all(self) -> list[Feed]:
         since = self._clock() - RECENT_DAYS * DAY
@@ -169,11 +171,13 @@ class Feeds:
             changes |= {"moved_to": None, "failures": 0}
         self._check(merged)
         self._store.endpoints.update(feed.id, options=merged, **changes, **labels)
+        if merged.get("password_file") != (feed.options or {}).get("password_file"):
+            self._removals.drop_password(feed)
 
     def remove(self, name: str) -> Endpoint:
-        """Its items and judgments stay."""
+        """Its login goes. Its items and judgments stay."""
         feed = self._find(name)
-        self._store.endpoints.update(feed.id, active=False)
+        self._removals.remove_feed(feed)
         return feed
 
     def import_opml(self, data: bytes) -> list[Added]:

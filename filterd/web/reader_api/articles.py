@@ -13,6 +13,7 @@ from filterd.engine.library.syncing import Article
 from filterd.kit import atom
 from filterd.kit.html import sanitise
 from filterd.kit.urls import site_of
+from filterd.model import AppLogin
 from filterd.web.reader_api.parameters import ITEM, STATE
 
 _WRITTEN_AT_ONCE = 50
@@ -21,8 +22,8 @@ _WRITTEN_AT_ONCE = 50
 class Articles:
     """Written piece by piece, since a first sync may not fit in memory."""
 
-    def __init__(self, access: Access, base: str) -> None:
-        self._judging_links = access.linker(base)
+    def __init__(self, access: Access, base: str, login: AppLogin) -> None:
+        self._judging_links = access.linker(base, login)
         self._base = base
 
     def as_json(

@@ -193,7 +193,7 @@ def _syncing() -> Syncing:
 
 
 def _articles() -> Articles:
-    return Articles(library().access, _base())
+    return Articles(library().access, _base(), g.login)
 
 
 def _base() -> str:

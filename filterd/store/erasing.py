@@ -1,0 +1,88 @@
+"""Erasing all that came from a source, in a database of any format."""
+
+from filterd.kit.urls import without_secrets
+from filterd.store.database import Database, StoreError
+from filterd.store.index import Index
+from filterd.store.migrations import STEPS
+from filterd.store.statistics import TermCounts
+
+_PART = 500
+_ITEMS = "(SELECT id FROM items WHERE source = :source)"
+# A sink's errors may quote the messages that it handled. What still fails says so again at the next try.
+_QUOTING = "(SELECT id FROM endpoints WHERE id = :source OR kind = 'sink')"
+_READ_AGAIN = "key GLOB 'sent:*' OR key GLOB 'survey*' OR key GLOB 'stars:*' OR key = 'own addresses'"
+"""How far an account's sent and starred mail was read. The guards rest on those, so they are read again."""
+
+_TRACES = (
+    (
+        "acts",
+        "UPDATE acts SET summary = 'a judgment' WHERE id NOT IN (SELECT act FROM judgments) "
+        f"OR id IN (SELECT act FROM judgments WHERE item IN {_ITEMS})",
+    ),
+    ("judgments", f"DELETE FROM judgments WHERE item IN {_ITEMS}"),
+    ("deliveries", f"DELETE FROM deliveries WHERE item IN {_ITEMS}"),
+    ("items", "DELETE FROM items WHERE source = :source"),
+    ("correspondents", "DELETE FROM correspondents WHERE source = :source"),
+    ("plugin_state", f"DELETE FROM plugin_state WHERE endpoint = :source AND (:removed OR {_READ_AGAIN})"),
+    ("notices", f"DELETE FROM notices WHERE endpoint IN {_QUOTING}"),
+    ("endpoints", f"UPDATE endpoints SET error = NULL WHERE id IN {_QUOTING} AND NOT gone"),
+    # The error of a digest is on each of its picks.
+    (
+        "deliveries",
+        "UPDATE deliveries SET error = 'It will be tried again.' WHERE error NOT NULL AND :private",
+    ),
+    # These were taken away by a restore, and were to come again.
+    ("seen", "UPDATE seen SET item = -1 WHERE source = :source AND item = 0"),
+    (
+        "endpoints",
+        "UPDATE endpoints SET active = 0, title = NULL, error = NULL, cursor = '{}', backlog_read = 0, "
+        "options = iif(options IS NULL, NULL, json_object('url', name)) WHERE id = :source AND :removed",
+    ),
+    ("seen", "DELETE FROM seen WHERE source = :source AND :nameless"),
+    ("endpoints", "DELETE FROM endpoints WHERE id = :source AND :nameless"),
+)
+"""In order, each with the table that it needs: older formats lack some."""
+
+
+class Copy(Database):
+    """A copy that was set aside. It keeps its format, so that the release that wrote it can still open it."""
+
+    def _prepare(self) -> None:
+        if self.value("PRAGMA user_version") > len(STEPS):
+            raise StoreError(f"{self.path} was written by a newer filterd.")
+        self.run("PRAGMA foreign_keys = ON")
+
+
+def erase(db: Database, name: str, *, removed: bool) -> int:
+    """Returns how many items went. Of a `removed` source, the state and the options go too. Call `scrub` next."""
+    source = db.value("SELECT id FROM endpoints WHERE kind = 'source' AND name = ?", [name])
+    tables = set(db.column("SELECT name FROM sqlite_master"))
+    with db.transaction():
+        items = db.mapping("SELECT id, private FROM items WHERE source = ?", [source])
+        numbers, counts = list(items), TermCounts(db)
+        for start in range(0, len(numbers), _PART):
+            counts.subtract(numbers[start : start + _PART])
+        facts = {"source": source, "removed": removed, "private": any(items.values())}
+        # An address that holds a key cannot stay, even as a name for the marks.
+        facts["nameless"] = removed and without_secrets(name) != name
+        for table, statement in _TRACES:
+            if table in tables:
+                db.run(statement, facts)
+        _rebuild_index(db)
+    return len(items)
+
+
+def _rebuild_index(db: Database) -> None:
+    # Before format 3, the index read the items through a view.
+    if db.value("SELECT 1 FROM sqlite_master WHERE name = 'searchable'"):
+        db.run("INSERT INTO search (search) VALUES ('rebuild')")
+    else:
+        Index(db).rebuild()
+
+
+def scrub(db: Database) -> None:
+    """Leave no deleted text in the free pages or the log, and give the space back."""
+    db.run("DELETE FROM story_keys WHERE item NOT IN (SELECT id FROM items)")
+    db.run("DELETE FROM profiles")
+    db.run("VACUUM")
+    db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
