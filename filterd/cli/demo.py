@@ -71,13 +71,18 @@ def _named(descriptions: list[str]) -> dict[str, str]:
 
 
 def _read(filterd: Filterd, feeds: list[str]) -> None:
+    from filterd.engine.library.opml import MAX_OPML
+
     output.heading("1. Read the sources")
     for feed in feeds:
         path = Path(feed[:1000])
-        with_outlines = path.is_file() and b"<outline" in path.read_bytes()[:20_000].replace(b"\0", b"")
+        data = b""
+        if path.is_file():
+            with path.open("rb") as file:
+                data = file.read(MAX_OPML + 1)
         try:
-            if with_outlines:
-                filterd.feeds.import_opml(path.read_bytes())
+            if b"<outline" in data[:20_000].replace(b"\0", b""):
+                filterd.feeds.import_opml(data)
             else:
                 filterd.feeds.add(feed)
         except UsageError:

@@ -9,7 +9,6 @@ import typer
 from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import Yes, confirm, home_of, library
-from filterd.kit.files import write_atomically
 from filterd.kit.urls import without_secrets
 from filterd.wording import count
 
@@ -45,19 +44,16 @@ def export(
     file: Annotated[Path | None, typer.Argument(help="By default, standard output.")] = None,
 ) -> None:
     """Write the feeds, the interests, and the judgments with their text, as JSON Lines."""
-    from filterd.store.database import is_ours
+    from filterd.engine.library.exporting import as_bytes, write_export
 
-    if file and (is_ours(file) or file.is_dir() or not file.parent.is_dir()):
-        raise UsageError(f"Cannot write to {file}. Name a new file in a folder that exists.")
-    records = library(context).export()
-    data = b"".join(f"{record.model_dump_json()}\n".encode() for record in records)
     if file is None or str(file) == "-":
-        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.write(as_bytes(library(context).export()))
+    elif file.is_dir() or not file.parent.is_dir():
+        raise UsageError(f"Cannot write to {file}. Name a new file in a folder that exists.")
     elif file.exists() and not file.is_file():
-        file.write_bytes(data)
+        file.write_bytes(as_bytes(library(context).export()))
     else:
-        write_atomically(file.resolve(), data)
-        output.say(f"Wrote {file}")
+        _say_written(file, write_export(library(context).export(), file.resolve()))
 
 
 def import_records(
@@ -67,7 +63,9 @@ def import_records(
     ],
 ) -> None:
     """Add an export to what is here."""
-    outcome = library(context).import_export(file)
+    from filterd.engine.library.records import lines_of
+
+    outcome = library(context).import_export(lines_of(file))
     for note in outcome.notes:
         output.note(note)
     kinds = "feed", "interest", "judgment", "item"

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from filterd.api import Pick, UsageError
+from filterd.api import FilterdError, Pick, UsageError
 from filterd.cli import output
 from filterd.cli.common import home_of, library
 from filterd.kit.urls import without_secrets
@@ -58,13 +58,15 @@ def run(
         return
     filterd = library(context)
     if dry_run:
-        filterd.dry_run(_show_preview)
+        outcome = filterd.dry_run(_show_preview)
         output.say("That was a dry run: nothing was stored, delivered or changed.")
-        return
-    with output.progress("Fetching") as progress:
-        outcome = filterd.run_once(progress)
-    failing = f" {outcome.failing} failed: see `filterd status`." if outcome.failing else ""
-    output.say(f"{count(outcome.new_items, 'new item')}, {count(outcome.picks, 'new pick')}.{failing}")
+    else:
+        with output.progress("Fetching") as progress:
+            outcome = filterd.run_once(progress)
+        failing = f" {outcome.failing} failed: see `filterd status`." if outcome.failing else ""
+        output.say(f"{count(outcome.new_items, 'new item')}, {count(outcome.picks, 'new pick')}.{failing}")
+    if outcome.all_sources_failed:
+        raise FilterdError("Every source failed.")
 
 
 def _show_preview(sink: Endpoint, pick: Pick, action: str) -> None:

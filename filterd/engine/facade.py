@@ -49,6 +49,7 @@ class Outcome:
     new_items: int
     picks: int
     failing: int
+    all_sources_failed: bool
 
 
 class Filterd:
@@ -265,8 +266,7 @@ class Filterd:
         earlier = store.decisions.picked_since(self.core.clock.ago(INBOX_DAYS * DAY))
         with self.core.home.runner_lock(), _runner(self.core, feeds_only=feeds_only) as runner:
             runner.run_once(progress)
-        failing = [each for kind in ("source", "sink") for each in store.endpoints.active(kind) if each.error]
-        return Outcome(runner.new_items, len(store.decisions.picked_since(started) - earlier), len(failing))
+        return _outcome(self.core, runner, len(store.decisions.picked_since(started) - earlier))
 
     def deliver_now(self) -> bool:
         """Work off the outbox without fetching. False if a daemon is running, and so will do it."""
@@ -277,7 +277,7 @@ class Filterd:
             return False
         return True
 
-    def dry_run(self, preview: Preview, progress: Progress = lambda done, total: None) -> None:
+    def dry_run(self, preview: Preview, progress: Progress = lambda done, total: None) -> Outcome:
         """A cycle on a throw-away copy of the database, in which sinks only say what they would do."""
         with tempfile.TemporaryDirectory(prefix="dry-run-", dir=self.core.home.data_folder) as folder:
             copy = Path(folder, "filterd.db")
@@ -285,6 +285,7 @@ class Filterd:
             core = Core(self.core.home, self.core.clock, copy)
             with closing(core.store), _runner(core, preview) as runner:
                 runner.run_once(progress)
+                return _outcome(core, runner, picks=0)
 
     @property
     def _examples(self) -> Examples:
@@ -308,6 +309,12 @@ class Filterd:
             core.vocabulary,
             core.borrow,
         )
+
+
+def _outcome(core: Core, runner: Runner, picks: int) -> Outcome:
+    sources, sinks = map(core.store.endpoints.active, ("source", "sink"))
+    failing = sum(bool(each.error) for each in sources + sinks)
+    return Outcome(runner.new_items, picks, failing, bool(sources) and all(each.error for each in sources))
 
 
 @contextmanager

@@ -5,10 +5,14 @@ import json
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from filterd.api import Item, UsageError
+from filterd.kit.files import read_within
+
+_LONGEST = 20_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +64,10 @@ def read_stream(folder: Path) -> Stream:
 
 def _settings(path: Path) -> tuple[int, dict[str, str]]:
     try:
-        settings = json.loads(path.read_bytes())
+        with path.open("rb") as file:
+            if (data := read_within(file, _LONGEST)) is None:
+                raise UsageError(f"{path} is larger than {_LONGEST // 10**6} MB.")
+        settings = json.loads(data)
     except OSError as error:
         raise _unreadable(path, error) from None
     except json.JSONDecodeError as error:
@@ -81,7 +88,9 @@ def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
     number = 0
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            for number, line in enumerate(file, 1):
+            for number, line in enumerate(iter(partial(file.readline, _LONGEST + 1), b""), 1):
+                if len(line) > _LONGEST:
+                    raise UsageError(f"{path}, line {number}: it is longer than {_LONGEST // 10**6} MB.")
                 if line.strip():
                     yield number, line
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:

@@ -5,10 +5,11 @@ import re
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
-from filterd.formats.entries import Imported, Skipped, imported, moment
+from filterd.formats.entries import Imported, Skipped, imported, moment, refuse_too_many
 from filterd.kit.urls import is_web
 
 _SIGN = re.compile(r"<!doctype\s+netscape-bookmark|<dt>\s*<a\s|<a\s[^<>]*\btime_added=", re.IGNORECASE)
+_LINK = re.compile(r"<a[\s>]", re.IGNORECASE)
 _BROWSERS_OWN_FOLDERS = {"personal_toolbar_folder", "unfiled_bookmarks_folder"}
 _UNESCAPED_AMPERSAND = re.compile(r"&(?=\w+=)")
 
@@ -68,6 +69,7 @@ def read_bookmarks(text: str) -> list[Imported | Skipped] | None:
     """None for markup of another kind."""
     if not _SIGN.search(text):
         return None
+    refuse_too_many(_LINK.finditer(text))
     parser = _Parser()
     # Browsers write "?a=1&copy=2" as it is, and Python's parser would read a © there.
     parser.feed(_UNESCAPED_AMPERSAND.sub(html.escape("&"), text))
@@ -87,4 +89,5 @@ def _entry(bookmark: _Bookmark) -> Imported | Skipped:
         text="".join(bookmark.note),
         tags=[*attributes.get("tags", "").split(","), bookmark.folder],
         saved=moment(attributes.get("add_date") or attributes.get("time_added")),
+        is_bookmark=True,
     )

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import islice
 
-from filterd.api import Enclosure, Item
+from filterd.api import Enclosure, Item, UsageError
 from filterd.kit.urls import is_web
 from filterd.model import as_label
 
+MAX_ENTRIES = 200_000
 _LAST_SECOND = 10**11
 
 
@@ -16,6 +18,8 @@ class Imported:
     item: Item
     """It has no ID until the whole file is read."""
     saved: datetime | None
+    is_bookmark: bool = False
+    """Its title and text are then the user's to choose, and its date is not that of publication."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,12 @@ class Skipped:
     entry: str
     """Lets the user find it in the file: its title, address or line."""
     reason: str
+
+
+def refuse_too_many(signs: Iterable[object]) -> None:
+    """Takes one cheap sign of each entry, so that the file need not be parsed first."""
+    if any(True for _ in islice(signs, MAX_ENTRIES, None)):
+        raise UsageError(f"A file to import has at most {MAX_ENTRIES:,} entries. Split it.")
 
 
 def imported(
@@ -38,6 +48,7 @@ def imported(
     saved: datetime | None = None,
     publication: str = "",
     enclosures: Iterable[Enclosure] = (),
+    is_bookmark: bool = False,
 ) -> Imported | Skipped:
     title, url = " ".join(title.split()), url.strip()
     if not (title or text.strip() or html.strip() or is_web(url)):
@@ -56,7 +67,7 @@ def imported(
         backlog=True,
         location={"publication": label} if (label := as_label(publication)) else {},
     )
-    return Imported(item, saved or published)
+    return Imported(item, saved or published, is_bookmark)
 
 
 def moment(value: object) -> datetime | None:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections import defaultdict
 from dataclasses import replace
 
 from filterd.api import Item, UsageError
@@ -14,7 +13,7 @@ from filterd.kit.formats import refuse_other_than
 from filterd.kit.urls import canonical
 
 MAX_BYTES = 250_000_000
-MAX_ENTRIES = 200_000
+TOO_LARGE = f"A file to import has at most {MAX_BYTES // 10**6} MB. Split it."
 _KINDS = (
     "Saved items come from Google Reader's starred.json (as FreshRSS and Inoreader write it), Feedbin's and "
     "Miniflux's JSON, a browser's bookmarks HTML, BibTeX and RIS."
@@ -24,15 +23,17 @@ _KINDS = (
 def read_saved(data: bytes) -> tuple[list[Imported], list[Skipped]]:
     """Every entry of the file is in one of the two lists. Repeated ones share an ID."""
     entries = _entries(_decoded(data))
-    if len(entries) > MAX_ENTRIES:
-        raise UsageError(f"A file to import has at most {MAX_ENTRIES:,} entries. Split it.")
-    found = [entry for entry in entries if isinstance(entry, Imported)]
-    return _identified(found), [entry for entry in entries if isinstance(entry, Skipped)]
+    found = [
+        replace(entry, item=replace(entry.item, id=_name(entry.item)))
+        for entry in entries
+        if isinstance(entry, Imported)
+    ]
+    return found, [entry for entry in entries if isinstance(entry, Skipped)]
 
 
 def _decoded(data: bytes) -> str:
     if len(data) > MAX_BYTES:
-        raise UsageError(f"A file to import has at most {MAX_BYTES // 10**6} MB. Split it.")
+        raise UsageError(TOO_LARGE)
     if data.startswith((b"PK\3\4", b"\x1f\x8b")):
         raise UsageError(f"This is a compressed archive: unpack it first. {_KINDS}")
     try:
@@ -60,21 +61,16 @@ def _entries(text: str) -> list[Imported | Skipped]:
     raise UsageError(f"This file is of another kind. {_KINDS}")
 
 
-def _identified(entries: list[Imported]) -> list[Imported]:
-    """The address identifies an entry, unless it is shared, as by a podcast's episodes or a book's chapters."""
-    titles = defaultdict(set)
-    for item in (entry.item for entry in entries):
-        if item.url and (item.text or item.html or item.author):
-            titles[canonical(item.url)].add(item.title.casefold())
+def _name(item: Item) -> str:
+    if item.url:
+        return _digest(canonical(item.url), item.title)
+    return _digest(item.title or item.text or item.html, item.author, item.published and item.published.year)
 
-    def identity(item: Item) -> str:
-        if not item.url:
-            year = item.published and item.published.year
-            return _digest(item.title or item.text or item.html, item.author, year)
-        address = canonical(item.url)
-        return _digest(address, item.title) if len(titles[address]) > 1 else _digest(address)
 
-    return [replace(entry, item=replace(entry.item, id=identity(entry.item))) for entry in entries]
+def fingerprint(item: Item) -> str:
+    """Tells apart entries that have one ID, as the episodes of a daily show may."""
+    files = [each.url for each in item.enclosures]
+    return _digest(item.id, item.published, item.text, item.html, *files) if item.url else item.id
 
 
 def _digest(*parts: object) -> str:

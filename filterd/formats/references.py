@@ -11,14 +11,16 @@ from bibtexparser import model
 from bibtexparser.entrypoint import parse_string
 from bibtexparser.middlewares.names import split_multiple_persons_names
 
-from filterd.formats.entries import Imported, Skipped, imported
+from filterd.formats.entries import Imported, Skipped, imported, refuse_too_many
 from filterd.formats.latex import from_latex
 from filterd.kit.urls import is_web
 
-_BIBTEX_START = re.compile(r"^\s*@[a-z]+\s*[{(][^\n=]*(?:,|=|$)", re.IGNORECASE | re.MULTILINE)
+_BIBTEX_START = re.compile(r"^[^\S\n]*+@[a-z]+\s*[{(][^\n=]*(?:,|=|$)", re.IGNORECASE | re.MULTILINE)
+_BIBTEX_ENTRY = re.compile(r"@(?!(?:string|comment|preamble)\b)\w++[ \t]*+[{(]", re.IGNORECASE)
 _COMMENTED_LINE = re.compile(r"^[ \t]*%.*", re.MULTILINE)
 _MARK = re.compile(r'\\.|[{}"#]|\s\w++\s*+=')
 _RIS_START = re.compile(r"^(?=[ \t]*TY {1,2}-(?: |$))", re.IGNORECASE | re.MULTILINE)
+_RIS_ENTRY = re.compile(r"^[ \t]*+TY[^\S\n]{1,2}[-–—](?!\S)", re.IGNORECASE | re.MULTILINE)
 _RIS_LINE = re.compile(r"\s*([A-Z][A-Z0-9](?= -)|[A-Za-z][A-Za-z0-9](?=  -)) {1,2}-(?: (.*))?$")
 # As a web page or a word processor leaves it.
 _RIS_TYPESET_TAG = re.compile(r"^([A-Z][A-Z0-9])[^\S\n]{1,2}[-–—](?:[^\S\n]|$)", re.MULTILINE)
@@ -36,10 +38,11 @@ def read_bibtex(text: str) -> list[Imported | Skipped] | None:
     """None for text of another kind."""
     if not _BIBTEX_START.search(text):
         return None
+    refuse_too_many(_BIBTEX_ENTRY.finditer(text := _without_comments(text)))
     entries: list[Imported | Skipped] = []
     strings: dict[str, str] = {}
     # The parser's own clean-up passes over entries whose key is repeated, which merged libraries are full of.
-    for block in parse_string(_without_comments(text), parse_stack=[]).blocks:
+    for block in parse_string(text, parse_stack=[]).blocks:
         place = f"line {(block.start_line or 0) + 1}"
         while isinstance(block, model.ParsingFailedBlock) and block.ignore_error_block:
             block = block.ignore_error_block
@@ -124,6 +127,7 @@ class _RisParser(rispy.RisParser):  # type: ignore[misc]
 
 def read_ris(text: str) -> list[Imported | Skipped] | None:
     """None for text of another kind."""
+    refuse_too_many(_RIS_ENTRY.finditer(text))
     preamble, *records = _RIS_START.split(_RIS_TYPESET_TAG.sub(r"\1  - ", text))
     tags = _RIS_TAGS.split()
     parser = _RisParser(

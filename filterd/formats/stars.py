@@ -8,11 +8,13 @@ Miniflux                             {"entries": [...]}, with `published_at` and
 import html
 import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from filterd.api import Enclosure, UsageError
-from filterd.formats.entries import Imported, Skipped, imported, moment
+from filterd.formats.entries import Imported, Skipped, imported, moment, refuse_too_many
 
 _READER_KEYS = {"canonical", "alternate", "origin", "crawltimemsec", "timestampusec"}
 _PLAIN_KEYS = {"content", "published", "published_at", "created_at", "feed_id", "starred"}
@@ -20,11 +22,14 @@ _PLAIN_KEYS = {"content", "published", "published_at", "created_at", "feed_id", 
 _SAVED_KEYS = ("starred", "timestampusec", "crawltimemsec", "changed_at", "created_at")
 _OWN_TAG = re.compile(r"user/[^/]+/(?:label/|state/.*)", re.IGNORECASE)
 _START = re.compile(r'[\s\[]*\{\s*"')
+_LIST = re.compile(r'(?:\A|"(?:items|entries)"\s*+:)\s*+\[\s*+', re.IGNORECASE)
+_COMMA = re.compile(r"\s*+,\s*+")
 _REFERENCE = re.compile(r"&#?\w+;")
 
 
 def read_stars(text: str) -> list[Imported | Skipped] | None:
     """None for JSON of another kind."""
+    refuse_too_many(_elements(text))
     try:
         document = json.loads(text, object_hook=_lower_keys, strict=False)
     except json.JSONDecodeError as error:
@@ -38,7 +43,18 @@ def read_stars(text: str) -> list[Imported | Skipped] | None:
     records = document.get("items", document.get("entries")) if isinstance(document, dict) else document
     if not isinstance(records, list) or (records and not any(map(_is_star, records))):
         return None
+    refuse_too_many(records)
     return [_entry(record, f"entry {number}") for number, record in enumerate(records, 1)]
+
+
+def _elements(text: str) -> Iterator[object]:
+    """Those of the list of stars, one at a time, as far as they are well-formed."""
+    decoder, start = json.JSONDecoder(strict=False), _LIST.search(text)
+    with suppress(RecursionError, ValueError):
+        while start:
+            element, end = decoder.raw_decode(text, start.end())
+            yield element
+            start = _COMMA.match(text, end)
 
 
 def _lower_keys(record: dict[str, Any]) -> dict[str, Any]:

@@ -13,9 +13,11 @@ from pydantic import ConfigDict, Field
 from filterd.api import Duration, UsageError
 from filterd.config_api import OwnConfig
 from filterd.host.validation import validate
+from filterd.kit.files import read_within
 from filterd.model import INBOX_DAYS
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_MAX_CONFIG = 10_000_000
 
 
 class Section(OwnConfig):
@@ -108,7 +110,10 @@ def _parse(text: str) -> dict[str, Any]:
 
 def read_config(path: Path) -> str:
     try:
-        return path.read_text("utf-8-sig")
+        with path.open("rb") as file:
+            if (data := read_within(file, _MAX_CONFIG)) is None:
+                raise UsageError(f"The file is larger than {_MAX_CONFIG // 10**6} MB.")
+        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except FileNotFoundError:
         return ""
     except UnicodeDecodeError:

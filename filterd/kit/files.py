@@ -1,9 +1,27 @@
-"""Writing a file so that no reader sees half of it, and so that no other is lost."""
+"""Reading a file within a limit, and writing one so that no reader sees half of it and no other is lost."""
 
 import itertools
 import os
 import tempfile
+from contextlib import suppress
 from pathlib import Path
+from typing import IO
+
+_PART = 1 << 20
+
+
+def read_within(file: IO[bytes], limit: int) -> bytes | None:
+    """None if it is longer, which is found out in little memory, also for a pipe that never ends."""
+    with suppress(OSError):
+        if os.fstat(file.fileno()).st_size > limit:
+            return None
+    with tempfile.SpooledTemporaryFile(20 * _PART) as spool:
+        while part := file.read(_PART):
+            if spool.tell() + len(part) > limit:
+                return None
+            spool.write(part)
+        spool.seek(0)
+        return spool.read()
 
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:

@@ -1,11 +1,11 @@
 """The `mbox` source. It only reads."""
 
-import mailbox
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 from filterd.api import Config, ConfigPath, Cursor, FilterdError, Item, Source
 from filterd.kit import mail
@@ -21,6 +21,33 @@ class MboxConfig(Config):
     path: ConfigPath
 
 
+class _Mbox:
+    """The standard library's reader would hold each line whole, however long."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._spans: list[list[int]] = []
+        position, begins_line = 0, True
+        for line in iter(partial(file.readline, _MAX_READ), b""):
+            position += len(line)
+            if begins_line and line.startswith(b"From "):
+                self._spans.append([position, position])
+            elif self._spans:
+                # A blank line at its end only separates it from the next.
+                self._spans[-1][1] = position - (line == b"\n")
+            begins_line = line.endswith(b"\n")
+
+    def __len__(self) -> int:
+        return len(self._spans)
+
+    def read(self, position: int) -> tuple[str, bytes]:
+        """A message's key and its start."""
+        start, end = self._spans[position]
+        self._file.seek(start)
+        raw = self._file.read(min(end - start, _MAX_READ))
+        return mail.fingerprint(mail.parse_header(raw), mail.split(raw)[1]), raw
+
+
 class MboxSource(Source[MboxConfig]):
     def fetch(self, cursor: Cursor) -> Iterator[Item]:
         path = self.config.path
@@ -34,25 +61,25 @@ class MboxSource(Source[MboxConfig]):
         version = [facts.st_size, facts.st_mtime_ns]
         if (cursor.get("version") == version and not cursor["below"]) or Path(f"{path}.lock").exists():
             return
-        with closing(mailbox.mbox(path, create=False)) as box:
-            count = len(box)
+        with path.open("rb") as file:
+            count = len(box := _Mbox(file))
             known, below = cursor.get("count", count), min(cursor.get("below", count), count)
-            if "last" in cursor and known and (known > count or _read(box, known - 1)[0] != cursor["last"]):
+            if "last" in cursor and known and (known > count or box.read(known - 1)[0] != cursor["last"]):
                 # A mail program has removed messages, so the rest have shifted forward by an unknown amount.
                 known = below
             yield from self._items(box, range(known, count), backlog=False)
             rest = max(below - _SLICE, 0)
             yield from self._items(box, range(below - 1, rest - 1, -1), backlog=True)
             cursor.update(
-                version=version, count=count, below=rest, last=_read(box, count - 1)[0] if count else None
+                version=version, count=count, below=rest, last=box.read(count - 1)[0] if count else None
             )
         self.context.progress(count - rest, count)
         if rest:
             self.context.poll_again(timedelta(0))
 
-    def _items(self, box: mailbox.mbox, positions: range, *, backlog: bool) -> Iterator[Item]:
+    def _items(self, box: _Mbox, positions: range, *, backlog: bool) -> Iterator[Item]:
         for start in range(0, len(positions), _AT_ONCE):
-            read = (_read(box, position) for position in positions[start : start + _AT_ONCE])
+            read = (box.read(position) for position in positions[start : start + _AT_ONCE])
             messages = [
                 (raw, key)
                 for key, raw in read
@@ -60,8 +87,3 @@ class MboxSource(Source[MboxConfig]):
             ]
             for (raw, _), item in zip(messages, read_messages(self.context, messages), strict=True):
                 yield replace(item, backlog=backlog, envelope=envelope(mail.parse_header(raw)))
-
-
-def _read(box: mailbox.mbox, position: int) -> tuple[str, bytes]:
-    raw: bytes = box.get_file(position).read(_MAX_READ)  # type: ignore[arg-type]
-    return mail.fingerprint(mail.parse_header(raw), mail.split(raw)[1]), raw

@@ -208,3 +208,36 @@ def test_exports_take_the_filters_and_leave_mail_out(app, feed, news, starred):
     assert len(rows("--limit", "1")) == len(rows("arabica")) == 1
     assert f"[{star.title}]({star.link})" in app("saved", "--format", "markdown").out
     assert "markdown, csv, bibtex, bookmarks" in app("saved", "--format", "pdf", status=2).err
+
+
+@pytest.mark.parametrize("alike", ["nothing", "title", "text", "date"])
+@pytest.mark.parametrize("files", [[[1], [2]], [[1], [1, 2]], [[2, 1, 2], [1], [2]]])
+def test_stars_that_share_an_address_are_each_saved_once(app, news, files, alike):
+    def episode(number):
+        title, text, date = (1 if alike == part else number for part in ("title", "text", "date"))
+        link, published = "https://show.example/all", STARRED + 86400 * date
+        return {"title": f"Episode {title}", "url": link, "content": f"Notes {text}.", "published": published}
+
+    ninth = replace(news.about("rail"), title="Episode 9", link=episode(9)["url"])
+    app("feed", "add", app.publish([ninth]))
+    with app.library() as filterd:
+        added = [
+            filterd.stars.import_file(json.dumps([*map(episode, each)]).encode()).added for each in files
+        ]
+        saved = sorted((each.item.title, each.item.text) for each in filterd.reading.saved())
+    assert (sum(added), saved) == (2, [(each["title"], each["content"]) for each in map(episode, (1, 2))])
+
+
+@pytest.mark.parametrize("bookmark_first", [False, True])
+def test_a_bookmark_and_a_star_of_one_article_are_one_item(app, news, starred, bookmark_first):
+    story = news.about("rail")
+    title = f"{story.title} | Example News" if bookmark_first else "Read this"
+    (bookmarks := app.home / "b.html").write_text(f'<DT><A HREF="{story.link}" ADD_DATE="5">{title}</A>')
+    files = [starred([story]), bookmarks][:: -1 if bookmark_first else 1]
+    assert [tally(app.json("saved", "import", file)) for file in files] == [(1, 0, 0), (0, 1, 0)]
+
+
+def test_bare_episodes_are_not_taken_for_a_title_and_a_sites_name(app):
+    episodes = [{"title": f"Show - {n}", "url": "https://show.example/all", "published": n} for n in (1, 2)]
+    with app.library() as filterd:
+        assert filterd.stars.import_file(json.dumps(episodes).encode()).added == 2

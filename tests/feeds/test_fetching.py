@@ -206,7 +206,7 @@ def test_credentials_stay_with_their_server_and_out_of_the_output(app, news, web
         >= {"authorization": "Basic bWU6aHVudGVyMg==", "x-key": "hunter2"}.items()
     )
     assert not other.requests[0].headers.keys() & {"authorization", "x-key"}
-    failed = app("run", "--once")
+    failed = app("run", "--once", status=1)
     assert "hunter2" not in said + failed.err + app("status").out + app("feed", "list").out + app("items").out
 
 

@@ -46,7 +46,7 @@ def test_a_migration_keeps_the_copy_from_an_earlier_one_and_makes_none_twice(tmp
     assert sorted(holders(home, "plugh")) == ["db", "db.v1.backup"]
 
 
-@pytest.mark.parametrize("command", ["backup"])
+@pytest.mark.parametrize("command", ["backup", "export"])
 @pytest.mark.parametrize("loss", ["interest", "judgment", "saved", "feed", "home"])
 def test_an_earlier_file_is_replaced_only_if_the_new_one_has_all_its_work(
     app, feed, news, tmp_path, capsys, command, loss
@@ -73,7 +73,7 @@ def test_an_earlier_file_is_replaced_only_if_the_new_one_has_all_its_work(
     assert (folder / "copy.1").read_bytes() == earlier != file.read_bytes()
 
 
-@pytest.mark.parametrize("command", ["backup"])
+@pytest.mark.parametrize("command", ["backup", "export"])
 def test_files_of_another_kind_are_left_alone(app, tmp_path, command):
     for name in ("notes", "copy.partial"):
         (tmp_path / name).write_text("mine")

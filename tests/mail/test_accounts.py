@@ -96,7 +96,7 @@ def provider(web, account):
 def test_logging_in_by_device_code(provider, account, app, news):
     provider.configure()
     account.receive(*news.dull(1))
-    app("run", "--once")
+    app("run", "--once", status=1)
     assert "filterd login mail" in app.errors()["mail"]
     assert "ABCD" in app("login", "mail").out
     app("run", "--once")
@@ -130,7 +130,7 @@ def test_tokens_renew_themselves_until_they_are_revoked(provider, app):
     for revoked in (False, True):
         token.write_text(json.dumps(json.loads(token.read_text()) | {"expires": time.time()}))
         provider.refresh += revoked
-        said = app("run", "--once").err
+        said = app("run", "--once", status=int(revoked)).err
         assert ("invalid_grant. Run: filterd login mail" in said) == revoked
     assert "refresh-" not in said + app("status").out
 

@@ -1,9 +1,11 @@
 """What a new machine needs in order to pick as well as this one."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 
+from filterd.api import UsageError
 from filterd.engine.library.records import (
     VERSION,
     FeedRecord,
@@ -14,10 +16,14 @@ from filterd.engine.library.records import (
     Line,
     PickRecord,
     QuestionRecord,
+    lines_of,
+    read_records,
 )
 from filterd.engine.scoring.profiles import Profiles
+from filterd.kit.files import move_aside, write_atomically
 from filterd.learn import schedule
 from filterd.model import ReadingState
+from filterd.store.database import is_ours
 from filterd.store.store import Store
 
 _PART = 500
@@ -36,6 +42,40 @@ def export(store: Store, profiles: Profiles) -> Iterator[Line]:
                 name=each.name, description=each.description, paused=each.paused, options=each.options
             )
         yield from _items(store, profiles, addresses)
+
+
+def as_bytes(lines: Iterable[Line]) -> bytes:
+    return b"".join(f"{line.model_dump_json()}\n".encode() for line in lines)
+
+
+def write_export(export: Iterable[Line], path: Path) -> Path | None:
+    """Returns where an earlier export of that name went, if it holds work that this one lacks."""
+    lines, aside = list(export), None
+    if path.exists() and path.stat().st_size:
+        in_the_way = UsageError(f"{path} is in the way, and is not an earlier export. Name another file.")
+        # Opening and closing the database would drop this process's SQLite locks on it.
+        if is_ours(path):
+            raise in_the_way
+        with path.open("rb") as file:
+            if b'"type":"filterd"' not in file.read(100).replace(b" ", b""):
+                raise in_the_way
+            file.seek(0)
+            try:
+                earlier = set(_users_work(line for _, line in read_records(lines_of(file))))
+            except UsageError:
+                earlier = {"what cannot be read"}
+        aside = None if earlier.issubset(_users_work(lines)) else move_aside(path)
+    write_atomically(path, as_bytes(lines))
+    return aside
+
+
+def _users_work(lines: Iterable[Line]) -> Iterator[object]:
+    for line in lines:
+        if isinstance(line, ItemRecord):
+            yield from ((line.source, line.id, each.interest, each.relevant) for each in line.judgments)
+            yield from [(line.source, line.id)] if line.saved else []
+        else:
+            yield line.model_dump_json(exclude={"title", "paused"})
 
 
 def _items(store: Store, profiles: Profiles, addresses: dict[str, str]) -> Iterator[ItemRecord]:

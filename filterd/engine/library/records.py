@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
-from typing import Any, Literal
+from typing import IO, Any, Literal
 
 from pydantic import AwareDatetime, Field
 
@@ -13,6 +14,7 @@ from filterd.kit.formats import refuse_other_than
 from filterd.model import InterestOptions
 
 VERSION = 1
+_LONGEST_LINE = 20_000_000
 
 
 class Header(Config):
@@ -92,16 +94,24 @@ _TYPES: dict[str, type[Line]] = {
 }
 
 
+def lines_of(file: IO[bytes]) -> Iterator[bytes]:
+    """One that is too long is cut short, for `read_records` to refuse."""
+    return iter(partial(file.readline, _LONGEST_LINE + 1), b"")
+
+
 def read_records(lines: Iterable[bytes], unknown: set[str] | None = None) -> Iterator[tuple[int, Line]]:
     """Each with its line number. Keys that a later filterd may have added are left out, and noted in `unknown`."""
     rest = iter(lines)
     for number, line in enumerate(rest, 1):
-        if line.strip():
+        fits = len(line) <= _LONGEST_LINE
+        if line.strip() or not fits:
             try:
                 yield number, _record(line, set() if unknown is None else unknown)
             except UsageError as error:
                 if number == 1:
-                    refuse_other_than("export", line + b"".join(islice(rest, 200)))
+                    refuse_other_than(
+                        "export", line + b"".join(each[:1000] for each in islice(rest, 200 * fits))
+                    )
                 raise refusal(number, error) from None
 
 
@@ -110,6 +120,8 @@ def refusal(number: int, error: Exception) -> UsageError:
 
 
 def _record(line: bytes, unknown: set[str]) -> Line:
+    if len(line) > _LONGEST_LINE:
+        raise UsageError(f"It is longer than {_LONGEST_LINE // 10**6} MB, as no line of an export is.")
     try:
         values = json.loads(line.decode("utf-8-sig"))
     except (ValueError, RecursionError):

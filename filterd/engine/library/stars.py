@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -15,10 +14,11 @@ from filterd.engine.cycle.analysing import story_keys
 from filterd.engine.hosting.cleaning import clean_all
 from filterd.engine.library.reading import Reading
 from filterd.formats.entries import Imported, Skipped
+from filterd.formats.namesakes import Namesakes, address
 from filterd.formats.writing import FORMATS, Exported
 from filterd.kit.extras import require_extra
 from filterd.kit.html import MAX_HTML
-from filterd.kit.urls import canonical, without_secrets
+from filterd.kit.urls import without_secrets
 from filterd.model import IMPORTED, Clock, Endpoint, Search
 from filterd.store.store import Store
 
@@ -62,12 +62,11 @@ class Stars:
         if fetch:
             require_extra("fulltext", "trafilatura")
         found, skipped = read_saved(data)
-        entries = list({entry.item.id: entry for entry in reversed(found)}.values())
         outcome = ImportedStars(skipped=skipped)
         with self._store.transaction():
             source = self._store.endpoints.ensure("source", IMPORTED, "file")
             self._store.endpoints.update(source.id, active=False)
-        from_feeds = self._from_feeds(source, entries)
+        entries, from_feeds = self._distinct(source, found)
         for start in range(0, len(entries), _BATCH):
             self._add(source, entries[start : start + _BATCH], from_feeds, outcome, fetch)
             progress(min(start + _BATCH, len(entries)), len(entries))
@@ -82,19 +81,28 @@ class Stars:
         search = replace(search or Search(), private=None if mail else False)
         return FORMATS[kind.lower()].write(self._exported(search, limit))
 
-    def _from_feeds(self, source: Endpoint, entries: Sequence[Imported]) -> dict[str, int]:
-        """The numbers of those that a feed has already brought, by `Item.id`. A shared address tells nothing."""
-        addresses = {entry.item.id: canonical(entry.item.url) for entry in entries if entry.item.url}
-        uses, stored = Counter(addresses.values()), self._store.items.addresses(except_of=source.id)
-        stories: dict[str, list[int]] = {}
-        for number, url in stored.items():
-            if uses[address := canonical(url)] == 1:
-                stories.setdefault(address, []).append(number)
-        return {
-            key: stories[address][0]
-            for key, address in addresses.items()
-            if len(stories.get(address, ())) == 1
-        }
+    def _distinct(self, source: Endpoint, found: Sequence[Imported]) -> tuple[list[Imported], dict[str, int]]:
+        """One entry for each item, the last first, and by `Item.id` the numbers of those that a feed has brought."""
+        from filterd.formats.reading import fingerprint
+
+        items, wanted = self._store.items, {address(entry.item.url) for entry in found if entry.item.url}
+        saved, known, from_feeds = self._store.states.saved_items(), Namesakes(), {}
+        numbers = [number for number, url in items.addresses(except_of=0).items() if address(url) in wanted]
+        numbers.sort(key=lambda number: number not in saved)
+        for start in range(0, len(numbers), _BATCH):
+            batch = items.many(part := numbers[start : start + _BATCH])
+            for stored in filter(None, map(batch.get, part)):
+                key = stored.item.id
+                if stored.source != source.id:
+                    from_feeds[key := f"item {stored.id}"] = stored.id
+                known.add(stored.item, key)
+        entries: dict[str, Imported] = {}
+        for entry in found:
+            same = known.find(entry) if entry.item.url else entry.item.id
+            if not same:
+                known.add(entry.item, same := fingerprint(entry.item))
+            entries.setdefault(same, replace(entry, item=replace(entry.item, id=same)))
+        return [*entries.values()][::-1], from_feeds
 
     def _add(
         self,
@@ -120,7 +128,8 @@ class Stars:
         # Stars are a few subjects' best, so counting them would make those subjects' words look common.
         self._ingest.add(source, items, counted=False)
         with store.transaction():
-            numbers = from_feeds | store.items.seen(source.id, keys)
+            brought = {key: from_feeds[key] for key in keys if key in from_feeds}
+            numbers = store.items.seen(source.id, keys) | brought
             states = self._reading.states([numbers[key] for key in keys])
             for entry in entries:
                 key, number = entry.item.id, numbers[entry.item.id]
@@ -129,7 +138,7 @@ class Stars:
                     saved = min(entry.saved.timestamp(), now) if entry.saved else now
                     store.states.set("saved", [number], saved)
                     outcome.added += 1
-            store.items.note_seen(source.id, {key: numbers[key] for key in keys if key in from_feeds})
+            store.items.note_seen(source.id, brought)
             for item in items:
                 # When a feed brings it again, it is then no news.
                 (found,) = story_keys([Item(id="", title=item.title, url=item.url)])
