@@ -14,6 +14,7 @@ from filterd.engine.library.records import (
     ItemRecord,
     JudgmentRecord,
     Line,
+    MuteRecord,
     PickRecord,
     QuestionRecord,
     lines_of,
@@ -22,9 +23,9 @@ from filterd.engine.library.records import (
 from filterd.engine.scoring.profiles import Profiles
 from filterd.kit.files import move_aside, write_atomically
 from filterd.learn import schedule
-from filterd.model import ReadingState
 from filterd.store.database import is_ours
 from filterd.store.store import Store
+from filterd.store.transfer import Transfer
 
 _PART = 500
 
@@ -41,6 +42,7 @@ def export(store: Store, profiles: Profiles) -> Iterator[Line]:
             yield InterestRecord(
                 name=each.name, description=each.description, paused=each.paused, options=each.options
             )
+        yield from map(MuteRecord.of_row, Transfer(store).mutes())
         yield from _items(store, profiles, addresses)
 
 
@@ -75,11 +77,11 @@ def _users_work(lines: Iterable[Line]) -> Iterator[object]:
             yield from ((line.source, line.id, each.interest, each.relevant) for each in line.judgments)
             yield from [(line.source, line.id)] if line.saved else []
         else:
-            yield line.model_dump_json(exclude={"title", "paused"})
+            yield line.model_dump_json(exclude={"title", "paused", "added"})
 
 
 def _items(store: Store, profiles: Profiles, addresses: dict[str, str]) -> Iterator[ItemRecord]:
-    """The judged and the saved ones and, mail apart, the others that profiles rest on."""
+    """The judged and the saved ones and, mail apart, the picks and the others that profiles rest on."""
     judgments = defaultdict(list)
     for each in store.judgments.in_force():
         judgments[each.item].append(
@@ -87,53 +89,56 @@ def _items(store: Store, profiles: Profiles, addresses: dict[str, str]) -> Itera
                 interest=each.interest, relevant=each.relevant, origin=each.origin, at=_date(each.at)
             )
         )
+    transfer, names, saved = Transfer(store), store.interests.names(), store.states.saved_items()
     sample = set(store.counts.sample_items(store.counts.ordinal(), schedule.SAMPLE_SIZE))
-    numbers = sorted(profiles.items_in_use() | store.states.saved_items())
+    numbers = sorted(profiles.items_in_use() | saved | transfer.picked())
+    first_of_story: dict[int, tuple[str, str]] = {}
     for start in range(0, len(numbers), _PART):
         part = numbers[start : start + _PART]
-        picks, questions = _picks(store, part), _questions(store, part)
-        states = store.states.of(part)
+        picks, states, questions = (
+            _picks(store, part),
+            transfer.rows("states", part),
+            transfer.rows("questions", part),
+        )
         for number, stored in sorted(store.items.many(part).items()):
-            item, state = stored.item, states.get(number, ReadingState())
-            if judgments[number] or state.saved or not item.private:
-                yield ItemRecord(
-                    source=addresses.get(stored.source_name, stored.source_name),
-                    **{name: value for name, value in vars(item).items() if name in ItemRecord.model_fields},
-                    roundup=stored.roundup.title if stored.roundup else None,
-                    sample=number in sample,
-                    opened=_date(state.opened) if state.opened else None,
-                    cleared=_date(state.cleared) if state.cleared else None,
-                    saved=_date(state.saved) if state.saved else None,
-                    judgments=tuple(judgments[number]),
-                    picks=tuple(picks[number]),
-                    questions=tuple(questions[number]),
-                )
+            if stored.item.private and not (judgments[number] or number in saved):
+                continue
+            source, roundup = addresses.get(stored.source_name, stored.source_name), stored.roundup
+            first = first_of_story.setdefault(stored.story, own := (source, stored.item.id))
+            yield ItemRecord.of_row(
+                {
+                    **vars(stored.item),
+                    **next(iter(states[number]), {}),
+                    "source": source,
+                    "source_title": None
+                    if stored.source_title == stored.source_name
+                    else stored.source_title,
+                    "arrived": stored.arrived,
+                    "repeats": None if first == own else first,
+                    "roundup": roundup and roundup.title,
+                    "roundup_id": store.items.key_of(roundup.number) if roundup and roundup.number else None,
+                    "is_split": stored.is_split,
+                    "sample": number in sample,
+                    "judgments": judgments[number],
+                    "picks": picks[number],
+                    "questions": [
+                        QuestionRecord.of_row(row | {"interest": names[row["interest"]]})
+                        for row in questions[number]
+                    ],
+                }
+            )
 
 
 def _picks(store: Store, items: list[int]) -> dict[int, list[PickRecord]]:
     names, picks = store.interests.names(), defaultdict(list)
-    for pick in store.evidence.picks_of(items):
-        picks[pick.item].append(
-            PickRecord(
-                interest=names[pick.interest],
-                probability=pick.probability,
-                standard_score=pick.standard_score,
-                at=_date(pick.at),
-                shown=_date(pick.shown) if pick.shown else None,
-                done=bool(pick.done),
-                backlog=bool(pick.from_backlog),
-            )
-        )
+    fates = {(each.item, each.interest): each for each in store.evidence.picks_of(items)}
+    for item, rows in Transfer(store).rows("decisions", items).items():
+        for row in (row for row in rows if row["picked"] == 1):
+            if fate := fates.get((item, row["interest"])):
+                row.update(shown=fate.shown, done=fate.done)
+            row.update(backlog=row["from_backlog"], waiting=not (row["released"] or row["from_backlog"]))
+            picks[item].append(PickRecord.of_row(row | {"interest": names[row["interest"]]}))
     return picks
-
-
-def _questions(store: Store, items: list[int]) -> dict[int, list[QuestionRecord]]:
-    names, questions = store.interests.names(), defaultdict(list)
-    for item, interest, probability, score in store.evidence.questions_on(items):
-        questions[item].append(
-            QuestionRecord(interest=names[interest], probability=probability, standard_score=score)
-        )
-    return questions
 
 
 def _date(moment: float) -> datetime:

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
+from itertools import groupby
+from typing import Any, NamedTuple
 
 from filterd.api import FilterdError, Item, UsageError
 from filterd.engine.cycle.ingest import Ingest
@@ -10,15 +12,26 @@ from filterd.engine.cycle.record import Marked, summarise
 from filterd.engine.hosting.cleaning import clean
 from filterd.engine.library.feeds import Feeds
 from filterd.engine.library.interests import Interests
-from filterd.engine.library.records import FeedRecord, InterestRecord, ItemRecord, read_records, refusal
+from filterd.engine.library.records import (
+    FeedRecord,
+    InterestRecord,
+    ItemRecord,
+    JudgmentRecord,
+    MuteRecord,
+    read_records,
+    refusal,
+)
 from filterd.engine.scoring.backlog import BacklogSearch
 from filterd.engine.scoring.profiles import Profiles
 from filterd.host.home import Home
 from filterd.kit.urls import without_secrets
-from filterd.model import Clock, Decision, Endpoint
+from filterd.model import Clock, Endpoint, Stored, as_label
+from filterd.query import parse
 from filterd.store.database import StoreError
-from filterd.store.evidence import Asked
 from filterd.store.store import Store
+from filterd.store.transfer import Transfer
+
+_ITEM_FIELDS = {each.name for each in fields(Item)}
 
 
 @dataclass
@@ -26,6 +39,15 @@ class Imported:
     added: Counter[str] = field(default_factory=Counter)
     """By kind of record."""
     notes: list[str] = field(default_factory=list)
+
+
+class _Carried(NamedTuple):
+    record: ItemRecord
+    number: int
+    source: int
+    is_new: bool
+    was_touched: bool
+    """The reader has done something with it here too."""
 
 
 class Importer:
@@ -53,6 +75,10 @@ class Importer:
         self._feed_options = feeds.option_names()
         self._imported = Imported()
         self._unknown: set[str] = set()
+        self._transfer = Transfer(store)
+        self._items: list[_Carried] = []
+        self._judgments: list[tuple[JudgmentRecord, Marked]] = []
+        self._stories: dict[tuple[str, str] | None, int] = {}
 
     def run(self, lines: Iterable[bytes]) -> Imported:
         if not (records := list(read_records(lines, self._unknown))):
@@ -65,12 +91,17 @@ class Importer:
                             self._feed(record)
                         elif isinstance(record, InterestRecord):
                             self._interest(record)
+                        elif isinstance(record, MuteRecord):
+                            self._mute(record)
                         elif isinstance(record, ItemRecord):
                             self._item(record)
                     except StoreError:
                         raise
                     except FilterdError as error:
                         raise refusal(number, error) from None
+                self._judge()
+                for carried in self._items:
+                    self._finish(carried)
             self._backlog.welcome(pick=False)
             self._profiles.refresh(self._store.interests.all())
         if self._unknown:
@@ -103,82 +134,121 @@ class Importer:
         self._store.interests.pause(number, record.paused)
         self._imported.added["interest"] += 1
 
+    def _mute(self, record: MuteRecord) -> None:
+        parse(record.query)
+        self._transfer.put("mutes", record.as_row() | {"after": self._store.items.last()})
+
     def _item(self, record: ItemRecord) -> None:
-        store, source = self._store, self._source(record.source)
-        given = record.model_dump(
-            exclude={
-                "type",
-                "source",
-                "roundup",
-                "sample",
-                "judgments",
-                "picks",
-                "questions",
-                "opened",
-                "cleared",
-                "saved",
-            }
-        )
-        given["enclosures"] = record.enclosures
-        item = clean(Item(**given, backlog=True), self._clock())
+        store, source = self._store, self._source(record)
+        item = clean(Item(**{name: value for name, value in record if name in _ITEM_FIELDS}), self._clock())
         if record.judgments or record.saved:
             store.items.readmit(source.id, [item.id])
-        is_new = self._ingest.add(source, [item], counted=record.sample)
-        self._imported.added["item"] += is_new
+        if is_new := not store.items.seen(source.id, [item.id]):
+            # As backlog, nothing is decided on it or delivered.
+            self._imported.added["item"] += self._ingest.add(
+                source, [replace(item, backlog=True)], counted=record.sample
+            )
         if not (stored := store.items.get(store.items.seen(source.id, [item.id])[item.id])):
             return
-        if is_new and record.roundup:
-            store.items.set_roundup([stored.id], record.roundup)
+        self._stories[record.source, record.id] = self._stories.get(record.repeats, stored.story)
         if is_new:
-            self._picks_and_questions(record, stored.id)
-        if record.opened:
-            store.states.set("opened", [stored.id], record.opened.timestamp())
-        if record.saved:
-            liked = any(judgment.relevant for judgment in record.judgments)
-            store.states.set("saved", [stored.id], record.saved.timestamp(), by_judgment=liked)
-        for judgment in record.judgments:
-            interest, at = self._interests.get(judgment.interest), judgment.at.timestamp()
-            earlier = [
-                each.at for each in store.judgments.of_story(stored.story) if each.interest == interest.id
-            ]
-            # Dates are written to the microsecond.
-            if not earlier or earlier[0] < at - 1e-3:
-                summary = summarise([Marked(stored, interest, judgment.relevant)])
-                store.judgments.record(
-                    [(stored.id, interest.id, judgment.relevant)], judgment.origin, summary, at
-                )
-                self._imported.added["judgment"] += 1
+            self._place(record, stored)
+        stored = replace(stored, story=self._stories[record.source, record.id]) if is_new else stored
+        self._picks_and_questions(record, stored.id)
+        self._judgments += [
+            (each, Marked(stored, self._interests.get(each.interest), each.relevant))
+            for each in record.judgments
+        ]
+        state = store.states.of([stored.id]).get(stored.id)
+        self._items.append(_Carried(record, stored.id, stored.source, is_new, bool(state and state.changed)))
+
+    def _place(self, record: ItemRecord, stored: Stored) -> None:
+        story = self._stories[record.source, record.id]
+        self._transfer.update_item(
+            stored.id,
+            arrived=min(record.arrived.timestamp(), stored.arrived) if record.arrived else stored.arrived,
+            backlog=record.backlog,
+            story=None if story == stored.id else story,
+            is_split=record.is_split,
+        )
 
     def _picks_and_questions(self, record: ItemRecord, item: int) -> None:
-        store = self._store
+        earlier = {each.interest for each in self._store.decisions.of_items([item]) if each.picked}
         for pick in record.picks:
-            decision = Decision(
-                item=item,
-                interest=self._interests.get(pick.interest).id,
-                probability=pick.probability,
-                standard_score=pick.standard_score,
-                picked=True,
-                from_backlog=pick.backlog,
-            )
-            store.decisions.add([decision], pick.at.timestamp())
-            if not pick.backlog:
-                store.decisions.release([decision], pick.at.timestamp())
-            if pick.shown:
-                store.states.set("shown", [item], pick.shown.timestamp())
-            if pick.done:
-                store.states.set("cleared", [item], (record.cleared or pick.at).timestamp())
-        for each in record.questions:
-            interest = self._interests.get(each.interest).id
-            store.evidence.ask(Asked(item, interest, each.probability, each.standard_score), self._clock())
+            if (interest := self._interests.get(pick.interest).id) not in earlier:
+                row = pick.as_row() | {
+                    "item": item,
+                    "interest": interest,
+                    "picked": 1,
+                    "from_backlog": pick.backlog,
+                }
+                row["current"] = pick.probability if pick.current is None else pick.current
+                row["released"] = row["released"] or (None if pick.waiting or pick.backlog else row["at"])
+                self._transfer.put("decisions", row, replace=True)
+        for question in record.questions:
+            row = question.as_row() | {"item": item, "interest": self._interests.get(question.interest).id}
+            self._transfer.put("questions", row | {"at": row["at"] or self._clock()})
 
-    def _source(self, name: str) -> Endpoint:
+    def _judge(self) -> None:
+        """In the order and the acts in which they were made, which is what `undo` takes back."""
+        store = self._store
+        self._judgments.sort(key=lambda each: each[0].at)
+        for (at, origin), act in groupby(
+            self._judgments, lambda each: (each[0].at.timestamp(), each[0].origin)
+        ):
+            if marks := [marked for _, marked in act if self._is_news(marked, at)]:
+                rows = [(each.item.id, each.interest.id, each.relevant) for each in marks]
+                store.judgments.record(rows, origin, summarise(marks), at)
+                self._imported.added["judgment"] += len(marks)
+
+    def _is_news(self, marked: Marked, at: float) -> bool:
+        verdicts = self._store.judgments.of_story(marked.item.story)
+        # Dates are written to the microsecond.
+        return all(each.at < at - 1e-3 for each in verdicts if each.interest == marked.interest.id)
+
+    def _finish(self, carried: _Carried) -> None:
+        """When all items and judgments are there, since either may change another item."""
+        store, record, number = self._store, carried.record, carried.number
+        if carried.is_new and record.roundup:
+            key = record.roundup_id or ""
+            roundup = store.items.seen(carried.source, [key]).get(key)
+            store.items.set_roundup(
+                [number], record.roundup, roundup if store.items.key_of(roundup or 0) else None
+            )
+        row = _state(record)
+        if carried.was_touched:
+            for flag in ("opened", "cleared", "saved"):
+                # What a judgment brings about has followed from the judgments in force.
+                if row[flag] and not row.get(f"{flag}_by_judgment"):
+                    store.states.set(flag, [number], row[flag])
+        elif row["shown"] or row["changed"]:
+            self._transfer.put("states", row | {"item": number}, replace=True)
+
+    def _source(self, record: ItemRecord) -> Endpoint:
         """One that this machine lacks is kept as removed, and comes alive if it is added later."""
         endpoints = self._store.endpoints
-        if source := endpoints.named("source", name):
-            return source
-        source = endpoints.ensure("source", name, "file")
-        endpoints.update(source.id, active=False)
+        if not (source := endpoints.named("source", record.source)):
+            source = endpoints.ensure("source", record.source, "file")
+            endpoints.update(source.id, active=False)
+        if record.source_title and not source.title:
+            endpoints.update(source.id, title=as_label(record.source_title))
         return source
 
     def _note(self, text: str) -> None:
         self._imported.notes.append(without_secrets(text))
+
+
+def _state(record: ItemRecord) -> dict[str, Any]:
+    """Its row in `states`. What an older export does not say follows from its picks and judgments."""
+    row = record.as_row()
+    done = [pick.at.timestamp() for pick in record.picks if pick.done]
+    row["cleared"] = row["cleared"] or min(done, default=None)
+    # A pick also counts as shown when a sink delivered it, and deliveries stay behind.
+    shown = [pick.shown.timestamp() for pick in record.picks if pick.shown and pick.shown != record.cleared]
+    row["shown"] = row["shown"] or min(shown, default=None)
+    row["changed"] = row["changed"] or max(row[flag] or 0 for flag in ("opened", "cleared", "saved")) or None
+    if record.cleared_by_judgment is None:
+        row["cleared_by_judgment"] = bool(record.judgments) and not done
+    if record.saved_by_judgment is None:
+        row["saved_by_judgment"] = bool(record.saved) and any(each.relevant for each in record.judgments)
+    return row

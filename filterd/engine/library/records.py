@@ -1,10 +1,11 @@
 """The lines of an export. docs/data.md describes them for users."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
 from functools import partial
 from itertools import islice
-from typing import IO, Any, Literal
+from typing import IO, Any, Literal, Self, get_args
 
 from pydantic import AwareDatetime, Field
 
@@ -45,53 +46,93 @@ class JudgmentRecord(Config):
     at: AwareDatetime
 
 
-class QuestionRecord(Config):
+class RowRecord(Config):
+    """Its fields are named after a table's columns, so that one more field carries one more column."""
+
+    @classmethod
+    def of_row(cls, row: Mapping[str, Any]) -> Self:
+        return cls(**{name: value for name, value in row.items() if name in cls.model_fields})
+
+    def as_row(self) -> dict[str, Any]:
+        return {name: value.timestamp() if isinstance(value, datetime) else value for name, value in self}
+
+
+class MuteRecord(RowRecord):
+    type: Literal["mute"] = "mute"
+    query: str
+    added: AwareDatetime
+    seconds: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+
+
+class _Scored(RowRecord):
     interest: str
     probability: float = Field(ge=0, le=1)
     standard_score: float | None = Field(default=None, allow_inf_nan=False)
 
 
-class PickRecord(QuestionRecord):
+class QuestionRecord(_Scored):
+    at: AwareDatetime | None = None
+    of_the_day: bool = False
+
+
+class PickRecord(_Scored):
     at: AwareDatetime
     shown: AwareDatetime | None = None
     done: bool = False
     backlog: bool = False
+    current: float | None = Field(default=None, ge=0, le=1)
+    rule: str | None = Field(default=None, max_length=10_000)
+    words: str = Field(default="", max_length=10_000)
+    released: AwareDatetime | None = None
+    waiting: bool = False
+    """A daily limit is holding it back."""
+    withdrawn: bool = False
 
 
-class ItemRecord(Config):
+class ItemRecord(RowRecord):
+    """The fields of an `Item`, then its place among the others, then its row in `states`."""
+
     type: Literal["item"] = "item"
     source: str = Field(min_length=1)
+    source_title: str | None = None
     id: str
     title: str = ""
     text: str = ""
     topic_text: str | None = None
+    html: str | None = None
     url: str | None = None
     author: str | None = None
     published: AwareDatetime | None = None
     facets: dict[str, list[str]] = Field(default_factory=dict)
     private: bool = False
+    backlog: bool = True
+    location: dict[str, Any] = Field(default_factory=dict)
     boilerplate: str = ""
     enclosures: tuple[Enclosure, ...] = ()
     image: str | None = None
+    arrived: AwareDatetime | None = None
+    repeats: tuple[str, str] | None = None
+    """The source and ID of an earlier item that told the same story."""
     roundup: str | None = Field(default=None, max_length=1000)
     """For a clipping, the title of what it was cut from."""
+    roundup_id: str | None = None
+    is_split: bool = False
     sample: bool = False
     """It was drawn at random, and so may stand for the stream in the statistics."""
+    shown: AwareDatetime | None = None
     opened: AwareDatetime | None = None
     cleared: AwareDatetime | None = None
     saved: AwareDatetime | None = None
+    changed: AwareDatetime | None = None
+    cleared_by_judgment: bool | None = None
+    saved_by_judgment: bool | None = None
     judgments: tuple[JudgmentRecord, ...] = ()
     picks: tuple[PickRecord, ...] = ()
     questions: tuple[QuestionRecord, ...] = ()
 
 
-Line = Header | FeedRecord | InterestRecord | ItemRecord
-_TYPES: dict[str, type[Line]] = {
-    "filterd": Header,
-    "feed": FeedRecord,
-    "interest": InterestRecord,
-    "item": ItemRecord,
-}
+Line = Header | FeedRecord | InterestRecord | MuteRecord | ItemRecord
+_TYPES: dict[str, type[Line]] = {model.model_fields["type"].default: model for model in get_args(Line)}
 
 
 def lines_of(file: IO[bytes]) -> Iterator[bytes]:

@@ -1,0 +1,43 @@
+"""Whole rows, for an export and an import. Their records name the columns, so nothing here needs to."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
+
+from filterd.store.database import EACH, Database, fields, listed
+
+Table = Literal["states", "decisions", "questions", "mutes"]
+Row = dict[str, Any]
+
+
+class Transfer:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def picked(self) -> set[int]:
+        return set(self._db.column("SELECT item FROM decisions WHERE picked = 1"))
+
+    def mutes(self) -> list[Row]:
+        return list(map(fields, self._db.rows("SELECT * FROM mutes WHERE seconds IS NOT 0 ORDER BY id")))
+
+    def rows(self, table: Table, items: Iterable[int]) -> dict[int, list[Row]]:
+        found = defaultdict(list)
+        for row in self._db.rows(f"SELECT * FROM {table} WHERE item IN {EACH}", [listed(items)]):
+            found[row["item"]].append(fields(row))
+        return found
+
+    def put(self, table: Table, values: Mapping[str, Any], *, replace: bool = False) -> bool:
+        """Of the values, those that the table has a column for. False if it keeps a row that it had."""
+        names = [
+            name
+            for name in self._db.column("SELECT name FROM pragma_table_info(?)", [table])
+            if name in values
+        ]
+        verb, places = "REPLACE" if replace else "IGNORE", ", ".join(f":{name}" for name in names)
+        return bool(
+            self._db.run(f"INSERT OR {verb} INTO {table} ({', '.join(names)}) VALUES ({places})", values)
+        )
+
+    def update_item(self, number: int, **values: Any) -> None:
+        assignments = ", ".join(f"{name} = :{name}" for name in values)
+        self._db.run(f"UPDATE items SET {assignments} WHERE id = :id", {**values, "id": number})
