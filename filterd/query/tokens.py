@@ -28,7 +28,6 @@ UNSPACED_LETTER = f"[{UNSPACED}\uac00-\ud7af\U00020000-\U0003ffff]"
 _MOST_CACHED = 50_000
 _LANGUAGE_NAME = re.compile(r"\+\+(?<=[a-z]\+\+)(?![a-z+])|#(?<=(?<![a-z0-9])[a-z]#)(?![a-z0-9])")
 _SIGNS = {"++": "⧺", "#": "♯"}
-_NOT_PLAIN = re.compile("[^\x00-\x23\x25-\x7f]")
 # Accents, Hebrew and Arabic vowel points, and variation selectors. Other scripts' marks are letters.
 _OPTIONAL_MARK = re.compile(
     "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670\ufe00-\ufe0f]"
@@ -52,16 +51,17 @@ class _Memo(dict):  # type: ignore[type-arg]
 
 def words(text: str) -> list[str]:
     """Without case or accents. In a script without spaces each character is one, so any run of them is a phrase."""
-    text = _LANGUAGE_NAME.sub(lambda sign: f"{_SIGNS[sign[0]]} ", _normal(text))
+    if "#" in (text := _normal(text)) or "++" in text:
+        text = _LANGUAGE_NAME.sub(lambda sign: f"{_SIGNS[sign[0]]} ", text)
     found: list[str] = text.translate(_SPACED).split()
     return found
 
 
 def symbols(text: str) -> list[str]:
     """Emoji and the signs of currencies, each once."""
-    return sorted(
-        each for each in set(_NOT_PLAIN.findall(text)) if unicodedata.category(each) in ("So", "Sc")
-    )
+    if text.isascii():
+        return ["$"] if "$" in text else []
+    return sorted(each for each in set(text) if unicodedata.category(each) in ("So", "Sc"))
 
 
 def stem(word: str) -> str:
@@ -71,7 +71,9 @@ def stem(word: str) -> str:
 
 def key(facet: str, value: str) -> str:
     """One token, whatever the value holds. A prefix of the value gives a prefix of it."""
-    return f"{facet}§{_normal(value).translate(_BARE).encode(errors='replace').hex()}"
+    # With another accent, an address is somebody else's.
+    folded = _normal(value).translate(_BARE) if facet == "tag" else _normal(value)
+    return f"{facet}§{folded.encode(errors='replace').hex()}"
 
 
 def column(item: Item, name: str) -> str:
@@ -86,7 +88,7 @@ def column(item: Item, name: str) -> str:
 def _text_column(text: str, stemmed: bool) -> str:
     written = words(text)
     tokens = list(map(_STEMS.__getitem__, written)) if stemmed else [word[:LONGEST_WORD] for word in written]
-    changed = [AS_WRITTEN + word[:LONGEST_WORD] for word in sorted(set(written).difference(tokens))]
+    changed = [AS_WRITTEN + word[:LONGEST_WORD] for word in set(written).difference(tokens)]
     return f" {' '.join([*tokens, *changed, *symbols(text)])} "
 
 
