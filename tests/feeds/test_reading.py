@@ -74,6 +74,20 @@ def test_an_element_out_of_place_costs_nothing_else(odd):
     assert (item.title, item.url, item.author) == ("Peat", "https://moor.example/1", "Ida")
 
 
+def test_what_stands_within_an_unknown_element_counts_only_where_the_entry_has_none():
+    item = entry(
+        "<title>Peat</title><related><title>Coal</title><description>Dug.</description></related>"
+        "<category>fuel</category><categories><category>R & D</category></categories><br>"
+    )
+    assert (item.title, item.text, item.facets["tag"]) == ("Peat", "Dug.", ["fuel", "R & D"])
+
+
+def test_markup_that_is_neither_escaped_nor_closed_stays_within_its_entry():
+    body = channel("<description><p>One<br>two</description>", "<title>Open", "<title>Next</title>")
+    read = [(each.title, each.text) for each in parse(body.encode(), None).entries]
+    assert read == [("", "One\ntwo"), ("Open", ""), ("Next", "")]
+
+
 def test_a_video_with_no_other_text_has_its_description():
     item = entry(
         "<m:group><m:title>Dry walls</m:title><m:description>How to lay stone.</m:description></m:group>"

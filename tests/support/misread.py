@@ -1,6 +1,6 @@
 """Feeds that filterd 0.1 misread, each with what its first entry should be.
 
-tests/fixtures/misread holds a home in which that release stored them, so none may change.
+tests/fixtures/misread holds a home of each release in which it stored them, so none may change.
 """
 
 from datetime import UTC, datetime

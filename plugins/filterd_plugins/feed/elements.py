@@ -1,190 +1,179 @@
-"""feedparser's two parsers, made to keep apart what they would merge, and to take linear time.
+"""Cuts a feed down to the elements that filterd uses, before feedparser reads it.
 
-`feedparser.parse` is not used: it guesses another encoding for the whole feed at one bad byte, and several of
-the patterns that it runs first take time with the square of the input.
+feedparser takes an element by its name wherever it stands, so the <title> within an <author> would become the
+entry's. It also raises at some elements that are out of place, and spends its time by the tag and the entity.
 """
 
 import html
 import re
-import xml.sax
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import dropwhile
-from typing import Any
-
-from feedparser import mixin
-from feedparser.api import LooseFeedParser, StrictFeedParser
+from html.entities import html5
 
 from filterd.api import FilterdError
+from filterd_plugins.feed.dates import regular
+
+CAPTION = "text/x-caption"
+"""The type of the content that a picture's or a video's description becomes."""
+
+_HOLDERS = {"channel", "feed", "item", "entry"}
+_CONTAINERS = {*_HOLDERS, "rss", "rdf", "source", "group"}
+_PROSE = {"title", "description", "summary", "abstract", "content", "encoded", "body", "fullitem"}
+_DATES = {"pubdate", "published", "issued", "updated", "modified", "lastbuilddate", "date"}
+_PEOPLE = {"author", "creator"}
+_CATEGORIES = {"category", "subject", "keywords", "tags"}
+_VALUES = {"link", "origlink", "guid", "id", "enclosure", "thumbnail", "image"}
+_PACE = {"ttl", "updateperiod", "updatefrequency"}
+_FIELDS = _PROSE | _DATES | _PEOPLE | _CATEGORIES | _VALUES | _PACE
+_MOST_CATEGORIES = 100
+_LONGEST_NAME = 2000
+"""feedparser's time for names and lists of keywords grows with the square of their length."""
+
+_CDATA = r"<!\[CDATA\[((?:[^\]]++|\](?!\]>))*+)(?:\]\]>)?"
+_COMMENT = r"<!--.*?(?:-->|\Z)|<\?[^<>]*+>"
+_VALUE = r"""(?:"[^"<]*+"|'[^'<]*+'|"[^"]{0,4000}+"|'[^']{0,4000}+'|[^\s<>"']*+)"""
+_TAG = (
+    r"<(?P<end>/?)(?P<tag>(?:(?P<prefix>[\w.-]{1,50}+):)?(?P<name>[A-Za-z][\w.-]{0,99}+))"
+    rf"(?P<attributes>(?:\s++[\w:.-]{{1,100}}+(?:\s*+=\s*+{_VALUE})?){{0,100}}+)\s*+(?P<empty>/?)>"
+)
+_MARKUP = re.compile(f"{_CDATA}|{_COMMENT}|{_TAG}", re.DOTALL)
+_CHARACTER = re.compile(r"&(?:#[0-9]{1,32}+|#[xX][0-9a-fA-F]{1,32}+|\w{1,32}+);")
+_BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#[1-9][0-9]{1,3}|#x[0-9a-fA-F]{2,3});)")
+_MEDIA_PREFIX = re.compile(r"""xmlns:([\w.-]{1,50}+)\s*+=\s*+["']https?://search\.yahoo\.com/mrss""")
 
 _ENTITY = re.compile(r"""<!ENTITY\s++(?:%\s++)?([^\s"'<]++)\s++(?:"([^"]*+)"|'([^']*+)')""")
 _REFERENCE = re.compile(r"[&%]([^\s&%;#]{1,100}+);")
 _ENTITY_ALLOWANCE = 100_000
 _DOCTYPE = re.compile(r"<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*+)?>", re.DOTALL)
-_DECLARATION = re.compile(r"\s*+<\?xml[^<>]*+>")
-_ATTRIBUTE = r"""\s*+[\w:.-]{1,100}+(?:\s*+=\s*+(?:"[^"]{0,4000}+"|'[^']{0,4000}+'|[^\s<>"']*+))?"""
-_MARKUP_OR_STRAY = re.compile(
-    r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|(<!--.*?(?:-->|\Z)|<\?[^<>]*+>)"
-    rf"|(</?[A-Za-z][\w:.-]{{0,99}}+)((?:{_ATTRIBUTE}){{0,100}}+)\s*+(/?>)|<",
-    re.DOTALL,
-)
-_FIELDS = frozenset(
-    ["title", "link", "description", "summary", "content", "guid", "id", "pubdate", "updated"]
-)
-# An unknown element is stored under its name, and these would overwrite what feedparser keeps there.
-_RESERVED = re.compile(r"links|authors|captions|contributors|\w+[_:]detail")
-# What feedparser raises at an element that stands where it expects none. Only that element is lost.
-_OUT_OF_PLACE = (LookupError, TypeError, ValueError)
-_MOST_ATTRIBUTES = 100
-_MOST_TAGS = 100
-_MOST_NAMESPACES = 200
-_LONGEST_BASE = 2000
-
-# At every tag feedparser joins the feed's address to itself, which is a fifth of all its work.
-mixin.make_safe_absolute_uri = lru_cache(maxsize=16)(mixin.make_safe_absolute_uri)
 
 
-class _Careful:
-    """Methods named `_start_x` and `_end_x` are what feedparser calls for an element."""
-
-    # feedparser's own.
-    basestack: list[str]
-    baseuri: str
-    depth: int
-    inauthor: int
-    incontent: int
-    inentry: int
-    insource: int
-    elementstack: list[Any]
-    namespaces_in_use: dict[str, str]
-    push: Any
-    push_content: Any
-    pop_content: Any
-    _get_context: Any
-
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self.resolve_relative_uris = self.sanitize_html = False
-        self._depths: dict[str, int] = {}
-        self._renamed: set[int] = set()
-
-    def unknown_starttag(self, tag: str, attributes: list[tuple[str, str]]) -> None:
-        if tag in ("item", "entry"):
-            self._depths.clear()
-        is_field = tag in _FIELDS and self.inentry and not self.incontent and not self.insource
-        # The <title> inside an <author> is not the entry's.
-        is_nested = is_field and self._depths.setdefault(tag, self.depth) < self.depth
-        if is_nested or (not self.incontent and _RESERVED.fullmatch(tag)):
-            self._renamed.add(self.depth + 1)
-            tag = "nested"
-        if len(self.baseuri) > _LONGEST_BASE:
-            self.baseuri = ""
-        with suppress(*_OUT_OF_PLACE):
-            super().unknown_starttag(tag, attributes)  # type: ignore[misc]
-
-    def unknown_endtag(self, tag: str) -> None:
-        if self.depth in self._renamed:
-            self._renamed.remove(self.depth)
-            tag = "nested" if tag in _FIELDS or _RESERVED.fullmatch(tag) else tag
-        try:
-            super().unknown_endtag(tag)  # type: ignore[misc]
-        except _OUT_OF_PLACE:
-            self.depth -= 1
-            del self.basestack[-1:]
-
-    def track_namespace(self, prefix: str | None, uri: str) -> None:
-        if len(self.namespaces_in_use) < _MOST_NAMESPACES:
-            super().track_namespace(prefix, uri)  # type: ignore[misc]
-
-    def pop(self, element: str, strip_whitespace: int = 1) -> Any:
-        # feedparser takes leading blanks off one at a time.
-        if self.incontent and self.elementstack and self.elementstack[-1][0] == element:
-            self.elementstack[-1][2] = list(
-                dropwhile(lambda piece: not piece.strip(), self.elementstack[-1][2])
-            )
-        return super().pop(element, strip_whitespace)  # type: ignore[misc]
-
-    def _add_tag(self, *tag: str | None) -> None:
-        if len(self._get_context().get("tags", ())) < _MOST_TAGS:
-            super()._add_tag(*tag)  # type: ignore[misc]
-
-    def _start_media_title(self, attributes: dict[str, str]) -> None:
-        self.push_content("media_title", attributes, "text/plain", 1)
-
-    def _end_media_title(self) -> None:
-        self.pop_content("media_title")
-
-    def _start_media_description(self, attributes: dict[str, str]) -> None:
-        self.push_content("caption", attributes, "text/html", 1)
-
-    def _end_media_description(self) -> None:
-        if caption := self.pop_content("caption"):
-            self._get_context().setdefault("captions", []).append(caption)
-
-    def _end_author(self) -> None:
-        """Keeps the element's text whole, since feedparser cuts addresses short."""
-        written = self.pop("author")
-        self.inauthor = 0
-        if authors := self._get_context().get("authors"):
-            authors[-1]["written"] = written
-
-    def _end_managingeditor(self) -> None:
-        self.pop("author")
-        self.inauthor = 0
-        if authors := self._get_context().get("authors"):
-            authors.pop()
-
-    def _sync_author_detail(self, key: str = "author") -> None:
-        pass
-
-    def _end_published(self) -> None:
-        self.pop("published")
-
-    def _end_updated(self) -> None:
-        self.pop("updated")
-
-    _end_issued = _end_pubdate = _end_published
-    _end_modified = _end_lastbuilddate = _end_updated
+def pruned(text: str) -> str:
+    """An element that is never closed ends at the next tag. A "<" or "&" that opens nothing is text."""
+    return "".join(_Pruner(_expand_entities(text)).pieces())
 
 
-class _Strict(_Careful, StrictFeedParser):  # type: ignore[misc]
-    def startElementNS(self, name: Any, qname: Any, attributes: Any) -> None:
-        # Each attribute is looked up among all the others.
-        if len(attributes) > _MOST_ATTRIBUTES:
-            raise xml.sax.SAXException("too many attributes")
-        super().startElementNS(name, qname, attributes)
+class _Pruner:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._media = {"media", *_MEDIA_PREFIX.findall(text)}
+        self._tags = [found for found in _MARKUP.finditer(text) if found["tag"]]
+        self._names = [tag["name"].lower() for tag in self._tags]
+        self._ends = _pair(self._tags)
+
+    def pieces(self) -> Iterator[str]:
+        done = unknown_end = -1
+        own: set[str] = set()
+        categories, in_feed = 0, False
+        for at, (tag, name) in enumerate(zip(self._tags, self._names, strict=True)):
+            if at <= done:
+                continue
+            end = self._ends.get(at, at)
+            is_media = tag["prefix"] in self._media or "yahoo.com/mrss" in tag["attributes"]
+            if name in _CONTAINERS or (is_media and name == "content"):
+                if name in _HOLDERS and not tag["end"]:
+                    own, unknown_end, categories, in_feed = set(self._children(at)), -1, 0, True
+                yield f"<{tag['end']}{tag['tag']}{_attributes(tag)}{tag['empty']}>"
+            elif tag["end"] or not in_feed:
+                continue
+            elif name not in _FIELDS:
+                unknown_end = max(unknown_end, end)
+            else:
+                done = end
+                categories += name in _CATEGORIES
+                # What stands within an unknown element counts only where the entry has none of its own.
+                is_outranked = at < unknown_end and tag["tag"] in own
+                if categories <= _MOST_CATEGORIES if name in _CATEGORIES else not is_outranked:
+                    yield self._field(at, end, is_media)
+
+    def _children(self, at: int) -> Iterator[str]:
+        child = at + 1
+        while child < self._ends.get(at, at):
+            yield self._tags[child]["tag"]
+            child = self._ends.get(child, child) + 1
+
+    def _field(self, at: int, end: int, is_media: bool) -> str:
+        tag, name = self._tags[at], self._names[at]
+        written, attributes = tag["tag"], _attributes(tag)
+        if name in _PEOPLE:
+            # As a <name>, since feedparser would cut an address short.
+            parts = {self._names[part]: part for part in range(end, at, -1) if part in self._ends}
+            person = self._content(parts.get("name", parts.get("email", at))).strip()[:_LONGEST_NAME]
+            return person and f"<{written}{attributes}><name>{_cdata(person)}</name></{written}>"
+        if name in _DATES:
+            content = regular(self._content(at))
+        elif name in _CATEGORIES:
+            content = self._content(at)[:_LONGEST_NAME]
+        elif name in _PROSE:
+            content = self._content(at, as_html=end > at + 1)
+            if end > at + 1:
+                kind = "text/xhtml" if "xhtml" in attributes else "text/html"
+                attributes = re.sub(rf"\stype\s*=\s*{_VALUE}", "", attributes) + f' type="{kind}"'
+            if is_media and name == "title":
+                written, attributes = "caption", ""
+            elif is_media and name == "description":
+                written, attributes = "content", f' type="{CAPTION}"'
+        else:
+            content = self._content(at)
+        return f"<{written}{attributes}>{_cdata(content)}</{written}>"
+
+    def _content(self, at: int, *, as_html: bool = False) -> str:
+        """An element's text, or with `as_html` its markup."""
+        tag, end = self._tags[at], self._ends.get(at, at + 1)
+        if tag["empty"] or end == len(self._tags):
+            return ""
+        position, stop, pieces = tag.end(), self._tags[end].start(), []
+        read = str if as_html else _unescaped
+        if self._text.find("<", position, stop) < 0:
+            return read(self._text[position:stop])
+        for found in _MARKUP.finditer(self._text, position, stop):
+            pieces += [read(self._text[position : found.start()]), found[1] or ""]
+            if as_html and found["tag"]:
+                closing = f"</{found['name']}>" if found["empty"] and found["name"] != "br" else ""
+                pieces.append(f"<{found['end']}{found['name']}{found['attributes']}>{closing}")
+            position = found.end()
+        return "".join(pieces) + read(self._text[position:stop])
 
 
-class _Loose(_Careful, LooseFeedParser):  # type: ignore[misc]
-    pass
+def _pair(tags: list[re.Match[str]]) -> dict[int, int]:
+    """The place of each start tag's end tag, where it has one."""
+    ends: dict[int, int] = {}
+    unclosed: list[int] = []
+    by_name: dict[str, list[int]] = defaultdict(list)
+    for at, tag in enumerate(tags):
+        starts = by_name[tag["tag"].lower()]
+        if tag["end"] and starts:
+            ends[start := starts[-1]] = at
+            while unclosed and unclosed[-1] >= start:
+                by_name[tags[unclosed.pop()]["tag"].lower()].pop()
+        elif not tag["end"] and not tag["empty"]:
+            starts.append(at)
+            unclosed.append(at)
+    return ends
 
 
-def read_elements(text: str, base: str) -> tuple[Any, bool]:
-    """The parser with its `feeddata`, `entries` and `version`, and whether the XML was well formed."""
-    text = expand_entities(legal_references(text))
-    text = text[found.end() :] if (found := _DECLARATION.match(text)) else text
-    strict = _Strict(base, None, "utf-8")
-    reader: Any = xml.sax.make_parser()
-    reader.setFeature(xml.sax.handler.feature_namespaces, True)
-    reader.setContentHandler(strict)
-    try:
-        # Once started, expat can be told to hand over whole texts, and not a piece for each line and entity.
-        reader.feed("")
-        reader._parser.buffer_text = True
-        reader.feed(text)
-        reader.close()
-    except xml.sax.SAXException:
-        loose = _Loose(base, None, "utf-8", {})
-        loose.feed(_MARKUP_OR_STRAY.sub(_tidied, text))
-        return loose, False
-    return strict, True
+def _attributes(tag: re.Match[str]) -> str:
+    return tag["attributes"] and _BARE_AMPERSAND.sub("&amp;", tag["attributes"]).replace("<", "&lt;")
 
 
-def legal_references(text: str) -> str:
-    return re.sub(r"&#([xX][0-9a-fA-F]++|[0-9]++);", _legal_reference, text)
+def _unescaped(text: str) -> str:
+    if "&" not in text:
+        return text
+    # The commonest go first, for speed.
+    text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", '"')
+    return _CHARACTER.sub(lambda found: _character(found[0]), text)
 
 
-def expand_entities(text: str) -> str:
+@lru_cache(maxsize=1024)
+def _character(reference: str) -> str:
+    return html.unescape(reference) if reference[1] == "#" else html5.get(reference[1:], reference)
+
+
+def _cdata(text: str) -> str:
+    return text and f"<![CDATA[{text.replace(']]>', ']]]]><![CDATA[>')}]]>"
+
+
+def _expand_entities(text: str) -> str:
     """Without a DOCTYPE, and with the entities that it defined written out."""
     start = text.find("<!DOCTYPE")
     root = re.search(r"<(?:\w{1,30}:)?(?:rss|feed|RDF|channel)\b", text)
@@ -203,19 +192,3 @@ def expand_entities(text: str) -> str:
     return _REFERENCE.sub(
         lambda found: values.get(found[1], found[0]) if found[0][0] == "&" else found[0], text
     )
-
-
-def _legal_reference(found: re.Match[str]) -> str:
-    digits = found[1].lower()
-    code = 0 if len(digits) > 12 else int(digits[1:], 16) if digits.startswith("x") else int(digits)
-    return found[0] if 0 < code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF else "\ufffd"
-
-
-def _tidied(found: re.Match[str]) -> str:
-    """At a "<" that opens no tag, the loose parser would search the rest of the feed for its end."""
-    data, comment, name, attributes, end = found.groups()
-    if data:
-        return html.escape(data[len("<![CDATA[") :].removesuffix("]]>"), quote=False)
-    if name:
-        return f"{name}{attributes.replace('<', '&lt;')}{end}"
-    return "" if comment else "&lt;"

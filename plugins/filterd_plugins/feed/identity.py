@@ -3,15 +3,19 @@
 The GUID, the link and the title each fail somewhere as an identity, so an entry is weighed against
 the earlier ones that share any of them. An item's ID is the hashes of its five traits in a row, which
 lets a pruned item still be recognised.
+
+Another release may have read any of the traits differently. So an entry that may have been there at that
+release's last reading is weighed more leniently, whatever the difference is: see `Identifier._read_before`.
 """
 
 import base64
 import hashlib
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, timedelta
+from itertools import dropwhile
 from typing import NamedTuple, Self
 
 from filterd.api import Item, State
@@ -73,6 +77,14 @@ class Traits(NamedTuple):
         return [kind + value for kind, value in named if value != _ABSENT]
 
 
+class Upgrade(NamedTuple):
+    """When another release last read the feed."""
+
+    at: float
+    is_first_reading_since: bool = False
+    is_same_document: bool = False
+
+
 @dataclass(frozen=True)
 class Sorted:
     new: list[Item]
@@ -83,17 +95,22 @@ class Sorted:
 
 class Identifier:
     def __init__(
-        self, state: State, recall: Callable[[str], Item | None], listed_before: Sequence[str]
+        self,
+        state: State,
+        recall: Callable[[str], Item | None],
+        listed_before: Sequence[str],
+        upgrade: Upgrade | None = None,
     ) -> None:
         self._state = state
         self._recall = recall
         self._before = set(listed_before)
         self._shared: set[str] = set()
-        self._matched: dict[Traits, str] = {}
+        self._upgrade = upgrade
 
     def sort(self, entries: Sequence[Item], described: Iterable[Traits] = ()) -> Sorted:
         """`described` are the entries' traits, if they are at hand."""
         pending = dict(self._distinct(zip(described or map(Traits.of, entries), entries, strict=True)))
+        today = list(pending)
         # An earlier item can be only one of today's entries, so the surest matches choose first.
         claimed = {traits.id for traits in pending if self._is_stored(traits)}
         pending = {traits: entry for traits, entry in pending.items() if traits.id not in claimed}
@@ -108,36 +125,69 @@ class Identifier:
                 unclaimed = (earlier for earlier in candidates[traits] if earlier.id not in claimed)
                 if match := next((earlier for earlier in unclaimed if same(traits, earlier, entry)), None):
                     claimed.add(match.id)
-                    self._matched[traits] = match.id
                     del pending[traits]
                     self._index(traits.keys, match.id)
+        if self._upgrade:
+            for traits, stored in self._read_before(self._upgrade, today, pending, claimed).items():
+                claimed.add(stored)
+                del pending[traits]
+                self._state.set(f"={traits.id}", stored)
+                self._index(traits.keys, stored)
         new = [replace(entry, id=traits.id) for traits, entry in pending.items()]
         return Sorted(new, sorted(claimed | {item.id for item in new}))
 
-    def misses_any(self, entries: Sequence[Item], *, dated_before: float) -> bool:
-        """Whether an entry that is undated, or that old, is not known at a glance."""
-        ids = (
-            Traits.of(entry).id
-            for entry in entries
-            if not entry.published or entry.published.replace(tzinfo=UTC).timestamp() < dated_before
-        )
-        return any(each not in self._before and not self._state.get(f"={each}") for each in ids)
-
-    def carry_over(self, entries: Sequence[Item], former: Sequence[Item]) -> None:
-        """Note which entries are stored under the ID that their `former` reading gave them."""
-        before = self.sort(former)
-        listed = set(before.listed) - {item.id for item in before.new}
-        by_labels = {(each.id, each.url): each for each in former}
-        for place, entry in enumerate(entries):
-            twin = former[place] if len(former) == len(entries) else by_labels.get((entry.id, entry.url))
-            if twin and (ours := Traits.of(entry)) != (theirs := Traits.of(twin)):
-                stored = self._matched.get(theirs, theirs.id)
-                if stored in listed:
-                    self._state.set(f"={ours.id}", stored)
-                    self._index(ours.keys, stored)
-
     def remember(self, item: Item) -> None:
         self._index(Traits.parse(item.id).keys, item.id)
+
+    def _read_before(
+        self, upgrade: Upgrade, today: list[Traits], pending: dict[Traits, Item], claimed: set[str]
+    ) -> dict[Traits, str]:
+        """The IDs that another release gave to entries that look new.
+
+        An entry that is not dated after the upgrade is an unclaimed item if more speaks for that than against
+        it. Where nothing speaks either way, its place does: below an old entry, or at the end of the feed.
+        """
+        first = upgrade.is_first_reading_since
+        vanished = [Traits.parse(each) for each in sorted(self._before - claimed)] if first else []
+        with_trait = defaultdict(list)
+        for earlier in vanished:
+            for trait in enumerate(earlier):
+                with_trait[trait].append(earlier)
+        uses = Counter(trait for traits in today for trait in enumerate(traits))
+        taken, found = set(claimed), {}
+        # A trait that several entries have tells none of them apart.
+        unknown = {
+            ours: [trait for trait in enumerate(ours) if trait[1] != _ABSENT and uses[trait] == 1]
+            for ours, entry in pending.items()
+            if _was_there(entry, upgrade)
+        }
+        for ours, own in unknown.items():
+            others = self._candidates(ours, []) + [with_trait[t][0] for t in own if len(with_trait[t]) == 1]
+            weights = {each.id: self._evidence(ours, each, own) for each in others if each.id not in taken}
+            if max(weights.values(), default=0) > 0:
+                found[ours] = max(weights, key=weights.__getitem__)
+                taken.add(found[ours])
+        left = [each for each in vanished if each.id not in taken]
+        below = set(dropwhile(lambda each: each in pending and each not in found, today)) or set(today)
+        for ours in reversed([each for each in unknown if each not in found]):
+            if upgrade.is_same_document:
+                found[ours] = ours.id
+            elif left and ours in below and self._evidence(ours, left[-1], unknown[ours]) >= 0:
+                found[ours] = left.pop().id
+        return found
+
+    def _evidence(self, ours: Traits, theirs: Traits, own: list[tuple[int, str]]) -> int:
+        """One for each of its `own` traits that is alike, and minus one for a GUID or a link that is not.
+
+        Under one GUID, the link may differ: an entry can offer several.
+        """
+        alike = sum(theirs[place] == value for place, value in own if place >= 2)
+        if self._agree(ours, theirs, "guid"):
+            return alike + 1
+        for label in ("guid", "link"):
+            if self._trusted(ours, label) and getattr(theirs, label) != _ABSENT:
+                alike += 1 if self._agree(ours, theirs, label) else -1
+        return alike
 
     def _is_stored(self, traits: Traits) -> bool:
         # A new feed has no need to ask the store about every entry.
@@ -232,6 +282,13 @@ class Identifier:
         if title_kept and ours.title != _ABSENT:
             return body_kept or (named_alike and (same_date or overlap(body, old_body) >= 0.5))
         return (title_kept and body_kept) or (same_guid and same_link and same_date and dated)
+
+
+def _was_there(entry: Item, upgrade: Upgrade) -> bool:
+    """Whether it may have been."""
+    if upgrade.is_same_document or not (date := entry.published):
+        return upgrade.is_first_reading_since
+    return date.replace(tzinfo=date.tzinfo or UTC).timestamp() <= upgrade.at
 
 
 def _is_soon_after(entry: Item, stored: Item) -> bool:

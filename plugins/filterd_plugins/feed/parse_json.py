@@ -23,31 +23,31 @@ def parse_json(body: bytes, url: str | None) -> Document:
         raise NotAFeed(f"This looks like a JSON Feed, but is not valid JSON: {error}.") from None
     if not isinstance(feed, dict) or not isinstance(feed.get("items"), list):
         raise NotAFeed("This is JSON, but not a JSON Feed: it has no list of items.")
-    homes = (text_of(feed.get(name)) for name in ("feed_url", "home_page_url"))
+    homes = (_text(feed.get(name)) for name in ("feed_url", "home_page_url"))
     base, author = url or next(filter(is_web, homes), ""), _authors(feed)
     entries = [_item(entry, base, author) for entry in feed["items"] if isinstance(entry, dict)]
-    return Document(text_of(feed.get("title")), entries)
+    return Document(_text(feed.get("title")), entries)
 
 
 def _item(entry: dict[str, Any], base: str, feed_author: str | None) -> Item:
-    markup = text_of(entry.get("content_html"))
-    plain = text_of(entry.get("content_text")) or text_of(entry.get("summary"))
+    markup = _text(entry.get("content_html"))
+    plain = _text(entry.get("content_text")) or _text(entry.get("summary"))
     files = [
-        enclosure(text_of(each.get("url")), text_of(each.get("mime_type")), each.get("size_in_bytes"))
+        enclosure(_text(each.get("url")), _text(each.get("mime_type")), each.get("size_in_bytes"))
         for each in _list(entry.get("attachments"))
         if isinstance(each, dict)
     ]
-    offered = [text_of(entry.get(name)) for name in ("image", "banner_image")]
+    offered = [_text(entry.get(name)) for name in ("image", "banner_image")]
     enclosures, image = sort_media(files, offered, markup, base)
     return Item(
-        id=text_of(entry.get("id")),
-        title=text_of(entry.get("title")),
+        id=_text(entry.get("id")),
+        title=_text(entry.get("title")),
         text=(markup and to_text(markup, captions=not plain)) or plain,
         html=markup or None,
-        url=resolved(text_of(entry.get("url")) or text_of(entry.get("external_url")), base),
+        url=resolved(_text(entry.get("url")) or _text(entry.get("external_url")), base),
         author=_authors(entry) or feed_author,
-        published=date_of(entry.get("date_published")) or date_of(entry.get("date_modified")),
-        facets={"tag": [text_of(tag) for tag in _list(entry.get("tags")) if text_of(tag)]},
+        published=_date(entry.get("date_published")) or _date(entry.get("date_modified")),
+        facets={"tag": [_text(tag) for tag in _list(entry.get("tags")) if _text(tag)]},
         enclosures=enclosures,
         image=image,
     )
@@ -55,20 +55,20 @@ def _item(entry: dict[str, Any], base: str, feed_author: str | None) -> Item:
 
 def _authors(holder: dict[str, Any]) -> str | None:
     people = _list(holder.get("authors") or holder.get("author"))
-    return names(text_of(each.get("name") if isinstance(each, dict) else each) for each in people)
+    return names(_text(each.get("name") if isinstance(each, dict) else each) for each in people)
 
 
 def _list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def text_of(value: Any) -> str:
+def _text(value: Any) -> str:
     return (
         str(value).encode(errors="replace").decode().strip() if isinstance(value, str | int | float) else ""
     )
 
 
-def date_of(value: Any) -> datetime | None:
+def _date(value: Any) -> datetime | None:
     with suppress(ValueError):
-        return datetime.fromisoformat(text_of(value))
+        return datetime.fromisoformat(_text(value))
     return None

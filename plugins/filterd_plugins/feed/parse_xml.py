@@ -1,30 +1,30 @@
 """RSS and Atom, through feedparser."""
 
 import html
+import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
-from feedparser.datetimes import _parse_date
+import feedparser
 
 from filterd.api import Enclosure, Item
 from filterd.kit.charsets import decode_xml
-from filterd.kit.dates import mail_date, with_offset
 from filterd.kit.formats import refuse_other_than
 from filterd.kit.html import sanitise, to_text
 from filterd.kit.urls import is_web
+from filterd_plugins.feed.dates import date_of
 from filterd_plugins.feed.document import Document, NotAFeed, names, resolved
-from filterd_plugins.feed.elements import read_elements
+from filterd_plugins.feed.elements import CAPTION, pruned
 from filterd_plugins.feed.markup import text_and_html
 from filterd_plugins.feed.media import enclosure, sort_media
 
 _PERIODS = {"hourly": 1, "daily": 24, "weekly": 168, "monthly": 720, "yearly": 8760}
 _ADDRESS = re.compile(r"(?:mailto:)?(?<![^\s<(:])[^\s<>()@]++@[\w-]++(?:\.[\w-]++)++")
-_YEAR_FIRST = re.compile(r"^(\d{4})[/.-](\d\d?)[/.-](\d\d?)(?!\d)")
-_BEFORE_THE_TIME = re.compile(r" (?:-|at) (?=\d\d?:)")
+_RELATIVE_GUID = re.compile(r"<(?:guid|id|\w++:id)\b(?![^<>]*false)[^<>]*+><!\[CDATA\[(?!\s*+[a-z]++:)")
 
 
 @dataclass(frozen=True)
@@ -38,17 +38,26 @@ class _Feed:
 
 def parse_xml(body: bytes, url: str | None, content_type: str) -> Document:
     text = decode_xml(body, content_type)
-    parsed, well_formed = read_elements(text, url or "")
-    head, entries = parsed.feeddata, parsed.entries
-    if not parsed.version and not (entries and re.search(r"<(channel|feed)\b", text)):
+    elements = pruned(text)
+    # Given an address, feedparser resolves it again at every tag, which is a fifth of its work.
+    needs_base = url and ("base=" in elements or _RELATIVE_GUID.search(elements))
+    parsed = feedparser.parse(
+        # Bytes alone would be tried as the name of a file.
+        io.BytesIO(elements.encode(errors="replace")),
+        response_headers={"content-type": "application/xml", "content-location": url if needs_base else ""},
+        sanitize_html=False,
+        resolve_relative_uris=False,
+    )
+    head, entries = parsed.feed, parsed.entries
+    if not parsed.get("version") and not (entries and re.search(r"<(channel|feed)\b", text)):
         refuse_other_than("feed", body, NotAFeed)
         is_page = re.search(r"(?i)<(!doctype html|html|head|body)\b", text)
         raise NotAFeed(
             "This is a web page, not a feed." if is_page else "This is not an RSS, Atom or JSON feed."
         )
-    cut_off = not well_formed and not re.search(r"</(\w++:)?(rss|feed|RDF)\s*+>", text)
+    cut_off = bool(parsed.bozo) and not re.search(r"</(\w++:)?(rss|feed|RDF)\s*+>", elements)
     if cut_off:
-        entries = entries[: len(re.findall(r"</(?:\w++:)?(?:item|entry)\s*+>", text))]
+        entries = entries[: len(re.findall(r"</(?:\w++:)?(?:item|entry)\s*+>", elements))]
     homes = [
         *(each.get("href") for each in head.get("links", []) if each.get("rel") == "self"),
         head.get("link"),
@@ -59,7 +68,8 @@ def parse_xml(body: bytes, url: str | None, content_type: str) -> Document:
         author=_authors(head),
         ids_are_links=re.search(r"<(guid|id)\b[^<>]*+>\s*+(<!\[CDATA\[)?\s*+https?:", text) is not None,
     )
-    items = [_item(entry, feed) for entry in entries]
+    # Plain dictionaries are much quicker to ask.
+    items = [_item(dict(entry), feed) for entry in entries]
     return Document(_plain(head.get("title_detail")), items, _update_period(head), cut_off)
 
 
@@ -77,14 +87,15 @@ def _item(entry: Any, feed: _Feed) -> Item:
     thumbnails = [each.get("url") for each in entry.get("media_thumbnail", []) if isinstance(each, dict)]
     cover = entry["image"].get("href") if isinstance(entry.get("image"), dict) else None
     enclosures, image = sort_media(_files(entry), [*thumbnails, cover], markup, feed.base or link or "")
+    caption = {"value": _written(entry, "caption"), "type": "html"}
     return Item(
         id=_written(entry, "id"),
-        title=_plain(entry.get("title_detail")) or _plain(entry.get("media_title_detail")),
+        title=_plain(entry.get("title_detail")) or _plain(caption),
         text=text,
         html=markup,
         url=link,
         author=_authors(entry) or _authors(entry.get("source", {})) or feed.author,
-        published=_date(entry),
+        published=date_of(entry),
         facets={"tag": [tag["term"] for tag in entry.get("tags", []) if tag.get("term")]},
         enclosures=enclosures,
         image=image,
@@ -93,7 +104,9 @@ def _item(entry: Any, feed: _Feed) -> Item:
 
 def _content(entry: Any, feed: _Feed) -> tuple[str, str | None]:
     """The part that says most. Captions stand in only where there is no other text, as for a video."""
-    parts = [*entry.get("content", []), entry.get("summary_detail") or {"value": _written(entry, "summary")}]
+    contents = entry.get("content", [])
+    captions = [part["value"] for part in contents if part["type"] == CAPTION]
+    parts = [part for part in (*contents, entry.get("summary_detail", {})) if part.get("type") != CAPTION]
     text, markup = "", None
     for part in sorted(parts, key=lambda part: -len(part.get("value") or "")):
         value = part.get("value") or ""
@@ -105,7 +118,7 @@ def _content(entry: Any, feed: _Feed) -> tuple[str, str | None]:
             if its_markup and (base := part.get("base")) and base != feed.url:
                 its_markup = sanitise(its_markup, base=base)
             text, markup = its_text, its_markup
-    if not text and (captions := entry.get("captions")):
+    if not text and captions:
         text = "\n\n".join(text_and_html(caption)[0] for caption in dict.fromkeys(captions))
     return text, markup
 
@@ -134,9 +147,7 @@ def _authors(holder: Any) -> str | None:
 
 def _name(author: Any) -> str:
     """RSS writes "ada@example.org (Ada Roth)", and people write it every other way."""
-    written = html.unescape(
-        (author.get("name") or author.get("written") or author.get("email") or "")[:20_000]
-    )
+    written = html.unescape(author.get("name", ""))
     if "</" in written:
         written = to_text(written)
     if not (address := _ADDRESS.search(written)):
@@ -160,23 +171,8 @@ def _files(entry: Any) -> Iterator[Enclosure]:
 
 def _written(entry: Any, name: str) -> str:
     """An element's text. One that feedparser does not know gives its attributes instead, if it has any."""
-    value = dict.get(entry, name)
+    value = entry.get(name)
     return value.strip() if isinstance(value, str) else ""
-
-
-def _date(entry: Any) -> datetime | None:
-    dates = [_regular(date) for field in ("published", "updated") if (date := _written(entry, field))]
-    for date in dates:
-        with suppress(ValueError, IndexError):
-            if parts := _parse_date(with_offset(date)):
-                return datetime(*parts[:6], tzinfo=UTC)  # type: ignore[misc]
-    return next(filter(None, (mail_date(date if ":" in date else f"{date} 00:00") for date in dates)), None)
-
-
-def _regular(date: str) -> str:
-    """feedparser would read "2025/1/15" as the year alone, and make up the rest."""
-    date = _YEAR_FIRST.sub(lambda found: "{}-{:0>2}-{:0>2}".format(*found.groups()), date)
-    return _BEFORE_THE_TIME.sub(" ", date)
 
 
 def _update_period(feed: Any) -> timedelta | None:

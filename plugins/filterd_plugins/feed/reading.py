@@ -70,12 +70,6 @@ def read(context: Context, body: bytes, url: str | None, content_type: str) -> D
     return replace(document, entries=items)
 
 
-def read_formerly(body: bytes, url: str | None, content_type: str) -> list[Item]:
-    from filterd_plugins.feed import former
-
-    return former.read(body, url, content_type)
-
-
 def _parse_with_traits(body: bytes, url: str | None, content_type: str) -> Document:
     from filterd_plugins.feed.identity import Traits
 

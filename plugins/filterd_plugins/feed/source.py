@@ -2,12 +2,12 @@
 
 import base64
 import hashlib
-import math
 import time
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 
 from pydantic import Field
@@ -16,8 +16,9 @@ from filterd.api import Config, ConfigPath, Cursor, FilterdError, Item, Response
 from filterd.kit.extras import require_extra
 from filterd.kit.urls import host_of, is_web, unwrapped
 from filterd_plugins.feed.document import Document
+from filterd_plugins.feed.identity import Identifier, Upgrade
 from filterd_plugins.feed.pace import cache_lifetime, is_one_edition, posting_pace
-from filterd_plugins.feed.reading import in_worker, parse, read, read_formerly
+from filterd_plugins.feed.reading import in_worker, parse, read
 
 MAX_FILE = 256_000_000
 _ACCEPT = "application/atom+xml, application/rss+xml, application/feed+json, application/xml;q=0.9, */*;q=0.5"
@@ -26,6 +27,7 @@ _CONDITIONAL_POLLS = 50
 _CONDITIONAL_SECONDS = 3 * 86400
 _REDIRECTS_TO_TRUST = 3
 _FULL_TEXT_SECONDS = 40
+_READER = f"filterd {version('filterd')}, feedparser {version('feedparser')}"
 _MOST_AT_ONCE = 20_000
 """The host takes a source that yields many more in one fetch for one that never ends."""
 
@@ -49,7 +51,8 @@ class FeedSource(Source[FeedConfig]):
         self._follow_edit(cursor)
         now = self.context.now().timestamp()
         asked = (
-            cursor.get("unchanged", 0) < _CONDITIONAL_POLLS
+            cursor.get("reader") == _READER
+            and cursor.get("unchanged", 0) < _CONDITIONAL_POLLS
             and 0 <= now - cursor.get("read", 0) < _CONDITIONAL_SECONDS
         )
         response, document = self._download(cursor, conditional=asked and not cursor.get("frozen"))
@@ -58,7 +61,9 @@ class FeedSource(Source[FeedConfig]):
         if response.status == 304:
             cursor["unchanged"] = cursor.get("unchanged", 0) + 1
         else:
-            cursor.update(_validators(response), digest=_digest(response), unchanged=0, read=now)
+            cursor.update(
+                _validators(response), digest=_digest(response), unchanged=0, read=now, reader=_READER
+            )
         self._note_redirect(cursor, response)
         self.context.moved_to(cursor.get("moved_to"))
         hurried = cursor.get("hurried") and not cursor.get("editions")
@@ -101,7 +106,9 @@ class FeedSource(Source[FeedConfig]):
         return self._parsed(cursor, self._get(self.config.url, conditions))
 
     def _parsed(self, cursor: Cursor, response: Response) -> tuple[Response, Document | None]:
-        if response.status == 304 or _digest(response) == cursor.get("digest"):
+        # After an upgrade, an unchanged document shows for certain how the old entries are now read.
+        is_known = _digest(response) == cursor.get("digest") and cursor.get("reader") == _READER
+        if response.status == 304 or is_known:
             return response, None
         base = response.url if is_web(response.url) else None
         return response, read(self.context, response.body, base, response.headers.get("content-type", ""))
@@ -110,16 +117,10 @@ class FeedSource(Source[FeedConfig]):
         self, cursor: Cursor, response: Response, document: Document, asked: bool
     ) -> Generator[Item, None, bool]:
         """Returns False if it stopped early, and so must see this document again."""
-        from filterd_plugins.feed.identity import Identifier
-
         self.context.describe(document.title)
         self.context.warn("cut off", "The feed breaks off before its end." if document.cut_off else None)
-        identifier = Identifier(self.context.state, self.context.recall, cursor.get("listed", []))
-        # Only a feed that filterd 0.1 followed can hold entries that are stored under another reading.
-        upgraded = cursor.get("upgraded", math.inf if cursor.get("listed") else None)
-        if upgraded and identifier.misses_any(document.entries, dated_before=upgraded):
-            identifier.carry_over(document.entries, self._as_formerly_read(response))
-        cursor.setdefault("upgraded", upgraded and self.context.now().timestamp())
+        listed = cursor.get("listed", [])
+        identifier = Identifier(self.context.state, self.context.recall, listed, _upgrade(cursor, response))
         entries = identifier.sort(document.entries, document.traits)
         started = time.monotonic()
         # Feeds list the newest first; item numbers should rise with time.
@@ -141,7 +142,7 @@ class FeedSource(Source[FeedConfig]):
             self.context.warn(
                 "gap",
                 "Two fetches in a row shared no entry, so items were probably missed. "
-                "A shorter interval may help: filterd feed edit FEED --interval 5m",
+                "Edit the feed to give it a shorter interval.",
             )
         validators = _validators(response)
         if entries.new and not asked and any(validators.values()) and validators.items() <= cursor.items():
@@ -152,12 +153,6 @@ class FeedSource(Source[FeedConfig]):
         cursor["listed"] = entries.listed or cursor.get("listed", [])
         cursor["pace"] = posting_pace(document, self.context.now())
         return True
-
-    def _as_formerly_read(self, response: Response) -> list[Item]:
-        base = response.url if is_web(response.url) else None
-        reading = partial(read_formerly, url=base, content_type=response.headers.get("content-type", ""))
-        (entries,) = self.context.parse(reading, [response.body])
-        return [] if isinstance(entries, FilterdError) else entries
 
     def _note_redirect(self, cursor: Cursor, response: Response) -> None:
         """Adopt a new address once it has given this same feed several times running."""
@@ -200,6 +195,13 @@ class FeedSource(Source[FeedConfig]):
             return Response(url=str(path), status=200, headers={}, body=path.read_bytes())
         except OSError as error:
             raise FilterdError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _upgrade(cursor: Cursor, response: Response) -> Upgrade | None:
+    if cursor.get("listed") and cursor.get("reader") != _READER:
+        cursor["upgraded"] = cursor.get("read", 0)
+        return Upgrade(cursor["upgraded"], True, _digest(response) == cursor.get("digest"))
+    return Upgrade(cursor["upgraded"]) if cursor.get("upgraded") else None
 
 
 def _validators(response: Response) -> dict[str, str | None]:
