@@ -15,6 +15,7 @@ from filterd.cli import output
 from filterd.cli.common import AsJson, InterestOption, ItemIds, library
 from filterd.cli.filters import FromSource, InState, Query, Since, Until, search_of
 from filterd.cli.reading import item_json
+from filterd.kit.files import read_within
 from filterd.wording import ago, count
 
 _NAMED_SKIPS = 20
@@ -109,13 +110,15 @@ def import_saved(
     as_json: AsJson = False,
 ) -> None:
     """Bring in stars, bookmarks or references as saved items. Nothing is delivered."""
-    from filterd.formats.reading import MAX_BYTES
+    from filterd.formats.reading import MAX_BYTES, TOO_LARGE
 
     try:
         with sys.stdin.buffer if str(file) == "-" else file.open("rb") as opened:
-            data = opened.read(MAX_BYTES + 1)
+            data = read_within(opened, MAX_BYTES)
     except OSError as error:
         raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
+    if data is None:
+        raise UsageError(TOO_LARGE)
     with output.progress("Importing") as progress:
         outcome = library(context).stars.import_file(data, fetch=fetch, progress=progress)
     if as_json:

@@ -73,7 +73,7 @@ def frugal(app):
     return run
 
 
-@pytest.mark.parametrize("command", ["import", "feed import", "interest add tea --like"])
+@pytest.mark.parametrize("command", ["import", "saved import", "feed import", "interest add tea --like"])
 @pytest.mark.parametrize("endless", [False, True])
 def test_an_endless_line_is_refused(frugal, huge, command, endless):
     assert " MB" in frugal(*command.split(), "/dev/zero" if endless else huge())
