@@ -9,7 +9,7 @@ from xml.sax.saxutils import escape, quoteattr
 
 from filterd.api import Enclosure, Pick
 from filterd.kit import media
-from filterd.kit.html import links_line
+from filterd.kit.html import links_line, sanitise
 
 MAIL = '<category term="mail"/>'
 _ENTRY = re.compile(r"<entry><id>(.*?)</id>.*?</entry>\n", re.DOTALL)
@@ -18,25 +18,30 @@ _MEDIA_RSS = "http://search.yahoo.com/mrss/"
 
 def content(pick: Pick, judging_links: Mapping[str, str]) -> str:
     """The item as HTML, ending with why it was picked and the links that judge it."""
+    body = media.as_html(pick.item)
+    if pick.item.private:
+        # An app loads images unasked, and those in mail tell the sender that it was read.
+        body = sanitise(body, images=False)
     if not pick.interests:
-        return media.as_html(pick.item)
+        return body
     footer = html.escape(
         f"Picked for {pick.why}."
         + (f" From “{pick.roundup.title}”." if pick.roundup else "")
         + (f" Also in {', '.join(pick.also)}." if pick.also else "")
     )
-    return f"{media.as_html(pick.item)}<hr><p>{footer} {links_line(judging_links)}</p>"
+    return f"{body}<hr><p>{footer} {links_line(judging_links)}</p>"
 
 
 def entry(pick: Pick, judging_links: Mapping[str, str]) -> str:
     item = pick.item
+    image = None if item.private else item.image
     return (
         f"<entry><id>{_urn(pick.ref)}</id><title>{escape(item.headline)}</title>"
         f"<updated>{_date(pick.picked)}</updated><published>{_date(item.published or pick.picked)}</published>"
         f"<author><name>{escape(item.author or pick.source_title)}</name></author>"
         + (f"<link href={quoteattr(item.url)}/>" if item.url else "")
         + "".join(map(_enclosure, item.enclosures))
-        + (f'<media:thumbnail xmlns:media="{_MEDIA_RSS}" url={quoteattr(item.image)}/>' if item.image else "")
+        + (f'<media:thumbnail xmlns:media="{_MEDIA_RSS}" url={quoteattr(image)}/>' if image else "")
         + MAIL * item.private
         + f'<content type="html">{escape(content(pick, judging_links))}</content></entry>\n'
     )

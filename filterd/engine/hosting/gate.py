@@ -35,7 +35,7 @@ class Gate:
 
     @classmethod
     def of(cls, store: Store, section: Section, config: Config, sources: Mapping[str, SourceSection]) -> Self:
-        """Goes by the sink's options `mail`, `account` and `to`. A source is handed no mail."""
+        """Goes by the sink's options `mail`, `account`, `to` and `user`. A source is handed no mail."""
         if not isinstance(section, SinkSection):
             return cls(store, set())
         mail, to = getattr(config, "mail", None), getattr(config, "to", None)
@@ -45,7 +45,9 @@ class Gate:
         readers = [{account}] if (account := account_of(section)) else []
         named = set()
         if isinstance(to, str):
-            readers += filter(None, [{name for name, source in sources.items() if _receives(source, to)}])
+            for address in filter(None, (to, getattr(config, "user", None))):
+                if names := {name for name, source in sources.items() if _receives(source, str(address))}:
+                    readers.append(names)
             named = set(section.sources)
         return cls(store, set.intersection(*readers) | named if readers else None, section.sources)
 

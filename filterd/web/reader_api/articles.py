@@ -11,7 +11,6 @@ from xml.sax.saxutils import escape, quoteattr
 from filterd.engine.hosting.access import Access
 from filterd.engine.library.syncing import Article
 from filterd.kit import atom
-from filterd.kit.html import sanitise
 from filterd.kit.urls import site_of
 from filterd.model import AppLogin
 from filterd.web.reader_api.parameters import ITEM, STATE
@@ -58,8 +57,7 @@ class Articles:
     def _item(self, article: Article) -> dict[str, Any]:
         entry, pick, item = article.entry, article.pick, article.pick.item
         content = atom.content(pick, self._judging_links(pick))
-        # An app loads images unasked, and those in mail tell the sender that it was read.
-        body = {"direction": "ltr", "content": sanitise(content, images=False) if item.private else content}
+        body = {"direction": "ltr", "content": content}
         link = item.url or f"{self._base}/items/{entry.item}"
         published = int((item.published or pick.picked).timestamp())
         states = {"reading-list": entry.picked, "read": entry.read, "starred": entry.starred}
