@@ -201,6 +201,14 @@ class Decision:
     """Those that spoke most for a pick, to show with it."""
     standard_score: float | None = None
     """The learner's own, at the time of deciding."""
+    withdrawn: bool = False
+    rejected: bool = False
+    """Its story, or its thread so far, was judged irrelevant to this interest."""
+
+    @property
+    def outright(self) -> bool:
+        """An `always` rule picked it."""
+        return self.rule not in (None, FOLLOWING)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from filterd.engine.catalog import Catalog
+from filterd.engine.scoring.revising import Revising
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.host.clock import GuardedClock
 from filterd.host.config import Settings, load_settings
@@ -144,6 +145,10 @@ class Core:
         return BacklogSearch(self.store, self.clock, self.profiles, self.embeddings, self.explainer)
 
     @cached_property
+    def revising(self) -> Revising:
+        return Revising(self.store, self.clock, self.profiles, self.explainer)
+
+    @cached_property
     def configuration(self) -> Configuration:
         from filterd.engine.hosting.configuration import Configuration
 
@@ -211,7 +216,14 @@ class Core:
         from filterd.engine.cycle.settling import Settling
 
         return Settling(
-            self.store, self.clock, self.backlog, self.profiles, self.outbox, self.pruner, self.settings
+            self.store,
+            self.clock,
+            self.backlog,
+            self.profiles,
+            self.revising,
+            self.outbox,
+            self.pruner,
+            self.settings,
         )
 
     def instances(self, *, keep_state: bool = True) -> Instances:

@@ -64,8 +64,12 @@ class Filterd:
         )
         self.home, self.clock, self.settings = core.home, core.clock, core.settings
         shared = core.store, core.clock, core.catalog
-        self.interests = Interests(*shared, core.vocabulary, core.profiles, core.explainer, core.backlog)
-        self.reading = Reading(*shared, core.vocabulary, core.profiles, core.explainer, core.picks)
+        self.interests = Interests(
+            *shared, core.vocabulary, core.profiles, core.explainer, core.backlog, core.revising, core.outbox
+        )
+        self.reading = Reading(
+            *shared, core.vocabulary, core.profiles, core.explainer, core.picks, core.revising
+        )
         self.judging = Judging(*shared, core.record)
 
     def close(self) -> None:
@@ -147,7 +151,7 @@ class Filterd:
             core.store,
             core.clock,
             core.access,
-            lambda login: Syncing(core.store, core.picks, core.record, mail=login.mail),
+            lambda login: Syncing(core.store, core.picks, core.record, core.revising, mail=login.mail),
         )
 
     @property

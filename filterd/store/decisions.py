@@ -13,15 +13,16 @@ _VERDICT = (
 _JOINED = "decisions d CROSS JOIN items i ON i.id = d.item"
 _CLEARED = "SELECT 1 FROM states m WHERE m.item = d.item AND m.cleared IS NOT NULL"
 _DONE = f"EXISTS ({_CLEARED} AND NOT m.cleared_by_judgment)"
-_UNDECIDED = f"NOT EXISTS ({_CLEARED}) AND {_VERDICT} IS NULL"
-_OPEN = f"NOT d.withdrawn AND {_UNDECIDED}"
+UNDECIDED = f"NOT d.rejected AND NOT EXISTS ({_CLEARED}) AND {_VERDICT} IS NULL"
+"""The user has not dealt with decision `d`, on item `i`."""
+_OPEN = f"NOT d.withdrawn AND {UNDECIDED}"
 _IN_THREAD = (
     "FROM items mate CROSS JOIN decisions o ON o.item = mate.id AND o.interest = d.interest "
     "WHERE mate.thread = i.thread AND o.picked = d.picked"
 )
 """The decisions `o` of the same kind on the thread of item `i`."""
 _OPEN_IN_THREAD = (
-    f"{_IN_THREAD} AND NOT o.withdrawn AND o.at >= d.at - {INBOX_DAYS * DAY} "
+    f"{_IN_THREAD} AND NOT (o.withdrawn OR o.rejected) AND o.at >= d.at - {INBOX_DAYS * DAY} "
     "AND NOT EXISTS (SELECT 1 FROM states WHERE item = o.item AND cleared IS NOT NULL)"
 )
 
@@ -43,11 +44,13 @@ class Decisions:
         """A pick replaces a near miss, but never another pick."""
         self._db.run_many(
             "INSERT INTO decisions (item, interest, probability, current, picked, rule, from_backlog, at, words, "
-            "standard_score) "
-            "SELECT ?1, id, ?3, ?3, ?4, ?5, ?6, ?7, ?8, ?9 FROM interests "
-            "WHERE id = ?2 AND EXISTS (SELECT 1 FROM items WHERE id = ?1) "
-            "ON CONFLICT DO UPDATE SET probability = ?3, current = ?3, picked = ?4, rule = ?5,"
-            " from_backlog = ?6, at = ?7, words = ?8, standard_score = ?9, withdrawn = 0 WHERE NOT picked",
+            "standard_score, lessons, edition, rejected) "
+            "SELECT ?1, n.id, ?3, ?3, ?4, ?5, ?6, ?7, ?8, ?9, lessons, edition, EXISTS (SELECT 1 FROM verdicts v "
+            "WHERE v.interest = ?2 AND v.story = coalesce(i.story, i.id) AND NOT v.relevant) "
+            "FROM interests n, items i WHERE n.id = ?2 AND i.id = ?1 "
+            "ON CONFLICT DO UPDATE SET probability = ?3, current = ?3, picked = ?4, rule = ?5, from_backlog = ?6, "
+            "at = ?7, words = ?8, standard_score = ?9, withdrawn = 0, lessons = excluded.lessons, "
+            "edition = excluded.edition WHERE NOT picked",
             [
                 (
                     d.item,
@@ -90,25 +93,25 @@ class Decisions:
         newest_first: bool = False,
         limit: int = -1,
         offset: int = 0,
-        bands: Mapping[int, tuple[float, float]] | None = None,
+        floors: Mapping[int, float] | None = None,
     ) -> list[Entry]:
-        """A thread has one line, that of its likeliest message. `bands` bounds each interest's probabilities."""
+        """A thread has one line, that of its likeliest message. `floors` are each interest's lowest probability."""
         order = "d.item DESC" if newest_first else "d.current DESC, d.item DESC"
         # Sorting first lets the costly columns stop at the limit.
         rows = self._db.rows(
             f"""
             SELECT {_ENTRY}
             FROM (SELECT * FROM decisions d INDEXED BY decisions_by_time
-                  WHERE picked = ?1 AND at >= ?2 AND (?3 IS NULL OR interest = ?3) AND (?6 IS NULL OR current
-                    BETWEEN json_extract(?6, '$."' || interest || '"[0]') AND json_extract(?6, '$."' || interest || '"[1]'))
+                  WHERE picked = ?1 AND at >= ?2 AND (?3 IS NULL OR interest = ?3)
+                    AND (?6 IS NULL OR current >= json_extract(?6, '$."' || interest || '"'))
                   ORDER BY {order} LIMIT -1) d
             {_ENTRY_JOINS}
-            WHERE {_OPEN if open_only else "true"}
+            WHERE {_OPEN if open_only else "NOT d.withdrawn"}
                 AND NOT EXISTS (SELECT 1 {_OPEN_IN_THREAD if open_only else _IN_THREAD} AND o.at >= ?2
                     AND (o.current, -o.item) > (d.current, -d.item))
             ORDER BY {order} LIMIT ?4 OFFSET ?5
             """,
-            [picked, since, interest, limit, offset, None if bands is None else json.dumps(bands)],
+            [picked, since, interest, limit, offset, None if floors is None else json.dumps(floors)],
         )
         return [Entry(**fields(row, "relevant", "done", "waiting", "guess")) for row in rows]
 
@@ -120,26 +123,13 @@ class Decisions:
         )
         return [Entry(**fields(row, "relevant", "done", "waiting", "guess")) for row in rows]
 
-    def undecided(self, interest: int, since: float) -> list[Decision]:
-        """The picks and near misses that the user has not dealt with, withdrawn ones included."""
-        return self._select(
-            f"d.interest = ? AND d.picked IN (0, 1, 2) AND d.at >= ? AND {_UNDECIDED}", interest, since
+    def offer_again(self, items: Iterable[int]) -> None:
+        """Their picks stand again, so a sink that dropped or retracted one takes another look."""
+        self._db.run(
+            f"UPDATE deliveries SET widened = 1 WHERE item IN {EACH} AND interests != '[]' AND "
+            "(state IN ('obsolete', 'retracted') OR state = 'done' AND json_array_length(interests) > 1)",
+            [listed(items)],
         )
-
-    def withdrawn(self, items: Iterable[int]) -> set[tuple[int, int]]:
-        """Item and interest."""
-        rows = self._db.rows(
-            f"SELECT item, interest FROM decisions WHERE item IN {EACH} AND withdrawn", [listed(items)]
-        )
-        return {(item, interest) for item, interest in rows}
-
-    def revise(self, interest: int, rows: Iterable[tuple[int, bool, str | None, float]]) -> None:
-        """Item, whether it is withdrawn, the rule that picks it, and its probability."""
-        with self._db.transaction():
-            self._db.run_many(
-                "UPDATE decisions SET withdrawn = ?3, rule = ?4, current = ?5 WHERE interest = ?1 AND item = ?2",
-                [(interest, *row) for row in rows],
-            )
 
     def open_counts(self, since: float) -> dict[int, int]:
         return self._db.mapping(
@@ -182,7 +172,7 @@ class Decisions:
         """Drop those that the user has not dealt with, and return them."""
         items = self._db.column(
             f"SELECT d.item FROM {_JOINED} WHERE d.interest = ? AND d.picked = 1 AND d.from_backlog"
-            f" AND d.released IS NULL AND d.at >= ? AND {_UNDECIDED}",
+            f" AND d.released IS NULL AND d.risen IS NULL AND d.at >= ? AND {UNDECIDED}",
             [interest, since],
         )
         self._db.run(
@@ -191,11 +181,13 @@ class Decisions:
         return items
 
     def backlog_picks(self, interest: int) -> list[Decision]:
-        return self._select("d.interest = ? AND d.picked = 1 AND d.from_backlog", interest)
+        return self._select(
+            "d.interest = ? AND d.picked = 1 AND d.from_backlog AND d.risen IS NULL", interest
+        )
 
     def public_picks(self, interest: int, limit: int) -> list[Decision]:
         return self._select(
-            "d.interest = ? AND d.picked IN (1, 2) AND NOT i.private AND NOT d.withdrawn "
+            "d.interest = ? AND d.picked IN (1, 2) AND NOT (i.private OR d.withdrawn OR d.rejected) "
             "AND (d.released IS NOT NULL OR d.from_backlog) ORDER BY d.item DESC LIMIT ?",
             interest,
             limit,
@@ -218,7 +210,7 @@ class Decisions:
             f"SELECT v.item, n.name, 1 FROM verdicts v JOIN interests n ON n.id = v.interest "
             f"WHERE v.item IN {EACH} AND v.relevant UNION ALL "
             f"SELECT d.item, n.name, 0 FROM {_JOINED} CROSS JOIN interests n ON n.id = d.interest "
-            f"WHERE d.item IN {EACH} AND d.picked AND {_VERDICT} IS NULL",
+            f"WHERE d.item IN {EACH} AND d.picked AND NOT d.withdrawn AND {_VERDICT} IS NULL",
             [listed(items)] * 2,
         )
         liked = {item for item, _, judged in rows if judged}
@@ -256,12 +248,16 @@ class Decisions:
 
     def release(self, decisions: Iterable[Decision], now: float) -> None:
         self._db.run_many(
-            "UPDATE decisions SET released = ? WHERE item = ? AND interest = ? AND released IS NULL",
+            "UPDATE decisions SET released = ?, risen = NULL WHERE item = ? AND interest = ? AND released IS NULL",
             [(now, decision.item, decision.interest) for decision in decisions],
         )
 
     def picked_since(self, since: float) -> set[int]:
-        return set(self._db.column("SELECT item FROM decisions WHERE picked = 1 AND at >= ?", [since]))
+        return set(
+            self._db.column(
+                "SELECT item FROM decisions WHERE picked = 1 AND at >= ? AND NOT withdrawn", [since]
+            )
+        )
 
     def picks_by_source(self, since: float) -> dict[int, int]:
         """Without those that were rejected or withdrawn."""
@@ -274,15 +270,17 @@ class Decisions:
     def history(self, interest: int, since: float) -> list[tuple[float, bool | None]]:
         """When each pick was made, and how it was judged."""
         rows = self._db.rows(
-            f"SELECT d.at, {_VERDICT} FROM {_JOINED} WHERE d.interest = ? AND d.picked = 1 AND +d.at >= ?",
+            f"SELECT d.at, {_VERDICT} FROM {_JOINED} WHERE d.interest = ? AND d.picked = 1 AND +d.at >= ? "
+            "AND NOT d.withdrawn",
             [interest, since],
         )
         return [(at, None if relevant is None else bool(relevant)) for at, relevant in rows]
 
     def _select(self, condition: str, *parameters: Any, probability: str = "d.probability") -> list[Decision]:
         rows = self._db.rows(
-            f"SELECT d.item, d.interest, {probability} AS probability, d.picked, d.rule, d.from_backlog, d.words "
+            f"SELECT d.item, d.interest, {probability} AS probability, d.picked, d.rule, d.from_backlog, d.words, "
+            "d.withdrawn, d.rejected "
             f"FROM {_JOINED} WHERE {condition}",
             parameters,
         )
-        return [Decision(**fields(row, "picked", "from_backlog")) for row in rows]
+        return [Decision(**fields(row, "picked", "from_backlog", "withdrawn", "rejected")) for row in rows]

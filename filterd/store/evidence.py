@@ -88,7 +88,7 @@ class Evidence:
             f"SELECT d.item, d.interest, d.probability, d.standard_score, d.from_backlog, d.at, {_SHOWN}, "
             "m.cleared IS NOT NULL AND NOT m.cleared_by_judgment "
             "FROM decisions d LEFT JOIN states m ON m.item = d.item "
-            f"WHERE d.item IN {EACH} AND d.picked AND d.rule IS NULL",
+            f"WHERE d.item IN {EACH} AND d.picked = 1 AND d.rule IS NULL AND NOT d.withdrawn",
             [listed(items)],
         )
         return [PastPick(*row) for row in rows]
@@ -186,7 +186,8 @@ class Evidence:
                 self._db.run("DELETE FROM pools WHERE learner = ? AND id < ?", [learner, last and last.id])
                 self._db.run(
                     "INSERT INTO pools (learner, stamp, checkpoint, judged, opened, data) VALUES (?, ?, ?, "
-                    "(SELECT coalesce(max(id), 0) FROM judgments), (SELECT coalesce(max(opened), 0) FROM states WHERE ?), ?)",
+                    "(SELECT coalesce(max(id), 0) FROM judgments), "
+                    "(SELECT coalesce(max(opened), 0) FROM states WHERE ?), ?)",
                     [learner, stamp, checkpoint, opens, None if last and last.undone else data],
                 )
             return self.pools(learner)

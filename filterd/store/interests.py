@@ -29,17 +29,25 @@ class Interests:
             )
         )
 
-    def edit(self, number: int, description: str, options: InterestOptions) -> None:
+    def edit(
+        self, number: int, description: str, options: InterestOptions, *, new_edition: bool = False
+    ) -> None:
+        """It is a new edition if the same judgments may now give other picks."""
         self._db.run(
-            "UPDATE interests SET description = ?, options = ?, revision = revision + 1 WHERE id = ?",
-            [description, options.model_dump_json(), number],
+            "UPDATE interests SET description = ?, options = ?, revision = revision + 1, edition = edition + ? WHERE id = ?",
+            [description, options.model_dump_json(), new_edition, number],
         )
 
     def rename(self, number: int, name: str) -> None:
         self._db.run("UPDATE interests SET name = ? WHERE id = ?", [name, number])
 
     def pause(self, number: int, paused: bool) -> None:
-        self._db.run("UPDATE interests SET paused = ? WHERE id = ?", [paused, number])
+        """A search of the backlog that gave no first picks because of the pause is owed again when that ends."""
+        self._db.run(
+            "UPDATE interests SET paused = ?1, welcomed = iif(deferred AND NOT ?1, 0, welcomed), "
+            "deferred = deferred AND ?1 WHERE id = ?2",
+            [paused, number],
+        )
 
     def remove(self, number: int) -> None:
         self._db.run("DELETE FROM interests WHERE id = ?", [number])
@@ -53,7 +61,8 @@ class Interests:
     def set_welcomed(self, interest: Interest, item: int) -> None:
         """Does nothing if the description was edited meanwhile, as that search is still owed."""
         self._db.run(
-            "UPDATE interests SET welcomed = ? WHERE id = ? AND description = ?",
+            "UPDATE interests SET welcomed = ?1, deferred = deferred OR paused AND ?1 = 0 "
+            "WHERE id = ?2 AND description = ?3",
             [item, interest.id, interest.description],
         )
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from filterd.model import Judgment
 from filterd.store.database import EACH, HEADLINE, Database, fields, listed
+from filterd.store.decisions import Decisions
 from filterd.store.states import ReadingStates
 
 
@@ -30,11 +31,18 @@ class Act:
 
 
 _VERDICTS = "SELECT id, act, item, story, interest, relevant, origin, at FROM verdicts"
+_VERDICT = """(SELECT coalesce(
+    (SELECT relevant FROM verdicts v WHERE v.interest = d.interest AND v.story = coalesce(i.story, i.id)),
+    (SELECT relevant FROM items mate CROSS JOIN verdicts v ON v.item = mate.id
+     WHERE mate.thread = i.thread AND v.interest = d.interest ORDER BY v.id DESC LIMIT 1)
+) FROM items i WHERE i.id = d.item)"""
+"""On decision `d`: its interest's on the story, or else the latest on the thread."""
 
 
 class Judgments:
     def __init__(self, db: Database, states: ReadingStates) -> None:
         self._db = db
+        self._decisions = Decisions(db)
         self._states = states
 
     def record(
@@ -111,19 +119,34 @@ class Judgments:
                 f"SELECT min(id) FROM judgments WHERE undone IS NULL AND {condition}", [parameter]
             )
             self._db.run("UPDATE pools SET undone = undone + 1 WHERE ? NOT NULL", [first])
-            # Once a judgment has been pooled, every profile rests on it.
+            # Once a judgment has been pooled, every profile rests on it, and so does what they have decided since.
             if self._db.run("UPDATE pools SET data = NULL WHERE judged >= ?", [first]):
-                self._db.run("UPDATE interests SET revision = revision + 1")
+                self._db.run("UPDATE interests SET revision = revision + 1, followed = NULL")
+                self._db.run(
+                    "UPDATE decisions SET lessons = -1 WHERE picked IN (0, 1) AND at >= "
+                    "(SELECT a.at FROM judgments j JOIN acts a ON a.id = j.act WHERE j.id = ?)",
+                    [first],
+                )
             self._db.run(
                 f"UPDATE judgments SET undone = ? WHERE undone IS NULL AND {condition}", [now, parameter]
             )
             self._changed(condition, parameter, now)
 
     def _changed(self, condition: str, parameter: object, now: float) -> None:
-        """Outdate the profiles that rest on those judgments, and bring their items' states in line."""
+        """Outdate the profiles that rest on those judgments, and bring their items' states and decisions in line."""
+        rows = self._db.rows(f"SELECT interest, story, item FROM judgments WHERE {condition}", [parameter])
+        interests, stories, items = (listed({row[place] for row in rows}) for place in range(3))
         self._db.run(
-            f"UPDATE interests SET revision = revision + 1 WHERE id IN (SELECT interest FROM judgments WHERE {condition})",
-            [parameter],
+            "UPDATE interests SET revision = revision + 1, lessons = (SELECT coalesce(sum(j.id), 0) FROM judgments j "
+            f"WHERE j.interest = interests.id AND j.undone IS NULL) WHERE id IN {EACH}",
+            [interests],
         )
-        stories = self._db.column(f"SELECT story FROM judgments WHERE {condition}", [parameter])
-        self._states.follow_judgments(stories, now)
+        self._states.follow_judgments([row["story"] for row in rows], now)
+        self._states.touch([row["item"] for row in rows], now)
+        changed = self._db.rows(
+            f"UPDATE decisions AS d SET rejected = NOT rejected WHERE +interest IN {EACH} AND item IN (SELECT id "
+            f"FROM items WHERE id IN {EACH} OR story IN {EACH} OR thread IN (SELECT thread FROM items WHERE id IN {EACH})) "
+            f"AND rejected != ({_VERDICT} IS 0) RETURNING item, rejected",
+            [interests, stories, stories, items],
+        )
+        self._decisions.offer_again(item for item, rejected in changed if not rejected)

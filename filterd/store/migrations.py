@@ -346,6 +346,32 @@ CREATE TABLE pools (
     data BLOB,
     undone INTEGER NOT NULL DEFAULT 0
 );
+
+-- See `store.waiting`. `deferred`: it is owed first picks when its pause ends.
+ALTER TABLE interests ADD COLUMN lessons INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE interests ADD COLUMN edition INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE interests ADD COLUMN followed TEXT;
+ALTER TABLE interests ADD COLUMN deferred INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE decisions ADD COLUMN lessons INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE decisions ADD COLUMN edition INTEGER NOT NULL DEFAULT 0;
+-- For a near miss that has become a pick, its interest's `lessons` at that time.
+ALTER TABLE decisions ADD COLUMN risen INTEGER;
+UPDATE interests SET lessons = (
+    SELECT coalesce(sum(j.id), 0) FROM judgments j WHERE j.interest = interests.id AND j.undone IS NULL
+);
+UPDATE decisions SET lessons = n.lessons, edition = -withdrawn FROM interests n WHERE n.id = interest;
+
+-- An irrelevant judgment no longer clears its item for every interest.
+ALTER TABLE decisions ADD COLUMN rejected INTEGER NOT NULL DEFAULT 0;
+UPDATE decisions AS d SET rejected = 1 FROM items i WHERE i.id = d.item AND 0 IS coalesce(
+    (SELECT relevant FROM verdicts v WHERE v.interest = d.interest AND v.story = coalesce(i.story, i.id)),
+    (SELECT relevant FROM items mate CROSS JOIN verdicts v ON v.item = mate.id
+     WHERE mate.thread = i.thread AND v.interest = d.interest ORDER BY v.id DESC LIMIT 1)
+);
+UPDATE states SET cleared = NULL, cleared_by_judgment = 0 WHERE cleared_by_judgment AND item NOT IN (
+    SELECT i.id FROM verdicts v CROSS JOIN items judged ON judged.id = v.item
+    CROSS JOIN items i ON i.id = v.story OR i.story = v.story OR i.thread = judged.thread WHERE v.relevant
+);
 """
 
 STEPS = [_FIRST, _SECOND, _THIRD]

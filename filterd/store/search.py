@@ -14,12 +14,12 @@ _PICKED = "SELECT item FROM decisions WHERE picked = 1 AND NOT withdrawn AND int
 _JUDGED = "SELECT item FROM verdicts WHERE interest IN (SELECT id FROM interests WHERE {})"
 _STATES: dict[StateName, str] = {
     "picked": f"i.id IN ({_PICKED})",
-    "unread": f"i.id IN ({_PICKED}) AND m.cleared IS NULL",
+    "unread": f"i.id IN ({_PICKED} AND NOT rejected) AND m.cleared IS NULL",
     "relevant": f"i.id IN ({_JUDGED} AND relevant)",
     "irrelevant": f"i.id IN ({_JUDGED} AND NOT relevant)",
     "shown": "m.shown IS NOT NULL",
     "opened": "m.opened IS NOT NULL",
-    "cleared": "m.cleared IS NOT NULL",
+    "cleared": f"(m.cleared IS NOT NULL OR i.id IN ({_JUDGED} EXCEPT {_PICKED} AND NOT rejected))",
     "saved": "m.saved IS NOT NULL",
 }
 
@@ -98,7 +98,7 @@ def _filters(search: Search) -> list[tuple[str, Any]]:
 def _belonging(search: Search) -> list[str]:
     """The conditions on interest, state and order, which take no parameters."""
     which = "true" if search.interest is None else f"id = {search.interest:d}"
-    clauses = [_STATES[search.state].format(which)] if search.state else []
+    clauses = [_STATES[search.state].format(which, which)] if search.state else []
     if search.interest is not None:
         clauses.append(f"i.id IN ({_PICKED} UNION {_JUDGED})".format(which, which))
     return clauses + ([] if search.order == "newest" else [f"m.{search.order} IS NOT NULL"])

@@ -8,11 +8,11 @@ from filterd.store.database import EACH, Database, listed
 
 Flag = Literal["shown", "opened", "cleared", "saved"]
 
-_STORY = "IN (SELECT id FROM interests) AND v.story = coalesce(i.story, i.id)"
+_LIKED = "SELECT 1 FROM verdicts v WHERE v.relevant AND"
+_STORY = "v.interest IN (SELECT id FROM interests) AND v.story = coalesce(i.story, i.id)"
 _CAUSE = {
-    "cleared": f"SELECT 1 FROM verdicts v WHERE v.interest {_STORY} UNION ALL "
-    "SELECT 1 FROM verdicts v WHERE v.item IN (SELECT id FROM items WHERE thread = i.thread)",
-    "saved": f"SELECT 1 FROM verdicts v WHERE v.interest {_STORY} AND v.item = i.id AND v.relevant",
+    "cleared": f"{_LIKED} {_STORY} UNION ALL {_LIKED} v.item IN (SELECT id FROM items WHERE thread = i.thread)",
+    "saved": f"{_LIKED} {_STORY} AND v.item = i.id",
 }
 """The judgments that give item `i` each flag."""
 
@@ -53,6 +53,14 @@ class ReadingStates:
                 [numbers, at],
             )
 
+    def touch(self, items: Iterable[int], at: float) -> None:
+        """They belong in the history, though no flag may have changed."""
+        self._db.run(
+            f"INSERT INTO states (item, changed) SELECT id, ? FROM items WHERE id IN {EACH} "
+            "ON CONFLICT DO UPDATE SET changed = excluded.changed",
+            [at, listed(items)],
+        )
+
     def unset(self, flag: Literal["cleared", "saved"], items: Iterable[int], at: float) -> None:
         self._db.run(
             f"UPDATE states SET {flag} = NULL, {flag}_by_judgment = 0, changed = ? "
@@ -61,7 +69,10 @@ class ReadingStates:
         )
 
     def follow_judgments(self, stories: Iterable[int], at: float) -> None:
-        """A judgment clears its story and its thread so far, and a relevant one saves its item, for as long as it stands."""
+        """While it stands, a relevant judgment saves its item and clears its story and its thread so far.
+
+        An irrelevant one is for its interest alone, so it marks that interest's decisions and not the item.
+        """
         numbers = listed(stories)
         for flag in ("cleared", "saved"):
             rows = self._db.rows(

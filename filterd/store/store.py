@@ -23,6 +23,7 @@ from filterd.store.senders import SenderRecords
 from filterd.store.stand_ins import StandIns
 from filterd.store.states import ReadingStates
 from filterd.store.threads import Threads
+from filterd.store.waiting import WaitingDecisions
 
 if TYPE_CHECKING:
     from filterd.store.pruning import Pruning
@@ -43,6 +44,7 @@ class Store(Database):
         self.search = ItemSearch(self, self.items, self.endpoints)
         self.interests = Interests(self)
         self.decisions = Decisions(self)
+        self.waiting = WaitingDecisions(self, self.decisions)
         self.stand_ins = StandIns(self, self.decisions)
         self.ownership = Ownership(self)
         self.states = ReadingStates(self)

@@ -1,4 +1,7 @@
-"""The items that feed apps see: each released pick once, under its likeliest interest, and what is saved."""
+"""The items that feed apps see: each released pick once, and what is saved.
+
+A pick is under the likeliest interest for which it was not rejected. If there is none, it is read.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,10 +15,10 @@ _RELEASED = "{0}.picked AND NOT {0}.withdrawn AND ({0}.released IS NOT NULL OR {
 _HAS = "EXISTS (SELECT 1 FROM states WHERE item = d.item AND {} IS NOT NULL)"
 _PICKS = f"""
 SELECT d.item, d.interest, coalesce(d.released, d.at) AS entered, 1 AS picked,
-    {_HAS.format("cleared")} AS read, {_HAS.format("saved")} AS starred, {_HAS.format("shown")} AS shown,
+    d.rejected OR {_HAS.format("cleared")} AS read, {_HAS.format("saved")} AS starred, {_HAS.format("shown")} AS shown,
     NOT EXISTS (
         SELECT 1 FROM decisions o WHERE o.item = d.item AND {{o}}
-        AND (o.probability, d.interest) > (d.probability, o.interest)
+        AND (d.rejected, o.probability, d.interest) > (o.rejected, d.probability, o.interest)
     ) AS likeliest
 FROM decisions d WHERE {{d}}
 """

@@ -103,5 +103,5 @@ def _answer(kind: str, text: str, step: Step | None = None) -> ResponseReturnVal
     # A step may cover thousands of items, of which the list has loaded a few.
     numbers = set(step.items) & set(_items() or step.items[:1]) if step else set()
     keys = [Key(number, step.interest if step else None) for number in numbers]
-    summaries = library().interests.summaries()
+    summaries = library().interests.summaries(revised=False)
     return render_template("judged.html", cards=bare_cards(keys), summaries=summaries, notices=[(kind, text)])

@@ -30,6 +30,11 @@ class AtomSink(Sink[AtomConfig]):
             if fresh := [pick for pick in reversed(picks) if name in pick.interests]:
                 self._write(number, name, fresh)
 
+    def retract(self, pick: Pick) -> None:
+        for number, name in self.context.interests().items():
+            if name in pick.interests:
+                self._write(number, name, [], dropping=[pick])
+
     def maintain(self) -> None:
         for number, name in self.context.interests().items():
             path = self.config.path / f"{name}.atom"
@@ -53,7 +58,7 @@ class AtomSink(Sink[AtomConfig]):
     def _saved(self, number: int) -> dict[str, Any]:
         return self.context.state.get(str(number)) or {"id": uuid.uuid4().hex}
 
-    def _write(self, number: int, name: str, picks: Sequence[Pick]) -> None:
+    def _write(self, number: int, name: str, picks: Sequence[Pick], dropping: Sequence[Pick] = ()) -> None:
         saved, path = self._saved(number), self.config.path / f"{name}.atom"
         earlier = self.config.path / f"{saved.get('name', name)}.atom"
         written = next(
@@ -65,7 +70,7 @@ class AtomSink(Sink[AtomConfig]):
             "",
         )
         entries = [atom.entry(pick, self.context.links(pick)) for pick in picks]
-        entries += atom.entries_in(written, mail=self.config.mail, without=picks)
+        entries += atom.entries_in(written, mail=self.config.mail, without=[*picks, *dropping])
         feed = atom.feed(saved["id"], name, entries[: self.config.entries], self.context.now())
         write_atomically(path, feed, 0o600 if self.config.mail else 0o644)
         if earlier.stem not in self.context.interests().values():

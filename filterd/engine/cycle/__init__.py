@@ -19,6 +19,7 @@
 
     to settle, once the polls have calmed down:                          settling
         give new interests the backlog, and refit stale profiles         scoring.backlog, scoring.profiles
+        bring the waiting picks in line with what has changed            scoring.revising
         release the picks that daily limits held back                    outbox
         once a day, prune                                                retention
 

@@ -5,6 +5,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -27,6 +28,8 @@ Preview = Callable[[Endpoint, Pick, str], None]
 _NOT_THE_PICKS_FAULT = (Unavailable, OSError, Abandoned, StoreError)
 _MOST_FAILURES = 20
 """So many failures in a row are not caused by a few picks."""
+REFILE = "refile"
+"""In the journal of a pick that is retracted: it will be delivered again, for another interest."""
 _announcing = threading.Lock()
 
 
@@ -230,11 +233,17 @@ class Courier:
 
     def _retract(self, delivery: Delivery) -> None:
         stored = self._item(delivery)
-        interests = list(filter(None, map(self._store.interests.get, delivery.interests[:1])))
+        rejected, per_interest = self._rejections(stored), self._plugin.per_interest
+        # Other sinks have shown it under its first interest alone.
+        shown = delivery.interests if per_interest else delivery.interests[:1]
+        interests = list(filter(None, map(self._store.interests.get, rejected.intersection(shown))))
         # The rejection may have been undone meanwhile. With no interest, its thread wants it back from Later.
-        if delivery.interests and not any(each.id in self._rejections(stored) for each in interests):
+        if delivery.interests and not interests:
             self._deliveries.set_state(delivery.id, "done", delivery.finished or 0)
             return
+        others = [each for each in delivery.interests if each not in rejected]
+        if refile := bool(others and getattr(self._plugin.config, "account", None)):
+            delivery = replace(delivery, journal=delivery.journal | {REFILE: True})
         try:
             with self._job.in_plugin():
                 self._plugin.retract(self._picks.make(stored, interests, delivery.probability, delivery))
@@ -245,7 +254,14 @@ class Courier:
         except Exception as error:
             self._finish([delivery], "done", error)
         else:
-            self._deliveries.set_state(delivery.id, "retracted", delivery.finished or 0)
+            if refile:
+                own = self._store.decisions.delivered_probabilities(others[0], [stored.id]).get(stored.id, 1)
+                self._deliveries.redirect(
+                    replace(delivery, interests=others, probability=own, state="pending", journal={})
+                )
+            else:
+                state: DeliveryState = "done" if others and per_interest else "retracted"
+                self._deliveries.set_state(delivery.id, state, delivery.finished or 0)
 
     def _item(self, delivery: Delivery) -> Stored:
         """An item is never pruned while a sink is owed something for it."""
@@ -254,6 +270,9 @@ class Courier:
     def _rejections(self, stored: Stored) -> set[int]:
         verdicts = {each.interest: each.relevant for each in self._store.judgments.of_story(stored.story)}
         of_thread = self._store.threads.standing(stored.thread).rejected if stored.thread else set()
+        # A rule goes on picking replies after the thread was rejected.
+        picks = self._store.decisions.of_items([stored.id])
+        of_thread -= {each.interest for each in picks if each.outright and not each.rejected}
         return {interest for interest in of_thread | verdicts.keys() if not verdicts.get(interest)}
 
     def _pick(self, delivery: Delivery) -> Pick | None:
@@ -268,7 +287,11 @@ class Courier:
         interests = list(filter(None, map(store.interests.get, delivery.interests)))
         # A delivery that has begun is left for its sink to finish.
         if not delivery.journal:
-            rejected = self._rejections(stored) | {each for _, each in store.decisions.withdrawn([stored.id])}
+            rejected = self._rejections(stored) | {
+                each.interest
+                for each in store.decisions.of_items([stored.id])
+                if each.withdrawn and each.picked
+            }
             rejected |= self._gate.has_had(stored)
             interests = [interest for interest in interests if interest.id not in rejected]
         if delivery.interests and not interests:

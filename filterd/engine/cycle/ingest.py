@@ -44,10 +44,9 @@ class _Arrival:
     counted: bool
     story_keys: StoryKeys | None
     """None where it is not to be folded."""
-    roundup: Item | None = None
+    roundup: Arrival | None = None
     """What it was cut from."""
-    clippings: Sequence[str] = ()
-    """The `Item.id`s of those cut from it."""
+    clippings: Sequence[Item] = ()
 
 
 _Decisions = dict[str, list[Decision]]
@@ -158,7 +157,7 @@ class Ingest:
         left_out = set(old_mail[room:])
         arrivals = []
         for item in items:
-            clippings = [each.item.id for each in by_id[item.id].clippings]
+            clippings = [each.item for each in by_id[item.id].clippings]
             is_counted = counted and item.id not in left_out and not clippings
             keys = analyses[item.id].keys if is_counted and self._settings.fold_duplicates else None
             counts = Counts.from_bytes(analyses[item.id].counts)
@@ -182,7 +181,7 @@ class Ingest:
 
     def _with_clippings(
         self, source: Endpoint, prepared: Sequence[Arrival]
-    ) -> tuple[dict[str, Arrival], dict[str, Item]]:
+    ) -> tuple[dict[str, Arrival], dict[str, Arrival]]:
         """All that is to be stored and the roundup of each clipping, both by `Item.id`.
 
         A roundup follows its clippings. Once stored it is never split again, so a crash must not come between.
@@ -194,7 +193,7 @@ class Ingest:
         for key, arrival in latest.items():
             clippings = () if key in sightings else arrival.clippings
             for clipping in clippings:
-                arrivals[clipping.item.id], roundups[clipping.item.id] = clipping, arrival.item
+                arrivals[clipping.item.id], roundups[clipping.item.id] = clipping, arrival
             arrivals[key] = replace(arrival, clippings=clippings)
         return arrivals, roundups
 
@@ -214,8 +213,9 @@ class Ingest:
         for interest in self._store.interests.all():
             if interest.paused or not source.is_among(interest.options.sources):
                 continue
+            wholes = _whole_roundups(interest, new, names)
             for arrival, probability, score in zip(new, *self._scored(interest, rows), strict=True):
-                if _is_decided_by(interest, arrival, names) and (
+                if _is_decided(arrival, wholes) and (
                     decision := decide(interest, 0, arrival.item, probability, names)
                 ):
                     if decision.picked and not decision.rule:
@@ -250,11 +250,12 @@ class Ingest:
         messages: list[int] = []
         for arrival in (arrival for arrival in step if arrival.item.id not in seen):
             item = arrival.item
-            number, story = self._add(source, arrival, stories, now)
+            its_decisions = decisions.get(item.id, [])
+            story = self._story(arrival, stories, its_decisions)
+            number = self._add(source, arrival, stories, story, now)
             if arrival.counts.meaning is not None and semantic:
                 store.meanings.add(semantic.model, {number: arrival.counts.meaning.tobytes()})
             (counted if arrival.counted and story is None else uncounted)[number] = arrival.counts
-            its_decisions = decisions.get(item.id, [])
             if (thread := file_message(store, number, item)) and not item.backlog:
                 its_decisions = follow_thread(store, source, thread, number, item, its_decisions)
                 messages.append(number)
@@ -276,25 +277,36 @@ class Ingest:
         self._outbox.offer(picks)
         offer_rest(store, self._settings.sinks, source, messages, now)
 
-    def _add(
-        self, source: Endpoint, arrival: _Arrival, stories: Stories, now: float
-    ) -> tuple[int, int | None]:
-        """Its number, and the story that it repeats."""
-        items, item, keys, clipping = (
-            self._store.items,
-            arrival.item,
-            arrival.story_keys,
-            bool(arrival.roundup),
+    def _story(self, arrival: _Arrival, stories: Stories, decisions: list[Decision]) -> int | None:
+        """The story that it repeats. Folding never costs it a pick by rule, unless that rule has had this article."""
+        if arrival.story_keys is None:
+            return None
+        rules = {(each.interest, each.rule) for each in decisions if each.outright}
+        story = stories.find(
+            arrival.item, arrival.story_keys, clipping=bool(arrival.roundup), surely=bool(rules)
         )
-        story = None if keys is None else stories.find(item, keys, clipping=clipping)
+        if story is None or not rules:
+            return story
+        picks = [each for each in self._store.decisions.of_story(story) if each.picked]
+        dealt_with = {each.interest for each in picks} | {
+            each.interest for each in self._store.judgments.of_story(story)
+        }
+        owed = rules - {(each.interest, each.rule) for each in picks if not each.withdrawn}
+        return story if dealt_with.isdisjoint(interest for interest, _ in owed) else None
+
+    def _add(
+        self, source: Endpoint, arrival: _Arrival, stories: Stories, story: int | None, now: float
+    ) -> int:
+        items, item = self._store.items, arrival.item
         number = items.add(source.id, item, now, story)
-        if keys is not None:
-            stories.add(number, keys, clipping=clipping)
+        if arrival.story_keys is not None:
+            stories.add(number, arrival.story_keys, clipping=bool(arrival.roundup))
         if arrival.roundup:
-            items.set_roundup([number], arrival.roundup.headline)
+            items.set_roundup([number], arrival.roundup.item.headline)
         if arrival.clippings:
-            items.set_roundup(items.seen(source.id, arrival.clippings).values(), item.headline, number)
-        return number, story
+            clippings = items.seen(source.id, [each.id for each in arrival.clippings])
+            items.set_roundup(clippings.values(), item.headline, number)
+        return number
 
     def _settled(self, source: Endpoint, story: int | None) -> tuple[set[int], set[int]]:
         """The interests that have already picked or judged the story, and those that did so in another's mail."""
@@ -311,8 +323,15 @@ class Ingest:
         return settled, {interest for _, interest in dealt_with} - settled
 
 
-def _is_decided_by(interest: Interest, arrival: _Arrival, source_names: frozenset[str]) -> bool:
+def _whole_roundups(interest: Interest, arrivals: list[_Arrival], source_names: frozenset[str]) -> set[str]:
+    roundups = {each.item.id: (each.item, each.clippings) for each in arrivals if each.clippings}
+    for roundup in filter(None, (each.roundup for each in arrivals)):
+        roundups.setdefault(roundup.item.id, (roundup.item, [each.item for each in roundup.clippings]))
+    return {key for key, parts in roundups.items() if goes_whole(interest, *parts, source_names)}
+
+
+def _is_decided(arrival: _Arrival, wholes: set[str]) -> bool:
     """An interest decides on a roundup or on its clippings, never on both."""
     if arrival.roundup:
-        return not goes_whole(interest, arrival.roundup, source_names)
-    return not arrival.clippings or goes_whole(interest, arrival.item, source_names)
+        return arrival.roundup.item.id not in wholes
+    return not arrival.clippings or arrival.item.id in wholes

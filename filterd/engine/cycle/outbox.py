@@ -6,12 +6,13 @@ from datetime import datetime, timedelta
 
 from filterd.engine.scoring.deciding import within_limits
 from filterd.host.config import Settings, SinkSection
-from filterd.model import DAY, Clock, Decision
+from filterd.model import DAY, INBOX_DAYS, Clock, Decision
 from filterd.store.store import Store
 
 _WAIT = 1.5 * DAY
 """How long a held pick competes for a place: long enough to meet one release hour."""
 _LONGEST_DAY = DAY + 3600
+_LISTED = INBOX_DAYS * DAY
 
 
 class Outbox:
@@ -23,20 +24,26 @@ class Outbox:
 
     def offer(self, picks: Sequence[Decision]) -> None:
         """Release the new picks that no limit applies to. The others wait for `release_waiting`."""
-        if picks and self._attention.per_day is None:
-            limits = self._limits()
-            self._release([pick for pick in picks if limits.get(pick.interest) is None], picks)
+        if free := self._unlimited(picks):
+            self._release(free, picks)
         self._release_stand_ins()
+
+    def release_unlimited(self) -> None:
+        """What a limit held back goes when that limit is lifted, however long it has waited."""
+        if self._unlimited(self._store.decisions.waiting(self._clock.ago(_LISTED))):
+            with self._store.transaction():
+                self.offer(self._store.decisions.waiting(self._clock.ago(_LISTED)))
 
     def release_waiting(self) -> None:
         """Confident picks go at once. Once a day, at the set hour, the best of the rest fill what is left."""
         now = self._clock()
         local = datetime.fromtimestamp(now).astimezone()
         today = local.date().isoformat()
-        if not self._store.decisions.waiting(self._clock.ago(_WAIT)):
+        self.release_unlimited()
+        if not self._waiting():
             return
         with self._store.transaction():
-            ready = waiting = self._store.decisions.waiting(self._clock.ago(_WAIT))
+            ready = waiting = self._waiting()
             if local.time() >= self._attention.release_at and self._store.meta("released") != today:
                 self._store.set_meta("released", today)
             else:
@@ -52,11 +59,7 @@ class Outbox:
     def held(self, interest: int) -> tuple[list[Decision], float]:
         """Its picks that wait for a place, and the next release hour at which the limits leave some room."""
         now = self._clock()
-        held = [
-            pick
-            for pick in self._store.decisions.waiting(self._clock.ago(_WAIT))
-            if pick.interest == interest
-        ]
+        held = [pick for pick in self._waiting() if pick.interest == interest]
         day = datetime.fromtimestamp(now).astimezone().date()
         if self._store.meta("released") == day.isoformat() or not self._with_room(held):
             day += timedelta(1)
@@ -93,6 +96,21 @@ class Outbox:
     def _release_stand_ins(self) -> None:
         self.enqueue(self._store.stand_ins.release(self._clock()), self._sinks)
 
+    def _waiting(self) -> list[Decision]:
+        """Those that still compete for a place. Picks by rule do for as long as they are in the inbox."""
+        recent = set(self._store.decisions.waiting(self._clock.ago(_WAIT)))
+        return [
+            pick
+            for pick in self._store.decisions.waiting(self._clock.ago(_LISTED))
+            if pick.outright or pick in recent
+        ]
+
+    def _unlimited(self, picks: Sequence[Decision]) -> list[Decision]:
+        limits, total = self._limits() if picks else {}, self._attention.per_day
+        return [
+            pick for pick in picks if limits.get(pick.interest) is None and (total is None or pick.outright)
+        ]
+
     def _limits(self) -> dict[int, int | None]:
         return {interest.id: interest.options.per_day for interest in self._store.interests.all()}
 
@@ -101,7 +119,7 @@ class Outbox:
         local = datetime.fromtimestamp(self._clock()).astimezone()
         midnight = local.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
         released = self._store.decisions.released_between(
-            midnight, midnight + _LONGEST_DAY, self._clock.ago(_WAIT + _LONGEST_DAY)
+            midnight, midnight + _LONGEST_DAY, self._clock.ago(_LISTED + _LONGEST_DAY)
         )
         threads = self._store.threads.of(pick.item for pick in (*picks, *released, *going))
         begun = self._store.decisions.with_released_thread(picks)

@@ -93,9 +93,12 @@ class Record:
         return marked
 
     def pickers(self, stored: Stored) -> list[Interest]:
-        """The interests that picked the item's story or else its thread, likeliest first."""
+        """The interests that picked the item's story or else its thread, likeliest first.
+
+        Those whose pick no longer stands come last, so that a gesture goes to the one that shows the item.
+        """
         picks = [decision for decision in self._store.decisions.of_story(stored.story) if decision.picked]
-        numbers = [pick.interest for pick in picks]
+        numbers = [pick.interest for pick in sorted(picks, key=lambda pick: pick.rejected or pick.withdrawn)]
         if stored.thread and not numbers:
             numbers = self._store.threads.pickers(stored.thread)
         return list(filter(None, map(self._store.interests.get, dict.fromkeys(numbers))))
@@ -201,11 +204,7 @@ class Record:
                 for delivery in store.deliveries.of_item(number):
                     sink = store.endpoints.get(delivery.sink)
                     is_here = here and (here.id == sink.id or here.name == self._accounts.get(sink.name))
-                    if (
-                        delivery.state == "done"
-                        and delivery.interests[:1] == [each.interest.id]
-                        and not is_here
-                    ):
+                    if delivery.state == "done" and each.interest.id in delivery.interests and not is_here:
                         store.deliveries.set_state(delivery.id, "retracting", delivery.finished or 0)
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from filterd.api import FilterdError
 from filterd.engine.cycle.outbox import Outbox
 from filterd.engine.cycle.retention import Pruner
+from filterd.engine.scoring.revising import Revising
 from filterd.host.config import Settings
 from filterd.host.plugins import describe
 from filterd.model import DAY, Clock
@@ -32,6 +33,7 @@ class Settling:
         clock: Clock,
         backlog: BacklogSearch,
         profiles: Profiles,
+        revising: Revising,
         outbox: Outbox,
         pruner: Pruner,
         settings: Settings,
@@ -40,6 +42,7 @@ class Settling:
         self._clock = clock
         self._backlog = backlog
         self._profiles = profiles
+        self._revising = revising
         self._outbox = outbox
         self._pruner = pruner
         self._settings = settings
@@ -50,6 +53,7 @@ class Settling:
         # Most rounds find nothing, and then the learning code need not even be imported.
         if learning := self._has_learning_to_do(inputs := self._learning_inputs()):
             chores |= {"Searching the backlog": partial(self._welcome, should_stop), "Refitting": self._refit}
+        chores["Revising the waiting picks"] = self._revising.follow
         chores["Releasing held picks"] = self._outbox.release_waiting
         if prune:
             chores["Pruning"] = partial(self._pruner.prune_daily, should_stop)

@@ -115,11 +115,12 @@ def _home(store: Store, sink: int, thread: int) -> Delivery | None:
         return None
     standing, interests = store.threads.standing(thread), store.interests.names()
     fitting = [
-        each for each in moved if each.interests[0] in interests and not standing.refuses(each.interests[0])
+        each
+        for each in moved
+        if each.interests[0] in interests and each.interests[0] not in standing.rejected
     ]
     return min(fitting, key=lambda each: (each.finished or 0, each.id), default=None)
 
 
 def _is_wanted(store: Store, thread: int) -> bool:
-    standing = store.threads.standing(thread)
-    return any(not standing.refuses(interest) for interest in store.threads.pickers(thread))
+    return not store.threads.standing(thread).rejected.issuperset(store.threads.pickers(thread))

@@ -15,6 +15,7 @@ from filterd.engine.cycle.analysing import (
 from filterd.kit.similarity import same_story, tokens
 from filterd.model import DAY, STORY_DAYS, Stored
 from filterd.store.items import Items
+from filterd.text.subjects import base_subject
 
 _MOST_COMPARED = 4
 
@@ -32,7 +33,8 @@ class Stories:
         self._known = items.known_story_keys(key for keys in batch for kind in keys for key in kind)
         self._unstored: list[tuple[int, int]] = []
 
-    def find(self, item: Item, keys: StoryKeys, *, clipping: bool) -> int | None:
+    def find(self, item: Item, keys: StoryKeys, *, clipping: bool, surely: bool) -> int | None:
+        """With `surely`, like words are not enough."""
         wording = [key for key in keys.wording if key in self._known]
         wording += [key for key in wording if key < 0]
         # An item looks for its link and title among the clippings, and a clipping among all items.
@@ -45,6 +47,8 @@ class Stories:
         likely += [number for number, shared in votes.most_common(_MOST_COMPARED) if shared > 1]
         for earlier in filter(None, map(self._items.get, likely)):
             is_recent = abs(self._now - earlier.arrived) <= STORY_DAYS * DAY
+            if surely and not _is_same_article(earlier, self._source, item, clipping):
+                continue
             if is_recent and _repeats(earlier, self._source, item, clipping):
                 return earlier.story
         return None
@@ -59,16 +63,36 @@ class Stories:
         self._unstored = []
 
 
+def _is_elsewhere(earlier: Stored, source: int, item: Item) -> bool:
+    return (earlier.source, earlier.item.facets.get("sender")) != (source, item.facets.get("sender"))
+
+
+def _is_same_article(earlier: Stored, source: int, item: Item, clipping: bool) -> bool:
+    """Another publisher's, under the same headline or link. A message is an event of its own."""
+    named = item.title.casefold() == earlier.item.title.casefold() or bool(names(item) & names(earlier.item))
+    return named and (clipping or (not item.private and _is_elsewhere(earlier, source, item)))
+
+
 def _repeats(earlier: Stored, source: int, item: Item, clipping: bool) -> bool:
     # One newsletter may put a new story under the same heading, or the same link, in every issue.
-    elsewhere = (earlier.source, earlier.item.facets.get("sender")) != (source, item.facets.get("sender"))
+    elsewhere = _is_elsewhere(earlier, source, item)
     if (clipping or earlier.roundup) and elsewhere and names(item) & names(earlier.item):
         return True
     if clipping and (item.title, item.text) == (earlier.item.title, earlier.item.text):
         return True
-    # Each message that a person sends deserves its own decision, however like another it is.
-    if item.private and earlier.item.private and "list" not in item.facets and not clipping:
-        return False
+    if item.private and earlier.item.private and not clipping:
+        # Each message that a person sends deserves its own decision, however like another it is.
+        if "list" not in item.facets:
+            return False
+        # Notices from one template differ in a word, and that word is the news.
+        if not earlier.roundup and base_subject(item.title) != base_subject(earlier.item.title):
+            return False
+        if (
+            not elsewhere
+            and item.facets["list"] == earlier.item.facets.get("list")
+            and item.text != earlier.item.text
+        ):
+            return False
     if earlier.source != source and item.url and item.title and address(item) == address(earlier.item):
         return True
     ours, theirs = body_words(item), body_words(earlier.item)

@@ -50,9 +50,9 @@ def note_sent(store: Store, source: Endpoint, messages: Sequence[Sent]) -> list[
 def follow_thread(
     store: Store, source: Endpoint, thread: int, number: int, item: Item, decisions: list[Decision]
 ) -> list[Decision]:
-    """The decisions on a new message, once its thread has had its say. Only a `never` rule beats following."""
+    """The decisions on a new message, once its thread has had its say. A rule beats the thread either way."""
     standing = store.threads.standing(thread)
-    decisions = [decision for decision in decisions if not standing.refuses(decision.interest)]
+    decisions = [each for each in decisions if each.outright or each.interest not in standing.rejected]
     envelope = item.envelope or Envelope()
     starred = envelope.starred and not (
         standing.followed or any(each.picked for each in decisions) or store.threads.pickers(thread)

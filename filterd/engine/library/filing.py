@@ -249,7 +249,13 @@ class Filing:
                     stored = items[number]
                     # A clipping is no message, and its roundup is not moved for one story's sake.
                     if stored.roundup or (
-                        stored.is_split and not goes_whole(interest, stored.item, source.names)
+                        stored.is_split
+                        and not goes_whole(
+                            interest,
+                            stored.item,
+                            [each.item for each in self._store.items.clippings_of(number)],
+                            source.names,
+                        )
                     ):
                         continue
                     decision = decide(interest, number, stored.item, probability, source.names)

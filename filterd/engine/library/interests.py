@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from filterd.api import Item, UsageError
 from filterd.engine.catalog import Catalog
+from filterd.engine.cycle.outbox import Outbox
+from filterd.engine.scoring.revising import Revising
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.host.validation import suggest, validate
 from filterd.model import DAY, EXAMPLE, INBOX_DAYS, Clock, Interest, InterestOptions, Stored
@@ -26,8 +28,8 @@ EAGERNESS = {"strict": 0.5, "picky": 1.0, "normal": 2.0, "eager": 4.0}
 """How many wrong picks one right pick is worth."""
 _NAME = re.compile(r"\w(?:[^\x00-\x1f\x7f-\x9f/\\%*:]{0,48}[^\x00-\x20\x7f-\x9f/\\%*:])?")
 _MAX_DESCRIPTION = 5000
-_REACH = {"sources", "rules", "must", "everything"}
-"""The options whose change calls for a new search of the backlog."""
+_PROFILE = {"eagerness", "learner", "half_life_days", "everything"}
+"""The options that change what the model picks."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,17 @@ def parse_eagerness(text: str) -> float:
         ) from None
 
 
+def _may_pick_more(before: InterestOptions, after: InterestOptions) -> bool:
+    """Only then is the backlog searched again, or ruling something out would fill its place."""
+    added, dropped = set(after.rules) - set(before.rules), set(before.rules) - set(after.rules)
+    return (
+        after.eagerness > before.eagerness
+        or any(rule.verdict == "always" for rule in added)
+        or any(rule.verdict == "never" for rule in dropped)
+        or any(getattr(before, name) != getattr(after, name) for name in ("sources", "must", "everything"))
+    )
+
+
 class Interests:
     def __init__(
         self,
@@ -74,6 +87,8 @@ class Interests:
         profiles: Profiles,
         explainer: Explainer,
         backlog: BacklogSearch,
+        revising: Revising,
+        outbox: Outbox,
     ) -> None:
         self._store = store
         self._clock = clock
@@ -82,6 +97,8 @@ class Interests:
         self._profiles = profiles
         self._explainer = explainer
         self._backlog = backlog
+        self._revising = revising
+        self._outbox = outbox
 
     def get(self, name: str) -> Interest:
         return self._catalog.interest(name)
@@ -93,7 +110,10 @@ class Interests:
     def names(self) -> list[str]:
         return list(self._store.interests.names().values())
 
-    def summaries(self) -> list[Summary]:
+    def summaries(self, *, revised: bool = True) -> list[Summary]:
+        """Without `revised` it waits for no fit, and counts what the last list showed."""
+        if revised:
+            self._revising.follow()
         waiting = self._store.decisions.open_counts(self._clock.ago(INBOX_DAYS * DAY))
         tally = self._store.judgments.tally()
         return [
@@ -123,8 +143,6 @@ class Interests:
         options: Mapping[str, Any] | None = None,
         like: Sequence[int] = (),
     ) -> Interest:
-        from filterd.engine.scoring.revising import revise
-
         interest = self.get(name)
         description, checked = self.checked(
             interest.description if description is None else description, options or {}, interest.options
@@ -133,16 +151,16 @@ class Interests:
         taught = any(verdict.relevant for verdict in self._store.judgments.of_interest(interest.id))
         self._require_substance(description, checked, bool(examples) or taught)
         with self._store.transaction():
-            self._store.interests.edit(interest.id, description, checked)
-            if (
-                checked.eagerness > interest.options.eagerness
-                or description != interest.description
-                or checked.model_dump(include=_REACH) != interest.options.model_dump(include=_REACH)
-            ):
+            before, after = (each.model_dump(include=_PROFILE) for each in (interest.options, checked))
+            reworded = description != interest.description
+            self._store.interests.edit(
+                interest.id, description, checked, new_edition=reworded or before != after
+            )
+            if reworded or _may_pick_more(interest.options, checked):
                 self._store.interests.set_welcomed(self.get(name), 0)
             self._record_examples(interest, examples)
         edited = self._search_backlog(name)
-        revise(self._store, self._profiles, interest, edited, self._clock.ago(INBOX_DAYS * DAY))
+        self._outbox.release_unlimited()
         return edited
 
     def pick_again(self, name: str) -> None:
@@ -161,6 +179,8 @@ class Interests:
 
     def pause(self, name: str, paused: bool = True) -> None:
         self._store.interests.pause(self.get(name).id, paused)
+        if not paused:
+            self._search_backlog(name)
 
     def reset(self, name: str) -> int:
         """Withdraw all its judgments, as one act that `undo` can take back. What they saved stays saved."""
@@ -319,4 +339,5 @@ class Interests:
     def _search_backlog(self, name: str) -> Interest:
         self._backlog.welcome()
         self._profiles.refresh([self.get(name)])
+        self._revising.follow()
         return self.get(name)

@@ -12,6 +12,7 @@ from filterd.engine.catalog import Catalog
 from filterd.engine.hosting.picks import Picks
 from filterd.engine.scoring.deciding import NEAR_MISS
 from filterd.engine.scoring.errors import FitError
+from filterd.engine.scoring.revising import Revising
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.model import DAY, INBOX_DAYS, Clock, Entry, Interest, ReadingState, Search, StateName, Stored
 from filterd.query import found_words
@@ -35,6 +36,7 @@ class Reading:
         profiles: Profiles,
         explainer: Explainer,
         picks: Picks,
+        revising: Revising,
     ) -> None:
         self._store = store
         self._clock = clock
@@ -43,6 +45,7 @@ class Reading:
         self._profiles = profiles
         self._explainer = explainer
         self._picks = picks
+        self._revising = revising
 
     def inbox(
         self,
@@ -59,6 +62,7 @@ class Reading:
             # The older scores will do. The daemon reports the trouble.
             with suppress(FitError):
                 self._profiles.refresh(judged)
+        self._revising.follow()
         return self._store.decisions.entries(
             since=0 if everything else self._clock.ago(INBOX_DAYS * DAY),
             picked=not near_misses,
@@ -67,7 +71,7 @@ class Reading:
             newest_first=newest_first,
             limit=limit or -1,
             offset=offset,
-            bands=self._just_short() if near_misses else None,
+            floors=self._floors() if near_misses else None,
         )
 
     def entries(self, numbers: Sequence[int]) -> list[Entry]:
@@ -89,6 +93,8 @@ class Reading:
         state: StateName | None = None,
     ) -> Search:
         """From what the user typed. `source` may also be a folder of feeds, or "feeds"."""
+        if interest or state:
+            self._revising.follow()
         return Search(
             query=self._catalog.query(query) if query.strip() else "",
             interest=self._catalog.interest(interest).id if interest else None,
@@ -157,6 +163,7 @@ class Reading:
         self, number: int | str, interest: str | None = None, *, brief: bool = False
     ) -> list[Explanation]:
         interests = [self._catalog.interest(interest)] if interest else self._store.interests.all()
+        self._revising.follow()
         return self._explainer.explain(self._catalog.item(number), interests, brief=brief)
 
     def standings(self, stored: Stored) -> dict[str, float]:
@@ -218,6 +225,6 @@ class Reading:
             for each in self._store.decisions.public_picks(interest.id, limit)
         ]
 
-    def _just_short(self) -> dict[int, tuple[float, float]]:
+    def _floors(self) -> dict[int, float]:
         """Scores move on after an item has arrived, and a near miss may have ceased to be one."""
-        return {each.id: (NEAR_MISS * each.threshold, each.threshold) for each in self._store.interests.all()}
+        return {each.id: NEAR_MISS * each.threshold for each in self._store.interests.all()}

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from filterd.api import Pick, UsageError
 from filterd.engine.cycle.record import Record, Report
 from filterd.engine.hosting.picks import Picks
+from filterd.engine.scoring.revising import Revising
 from filterd.model import Interest
 from filterd.store.database import PassingStoreError
 from filterd.store.store import Store
@@ -27,7 +28,8 @@ class Article:
 
 
 class Syncing:
-    def __init__(self, store: Store, picks: Picks, record: Record, *, mail: bool) -> None:
+    def __init__(self, store: Store, picks: Picks, record: Record, revising: Revising, *, mail: bool) -> None:
+        revising.follow()
         self._store = store
         self._picks = picks
         self._record = record

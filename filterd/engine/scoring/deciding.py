@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence, Set
 
 from filterd.api import Item
 from filterd.engine.scoring.rules import first_match, is_on_origin, rules_of, ruling
-from filterd.model import Decision, Interest
+from filterd.model import Decision, Interest, Rule
 
 NEAR_MISS = 0.4
 """The share of the threshold from which a miss is worth keeping."""
@@ -26,9 +26,24 @@ def decide(
     )
 
 
-def goes_whole(interest: Interest, roundup: Item, source_names: Set[str]) -> bool:
-    """Whether a rule on where a roundup comes from settles it. If not, its clippings are decided in its place."""
-    return bool(first_match(filter(is_on_origin, rules_of(interest)), roundup, source_names))
+def goes_whole(interest: Interest, roundup: Item, clippings: Sequence[Item], source_names: Set[str]) -> bool:
+    """Whether a rule settles a roundup as it arrived. If none does, its clippings are decided in its place.
+
+    A rule on words leaves it to the clippings only if it holds for one of them, so splitting never loses a rule.
+    """
+
+    def settles(rule: Rule) -> bool:
+        # A word in an advertisement or a footer is no reason to drop every story.
+        own = [
+            roundup,
+            *[Item(id="", title=roundup.title, facets=roundup.facets)] * (rule.verdict == "never"),
+        ]
+        return all(first_match([rule], each, source_names) for each in own) and not any(
+            first_match([rule], each, source_names) for each in clippings
+        )
+
+    rules = rules_of(interest)
+    return bool(first_match(filter(is_on_origin, rules), roundup, source_names)) or any(map(settles, rules))
 
 
 def within_limits(
@@ -42,7 +57,7 @@ def within_limits(
     """The best of the waiting picks that today's limits have room for. `limits` is by interest.
 
     `threads` gives an item's thread, which takes one place. The picks in `begun`, by item and interest, carry on
-    a thread that has had its place.
+    a thread that has had its place. Picks by an `always` rule go first, and `total` is not for them.
     """
 
     def place(decision: Decision) -> int:
@@ -51,16 +66,18 @@ def within_limits(
     taken: dict[int, set[int]] = defaultdict(set)
     for decision in released_today:
         taken[decision.interest].add(place(decision))
-    places = set().union(*taken.values())
+    places = {place(decision) for decision in released_today if not decision.outright}
     chosen = []
-    for decision in sorted(waiting, key=lambda decision: -decision.probability):
+    for decision in sorted(waiting, key=lambda decision: (not decision.outright, -decision.probability)):
         own, limit = taken[decision.interest], limits.get(decision.interest)
         if (decision.item, decision.interest) not in begun and not (
-            _has_room(own, limit, place(decision)) and _has_room(places, total, place(decision))
+            _has_room(own, limit, place(decision))
+            and (decision.outright or _has_room(places, total, place(decision)))
         ):
             continue
         own.add(place(decision))
-        places.add(place(decision))
+        if not decision.outright:
+            places.add(place(decision))
         chosen.append(decision)
     return chosen
 

@@ -68,7 +68,7 @@ class Explainer:
         decisions = {
             each.interest: each
             for each in reversed(self._store.decisions.of_story(stored.story))
-            if each.picked
+            if each.picked and not each.withdrawn
         }
         verdicts = {each.interest: each.relevant for each in self._store.judgments.of_story(stored.story)}
         explanations = []
@@ -200,9 +200,10 @@ class Explainer:
         roundup = (
             self._store.items.get(stored.roundup.number) if stored.roundup and stored.roundup.number else None
         )
-        if roundup and goes_whole(interest, roundup.item, roundup.source_names):
+        clippings = [each.item for each in self._store.items.clippings_of(roundup.id)] if roundup else []
+        if roundup and goes_whole(interest, roundup.item, clippings, roundup.source_names):
             return f"Not picked alone: a rule decides for the whole of its roundup, item {roundup.id}."
-        if stored.thread and self._store.threads.standing(stored.thread).refuses(interest.id):
+        if stored.thread and interest.id in self._store.threads.standing(stored.thread).rejected:
             return "Not picked: you rejected its thread."
         if not rule and not self._profiles.has_topic(interest):
             return "Not picked: none of the interest's rules matches."

@@ -97,9 +97,10 @@ def _query(field: str, value: str) -> Query:
 def _matches(rule: Rule, item: Item, source_names: Set[str]) -> bool:
     if rule.field != "phrase":
         return matches(_query(rule.field, rule.value), item, source_names)
-    # Unlike a query it goes letter by letter, so that `[ad]` is not `ads`, and it passes over quoted mail.
-    # Boilerplate counts, or a rule would stop matching a notice once that had come three times.
-    text = _folded(f"{item.title} \0 {item.topic_text or item.text} \0 {item.boilerplate}")
+    # Unlike a query it goes letter by letter, so that `[ad]` is not `ads`. It is for the text as it arrived, but
+    # a message is not dropped for what it quotes.
+    whole = item.text if rule.verdict == "always" or not item.private else ""
+    text = _folded(f"{item.title} \0 {item.topic_text or item.text} \0 {item.boilerplate} \0 {whole}")
     phrase, letter = _folded(rule.value), f"[^\\W{UNSPACED}]"
     before = f"(?<!{letter})" if re.match(letter, phrase) else ""
     after = f"(?!{letter})" if re.match(letter, phrase[-1:]) else ""

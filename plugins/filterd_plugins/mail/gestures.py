@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from filterd.api import GestureKind
-from filterd_plugins.mail.trail import Change, Trail
+from filterd_plugins.mail.trail import REJECTED, Change, Trail
 
 
 def gestures(changes: Sequence[Change], trail: Trail, read_folders: Collection[str]) -> list[GestureKind]:
@@ -35,6 +35,10 @@ def gestures(changes: Sequence[Change], trail: Trail, read_folders: Collection[s
         for change in departures
     )
     only_moved = any(change.arrived and in_sight(change) for change in changes)
-    if (taken_out and not only_moved) or any(change.role in ("archive", "trash") for change in arrivals):
+    # That is a verdict for one interest, and clears no other's pick.
+    rejected = REJECTED in (*trail.places, *(change.place for change in arrivals))
+    if (taken_out and not only_moved and not rejected) or any(
+        change.role in ("archive", "trash") for change in arrivals
+    ):
         kinds.append("clear")
     return kinds

@@ -1,0 +1,115 @@
+"""The decisions that the user has not dealt with, as `scoring.revising` reads and changes them.
+
+An interest's `lessons` is the sum of its judgments' numbers, so it is the same again after an undo. Its `edition`
+counts the edits that changed its profile or threshold. A decision keeps both as they were when it was made.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from filterd.store.database import Database
+from filterd.store.decisions import UNDECIDED, Decisions
+
+_RULED_OUT, _DOUBTED = 1, 2
+"""The bits of a decision's `withdrawn`."""
+
+
+class Progress(NamedTuple):
+    lessons: int
+    edition: int
+    followed: str | None
+    """What its decisions were last brought in line with."""
+
+
+class Waiting(NamedTuple):
+    item: int
+    source: int
+    thread: int | None
+    picked: bool
+    """When it was decided. Otherwise it was a near miss."""
+    taught: bool
+    """The interest has been judged or edited since."""
+    edited: bool
+    seen: bool
+    """The user has seen it as a pick, or it has been filed in their mailbox."""
+    rule: str | None
+    current: float
+    believed: bool
+    """It is a pick, unless it is ruled out."""
+    ruled_out: bool
+
+
+class WaitingDecisions:
+    def __init__(self, db: Database, decisions: Decisions) -> None:
+        self._db = db
+        self._decisions = decisions
+
+    def progress(self) -> dict[int, Progress]:
+        """By interest."""
+        rows = self._db.rows("SELECT id, lessons, edition, followed FROM interests")
+        return {number: Progress(*rest) for number, *rest in rows}
+
+    def of(self, interest: int, since: float) -> list[Waiting]:
+        # Having seen a near miss that rose does not keep it once the judgment that raised it is undone.
+        rows = self._db.rows(
+            f"""
+            SELECT d.item, i.source, i.thread, d.picked AND d.risen IS NULL,
+                (d.lessons, d.edition) != (n.lessons, n.edition), d.edition != n.edition,
+                d.picked AND coalesce(d.risen, 0) <= n.lessons AND (
+                    EXISTS (SELECT 1 FROM states WHERE item = d.item AND coalesce(shown, opened, saved)) OR
+                    EXISTS (SELECT 1 FROM deliveries WHERE item = d.item AND interests != '[]'
+                        AND json_extract(journal, '$.action') NOT NULL)
+                ),
+                d.rule, d.current, d.picked AND NOT d.withdrawn & {_DOUBTED}, d.withdrawn & {_RULED_OUT}
+            FROM decisions d INDEXED BY decisions_by_time CROSS JOIN items i ON i.id = d.item
+                CROSS JOIN interests n ON n.id = d.interest
+            WHERE d.picked IN (0, 1, 2) AND d.at >= ? AND d.interest = ? AND {UNDECIDED}
+            """,
+            [since, interest],
+        )
+        return [Waiting(*row) for row in rows]
+
+    def revise(
+        self,
+        interest: int,
+        read_at: Progress,
+        followed: str,
+        changes: Sequence[tuple[Waiting, Waiting]],
+        now: float,
+    ) -> None:
+        """Each change is from and to. It does nothing if the interest has moved on since they were read."""
+        with self._db.transaction(durable=False):
+            if self.progress().get(interest) != read_at:
+                return
+            self._db.run("UPDATE interests SET followed = ? WHERE id = ?", [followed, interest])
+            for before, after in changes:
+                columns = _columns(before, after, read_at, now)
+                self._db.run(
+                    f"UPDATE decisions SET {', '.join(f'{name} = ?' for name in columns)} WHERE item = ? AND interest = ?",
+                    [*columns.values(), after.item, interest],
+                )
+            self._decisions.offer_again(
+                after.item
+                for before, after in changes
+                if after.picked and _stands(after) and not _stands(before)
+            )
+
+
+def _stands(decision: Waiting) -> bool:
+    return decision.believed and not decision.ruled_out
+
+
+def _columns(before: Waiting, after: Waiting, progress: Progress, now: float) -> dict[str, object]:
+    withdrawn = _RULED_OUT * after.ruled_out + _DOUBTED * (after.picked and not after.believed)
+    columns: dict[str, object] = {"rule": after.rule, "current": after.current, "withdrawn": withdrawn}
+    if before.rule and not after.rule:
+        columns["probability"] = after.current
+    if after.edited:
+        # A pick that the edit upholds is as if it had been made now. The rest always go by their scores.
+        upheld = after.picked and after.believed
+        columns |= {"lessons": progress.lessons, "edition": progress.edition if upheld else -1}
+    if not after.picked and after.believed != before.believed:
+        # Like a first pick it goes to no sink, so it moves no mail and can be taken back.
+        columns |= {"picked": after.believed, "from_backlog": after.believed, "probability": after.current}
+        columns |= {"risen": progress.lessons, "at": now} if after.believed else {"risen": None, "words": ""}
+    return columns
