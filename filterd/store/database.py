@@ -167,18 +167,19 @@ class Database:
 
         Unless a file that is there already is `outdated` by the copy, it is moved aside. Returns where to.
         """
-        with (
-            self._lock,
-            self._explained(target),
-            tempfile.TemporaryDirectory(prefix=f"{target.name}.partial-", dir=target.parent) as folder,
-        ):
-            _create_private(partial := Path(folder, target.name))
-            with closing(sqlite3.connect(partial)) as copy:
-                self._connection.backup(copy)
-                copy.execute("PRAGMA journal_mode = DELETE")
-            keep = target.exists() and target.stat().st_size and not outdated(target, partial)
-            aside = move_aside(target) if keep else None
-            partial.replace(target)
+        with self._lock, self._explained(target):
+            descriptor, name = tempfile.mkstemp(prefix=f"{target.name}.partial-", dir=target.parent)
+            os.close(descriptor)
+            partial = Path(name)
+            try:
+                with closing(sqlite3.connect(partial)) as copy:
+                    self._connection.backup(copy)
+                    copy.execute("PRAGMA journal_mode = DELETE")
+                keep = target.exists() and target.stat().st_size and not outdated(target, partial)
+                aside = move_aside(target) if keep else None
+                partial.replace(target)
+            finally:
+                partial.unlink(missing_ok=True)
         return aside
 
     def _between(self, begin: str) -> Iterator[None]:

@@ -119,6 +119,8 @@ def test_an_export_holds_no_mail_that_was_not_judged(app, mailbox):
     [
         ('{"type": "item"', "not JSON"),
         ("[]", "is an object"),
+        ('{"type": "interest", "name": "x", "options": {"must": "(tea"}}', "("),
+        ('{"type": "mute", "query": "(tea", "added": "2020-01-01T00:00Z"}', "("),
         ('{"type": "filterd", "version": 99}', "newer filterd"),
         ('{"type": "interest", "nmae": "x"}', "Did you mean name?"),
         ('{"type": "interest", "name": "../x", "description": "y"}', "An interest's name"),

@@ -130,6 +130,10 @@ class Importer:
                 self._note(f"{there.name} was already there, and keeps its own description and options.")
             return
         description, _ = interests.checked(record.description, {})
+        # A broken query would stop all deciding.
+        queries = [rule.value for rule in record.options.rules if rule.field == "query"]
+        for query in filter(None, [record.options.must, *queries]):
+            parse(query)
         number = self._store.interests.add(interests.free_name(record.name), description, record.options)
         self._store.interests.pause(number, record.paused)
         self._imported.added["interest"] += 1
