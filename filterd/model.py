@@ -115,6 +115,17 @@ class Interest:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Mute:
+    id: int
+    query: str
+    added: float
+    seconds: float | None
+    """How long it lasts. None is for good, and 0 that it has ended."""
+    after: int
+    """The last item that arrived before it."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Endpoint:
     """A source or a sink, with its schedule and health."""
 

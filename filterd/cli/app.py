@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -37,6 +38,7 @@ _COMMANDS = {
     "Teach": {
         "mark": "judging:mark",
         "teach": "teaching:teach",
+        "mute": "mutes:app",
         "undo": "judging:undo",
         "judgments": "judging:judgments",
     },
@@ -108,6 +110,9 @@ def build(only: str | None = None) -> typer.Typer:
 def run(arguments: list[str]) -> int:
     """Returns the exit status: 2 if the call or the config is wrong, 1 if the work failed."""
     home, rest = _split_home(arguments)
+    if rest and rest[0] in ("items", "saved", "mute") and rest[:2] != ["saved", "import"]:
+        # A query's -word is no option. The space hides it from typer, and means nothing in a query.
+        rest = [f" {each}" if re.match(r"-(?![hi]$)[^-]", each) else each for each in rest]
     try:
         build(next(iter(rest), None))([*home, *rest], prog_name="filterd")
     except SystemExit as ending:

@@ -148,12 +148,15 @@ def why(
                 "title": stored.item.title,
                 "roundup": _roundup_json(stored),
                 "interests": list(map(asdict, explanations)),
+                "mutes": filterd.reading.mutes_of(stored),
                 "guard": guard,
                 "moved_to": moved_to,
             }
         )
         return
     show_heading(stored)
+    for query in filterd.reading.mutes_of(stored):
+        output.say(f"\nIt is muted: {query}")
     if moved_to:
         output.say(f"\nfilterd moved it to {moved_to}.")
     elif guard:

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from filterd.engine.catalog import Catalog
 from filterd.engine.scoring.revising import Revising
+from filterd.engine.scoring.unmuting import Unmuting
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.host.clock import GuardedClock
 from filterd.host.config import Settings, load_settings
@@ -145,8 +146,12 @@ class Core:
         return BacklogSearch(self.store, self.clock, self.profiles, self.embeddings, self.explainer)
 
     @cached_property
+    def unmuting(self) -> Unmuting:
+        return Unmuting(self.store, self.clock, self.backlog)
+
+    @cached_property
     def revising(self) -> Revising:
-        return Revising(self.store, self.clock, self.profiles, self.explainer)
+        return Revising(self.store, self.clock, self.profiles, self.explainer, self.unmuting)
 
     @cached_property
     def configuration(self) -> Configuration:
@@ -191,6 +196,7 @@ class Core:
             self.profiles,
             self.explainer,
             self.outbox,
+            self.unmuting,
         )
 
     @cached_property

@@ -15,6 +15,7 @@ from filterd.api import Item
 from filterd.engine.core import Core
 from filterd.engine.library.interests import Interests
 from filterd.engine.library.judging import Judging
+from filterd.engine.library.mutes import Mutes
 from filterd.engine.library.reading import Reading
 from filterd.host.config import Settings
 from filterd.host.home import AlreadyRunning, Home
@@ -70,6 +71,7 @@ class Filterd:
         self.reading = Reading(
             *shared, core.vocabulary, core.profiles, core.explainer, core.picks, core.revising
         )
+        self.mutes = Mutes(*shared, core.revising, core.unmuting)
         self.judging = Judging(*shared, core.record)
 
     def close(self) -> None:

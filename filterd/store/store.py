@@ -15,6 +15,7 @@ from filterd.store.items import Items
 from filterd.store.judgments import Judgments
 from filterd.store.logins import AppLogins
 from filterd.store.meanings import Meanings
+from filterd.store.mutes import Mutes
 from filterd.store.notices import Notices
 from filterd.store.ownership import Ownership
 from filterd.store.passages import RecentPassages
@@ -43,6 +44,7 @@ class Store(Database):
         self.meanings = Meanings(self)
         self.search = ItemSearch(self, self.items, self.endpoints)
         self.interests = Interests(self)
+        self.mutes = Mutes(self)
         self.decisions = Decisions(self)
         self.waiting = WaitingDecisions(self, self.decisions)
         self.stand_ins = StandIns(self, self.decisions)

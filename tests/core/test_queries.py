@@ -36,7 +36,8 @@ author:"zoe williams" | author:will* | sender:example.org | sender:<Zoe@mail.exa
 list:dev@lists.example.org | site:https://www.example.org/a | tag:"machine learning" | tag:cs.* | source:Tech
 """
 MISSED = """
-caf | "prices cafe" | c | f# | universe* | "cafe universit*" | "neill c++" | 啡咖 | £ | हिन | -cafe | tea or cafe | title:apple
+caf | "prices cafe" | c | f# | universe* | "cafe universit*" | "neill c++" | 啡咖 | £ | हिन | -cafe
+tea or cafe | title:apple
 tea cafe OR rise | author:william | author:cafe | sender:ample.org | sender:oe@mail.example.org | site:blog | list:de
 tag:machine | tag:cs | source:other | -source:tech | title:(-rise)
 """

@@ -19,6 +19,7 @@ from filterd.engine.scoring.deciding import decide, goes_whole
 from filterd.engine.scoring.embeddings import Embeddings
 from filterd.engine.scoring.explaining import Explainer
 from filterd.engine.scoring.profiles import Profiles, Scored
+from filterd.engine.scoring.unmuting import Unmuting
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.host.config import Settings
 from filterd.host.workers import POOL
@@ -64,6 +65,7 @@ class Ingest:
         profiles: Profiles,
         explainer: Explainer,
         outbox: Outbox,
+        unmuting: Unmuting,
     ) -> None:
         self._store = store
         self._clock = clock
@@ -73,6 +75,7 @@ class Ingest:
         self._profiles = profiles
         self._explainer = explainer
         self._outbox = outbox
+        self._unmuting = unmuting
 
     def add(
         self,
@@ -101,6 +104,8 @@ class Ingest:
     ) -> int:
         """Like `add`, for prepared items. Those of a job are analysed in the worker processes."""
         store = self._store
+        if not all(each.item.backlog for each in prepared):
+            self._unmuting.expire()
         boilerplate = Boilerplate(store, source.id)
         arrivals = self._unseen(source, prepared, boilerplate, counted, job)
         new = len(arrivals)

@@ -15,7 +15,7 @@ from filterd.engine.scoring.errors import FitError
 from filterd.engine.scoring.revising import Revising
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.model import DAY, INBOX_DAYS, Clock, Entry, Interest, ReadingState, Search, StateName, Stored
-from filterd.query import found_words
+from filterd.query import found_words, matches
 from filterd.store.store import Store
 from filterd.text import passages
 
@@ -165,6 +165,11 @@ class Reading:
         interests = [self._catalog.interest(interest)] if interest else self._store.interests.all()
         self._revising.follow()
         return self._explainer.explain(self._catalog.item(number), interests, brief=brief)
+
+    def mutes_of(self, stored: Stored) -> list[str]:
+        """The muted queries that it matches."""
+        queries = (mute.query for mute in self._store.mutes.all() if mute.seconds != 0)
+        return [query for query in queries if matches(query, stored.item, stored.source_names)]
 
     def standings(self, stored: Stored) -> dict[str, float]:
         """The item's probability by interest: those that picked it first, then the likeliest."""

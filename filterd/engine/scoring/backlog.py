@@ -4,13 +4,13 @@ import heapq
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from filterd.engine.scoring.deciding import decide
+from filterd.engine.scoring.deciding import decide, goes_whole
 from filterd.engine.scoring.embeddings import Embeddings
 from filterd.engine.scoring.explaining import Explainer
 from filterd.engine.scoring.profiles import Profiles
 from filterd.learn import schedule
 from filterd.learn.snapshot import similarities
-from filterd.model import DAY, INBOX_DAYS, Clock, Decision, Interest
+from filterd.model import DAY, INBOX_DAYS, Clock, Decision, Interest, Stored
 from filterd.store.store import Store
 from filterd.text.weights import Weighted
 
@@ -35,16 +35,18 @@ class Backlog:
         interests: Sequence[Interest],
         score: Callable[[Interest, Weighted], Sequence[float]],
         count: int,
+        *,
+        muted: bool = False,
     ) -> dict[int, list[tuple[float, int]]]:
-        """For each interest, the (score, item) of its best items in its sources. Ties go to the newer."""
+        """For each interest, the (score, item) of its best items within its sources and `must`. Ties go to the newer."""
         best: dict[int, list[tuple[float, int]]] = {interest.id: [] for interest in interests}
-        scopes = {interest.id: self._scope(interest) for interest in interests}
+        scopes = {interest.id: self._scope(interest, muted) for interest in interests}
         for numbers, rows in self._parts():
             for interest in interests:
                 scored = [
                     (value, number)
                     for value, number in zip(score(interest, rows), numbers, strict=True)
-                    if value > 0 and self._source_of[number] in scopes[interest.id]
+                    if value > 0 and number in scopes[interest.id]
                 ]
                 best[interest.id] = heapq.nlargest(count, best[interest.id] + scored)
         return best
@@ -52,13 +54,20 @@ class Backlog:
     def nearest(self, interests: Sequence[Interest]) -> dict[int, list[int]]:
         profiles = self._profiles
         targets = {interest.id: profiles.weigh([profiles.describe(interest)]) for interest in interests}
+        # A mute comes and goes, and must leave no trace in a profile.
         best = self.best(
-            interests, lambda each, rows: similarities(rows, targets[each.id]).tolist(), schedule.NEIGHBOURS
+            interests,
+            lambda each, rows: similarities(rows, targets[each.id]).tolist(),
+            schedule.NEIGHBOURS,
+            muted=True,
         )
         return {interest: [number for _, number in found] for interest, found in best.items()}
 
-    def _scope(self, interest: Interest) -> set[int]:
-        return {source.id for source in self._sources if source.is_among(interest.options.sources)}
+    def _scope(self, interest: Interest, muted: bool) -> set[int]:
+        sources = {source.id for source in self._sources if source.is_among(interest.options.sources)}
+        watched = [number for number, source in self._source_of.items() if source in sources]
+        search = self._store.search
+        return search.within_must(interest, watched) if muted else search.in_play(interest, watched)
 
     def _parts(self) -> Iterator[tuple[list[int], Weighted]]:
         numbers = sorted(self._source_of)
@@ -93,6 +102,45 @@ class BacklogSearch:
             with store.transaction(durable=False):
                 for interest in group:
                     store.interests.set_welcomed(interest, last)
+
+    def pick_late(self, numbers: Sequence[int]) -> None:
+        """Decide on items that a mute had hidden. No sink gets these picks: they would come as a flood."""
+        store = self._store
+        for start in range(0, len(numbers), _PART):
+            counts = store.counts.of(numbers[start : start + _PART])
+            items, rows = store.items.many(counts), self._profiles.weigh(list(counts.values()))
+            for interest in (each for each in store.interests.all() if not each.paused):
+                taken = store.decisions.picked_among(interest.id, items)
+                taken |= {verdict.story for verdict in store.judgments.of_interest(interest.id)}
+                picks = []
+                for number, probability in zip(
+                    counts, self._profiles.probabilities(interest, rows), strict=True
+                ):
+                    stored = items[number]
+                    pick = decide(interest, number, stored.item, probability, stored.source_names)
+                    if (
+                        pick
+                        and pick.picked
+                        and stored.story not in taken
+                        and self._is_open_to(interest, stored)
+                    ):
+                        taken.add(stored.story)
+                        picks.append(pick)
+                with store.transaction(durable=False):
+                    for pick in picks:
+                        store.decisions.add([pick], items[pick.item].arrived)
+                        store.decisions.release([pick], items[pick.item].arrived)
+                store.decisions.set_words(self._explainer.with_words(picks))
+
+    def _is_open_to(self, interest: Interest, stored: Stored) -> bool:
+        store, names = self._store, stored.source_names
+        if not store.endpoints.get(stored.source).is_among(interest.options.sources):
+            return False
+        roundup = store.items.get(stored.roundup.number or 0) if stored.roundup else stored
+        if roundup and roundup.is_split:
+            clippings = [each.item for each in store.items.clippings_of(roundup.id)]
+            return goes_whole(interest, roundup.item, clippings, names) == stored.is_split
+        return not (stored.thread and store.threads.standing(stored.thread).refuses(interest.id))
 
     def replace_lost_neighbours(self) -> None:
         """After items were erased."""

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 
 from filterd.engine.scoring.errors import FitError
 from filterd.engine.scoring.rules import has_rulings, ruling
+from filterd.engine.scoring.unmuting import Unmuting
 from filterd.model import DAY, FOLLOWING, INBOX_DAYS, Clock, Decision, Interest
 from filterd.store.database import PassingStoreError
 from filterd.store.store import Store
@@ -32,14 +33,18 @@ _PAUSED = " paused"
 
 
 class Revising:
-    def __init__(self, store: Store, clock: Clock, profiles: Profiles, explainer: Explainer) -> None:
+    def __init__(
+        self, store: Store, clock: Clock, profiles: Profiles, explainer: Explainer, unmuting: Unmuting
+    ) -> None:
         self._store = store
         self._clock = clock
         self._profiles = profiles
         self._explainer = explainer
+        self._unmuting = unmuting
 
     def follow(self) -> None:
-        """Bring every interest's waiting decisions in line. It costs two queries if they are."""
+        """Bring every interest's waiting decisions in line. It costs a few queries if they are."""
+        self._unmuting.expire()
         with self._store.reading():
             progress, interests = self._store.waiting.progress(), self._store.interests.all()
         # A full disk should not keep anyone from reading.
