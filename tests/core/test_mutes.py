@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from filterd.model import DAY
+from support.app import App
 
 
 def named(story, word):
@@ -114,3 +115,19 @@ def test_the_commands_agree_on_what_a_query_matches(feed, app, news):
         titles(*stories[3:]),
     )
     assert app.json("mute", "add", query)["hidden"] == 3
+
+
+def test_queries_go_through_an_export_and_a_broken_one_is_refused(app, tmp_path, capsys):
+    app("mute", "add", "tea OR milk", "--for", "14d")
+    app("interest", "add", "all", "--everything", "--must", "rust OR go", "--never", "query:a OR b")
+    app("export", path := tmp_path / "export.jsonl")
+    other, text = App(tmp_path / "other", capsys), path.read_text()
+    for query in "tea OR milk", "rust OR go", "a OR b":
+        path.write_text(text.replace(query, f"({query}"))
+        assert "never closed" in other("import", path, status=2).err
+    path.write_text(text)
+    other("import", path)
+    assert other.json("interest", "list") == app.json("interest", "list")
+    [mute] = other.json("mute", "list")
+    assert (mute["query"], mute["added"]) == ("tea OR milk", app.json("mute", "list")[0]["added"])
+    assert mute["until"]

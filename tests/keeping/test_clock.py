@@ -231,3 +231,15 @@ def test_a_digest_does_not_repeat_for_a_year_what_happened_while_the_clock_was_a
     app("run", "--once")
     (digest,) = smtp.messages
     assert "coffee" in str(digest) and "Left for later" not in str(digest)
+
+
+@pytest.mark.parametrize("errors", [(0, YEAR), (-YEAR, 0), (YEAR, 0), (0, -YEAR)])
+def test_a_leap_neither_ends_a_mute_nor_keeps_it_for_good(machine, app, errors):
+    machine.error = errors[0]
+    app("mute", "add", "coffee", "--for", "14d")
+    machine.error, muted = errors[1], []
+    for _ in range(16):
+        muted.append(bool(app.json("mute", "list")))
+        machine.passed += DAY
+    assert all(muted[:12])
+    assert not muted[-1]
