@@ -31,6 +31,9 @@ class Unmuting:
         store = self._store
         for mute in store.mutes.all():
             with suppress(PassingStoreError, FitError):
+                if mute.seconds:
+                    # Until a step of the clock is noted, the time since counts on both sides of it.
+                    self._clock.note()
                 if self.left(mute) == 0:
                     store.mutes.end(mute.id)
                     matching = store.search.numbers(Search(query=mute.query), after=mute.after)
