@@ -118,7 +118,8 @@ class Courier:
 
     def announce(self) -> None:
         """Tell the user of all new trouble in one notice, unless another sink is doing so."""
-        if not _announcing.acquire(blocking=False):
+        # The other may be one that tells nobody. If it hangs, this one's picks must not wait for it.
+        if not _announcing.acquire(timeout=2):
             return
         try:
             notices = self._store.notices
