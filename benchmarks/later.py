@@ -60,9 +60,7 @@ def report(filterd: Filterd, folders: dict[str, str]) -> None:
     threads, unguarded = defaultdict(set), defaultdict(set)
     sizes: Counter[int] = Counter()
     for stored in (each for each in filterd.reading.items() if each.thread):
-        folder, (guard, _) = folders[stored.item.id], filterd.senders.whereabouts(stored)
-        found = filterd.core.store.senders.envelope(stored.id)
-        reason = guard or (None if found and found[1].bulk else "it has no header of list or bulk mail")
+        folder, (reason, _) = folders[stored.item.id], filterd.senders.whereabouts(stored)
         if folder == "INBOX":
             picked = filterd.judging.pickers(stored)
             reasons[reason or ("it or its thread was picked" if picked else "none")] += 1

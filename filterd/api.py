@@ -60,6 +60,7 @@ __all__ = [
     "Sink",
     "Source",
     "State",
+    "Survey",
     "Unavailable",
     "UsageError",
     "Vectors",
@@ -117,9 +118,16 @@ class Envelope:
     bulk: bool = False
     """Sent to many, or by a machine."""
     mailing_list: bool = False
+    to_user: bool = False
+    """One of the user's addresses is in To or Cc."""
     names_user: bool = False
-    """It is list mail that is also addressed to the user."""
+    """It is bulk mail that names the user beside a list or other people, or in a reply."""
     from_user: bool = False
+    is_reply: bool = False
+    transactional: bool = False
+    """It is marked as automatic or urgent, or holds an invitation or a document."""
+    form: int = 0
+    """The same for messages that were put together in the same way."""
     starred: bool = False
     """The user starred it before it was read."""
     unsubscribe: str | None = None
@@ -213,6 +221,18 @@ class Sent:
     subject: str = ""
     thread_ids: Sequence[str] = ()
     recipients: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Survey:
+    """What one look at all folders of a mailbox found, for the guards that keep mail in the inbox."""
+
+    stars: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The `Envelope.thread_ids` of newly starred messages, by a name for their place. No IDs take a star away."""
+    returned: Sequence[str] = ()
+    """The `Item.id`s of messages that the user may have moved into the inbox, stored yet or not."""
+    unseen: Literal["some", "much"] | None = None
+    """With some folders unseen, replies and old mail stay for now. With the inbox or sent mail, all mail does."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -397,7 +417,7 @@ class _Plugin(Generic[ConfigT]):
         self.config = config
         self.context = context
 
-    def feedback(self) -> Iterable[Feedback | Gesture | Sent]:
+    def feedback(self) -> Iterable[Feedback | Gesture | Sent | Survey]:
         """Optional: what the user has done since the last call, oldest first."""
         return ()
 

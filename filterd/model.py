@@ -300,6 +300,8 @@ class Delivery:
     error: str | None
     created: float
     finished: float | None
+    pruned: dict[str, Any] | None = None
+    """The `source`, `key` and `title` of its item, once that has been pruned."""
 
 
 @dataclass(frozen=True, kw_only=True)

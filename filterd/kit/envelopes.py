@@ -1,6 +1,7 @@
 """What a message's header says of its thread, its audience and its kind."""
 
 import re
+import zlib
 from collections.abc import Set
 from email.message import Message
 
@@ -9,29 +10,62 @@ from filterd.kit import mail
 
 _MOST_REFERENCES = 20
 _MOST_RECIPIENTS = 100
+_BULK_HEADERS = ("list-unsubscribe", "list-unsubscribe-post", "precedence", "feedback-id")
+_TRACES = ("received", "return-path", "delivered-to")
+_PART = (
+    rb"(?im)^content-(?:type|disposition):\s*(?:%s|.{0,200}(?:\n[ \t].{0,200}){0,2}?name\*?=.{0,200}\.%s\b)"
+)
+_CALENDAR = re.compile(_PART % (rb"text/(?:x-v)?calendar|application/ics", rb"ics"))
+_DOCUMENT = re.compile(_PART % (rb"application/(?:pdf|vnd\.apple\.pkpass)", rb"(?:pdf|pkpass)"))
+# What senders mark up for mail apps to show as a card.
+_CARD = re.compile(
+    rb'(?:"@type": ?"|schema\.org/)(?:Order|Invoice|ParcelDelivery|\w*Reservation|(?:Confirm|Rsvp)Action)\b'
+)
 
 
-def envelope(message: Message, own: Set[str] = frozenset(), thread: str | None = None) -> Envelope:
-    """`own` are the user's addresses in lower case, and `thread` is the server's name for the thread."""
+def envelope(
+    message: Message, own: Set[str] = frozenset(), thread: str | None = None, raw: bytes = b""
+) -> Envelope:
+    """`own` are the user's addresses, `thread` is the server's name for the thread, and `raw` shows the parts."""
     posting = mail.raw_header(message, "list-post").lower()
     is_list = any(name in message for name in ("list-id", "mailing-list")) or "mailto:" in posting
-    recipients = _if_among(own, message, "to", "cc") if is_list else set()
-    # A newsletter is addressed to its reader alone, and that is not being named beside a list.
-    beside_list = "mailto:" in posting or bool(recipients - own or own & _if_among(own, message, "cc"))
+    own = set(map(_mailbox_of, own))
+    readers = own | _delivered_to(message)
+    to, cc = (_if_among(readers, message, name) for name in ("to", "cc"))
+    to_user, is_reply = bool(readers & (to | cc)), bool(mail.replies_to(message))
+    # A newsletter is addressed to its reader alone, and that is not being named as a person.
+    alone = to <= readers and "cc" not in message and "mailto:" not in posting and not is_reply
     links = re.findall(
         r"<((?:https?|mailto):[^<>]+)>", mail.raw_header(message, "list-unsubscribe").replace(" ", "")
+    )
+    form = (
+        [name in message for name in _BULK_HEADERS],
+        message.get_content_type(),
+        mail.raw_header(message, "list-id"),
     )
     return Envelope(
         thread_ids=_thread_ids(message, thread),
         bulk=mail.is_bulk(message),
         mailing_list=is_list,
-        names_user=beside_list and bool(own & recipients),
+        to_user=to_user,
+        names_user=to_user and not alone and mail.is_bulk(message),
         from_user=bool(own & _if_among(own, message, "from", "x-original-from")),
+        is_reply=is_reply,
+        transactional=_is_automatic(message)
+        or _is_urgent(message)
+        or bool(_CALENDAR.search(raw) or _CARD.search(raw))
+        or ((to_user or not is_list) and bool(_DOCUMENT.search(raw))),
+        form=zlib.crc32(ascii(form).encode()),
         unsubscribe=min(links, key=lambda link: link.startswith("mailto:"), default=None),
     )
 
 
 def sent(message: Message, thread: str | None = None) -> Sent:
+    """Of a message that was redirected, only the new recipients are the user's doing."""
+    if "resent-from" in message:
+        return Sent(
+            recipients=sorted(_addresses(message, "resent-to", "resent-cc", "resent-bcc"))[:_MOST_RECIPIENTS]
+        )
     return Sent(
         subject=mail.header(message, "subject"),
         thread_ids=_thread_ids(message, thread),
@@ -40,7 +74,37 @@ def sent(message: Message, thread: str | None = None) -> Sent:
 
 
 def senders(message: Message) -> set[str]:
-    return _addresses(message, "from")
+    return _addresses(message, "resent-from" if "resent-from" in message else "from")
+
+
+def is_written_by_user(message: Message, own: Set[str], *, in_sent: bool) -> bool:
+    """`in_sent` is for a folder that is marked or named as that of sent mail. An automatic reply is not written."""
+    resent, own = "resent-from" in message, set(map(_mailbox_of, own))
+    if _is_automatic(message) and not resent:
+        return False
+    if own & set(map(_mailbox_of, senders(message))):
+        return True
+    if resent:
+        return in_sent
+    # From an address that is not known yet. A copy that the user's app saved has passed no server.
+    received = mail.is_bulk(message) or bool(own & _if_among(own, message, "to"))
+    traced = any(name in message for name in _TRACES)
+    return not (received and traced) if in_sent else not (received or traced)
+
+
+def _is_automatic(message: Message) -> bool:
+    """RFC 3834, the headers that older responders set instead, and delivery reports."""
+    return (
+        mail.raw_header(message, "auto-submitted").lower().partition(";")[0].strip() not in ("", "no")
+        or any(name in message for name in ("x-autoreply", "x-autorespond"))
+        or mail.raw_header(message, "precedence").lower() == "auto_reply"
+        or message.get_content_type() == "multipart/report"
+    )
+
+
+def _is_urgent(message: Message) -> bool:
+    values = (mail.raw_header(message, name).lower() for name in ("importance", "priority", "x-priority"))
+    return any(value.startswith(("high", "urgent", "1", "2")) for value in values)
 
 
 def _thread_ids(message: Message, thread: str | None) -> list[str]:
@@ -56,7 +120,30 @@ def _addresses(message: Message, *names: str) -> set[str]:
     }
 
 
+def _mailbox_of(address: str) -> str:
+    """Without a plus tag, and without the dots that Gmail ignores."""
+    name, _, domain = address.lower().rpartition("@")
+    name = name.partition("+")[0] or name
+    return (
+        f"{name.replace('.', '')}@gmail.com"
+        if domain in ("gmail.com", "googlemail.com")
+        else f"{name}@{domain}"
+    )
+
+
+def _delivered_to(message: Message) -> set[str]:
+    """The user's server notes the address, which may be an alias. A list's server notes the list's."""
+    lists = " ".join(
+        mail.raw_header(message, name) for name in ("list-post", "x-beenthere", "mailing-list")
+    ).lower()
+    values = (
+        mail.raw_header(message, name).lower().strip("<>") for name in ("delivered-to", "x-original-to")
+    )
+    return {_mailbox_of(value) for value in values if "@" in value and value not in lists}
+
+
 def _if_among(own: Set[str], message: Message, *names: str) -> set[str]:
-    """The addresses in those headers, unless none can be the user's: parsing them is slow."""
-    text = " ".join(mail.raw_header(message, name) for name in names).lower() if own else ""
-    return _addresses(message, *names) if any(address in text for address in own) else set()
+    """The mailboxes in those headers, unless none can be the user's: parsing them is slow."""
+    text = " ".join(mail.raw_header(message, name) for name in names).lower().replace(".", "") if own else ""
+    found = any(address.partition("@")[0].replace(".", "") in text for address in own)
+    return set(map(_mailbox_of, _addresses(message, *names))) if found else set()

@@ -2,11 +2,11 @@
 
 import json
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from filterd.model import Delivery, DeliveryState
-from filterd.store.database import Database, listed
+from filterd.store.database import EACH, Database, listed
 
 
 class Deliveries:
@@ -105,6 +105,26 @@ class Deliveries:
             [state, now, error, number],
         )
 
+    def outlive(self, items: Iterable[int]) -> None:
+        """Before those items are pruned: what was done to them can still be undone afterwards."""
+        self._db.run(
+            "UPDATE deliveries SET pruned = (SELECT json_object('source', source, 'key', key, 'title', title) "
+            f"FROM items WHERE id = item) WHERE item IN {EACH} AND state = 'done' "
+            "AND json_extract(journal, '$.action') IS NOT NULL",
+            [listed(items)],
+        )
+
+    def hand_over(self, number: int, sink: int) -> None:
+        self._db.run("UPDATE deliveries SET sink = ? WHERE id = ?", [sink, number])
+
+    def orphans(self, source: int) -> list[Delivery]:
+        """Those that are to be undone in the source's mailbox, and whose sink has left the config."""
+        return self._select(
+            "state = 'reverting' AND sink IN (SELECT id FROM endpoints WHERE kind = 'sink' AND NOT active) AND "
+            "coalesce((SELECT source FROM items WHERE id = item), json_extract(pruned, '$.source')) = ? ORDER BY id",
+            source,
+        )
+
     def unpark(self, sink: int) -> None:
         self._db.run("UPDATE deliveries SET state = 'pending' WHERE state = 'parked' AND sink = ?", [sink])
 
@@ -116,4 +136,6 @@ class Deliveries:
 
 def _delivery(row: sqlite3.Row) -> Delivery:
     columns = {name: value for name, value in dict(row).items() if name != "widened"}
-    return Delivery(**columns | {name: json.loads(row[name]) for name in ("interests", "journal")})
+    return Delivery(
+        **columns | {name: json.loads(row[name]) for name in ("interests", "journal", "pruned") if row[name]}
+    )

@@ -3,6 +3,7 @@
 from filterd.kit.urls import without_secrets
 from filterd.store.database import Database, StoreError
 from filterd.store.index import Index
+from filterd.store.marks import Marks
 from filterd.store.migrations import STEPS
 from filterd.store.statistics import TermCounts
 
@@ -10,7 +11,7 @@ _PART = 500
 _ITEMS = "(SELECT id FROM items WHERE source = :source)"
 # A sink's errors may quote the messages that it handled. What still fails says so again at the next try.
 _QUOTING = "(SELECT id FROM endpoints WHERE id = :source OR kind = 'sink')"
-_READ_AGAIN = "key GLOB 'sent:*' OR key GLOB 'survey*' OR key GLOB 'stars:*' OR key = 'own addresses'"
+_READ_AGAIN = "key GLOB 'sent:*' OR key GLOB 'stars:*' OR key = 'own addresses'"
 """How far an account's sent and starred mail was read. The guards rest on those, so they are read again."""
 
 _TRACES = (
@@ -23,6 +24,9 @@ _TRACES = (
     ("deliveries", f"DELETE FROM deliveries WHERE item IN {_ITEMS}"),
     ("items", "DELETE FROM items WHERE source = :source"),
     ("correspondents", "DELETE FROM correspondents WHERE source = :source"),
+    # Only format 3 has marks, and moves that outlive their items.
+    ("marks", "DELETE FROM marks WHERE source = :source AND (:removed OR mark = 'starred')"),
+    ("marks", "DELETE FROM deliveries WHERE json_extract(pruned, '$.source') = :source"),
     ("plugin_state", f"DELETE FROM plugin_state WHERE endpoint = :source AND (:removed OR {_READ_AGAIN})"),
     ("notices", f"DELETE FROM notices WHERE endpoint IN {_QUOTING}"),
     ("endpoints", f"UPDATE endpoints SET error = NULL WHERE id IN {_QUOTING} AND NOT gone"),
@@ -65,6 +69,10 @@ def erase(db: Database, name: str, *, removed: bool) -> int:
         facts = {"source": source, "removed": removed, "private": any(items.values())}
         # An address that holds a key cannot stay, even as a name for the marks.
         facts["nameless"] = removed and without_secrets(name) != name
+        if "marks" in tables:
+            # The hashes of the addresses go on guarding the account's mail.
+            for address, tie, _ in db.rows("SELECT * FROM correspondents WHERE source = ?", [source]):
+                Marks(db).add(tie, [address], source)
         for table, statement in _TRACES:
             if table in tables:
                 db.run(statement, facts)

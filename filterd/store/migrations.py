@@ -320,6 +320,52 @@ CREATE TABLE pooled (learner TEXT PRIMARY KEY, stamp TEXT NOT NULL, data BLOB NO
 """
 
 _THIRD = """
+-- A delivery that can be undone outlives its item. `pruned` then holds the item's source, key and title.
+CREATE TABLE lasting (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    sink INTEGER NOT NULL REFERENCES endpoints,
+    item INTEGER NOT NULL,
+    interests TEXT NOT NULL,
+    probability REAL NOT NULL,
+    state TEXT NOT NULL DEFAULT 'pending',
+    journal TEXT NOT NULL DEFAULT '{}',
+    attempts INTEGER NOT NULL DEFAULT 0,
+    error TEXT,
+    created REAL NOT NULL,
+    finished REAL,
+    widened INTEGER NOT NULL DEFAULT 0,
+    pruned TEXT,
+    UNIQUE (item, sink)
+);
+INSERT INTO sqlite_sequence SELECT 'lasting', seq FROM sqlite_sequence WHERE name = 'deliveries';
+INSERT INTO lasting SELECT *, NULL FROM deliveries;
+DROP TABLE deliveries;
+ALTER TABLE lasting RENAME TO deliveries;
+CREATE INDEX deliveries_by_state ON deliveries (state, sink);
+CREATE INDEX deliveries_widened ON deliveries (sink) WHERE widened;
+CREATE TRIGGER deliveries_of_item AFTER DELETE ON items BEGIN
+    DELETE FROM deliveries WHERE item = old.id AND pruned IS NULL;
+END;
+
+-- `ids` are the hashes of its Message-IDs, and NULL in the envelopes of earlier formats.
+ALTER TABLE envelopes ADD COLUMN ids TEXT;
+ALTER TABLE envelopes ADD COLUMN form INTEGER;
+ALTER TABLE envelopes ADD COLUMN to_user INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE envelopes ADD COLUMN is_reply INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE envelopes ADD COLUMN transactional INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE marks (
+    key INTEGER NOT NULL,
+    mark TEXT NOT NULL,
+    source INTEGER NOT NULL,
+    place TEXT NOT NULL,
+    PRIMARY KEY (key, mark, source, place)
+) WITHOUT ROWID;
+CREATE INDEX marks_by_place ON marks (source, place) WHERE place != '';
+-- Sent mail is read again, for its IDs, and without what the user only redirected.
+DELETE FROM plugin_state WHERE (key GLOB 'sent:*' OR key = 'own addresses')
+    AND endpoint IN (SELECT id FROM endpoints WHERE kind = 'source' AND type IN ('imap', 'maildir'));
+DELETE FROM meta WHERE key GLOB 'reset *';
+
 -- It holds the tokens of `filterd.query`, and is filled on opening, when meta's 'tokens' names another version.
 DROP TABLE search;
 DROP VIEW searchable;

@@ -15,8 +15,9 @@ class Ownership:
             self._db.column(
                 "SELECT name FROM endpoints e WHERE id = ?1 "
                 "AND EXISTS (SELECT 1 FROM items WHERE source = e.id AND private) "
-                "UNION SELECT e.name FROM deliveries d CROSS JOIN items i ON i.id = d.item "
-                "CROSS JOIN endpoints e ON e.id = i.source WHERE d.sink = ?1 AND d.state != 'obsolete' AND i.private",
+                "UNION SELECT e.name FROM deliveries d LEFT JOIN items i ON i.id = d.item "
+                "CROSS JOIN endpoints e ON e.id = coalesce(i.source, json_extract(d.pruned, '$.source')) "
+                "WHERE d.sink = ?1 AND d.state != 'obsolete' AND coalesce(i.private, 1)",
                 [endpoint],
             )
         )

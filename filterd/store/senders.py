@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from filterd.api import Envelope, Item
 from filterd.model import Stored
 from filterd.store.database import EACH, Database, fields, listed
+from filterd.store.marks import Mark, Marks, digest
 
 Tie = Literal["written to", "kept"]
+_FLAGS = ("bulk", "mailing_list", "names_user", "to_user", "is_reply", "transactional")
 MOVED_TO_LATER = (
     "SELECT 1 FROM deliveries WHERE item = i.id AND interests = '[]' AND state = 'done' "
     "AND json_extract(journal, '$.action') IS NOT NULL"
@@ -32,43 +34,43 @@ class BulkSender:
 
 
 class SenderRecords:
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, marks: Marks) -> None:
         self._db = db
+        self._marks = marks
 
     def add(self, number: int, item: Item, envelope: Envelope) -> None:
         sender, mailing_list = (next(iter(item.facets.get(name, ())), None) for name in ("sender", "list"))
+        values = {name: getattr(envelope, name) for name in (*_FLAGS, "form", "unsubscribe")}
+        values |= {"item": number, "sender": (sender or "").lower(), "list": mailing_list}
+        values |= {"ids": listed(map(digest, envelope.thread_ids))}
         self._db.run(
-            "INSERT OR REPLACE INTO envelopes VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [
-                *(number, (sender or "").lower(), mailing_list, envelope.bulk),
-                *(envelope.mailing_list, envelope.names_user, envelope.unsubscribe),
-            ],
+            f"INSERT OR REPLACE INTO envelopes ({', '.join(values)}) VALUES (:{', :'.join(values)})", values
         )
 
     def envelope(self, item: int) -> tuple[str, Envelope] | None:
-        """With its sender."""
-        rows = self._db.rows(
-            "SELECT sender, bulk, mailing_list, names_user FROM envelopes WHERE item = ?", [item]
-        )
-        for sender, bulk, mailing_list, names_user in rows:
-            return sender, Envelope(
-                bulk=bool(bulk), mailing_list=bool(mailing_list), names_user=bool(names_user)
-            )
+        """With its sender, and without its IDs. None if an earlier format stored only a part of it."""
+        for row in self._db.rows("SELECT * FROM envelopes WHERE item = ? AND ids NOT NULL", [item]):
+            flags: dict[str, Any] = {name: bool(row[name]) for name in _FLAGS}
+            return row["sender"], Envelope(form=row["form"], **flags)
         return None
 
-    def earlier_from(self, sender: str, stored: Stored, within: float, at_most: int) -> int:
-        """How many of the sender's messages came in so many seconds before this one.
+    def earlier_from(self, sender: str, stored: Stored, within: float, at_most: int) -> dict[int, int | None]:
+        """The `Envelope.form` of the sender's messages that came in so many seconds before this one, by item.
 
         A backlog is read newest first and beside new mail, so numbers alone do not give the order.
         """
-        return int(
-            self._db.value(
-                "SELECT count(*) FROM (SELECT 1 FROM envelopes CROSS JOIN items i ON i.id = item, items own "
-                "WHERE sender = ? AND own.id = ? AND i.published > own.published - ? "
-                "AND iif(own.backlog, i.backlog AND i.published < own.published, i.backlog OR i.id < own.id) "
-                "LIMIT ?)",
-                [sender, stored.id, within, at_most],
-            )
+        return self._db.mapping(
+            "SELECT item, form FROM envelopes CROSS JOIN items i ON i.id = item, items own "
+            "WHERE sender = ? AND own.id = ? AND i.published > own.published - ? "
+            "AND iif(own.backlog, i.backlog AND i.published < own.published, i.backlog OR i.id < own.id) "
+            "ORDER BY item DESC LIMIT ?",
+            [sender, stored.id, within, at_most],
+        )
+
+    def whole_texts(self, items: Iterable[int], length: int) -> dict[int, str]:
+        """The start of each, with the boilerplate by which a sender's mail is known."""
+        return self._db.mapping(
+            f"SELECT item, substr(text, 1, ?) FROM bodies WHERE item IN {EACH}", [length, listed(items)]
         )
 
     def tie(self, addresses: Iterable[str], tie: Tie, source: int) -> None:
@@ -85,12 +87,15 @@ class SenderRecords:
         )
 
     def stop_keeping(self, address: str) -> bool:
-        return bool(
-            self._db.run("DELETE FROM correspondents WHERE address = ? AND tie = 'kept'", [address.lower()])
+        plain = self._db.run(
+            "DELETE FROM correspondents WHERE address = ? AND tie = 'kept'", [address.lower()]
         )
+        return bool(self._marks.remove("kept", address.lower()) or plain)
 
-    def ties(self, address: str) -> set[Tie]:
-        return set(self._db.column("SELECT tie FROM correspondents WHERE address = ?", [address]))
+    def ties(self, address: str) -> set[Mark]:
+        """After `forget`, only a hash of the address is left."""
+        plain = self._db.column("SELECT tie FROM correspondents WHERE address = ?", [address])
+        return {*plain, *self._marks.of(address)}
 
     def undelivered(self, sink: int, items: Iterable[int]) -> list[tuple[int, int, bool]]:
         """Those that have a thread and no delivery: number, thread, and whether it is unpicked bulk mail."""

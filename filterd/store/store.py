@@ -14,6 +14,7 @@ from filterd.store.interests import Interests
 from filterd.store.items import Items
 from filterd.store.judgments import Judgments
 from filterd.store.logins import AppLogins
+from filterd.store.marks import Marks
 from filterd.store.meanings import Meanings
 from filterd.store.mutes import Mutes
 from filterd.store.notices import Notices
@@ -52,7 +53,8 @@ class Store(Database):
         self.states = ReadingStates(self)
         self.judgments = Judgments(self, self.states)
         self.threads = Threads(self)
-        self.senders = SenderRecords(self)
+        self.marks = Marks(self)
+        self.senders = SenderRecords(self, self.marks)
         self.evidence = Evidence(self)
         self.deliveries = Deliveries(self)
         self.app_logins = AppLogins(self)

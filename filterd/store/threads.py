@@ -1,10 +1,10 @@
 """Threads of mail. Messages that share a key are one thread, in whatever order they were read."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from filterd.store.database import EACH, Database, listed
+from filterd.store.marks import digest
 from filterd.store.senders import MOVED_TO_LATER
 
 _POSTED, _STARRED = 1, 2
@@ -22,11 +22,6 @@ class Standing:
     followed: list[int]
     """The interests that pick its replies, the last one chosen first."""
     rejected: set[int]
-    muted: bool
-    """One of its picks was rejected and no interest follows it, so none picks its replies."""
-
-    def refuses(self, interest: int) -> bool:
-        return self.muted or interest in self.rejected
 
 
 class Threads:
@@ -35,10 +30,7 @@ class Threads:
 
     def link(self, keys: Iterable[str]) -> int:
         """The thread that has any of these keys, or a new one. Threads that they connect become one."""
-        hashes = [
-            int.from_bytes(hashlib.blake2b(key.encode(errors="replace"), digest_size=8).digest(), signed=True)
-            for key in keys
-        ]
+        hashes = list(map(digest, keys))
         known = self._db.column(
             f"SELECT DISTINCT thread FROM thread_keys WHERE key IN {EACH} ORDER BY 1", [listed(hashes)]
         )
@@ -107,32 +99,30 @@ class Threads:
         )
 
     def lacking(self, source: int, published_since: float) -> bool:
-        """Whether the source has such mail of format 1 without a thread."""
+        """Whether the source has such mail of an earlier format, which kept too little of its header."""
         return bool(
             self._db.value(
-                "SELECT 1 FROM items WHERE source = ? AND published >= ? AND id <= ? AND thread IS NULL LIMIT 1",
-                [source, published_since, self._db.meta("unchecked items")],
+                "SELECT 1 FROM items i WHERE source = ? AND published >= ? AND roundup_title IS NULL "
+                "AND NOT EXISTS (SELECT 1 FROM envelopes WHERE item = i.id AND ids NOT NULL) LIMIT 1",
+                [source, published_since],
             )
         )
 
     def standing(self, thread: int) -> Standing:
         joined, own = self._db.rows("SELECT joined, interest FROM threads WHERE id = ?", [thread])[0]
         rows = self._db.rows(
-            "SELECT v.interest, v.relevant, "
-            "EXISTS (SELECT 1 FROM decisions WHERE item = v.item AND interest = v.interest AND picked) "
-            "FROM verdicts v WHERE v.item IN (SELECT id FROM items WHERE thread = ?) ORDER BY v.id DESC",
+            "SELECT interest, relevant FROM verdicts WHERE item IN (SELECT id FROM items WHERE thread = ?) "
+            "ORDER BY id DESC",
             [thread],
         )
-        latest: dict[int, tuple[bool, bool]] = {}
-        for interest, relevant, picked in rows:
-            latest.setdefault(interest, (relevant, picked))
-        followed = [interest for interest, (relevant, _) in latest.items() if relevant]
-        # Answering no to a question about an item that was not picked says nothing of other interests.
-        muted = not followed and any(picked for _, picked in latest.values())
-        if joined and own and not (followed or muted or own in latest):
+        latest: dict[int, bool] = {}
+        for interest, relevant in rows:
+            latest.setdefault(interest, relevant)
+        followed = [interest for interest, relevant in latest.items() if relevant]
+        if joined and own and not (followed or own in latest):
             followed = [own]
-        rejected = {interest for interest, (relevant, _) in latest.items() if not relevant}
-        return Standing(bool(joined & _POSTED), bool(joined & _STARRED), followed, rejected, muted)
+        rejected = {interest for interest, relevant in latest.items() if not relevant}
+        return Standing(bool(joined & _POSTED), bool(joined & _STARRED), followed, rejected)
 
     def pickers(self, thread: int) -> list[int]:
         """The interests that picked any of its messages, likeliest first.

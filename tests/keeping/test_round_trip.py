@@ -24,7 +24,7 @@ DERIVED = {
     "pools",
 }
 OF_THE_MACHINE = {"meta", "seen", "plugin_state", "notices", "deliveries", "app_logins"}
-READ_AGAIN_FROM_THE_MAILBOX = {"threads", "thread_keys", "envelopes", "correspondents"}
+READ_AGAIN_FROM_THE_MAILBOX = {"threads", "thread_keys", "envelopes", "correspondents", "marks"}
 THE_LOG_BEHIND_VERDICTS = {"acts", "judgments"}
 NOT_CARRIED = DERIVED | OF_THE_MACHINE | READ_AGAIN_FROM_THE_MAILBOX | THE_LOG_BEHIND_VERDICTS
 COLUMNS_NOT_CARRIED = {

@@ -168,7 +168,7 @@ def test_a_dry_run_writes_and_stores_nothing(account, app, news):
     account.receive(personal, bulk=False)
     said = app("run", "--once", "--dry-run").out
     assert f"would move to filterd/coffee: {story.title}" in said
-    assert "leave alone: it is personal mail" in said
+    assert "leave alone: it is not marked as list or bulk mail" in said
     assert account.proxy.writes() == []
     assert app.picks() == []
     app("run", "--once")

@@ -7,10 +7,10 @@ import logging
 from dataclasses import replace
 from typing import TYPE_CHECKING, get_args
 
-from filterd.api import Feedback, FilterdError, Gesture, GestureKind, Sent
+from filterd.api import Feedback, FilterdError, Gesture, GestureKind, Sent, Survey
 from filterd.engine.cycle.position import Position
 from filterd.engine.cycle.record import Record, Report
-from filterd.engine.cycle.threads import note_sent
+from filterd.engine.cycle.threads import note_sent, note_survey
 from filterd.engine.hosting.cleaning import clean_all
 from filterd.engine.hosting.instances import Instance
 from filterd.engine.hosting.jobs import Job
@@ -44,10 +44,12 @@ class PluginFeedback:
                 given = list(itertools.islice(instance.plugin.feedback(), _MOST_FEEDBACK + 1))
             if len(given) > _MOST_FEEDBACK or not all(map(_is_sound, given)):
                 raise FilterdError(
-                    f"Its feedback was not a list of at most {_MOST_FEEDBACK} Feedback, Gesture and Sent values."
+                    f"Its feedback was not a list of at most {_MOST_FEEDBACK} Feedback, Gesture, Sent and Survey values."
                 )
             self._follow(note_sent(self._store, endpoint, [each for each in given if isinstance(each, Sent)]))
-            given = [each for each in given if not isinstance(each, Sent)]
+            for survey in (each for each in given if isinstance(each, Survey)):
+                note_survey(self._store, endpoint, survey)
+            given = [each for each in given if not isinstance(each, Sent | Survey)]
             self._store_unknown_items(endpoint, given)
             reports = self._reports(endpoint, given)
             self._star_threads(reports)
@@ -114,4 +116,7 @@ def _is_sound(value: object) -> bool:
         return isinstance(value.item, str) and value.kind in get_args(GestureKind)
     if isinstance(value, Sent):
         return all(isinstance(each, str) for each in (value.subject, *value.thread_ids, *value.recipients))
+    if isinstance(value, Survey):
+        names = itertools.chain(value.returned, value.stars, *value.stars.values())
+        return value.unseen in ("some", "much", None) and all(isinstance(each, str) for each in names)
     return isinstance(value, Feedback)

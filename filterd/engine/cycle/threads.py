@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from filterd.api import Envelope, Item, Sent
+from filterd.api import Envelope, Item, Sent, Survey
 from filterd.engine.scoring.rules import ruling
 from filterd.model import FOLLOWING, Decision, Endpoint
 from filterd.store.store import Store
@@ -21,14 +21,15 @@ def file_message(store: Store, number: int, item: Item) -> int | None:
     store.senders.add(number, item, envelope)
     if envelope.from_user:
         store.threads.join(thread)
+        store.marks.add("wrote", envelope.thread_ids, store.endpoints.of_item(number).id)
     return thread
 
 
 def revisit_message(store: Store, number: int, item: Item) -> None:
-    """A stored message has been met again, perhaps elsewhere. One that format 1 stored gets its envelope now."""
+    """A stored message has been met again, perhaps elsewhere. One of an earlier format gets its envelope now."""
     store.items.relocate(number, item.location)
     stored = store.items.get(number) if item.envelope else None
-    if stored and (stored.thread is None or number <= store.meta("unchecked items")):
+    if stored and (stored.thread is None or not store.senders.envelope(number)):
         file_message(store, number, replace(stored.item, envelope=item.envelope, backlog=True))
 
 
@@ -41,10 +42,20 @@ def note_sent(store: Store, source: Endpoint, messages: Sequence[Sent]) -> list[
         _thread_old_mail(store)
         for message in messages:
             store.senders.tie(message.recipients, "written to", source.id)
+            store.marks.add("wrote", message.thread_ids, source.id)
             if message.thread_ids:
                 threads.append(store.threads.link(_keys(message.subject, message.thread_ids)))
                 store.threads.join(threads[-1])
     return threads
+
+
+def note_survey(store: Store, source: Endpoint, survey: Survey) -> None:
+    """Noting one twice changes nothing."""
+    if survey.stars or survey.returned or survey.unseen != store.marks.unseen(source.id):
+        with store.transaction(durable=False):
+            store.marks.set_stars(source.id, survey.stars)
+            store.marks.add("returned", survey.returned, source.id)
+            store.marks.set_unseen(source.id, survey.unseen)
 
 
 def follow_thread(

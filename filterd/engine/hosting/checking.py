@@ -12,6 +12,7 @@ from filterd.api import Enclosure, Envelope, FilterdError, Item
 
 LONGEST_URL = 4000
 _MOST_THREAD_IDS = 50
+_ENVELOPE_FLAGS = [name for name, value in vars(Envelope()).items() if value is False]
 UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _MOST_ENCLOSURES = 20
 _FIELDS = [field.name for field in fields(Item)]
@@ -57,14 +58,11 @@ def _envelope(envelope: Envelope) -> Envelope:
         address = envelope.unsubscribe and UNSTORABLE.sub("", envelope.unsubscribe)[:LONGEST_URL]
         return Envelope(
             thread_ids=list(map(str.__str__, envelope.thread_ids))[:_MOST_THREAD_IDS],
-            bulk=bool(envelope.bulk),
-            mailing_list=bool(envelope.mailing_list),
-            names_user=bool(envelope.names_user),
-            from_user=bool(envelope.from_user),
-            starred=bool(envelope.starred),
+            **{name: bool(getattr(envelope, name)) for name in _ENVELOPE_FLAGS},
+            form=int(envelope.form) % 2**63,
             unsubscribe=address,
         )
-    except (TypeError, AttributeError):
+    except (TypeError, ValueError, AttributeError):
         raise FilterdError("It yielded an item whose envelope is not an Envelope of text.") from None
 
 

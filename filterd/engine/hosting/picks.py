@@ -5,7 +5,7 @@ from collections.abc import Container
 from datetime import UTC, datetime
 from typing import Any
 
-from filterd.api import Pick
+from filterd.api import Item, Pick
 from filterd.engine.hosting.gate import Gate
 from filterd.engine.hosting.guards import Guards
 from filterd.engine.scoring.asking import question_of_the_day
@@ -40,6 +40,24 @@ def item_check(store: Store, number: int, key: str | None = None) -> list[str]:
     return [f"{zlib.crc32(ascii(key or store.items.key_of(number)).encode()):08x}"]
 
 
+def delivered_item(store: Store, delivery: Delivery) -> Stored:
+    """Of one that has been pruned, enough is left to undo the delivery."""
+    if stored := store.items.get(delivery.item):
+        return stored
+    left = delivery.pruned or {}
+    source = store.endpoints.get(left["source"])
+    return Stored(
+        id=delivery.item,
+        item=Item(id=left["key"], title=left["title"], private=True),
+        source=source.id,
+        source_name=source.name,
+        source_title=source.label,
+        source_names=source.names,
+        arrived=delivery.created,
+        story=delivery.item,
+    )
+
+
 class Picks:
     def __init__(self, store: Store, guards: Guards) -> None:
         self._store = store
@@ -63,6 +81,8 @@ class Picks:
         guess = (
             bool(interests) and not (own and own.rule) and self._store.evidence.is_guessing(interests[0].id)
         )
+        personal_mail = bool(interests) and interests[0].options.personal_mail
+        guard = self._guards.holding(stored, ["personal"] if personal_mail else [])
         return Pick(
             key=f"{delivery.id if delivery else 0}-{ref}",
             ref=ref,
@@ -75,12 +95,12 @@ class Picks:
             why=_why(own, interests[0], probability, guess=guess) if interests else "",
             picked=datetime.fromtimestamp(delivery.created if delivery else stored.arrived, UTC),
             also=self._other_sources(stored),
-            personal_mail=bool(interests) and interests[0].options.personal_mail,
+            personal_mail=personal_mail,
             roundup=stored.roundup,
             passage=passage(stored.item.topic_text or stored.item.text, own.words if own else ""),
             thread=stored.thread,
             guess=guess,
-            guard=self._guards.holding(stored),
+            guard=guard and guard.reason,
             journal=Journal(self._store.deliveries, delivery),
         )
 

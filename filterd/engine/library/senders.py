@@ -28,4 +28,5 @@ class Senders:
         for delivery in self._store.deliveries.of_item(stored.id):
             if delivery.state == "done" and delivery.journal.get("action") == "move":
                 return None, delivery.journal.get("to")
-        return self._guards.holding(stored) or self._guards.not_bulk(stored), None
+        guard = self._guards.holding(stored) if self._guards.are_needed(stored) else None
+        return guard and guard.reason, None

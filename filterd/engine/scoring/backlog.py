@@ -140,7 +140,7 @@ class BacklogSearch:
         if roundup and roundup.is_split:
             clippings = [each.item for each in store.items.clippings_of(roundup.id)]
             return goes_whole(interest, roundup.item, clippings, names) == stored.is_split
-        return not (stored.thread and store.threads.standing(stored.thread).refuses(interest.id))
+        return not (stored.thread and interest.id in store.threads.standing(stored.thread).rejected)
 
     def replace_lost_neighbours(self) -> None:
         """After items were erased."""

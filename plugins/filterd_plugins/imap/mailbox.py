@@ -191,9 +191,11 @@ class ImapMailbox(Mailbox):
         present = self._search(["UID", f"{first}:{last}"], at_most=last - first + 1)
         return letters, sorted(missing.intersection(present))
 
-    def headers(self, uids: Sequence[int]) -> list[Message]:
-        headers = (data.get(b"BODY[HEADER]") for data in self._fetch(uids, ["BODY.PEEK[HEADER]"]).values())
-        return [parse_header(header) for header in headers if isinstance(header, bytes)]
+    def headers(self, uids: Sequence[int]) -> dict[int, Message]:
+        headers = {
+            uid: data.get(b"BODY[HEADER]") for uid, data in self._fetch(uids, ["BODY.PEEK[HEADER]"]).items()
+        }
+        return {uid: parse_header(header) for uid, header in headers.items() if isinstance(header, bytes)}
 
     def readable(self, letters: Sequence[Letter]) -> dict[int, bytes]:
         structures = self._fetch([letter.uid for letter in letters], ["BODYSTRUCTURE"])

@@ -1,5 +1,6 @@
 """Picks the text out of a BODYSTRUCTURE, so that attachments are never downloaded."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -41,13 +42,27 @@ def _rebuilt(structure: Any, prefix: str, fetched: dict[str, bytes]) -> tuple[by
     children = [
         b"\r\n".join(_rebuilt(part, f"{prefix}{number}.", fetched))
         if isinstance(part[0], list)
-        else fetched.get(f"{prefix}{number}")
+        else fetched.get(f"{prefix}{number}") or _stub(part)
         for number, part in enumerate(structure[0], 1)
     ]
     subtype = structure[1].lower()
     return _multipart(
         subtype if subtype in (b"alternative", b"digest") else b"mixed", prefix, list(filter(None, children))
     )
+
+
+def _stub(part: Any) -> bytes | None:
+    """An attachment's type and file name without its content, since they tell an invitation or an invoice."""
+    values = [each for each in part[2] or () if isinstance(each, bytes)] if isinstance(part[2], tuple) else []
+    name = re.sub(
+        rb"[^\w.]",
+        b"",
+        dict(zip(map(bytes.lower, values[::2]), values[1::2], strict=False)).get(b"name", b""),
+    )
+    kind = b"/".join(re.sub(rb"[^\w.+-]", b"", each) for each in part[:2] if isinstance(each, bytes)).lower()
+    if kind.startswith((b"message", b"multipart")):
+        return None
+    return b'Content-Type: %s; name="%s"\r\nContent-Disposition: attachment\r\n\r\n' % (kind, name[-100:])
 
 
 def _multipart(subtype: bytes, prefix: str, children: Sequence[bytes]) -> tuple[bytes, bytes]:

@@ -1,10 +1,9 @@
 """The folder for list and bulk mail that no interest picks. Being there teaches nothing."""
 
 from filterd.api import Context, Obsolete
-from filterd.kit import mail
 from filterd_plugins.mail.authorship import Stamp
 from filterd_plugins.mail.finding import Found
-from filterd_plugins.mail.mailbox import STAR, Mailbox, Refused, role_by_name
+from filterd_plugins.mail.mailbox import Mailbox, Refused, role_by_name
 from filterd_plugins.mail.scanning import begin_following
 
 LATER = "later"
@@ -43,11 +42,7 @@ class Later:
         return name
 
     def admit(self, found: Found, inbox: str) -> None:
-        """Raises Obsolete, with the reason, if the message is to stay. `inbox` is the first folder that is read."""
-        if not mail.is_bulk(found.letter.message):
-            raise Obsolete("it is personal mail")
-        if STAR in found.letter.flags:
-            raise Obsolete("you starred it")
+        """Raises Obsolete, with the reason, if it cannot go there. `inbox` is the first folder that is read."""
         if found.folder == self.name or not (found.folder == inbox or found.folder.upper() == "INBOX"):
             raise Obsolete("it is not in the inbox")
         if not self._can_move:

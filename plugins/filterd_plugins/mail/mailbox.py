@@ -223,9 +223,9 @@ class Mailbox(ABC):
             raise Refused("The server would not hand over a message.", "later")
         return letters
 
-    def headers(self, uids: Sequence[int]) -> list[Message]:
-        """Those that are gone or withheld are left out."""
-        return [letter.message for letter in self.fetch(uids)[0]]
+    def headers(self, uids: Sequence[int]) -> dict[int, Message]:
+        """By UID. Those that are gone or withheld are left out."""
+        return {letter.uid: letter.message for letter in self.fetch(uids)[0]}
 
     def newest(self, below: int, count: int) -> list[int]:
         """The highest UIDs under a bound, descending. UIDs can be sparse, so the search widens."""

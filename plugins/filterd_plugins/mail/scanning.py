@@ -1,10 +1,11 @@
 """Finds what has changed in one folder since it was last looked at."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from filterd.api import State
+from filterd.kit import envelopes
 from filterd_plugins.mail.authorship import signature
 from filterd_plugins.mail.mailbox import DELETED, SEEN, STAR, Folder, FolderState, Letter, Mailbox
 from filterd_plugins.mail.trail import JUNK, Change, where
@@ -13,6 +14,7 @@ CAUGHT_UP = "caught up"
 """The state key for the count of restores after which every folder has been seen."""
 _MOST_ARRIVALS = 300
 _MOST_OLD_MARKS = 200
+_MOST_STARS = 1000
 _RECENT = 1000
 """How many of the newest messages of a folder that is read are followed, to see them read and archived."""
 
@@ -31,6 +33,15 @@ class Scan:
     sightings: list[Sighting] = field(default_factory=list)
     more: bool = False
     withheld: int = 0
+    stars: dict[str, Sequence[str]] = field(default_factory=dict)
+    """As in `Survey`."""
+    knows_stars: bool = False
+    lost: bool = False
+    """Some message has left the folder."""
+    passed: bool = False
+    """Some message has come and gone without being seen."""
+    reached: tuple[int, int] | None = None
+    """The folder's epoch, and the first UID that has not been looked at."""
 
     @property
     def complete(self) -> bool:
@@ -91,6 +102,7 @@ class Scanner:
         self._follows_recent = is_read and not place
         self._restores = restores
         self._name = where(folder.name, place)
+        self._stars_key = f"stars:{self._name}"
         self._scan = Scan(quiet=(state.get(self._name) or {}).get("restores", 0) != restores)
         self._tracked: dict[int, Tracked] = {}
         self._marks: dict[int, frozenset[str]] = {}
@@ -101,8 +113,8 @@ class Scanner:
         head = self._state.get(self._name)
         known = head is not None and head["epoch"] == status.epoch
         change = status.change and f"{status.change} {len(self._keywords)} {self._restores}"
-        if known and change and head["change"] == change:
-            return self._scan
+        if known and change and head["change"] == change and self._state.get(self._stars_key) is not None:
+            return replace(self._scan, knows_stars=True, reached=(status.epoch, head["next"]))
         before = load_tracked(self._state, self._name)
         self._find_marks(status)
         if known:
@@ -117,6 +129,8 @@ class Scanner:
         named = self._name_adopted()
         self._take_arrivals(status)
         self._drop_oldest()
+        self._note_stars(status)
+        self._scan.reached = status.epoch, self._head["next"]
         self._head["change"] = change if self._scan.complete and named else None
         if not self._scan.more:
             self._head["restores"] = self._restores
@@ -147,6 +161,23 @@ class Scanner:
         for mark in (STAR, *self._mailbox.keywords().intersection(self._keywords)) if status.size else ():
             for uid in self._mailbox.with_flag(mark):
                 self._marks[uid] = self._marks_of(uid) | {mark}
+
+    def _note_stars(self, status: FolderState) -> None:
+        """Stars of any age. The last step that asks the server, since it stores what it finds."""
+        noted = set((saved := self._state.get(self._stars_key)) or ())
+        starred = {f"{status.epoch} {uid}": uid for uid, marks in self._marks.items() if STAR in marks}
+        new = sorted(uid for name, uid in starred.items() if name not in noted)
+        headers = self._mailbox.headers(new[-_MOST_STARS:])
+        changes: dict[str, Sequence[str]] = dict.fromkeys(noted - starred.keys(), ())
+        changes |= {
+            f"{status.epoch} {uid}": envelopes.envelope(each).thread_ids for uid, each in headers.items()
+        }
+        if changes or saved is None:
+            self._state.set(self._stars_key, sorted(noted ^ changes.keys()))
+        self._scan.stars = {f"{self._name} {name}": ids for name, ids in changes.items()}
+        self._scan.knows_stars = len(headers) == len(new)
+        self._scan.withheld += len(new[-_MOST_STARS:]) - len(headers)
+        self._scan.more |= len(new) > _MOST_STARS
 
     def _marks_of(self, uid: int) -> frozenset[str]:
         return self._marks.get(uid, frozenset())
@@ -224,6 +255,9 @@ class Scanner:
     def _take_arrivals(self, status: FolderState) -> None:
         head = self._head
         uids = self._mailbox.uids(head["next"], status.next_uid - 1)
+        self._scan.passed = len(uids) < status.next_uid - head["next"]
+        self._scan.lost = status.size < head.get("size", 0) + len(uids)
+        head["size"] = status.size - len(uids[_MOST_ARRIVALS:])
         letters, withheld = self._mailbox.fetch([*head.pop("withheld", ()), *uids[:_MOST_ARRIVALS]])
         for letter in letters:
             signed = bool(self._place) and signature(self._folder.name) in letter.flags

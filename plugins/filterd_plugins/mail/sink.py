@@ -26,14 +26,14 @@ from filterd_plugins.mail.expiry import expire
 from filterd_plugins.mail.filing import FILED, GONE, Filer
 from filterd_plugins.mail.finding import Finder, Spot
 from filterd_plugins.mail.folders import Folders
-from filterd_plugins.mail.guards import reason_to_stay
 from filterd_plugins.mail.keywords import tag_for
 from filterd_plugins.mail.later import Later
-from filterd_plugins.mail.mailbox import OWN, Mailbox, Refused
+from filterd_plugins.mail.mailbox import OWN, STAR, Mailbox, Refused
 from filterd_plugins.mail.probe import Probe
 from filterd_plugins.mail.source import MailSource
 from filterd_plugins.mail.trail import REJECTED, Trail
 from filterd_plugins.mail.undoing import LeftAlone, Undoer
+from filterd_plugins.mail.watching import MOVING
 
 _NO_KEYWORDS = 'This mailbox keeps no keywords, so mail = "tag" cannot work. Use "copy" or "move".'
 _COPY_MOVES = (
@@ -95,6 +95,8 @@ class MailSink(Sink[SinkConfig]):
 
     def maintain(self) -> None:
         with self._mailbox.session():
+            if (self.config.rest or self.config.mail == "move") and not self._shared.state.get(MOVING):
+                self._shared.state.set(MOVING, True)
             folders = self._folders
             troubles = folders.arrange()
             chores: list[Callable[[], object]] = [self._probe.clear_up]
@@ -257,8 +259,9 @@ class MailSink(Sink[SinkConfig]):
             raise Obsolete(GONE)
         if pick.interests and self.config.mail in ("copy", "tag"):
             return self.config.mail
-        if pick.guard:
-            raise Obsolete(pick.guard)
+        # The host decides, from what the last poll saw. A star may have been set since.
+        if pick.guard or STAR in found.letter.flags:
+            raise Obsolete(pick.guard or "you starred it")
         if not pick.interests:
             self._later.admit(found, self._account.config.folders[0])
             return "move"
@@ -266,10 +269,6 @@ class MailSink(Sink[SinkConfig]):
             raise Obsolete("picks stay in the inbox")
         if pick.probability < self.config.move_above:
             raise Obsolete(f"it is under move_above ({self.config.move_above:.0%})")
-        if reason := reason_to_stay(
-            self._mailbox, found, self._account.addresses, personal_mail=pick.personal_mail
-        ):
-            raise Obsolete(reason)
         return "move" if self._mailbox.can_move or self._mailbox.can_remove else "copy"
 
     def _undo(self, pick: Pick, *, rejected: bool) -> None:

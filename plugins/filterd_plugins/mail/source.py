@@ -8,7 +8,7 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Any, TypeVar
 
-from filterd.api import Config, Cursor, Feedback, Gesture, Item, Sent, Source, UsageError
+from filterd.api import Config, Cursor, Feedback, Gesture, Item, Sent, Source, Survey, UsageError
 from filterd.kit.envelopes import envelope
 from filterd_plugins.mail.dating import server_time
 from filterd_plugins.mail.folders import PLACES
@@ -17,7 +17,7 @@ from filterd_plugins.mail.later import LATER
 from filterd_plugins.mail.mailbox import OWN, STAR, FolderState, Mailbox, Refused
 from filterd_plugins.mail.pace import Pace
 from filterd_plugins.mail.reading import location, read_items
-from filterd_plugins.mail.sent import OWN_ADDRESSES, read_sent
+from filterd_plugins.mail.sent import OWN_ADDRESSES, SentMail
 from filterd_plugins.mail.trail import Trail
 from filterd_plugins.mail.watching import Watcher
 
@@ -50,6 +50,11 @@ class MailSource(Source[MailConfigT]):
     def _pace(self) -> Pace:
         return Pace()
 
+    @cached_property
+    def _watched(self) -> dict[str, tuple[int, int]]:
+        """How far the last `feedback` came in each folder. Later mail waits: where it came from is not known yet."""
+        return {}
+
     @property
     def daily_bytes(self) -> float:
         """How much backlog may be downloaded in a day."""
@@ -65,12 +70,16 @@ class MailSource(Source[MailConfigT]):
     def close(self) -> None:
         self.mailbox.close()
 
-    def feedback(self) -> Iterator[Feedback | Gesture | Sent]:
+    def feedback(self) -> Iterator[Feedback | Gesture | Sent | Survey]:
         config = self.config
         keywords = meanings(config.relevant_keywords, config.irrelevant_keywords, self.context.interests())
         with self.mailbox.session():
-            yield from read_sent(self.mailbox, self.context)
-            yield from Watcher(self.mailbox, self.context, keywords, config.folders, self._pace).feedback()
+            watcher = Watcher(self.mailbox, self.context, keywords, config.folders, self._pace)
+            sent = SentMail(self.mailbox, self.context, self.addresses)
+            yield from watcher.feedback()
+            yield from sent.read(watcher.users_folders)
+            yield watcher.survey(sent_is_read=sent.is_read)
+            self._watched.update(watcher.reached)
 
     def fetch(self, cursor: Cursor) -> Iterator[Item]:
         self.context.poll_again(_POLL)
@@ -172,7 +181,9 @@ class MailSource(Source[MailConfigT]):
         status = self.mailbox.open(folder)
         if status.epoch != position["epoch"]:
             position.update(_renumbered(position, status))
-        uids = self.mailbox.uids(position["next"], status.next_uid - 1)
+        epoch, end = self._watched.pop(folder, (None, 0))
+        end = max(end, position["next"]) if epoch == status.epoch else status.next_uid
+        uids = self.mailbox.uids(position["next"], end - 1)
         # Old mail that the user moves into the folder keeps its date of arrival.
         withheld = yield from self._items(folder, status, uids[:_SLICE], position["since"])
         retries = {"retry": position["since"], "retry_old": position["new_from"] or float("inf")}
@@ -183,8 +194,8 @@ class MailSource(Source[MailConfigT]):
             if len(waiting) > _SLICE > len(still):
                 self.context.poll_again(timedelta(0))
         position["retry"] = list(dict.fromkeys(position["retry"] + withheld))
-        position["next"] = uids[_SLICE] if len(uids) > _SLICE else status.next_uid
-        if len(uids) > _SLICE > len(withheld):
+        position["next"] = uids[_SLICE] if len(uids) > _SLICE else end
+        if len(uids) > _SLICE > len(withheld) or end < status.next_uid:
             self.context.poll_again(timedelta(0))
 
     def _backlog(self, folder: str, position: dict[str, Any], cursor: Cursor) -> Generator[Item, None, bool]:
@@ -229,7 +240,7 @@ class MailSource(Source[MailConfigT]):
                     private=True,
                     backlog=True,
                     location=location(folder, status, letter),
-                    envelope=envelope(letter.message, own, letter.thread),
+                    envelope=envelope(letter.message, own, letter.thread, letter.header + letter.start),
                 )
             else:
                 unknown[letter.uid] = letter

@@ -75,6 +75,8 @@ class Trail:
     moved: bool = False
     later: bool = False
     """filterd moved it to Later, and it has not been taken out by filterd or filed by the user."""
+    away: bool = False
+    """It has been seen outside the inbox, where filterd had not put it."""
     route: str = ""
     """That of the message that filterd moved, so that a twin's delivery is not taken for its return."""
     appended: bool = False
@@ -111,6 +113,14 @@ class Trail:
         self.places = sorted({*self.places, place})
         if place.isdecimal():
             self.filed, self.home = True, int(place)
+
+    def comes_back(self, changes: Sequence[Change]) -> bool:
+        """Whether it has come to the inbox after it was seen elsewhere."""
+        arrivals = {change.role == "inbox" for change in changes if change.arrived}
+        back = self.away and True in arrivals
+        if arrivals == {False} and not (self.later or self.moved or self.going or self.coming or self.filed):
+            self.away = True
+        return back
 
     def is_rescued(self, changes: Sequence[Change]) -> bool:
         """Whether the user has brought it back from Later to the inbox. True once."""

@@ -5,19 +5,21 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from filterd.api import Context, Feedback, Gesture, GestureKind, Item
+from filterd.api import Context, Feedback, Gesture, GestureKind, Item, Survey
 from filterd.kit import mail
 from filterd_plugins.mail.authorship import Sharing, Stamp
 from filterd_plugins.mail.compose import STORY_HEADER
 from filterd_plugins.mail.folders import PLACES, REJECTED_LEAF
 from filterd_plugins.mail.gestures import gestures
 from filterd_plugins.mail.later import LATER
-from filterd_plugins.mail.mailbox import OWN, Folder, Mailbox, Refused
+from filterd_plugins.mail.mailbox import OWN, Folder, Letter, Mailbox, Refused
 from filterd_plugins.mail.pace import Pace
 from filterd_plugins.mail.reading import read_items
 from filterd_plugins.mail.scanning import CAUGHT_UP, Scan, Scanner, Sighting, load_tracked
 from filterd_plugins.mail.trail import JUNK, REJECTED, Lesson, Trail, where
 
+MOVING = "moving"
+"""The state key that is set once a sink takes mail out of the inbox."""
 _MOST_SIGHTINGS = 2000
 """The host takes only so much feedback at once. The folders that are left wait for the next poll."""
 _MOST_EARLY_READS = 1000
@@ -66,6 +68,9 @@ class Watcher:
         self._scans: dict[Folder, Scan] = {}
         self._troubles: list[str] = []
         self._whole = True
+        self._refused: list[Folder | None] = []
+        """None stands for all folders."""
+        self._returned: list[str] = []
 
     def feedback(self) -> Iterator[Feedback | Gesture]:
         """Reading comes before judging, since one poll cannot tell the order within it."""
@@ -90,6 +95,8 @@ class Watcher:
             with Trail.editing(self._state, key) as trail:
                 was_filed = trail.filed or trail.moved
                 done[key] = gestures(changes, trail, self._read_folders)
+                if trail.comes_back(changes):
+                    self._returned.append(key)
                 if trail.is_rescued(changes):
                     done[key].append("keep")
                 if key.startswith(OWN) and not trail.written:
@@ -111,6 +118,53 @@ class Watcher:
                     picks_only=picks_only,
                 )
 
+    def survey(self, *, sent_is_read: bool) -> Survey:
+        """After `feedback`."""
+        unseen = [*self._refused, *(each for each, scan in self._scans.items() if not scan.knows_stars)]
+        much = not sent_is_read or any(each is None or each.role == "inbox" for each in self._refused)
+        return Survey(
+            stars={place: ids for scan in self._scans.values() for place, ids in scan.stars.items()},
+            returned=[*self._returned, *self._perhaps_returned()],
+            unseen="much" if much else "some" if unseen else None,
+        )
+
+    @property
+    def reached(self) -> dict[str, tuple[int, int]]:
+        """By folder, its epoch and the first UID that has not been looked at."""
+        return {folder.name: scan.reached for folder, scan in self._scans.items() if scan.reached}
+
+    @property
+    def users_folders(self) -> dict[Folder, bool]:
+        """Those that were scanned and may hold sent mail, each with whether mail has come to it."""
+        return {
+            folder: any(each.change.arrived for each in scan.sightings)
+            for folder, scan in self._scans.items()
+            if scan.reached and folder.role in (None, "archive") and not self._is_ours(folder)
+        }
+
+    def _is_ours(self, folder: Folder) -> bool:
+        return folder.name in self._places or folder.name == self._later
+
+    def _inbox_arrivals(self) -> list[Letter]:
+        sightings = (each for scan in self._scans.values() for each in scan.sightings)
+        return [
+            each.letter
+            for each in sightings
+            if each.letter and each.change.arrived and each.change.role == "inbox"
+        ]
+
+    def _perhaps_returned(self) -> list[str]:
+        """What came to the inbox while another folder lost a message that filterd had never seen."""
+        if (began := self._state.get("began")) is None:
+            self._state.set("began", began := self._context.now().timestamp())
+        scans = [
+            scan
+            for folder, scan in self._scans.items()
+            if folder.role in (None, "archive", "junk", "trash") and not self._is_ours(folder)
+        ]
+        passed, lost = any(scan.passed for scan in scans), any(scan.lost for scan in scans)
+        return [each.key for each in self._inbox_arrivals() if passed or (lost and each.arrived <= began)]
+
     def _look(self) -> dict[str, list[Sighting]]:
         """What was seen of each message."""
         resting, unsigned = [], None
@@ -119,16 +173,20 @@ class Watcher:
             unsigned = Sharing(self._mailbox, self._state).trouble if self._places else None
         except Refused as refusal:
             folders, self._whole = [], False
+            self._refused.append(None)
             self._troubles.append(str(refusal))
         else:
             self._context.warn("shared", unsigned)
-        for folder in folders:
+        # The inbox is first, so that all that the user did before a message came is known when it is read.
+        for folder in sorted(folders, key=lambda each: each.role != "inbox"):
             if self._pace.is_due(folder.name, self._longest_rest(folder)):
                 self._scan(folder)
             else:
                 resting.append(folder)
-        # A move is understood only when both of its ends are seen.
-        if any(self._is_half_a_move(each) for scan in self._scans.values() for each in scan.sightings):
+        # A move is understood only when both of its ends are seen, and a guard may rest on any folder.
+        if any(self._is_half_a_move(each) for scan in self._scans.values() for each in scan.sightings) or (
+            self._state.get(MOVING) and self._inbox_arrivals()
+        ):
             for folder in resting:
                 self._scan(folder)
         if self._whole and (self._state.get(CAUGHT_UP) or 0) != self._restores:
@@ -188,6 +246,7 @@ class Watcher:
                     self._pace.looked(folder.name, _LONGEST_REST, changed=False)
                     return
                 self._troubles.append(str(refusal))
+                self._refused.append(folder)
                 self._whole = False
                 return
         self._scans[folder] = scan
