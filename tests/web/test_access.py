@@ -98,7 +98,8 @@ def test_a_feed_address_is_shown_without_its_secret(visitor, app, news, web):
 @pytest.mark.parametrize(
     ("path", "status"),
     [("/items/999", 404), (f"/items/{10**30}", 404), (f"/interests/{10**30}", 404), ("/?interest=nope", 400),
-     (f"/?start={10**30}", 200), ("/search?q=%22%00(*&before=x", 200), (f"/search?q={'a' * 1001}", 400)],
+     (f"/?start={10**30}", 200), ("/search?q=a%00b&before=x", 200), ("/search?q=%22%00(*", 400),
+         (f"/search?q={'a' * 1001}", 400)],
 )  # fmt: skip
 def test_odd_addresses_get_a_plain_answer(visitor, feed, path, status):
     assert visitor().get(path).status_code == status
