@@ -151,12 +151,12 @@ class Evidence:
         )
         return Asked(*rows[0]) if rows else None
 
-    def answers_since(self, since: float) -> dict[int, int]:
+    def answers_between(self, since: float, until: float) -> dict[int, int]:
         """How many, by interest."""
         return self._db.mapping(
-            "SELECT interest, count(*) FROM verdicts v WHERE at >= ? AND (origin = ? OR EXISTS "
+            "SELECT interest, count(*) FROM verdicts v WHERE at BETWEEN ? AND ? AND (origin = ? OR EXISTS "
             "(SELECT 1 FROM questions q WHERE q.item = v.item AND q.interest = v.interest)) GROUP BY 1",
-            [since, ANSWER],
+            [since, until, ANSWER],
         )
 
     def most_doubtful(self, interest: int, since: float, picked_before: float) -> Asked | None:

@@ -34,6 +34,7 @@ def test_the_daemon_picks_from_feeds_and_mail_and_learns_from_a_star(mailbox, ap
         daemon.terminate()
         assert daemon.wait(60) == 0
     assert "Traceback" not in daemon.log()
+    assert f"Delivered item {app.id_of(article)} (space) to folders" in daemon.log()
     assert app.json("status")["daemon"] is None
 
 

@@ -11,7 +11,9 @@ from types import SimpleNamespace
 import pytest
 
 from filterd.daemon import ticks
+from filterd.engine.facade import Filterd
 from filterd.host import clock
+from filterd.model import ANSWER
 from filterd.store.store import Store
 from support.app import eventually
 from support.mail import letter
@@ -120,6 +122,18 @@ def test_nor_do_restarts_begin_that_wait_anew(machine, publish, app, news, smtp,
         app("run", "--once")
         machine.passed += 13 * HOUR
     assert len(smtp.messages + web.requests) == 1
+
+
+def test_an_answer_given_while_the_clock_was_ahead_holds_back_no_question(machine, publish, app, news):
+    publish(
+        answered := news.about("coffee"), *(news.blend("coffee", "rail", words) for words in range(4, 30, 3))
+    )
+    machine.error = YEAR
+    with closing(Filterd(app.home)) as filterd:
+        store = filterd.core.store
+        store.judgments.record([(app.id_of(answered), 2, False)], ANSWER, "", filterd.clock())
+        machine.passed, machine.error = 2 * DAY, 0
+        assert filterd.question_of_the_day()
 
 
 def test_a_start_in_1970_hurries_no_digest(machine, publish, app, news, smtp):

@@ -195,7 +195,7 @@ class Courier:
         self._clock.note(used=True)
         try:
             with self._job.in_plugin():
-                self._plugin.deliver(list(filter(None, picks.values())))
+                self._plugin.deliver(going := list(filter(None, picks.values())))
         except Obsolete:
             self._finish(batch, "obsolete")
         except Exception as error:
@@ -205,9 +205,10 @@ class Courier:
         else:
             self._delivered += len(batch)
             self._finish(batch, "done")
-            log.info(
-                "Delivered %s to %s", ", ".join(f"item {each.item}" for each in batch[:10]), self._sink.name
-            )
+            sent = [
+                f"item {pick.number} ({', '.join(pick.interests) or 'not picked'})" for pick in going[:10]
+            ]
+            log.info("Delivered %s to %s", ", ".join(sent), self._sink.name)
         return None
 
     def _is_not_about_content(self, error: Exception) -> bool:

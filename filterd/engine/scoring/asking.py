@@ -20,9 +20,9 @@ def question_of_the_day(store: Store, now: float) -> Asked | None:
         stored = store.items.get(asked.item)
         verdicts = store.judgments.of_story(stored.story) if stored else []
         return None if any(each.interest == asked.interest for each in verdicts) else asked
-    if store.evidence.answers_since(now - DAY):
+    if store.evidence.answers_between(now - DAY, now):
         return None
-    answers = store.evidence.answers_since(now - _ANSWERS_LAST)
+    answers = store.evidence.answers_between(now - _ANSWERS_LAST, now)
 
     def worth(each: Asked) -> float:
         return 4 * each.probability * (1 - each.probability) / (1 + answers.get(each.interest, 0) / QUESTIONS)
