@@ -48,7 +48,7 @@ class Card:
 
     @property
     def done(self) -> bool:
-        return self.state.cleared is not None and not self.verdicts
+        return self.state.cleared is not None and self.verdict is None and not any(self.verdicts.values())
 
     @property
     def title(self) -> Markup:

@@ -93,6 +93,8 @@ def test_a_paused_interest_picks_nothing(feed, app, news):
 
 def test_a_judgment_changes_the_inbox_at_once_and_undo_restores_it_exactly(feed, app, news):
     first, *_ = feed(*(news.about("coffee") for _ in range(4)))
+    # Picks that the user has seen stay, however their scores fall.
+    app("inbox")
     before = app.json("inbox")
     app("mark", "irrelevant", app.id_of(first))
     earlier = {entry["id"]: entry["probability"] for entry in before}

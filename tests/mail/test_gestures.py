@@ -76,3 +76,34 @@ def test_a_first_pick_from_old_mail_is_cleared_as_any_other(account, start, app)
     account.move(put_away, "INBOX", "Done")
     app.cycle()
     assert (app.picks(), app.verdicts()) == ([left.title], set())
+
+
+def test_not_interested_is_for_the_folders_interest_alone(start, app):
+    account = start("copy")
+    app("interest", "add", "tea", "--always", "phrase:tea")
+    account.receive(both := story("coffee and tea"))
+    app.cycle()
+    account.move(both, COFFEE, "filterd/Not interested")
+    app.cycle()
+    assert app.verdicts() == {(both.title, "coffee", False)}
+    assert [entry["interest"] for entry in app.json("inbox")] == ["tea"]
+
+
+@pytest.mark.parametrize("mode", ["copy", "move", "feed"])
+def test_a_pick_that_one_interest_loses_is_filed_for_the_other(start, app, mode):
+    account, both = start("copy" if mode == "feed" else mode), story("coffee and tea")
+    app("interest", "add", "tea", "--always", "phrase:tea")
+    if mode == "feed":
+        app("feed", "add", app.publish([first := story("weather")]))
+        app.publish([first, both])
+    else:
+        account.receive(both)
+    app.cycle()
+    assert account.subjects(COFFEE) == [both.title]
+    app("mark", "irrelevant", app.id_of(both), "--interest", "coffee")
+    app.cycle()
+    app.cycle()
+    assert (account.subjects(COFFEE), account.subjects("filterd/tea")) == ([], [both.title])
+    assert (both.title in account.subjects()) == (mode == "copy")
+    assert app.verdicts() == {(both.title, "coffee", False)}
+    assert [entry["interest"] for entry in app.json("inbox")] == ["tea"]

@@ -6,6 +6,7 @@ Besides the steps of `Transfer`, a delivery's journal holds:
     origin      the item's location when it was filed
     place       where it went; none for Later
     earlier     from the host: the journal of its move to Later, when it now follows its thread out of there
+    refile      from the host: it is retracted, and will then be delivered for another interest that picked it
     from, to    the two folders, or the tag, as `filterd moves` shows them
     filed       the spot of the message that filterd put there
 """

@@ -157,6 +157,9 @@ class MailSink(Sink[SinkConfig]):
                 self._undo(pick, rejected=True)
         except LeftAlone as reason:
             raise Obsolete(str(reason)) from None
+        if pick.journal.get("refile"):
+            with Trail.editing(self._shared.state, _identify(pick)[0]) as trail:
+                trail.filed, trail.places = False, [each for each in trail.places if each != str(trail.home)]
 
     def check(self) -> Iterator[str]:
         with self._mailbox.session():
