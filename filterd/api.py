@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, TypeAlias, TypeVar, runtime_checkable
 
@@ -69,6 +70,22 @@ __all__ = [
 
 class FilterdError(Exception):
     """The work failed. The message is shown to the user: name the cause and the mend."""
+
+    field: str | None = None
+    """The option or the form's field that is at fault."""
+    advice: str = ""
+    """The mend, where it is given apart from the `reason`, so that the page can give its own."""
+
+    def __init__(self, *reason: object, field: str | None = None, advice: str = "") -> None:
+        super().__init__(*reason)
+        self.field, self.advice = field, advice
+
+    def __str__(self) -> str:
+        return f"{super().__str__()} {self.advice}" if self.advice else super().__str__()
+
+    @cached_property
+    def reason(self) -> str:
+        return super().__str__() if self.advice else str(self)
 
 
 class UsageError(FilterdError):

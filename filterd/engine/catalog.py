@@ -3,6 +3,7 @@
 from filterd.api import UsageError
 from filterd.host.config import Settings
 from filterd.host.validation import suggest
+from filterd.kit.advice import Advice
 from filterd.kit.urls import canonical, is_web, without_secrets
 from filterd.model import Endpoint, Interest, Stored
 from filterd.query import parse
@@ -20,8 +21,8 @@ class Catalog:
         for interest in interests:
             if interest.name.casefold() == name.casefold():
                 return interest
-        hint = suggest(name, [each.name for each in interests]) or "Add one with `filterd interest add`."
-        raise UsageError(f"There is no interest called {name}. {hint}")
+        hint = suggest(name, [each.name for each in interests]) or Advice.ADD_INTEREST
+        raise UsageError(f"There is no interest called {name}.", advice=hint)
 
     def item(self, name: int | str) -> Stored:
         """By its ID or its URL."""
@@ -36,7 +37,7 @@ class Catalog:
             )
         if 0 < number < 2**63 and (stored := self._store.items.get(number)):
             return stored
-        raise UsageError(f"There is no item {without_secrets(text)}. `filterd items` lists them.")
+        raise UsageError(f"There is no item {without_secrets(text)}.", advice=Advice.LIST_ITEMS)
 
     def source(self, name: str) -> Endpoint:
         """By its name in the config, or a feed's address or title. Removed sources are found too."""

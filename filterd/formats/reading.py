@@ -57,7 +57,7 @@ def _entries(text: str) -> list[Imported | Skipped]:
     try:
         refuse_other_than("starred", text[:100_000].encode(errors="replace"))
     except UsageError as error:
-        raise UsageError(f"{error} {_KINDS}") from None
+        raise UsageError(f"{error.reason} {_KINDS}", advice=error.advice) from None
     raise UsageError(f"This file is of another kind. {_KINDS}")
 
 

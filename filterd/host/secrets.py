@@ -57,7 +57,7 @@ def _run(option: str, command: str) -> bytes:
     end, output, nothing = time.monotonic() + _COMMAND_SECONDS, b"", subprocess.DEVNULL
     with (
         subprocess.Popen(
-            command, shell=True, stdin=nothing, stdout=subprocess.PIPE, stderr=nothing
+            command, shell=True, env=os.environ, stdin=nothing, stdout=subprocess.PIPE, stderr=nothing
         ) as process,
         selectors.PollSelector() as pipe,
     ):

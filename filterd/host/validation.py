@@ -1,7 +1,7 @@
 """Pydantic's findings as sentences."""
 
 import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from operator import getitem
 from pathlib import Path
@@ -12,6 +12,13 @@ from pydantic import BaseModel, ValidationError
 from filterd.api import UsageError
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
+
+
+class Invalid(UsageError):
+    """Options that a model refuses. `field` is the first of them."""
+
+    findings: Sequence[tuple[str, str]] = ()
+    """Each option's key, and what follows it in a sentence."""
 
 
 def suggest(wrong: str, choices: Iterable[str]) -> str:
@@ -33,19 +40,21 @@ def validate(
     try:
         return model.model_validate(values, context={"folder": folder or ""})
     except ValidationError as error:
-        sentences = []
+        findings = []
         for finding in sorted(error.errors(), key=lambda finding: finding["type"] != "extra_forbidden"):
             *parents, last = [str(part) for part in finding["loc"]] or [""]
             key = ".".join(filter(None, [section, *parents, last]))
             if finding["type"] == "extra_forbidden":
                 known = [*_keys(model, parents), *other_keys]
-                sentences.append(f"Unknown key {key}. {suggest(last, known)}")
+                findings.append(("", f"Unknown key {key}. {suggest(last, known)}"))
             elif finding["type"] == "missing":
-                sentences.append(f"{key} is missing.")
+                findings.append((key, " is missing."))
             else:
                 reason = finding["msg"].removeprefix("Value error, ").rstrip(".")
-                sentences.append(f"{key}: {reason}." if key else f"{reason}.")
-        raise UsageError(" ".join(sentences)) from None
+                findings.append((key, f": {reason}." if key else f"{reason}."))
+        invalid = Invalid(" ".join(map("".join, findings)), field=findings[0][0] or None)
+        invalid.findings = findings
+        raise invalid from None
 
 
 def without_unknown_keys(model: type[BaseModel], values: dict[str, Any], unknown: set[str]) -> dict[str, Any]:

@@ -3,10 +3,10 @@
 import re
 
 from filterd.api import FilterdError, UsageError
+from filterd.kit.advice import Advice
 
 _START = 100_000
 _JSON = r"\s*+[\[{]"
-_SAVED = "Give it to `filterd saved import FILE`."
 # By name: how such a file starts or what it holds, what it is, and the command that takes it.
 _FORMATS = {
     "export": (
@@ -18,26 +18,26 @@ _FORMATS = {
     "opml": (
         r"\s*+<.{0,2000}?(?<=<)opml\b",
         "a list of feeds (OPML)",
-        "Give it to `filterd feed import FILE`.",
+        Advice.IMPORT_FEEDS,
     ),
     "feed": (
         rf'\s*+(?:<[?!][^<>]*+>\s*+)*+<(?:rss|feed|rdf:RDF)\b|{_JSON}.*?"version":\s*+"[^"]{{0,20}}jsonfeed',
         "a feed",
-        "Give it to `filterd feed add FILE`.",
+        Advice.ADD_FEED,
     ),
     "starred": (
         rf'{_JSON}.*?(?:com\.google\\?/starred|global\.saved|"(?:crawlTimeMsec|timestampUsec|streamId|originId'
         r'|story_permalink|feed_id|starred)"\s*+:|"(?:alternate|canonical)"\s*+:\s*+\[)'
         r'|\s*+\[\s*+\{(?=.*?"url"\s*+:)(?=.*?"title"\s*+:)',
         "a feed reader's list of starred articles",
-        _SAVED,
+        Advice.IMPORT_SAVED,
     ),
-    "bookmarks": (r"(?i)\s*+<!doctype netscape-bookmark", "a browser's bookmarks", _SAVED),
+    "bookmarks": (r"(?i)\s*+<!doctype netscape-bookmark", "a browser's bookmarks", Advice.IMPORT_SAVED),
     # One reference alone makes a good example.
     "references": (
         r"(?im)(?:\s*+%[^\n]*+)*+\s*+@[a-z]++ ?\{.*?^@[a-z]++ ?\{|\s*+TY {1,2}- .*?^TY {1,2}- ",
         "a list of references",
-        _SAVED,
+        Advice.IMPORT_SAVED,
     ),
     "mbox": (
         r"From \S++ ++\w{3} \w{3} .{10,40}?\n[\w-]++:",
@@ -53,5 +53,5 @@ def refuse_other_than(expected: str, data: bytes, error: type[FilterdError] = Us
     for pattern, what, advice in _FORMATS.values():
         if re.match(pattern, start, re.DOTALL):
             if expected not in _FORMATS or advice != _FORMATS[expected][2]:
-                raise error(f"This is {what}. {advice}")
+                raise error(f"This is {what}.", advice=advice)
             return

@@ -49,10 +49,10 @@ def create_app(filterd: Filterd) -> Flask:
 def _error_page(error: Exception) -> tuple[str, int]:
     if isinstance(error, HTTPException):
         status, text = error.code or 500, error.description or ""
+    elif isinstance(error, FilterdError):
+        status, text = 400 if isinstance(error, UsageError) else 500, for_the_page(error)[:1000]
     else:
-        status, text = 400 if isinstance(error, UsageError) else 500, for_the_page(describe(error))
-        if not isinstance(error, FilterdError):
-            log.error("A page failed: %s", text)
-            log.debug("The cause", exc_info=error)
-            text = "The page failed. filterd's log says why."
+        log.error("A page failed: %s", for_the_page(describe(error)))
+        log.debug("The cause", exc_info=error)
+        status, text = 500, "The page failed. filterd's log says why."
     return render_template("error.html", status=status, text=text), status

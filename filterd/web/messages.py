@@ -1,37 +1,39 @@
-"""The engine's messages advise commands and flags. These say what to do on the page instead."""
+"""Errors in the page's words: its labels for fields, and its own way out where the commands advise one."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from flask import flash
 
+from filterd.api import FilterdError
+from filterd.host.validation import Invalid
+from filterd.kit.advice import Advice
 from filterd.kit.urls import without_secrets
 from filterd.web.common import library
 
-_ADVICE = {
-    r"Use `filterd interest edit`\.": "Choose another name.",
-    r"Add one with `filterd interest add`\.": "Add one under Interests.",
-    r"Add one: filterd interest add .*": "Add one under Interests.",
-    r", examples \(--like\), --everything or an --always rule\.": " or a rule under “Always pick”.",
-    r"Say which you mean with --interest": "Choose one on its card",
-    r": filterd feed edit FEED --interval 5m": ". Edit the feed to set one.",
-    r" ?(Give longer text with --like|`filterd [^`]+` lists them)\.": "",
-    r"the feeds of `filterd feed list`": "your feeds",
-    r"Give it to `filterd feed import FILE`": "Import it under Sources",
-    r"Give it to `filterd saved import FILE`": "Import it under Saved",
-    r"Give it to `filterd feed add FILE`": "Add its address under Sources",
-    r"^interval:": "Fetch every:",
-    r"\bper_day:": "The daily limit:",
+_ADVICE: dict[str, str] = {
+    Advice.ADD_INTEREST: "Add one under Interests.",
+    Advice.EDIT_INTEREST: "Choose another name.",
+    Advice.NAME_INTEREST: "Choose one on its card.",
+    Advice.DESCRIBE_INTEREST: "A rule under “Always pick” will do.",
+    Advice.GIVE_EXAMPLES: "",
+    Advice.LIST_ITEMS: "",
+    Advice.LIST_FEEDS: "",
+    Advice.ADD_FEED: "Add its address under Sources.",
+    Advice.IMPORT_FEEDS: "Import it under Sources.",
+    Advice.IMPORT_SAVED: "Import it under Saved.",
+    Advice.ADD_LOGIN: "",
 }
+_LABELS = {"interval": "Fetch every", "per_day": "The daily limit"}
 
 
-def for_the_page(message: object) -> str:
-    # A broken query's caret needs a terminal's even columns.
-    text = without_secrets(str(message)).removesuffix("^").rstrip()
-    for advice, instead in _ADVICE.items():
-        text = re.sub(advice, instead, text)
-    return text
+def for_the_page(message: FilterdError | str) -> str:
+    """A text that was stored, such as a feed's last error, only loses its secrets."""
+    if isinstance(message, Invalid):
+        message = " ".join(_LABELS.get(key, key) + rest for key, rest in message.findings)
+    elif isinstance(message, FilterdError):
+        message = f"{message.reason} {_ADVICE.get(message.advice, message.advice)}".strip()
+    return without_secrets(message)
 
 
 @contextmanager

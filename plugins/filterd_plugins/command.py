@@ -136,6 +136,7 @@ def _running(config: CommandConfig, given: bytes) -> Iterator[IO[bytes]]:
                 [Path(program).expanduser() if program.startswith("~") else program, *arguments],
                 cwd=config.directory,
                 stdin=stdin,
+                env=os.environ,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
                 start_new_session=True,

@@ -13,6 +13,7 @@ from filterd.api import UsageError
 from filterd.engine.hosting.access import Access
 from filterd.engine.library.syncing import Syncing
 from filterd.host.validation import suggest
+from filterd.kit.advice import Advice
 from filterd.model import AppLogin, Clock
 from filterd.store.database import PassingStoreError
 from filterd.store.store import Store
@@ -74,8 +75,8 @@ class Apps:
     def remove(self, name: str) -> None:
         """The app is locked out at once, and its articles' links judge no more. What it taught stays."""
         if not (login := self._named(name)):
-            hint = suggest(name, [each.name for each in self.all()]) or "Make one with `filterd app add`."
-            raise UsageError(f"There is no login called {name}. {hint}")
+            hint = suggest(name, [each.name for each in self.all()]) or Advice.ADD_LOGIN
+            raise UsageError(f"There is no login called {name}.", advice=hint)
         self._access.revoke(login)
 
     def log_in(self, user: str, password: str) -> str | None:

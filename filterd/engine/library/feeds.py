@@ -16,6 +16,7 @@ from filterd.engine.hosting.configuration import Configuration
 from filterd.engine.hosting.jobs import Job
 from filterd.host.config import SourceSection
 from filterd.host.validation import validate
+from filterd.kit.advice import Advice
 from filterd.kit.urls import canonical, is_web, without_secrets
 from filterd.model import DAY, Clock, Endpoint, as_label
 from filterd.store.removals import Removals
@@ -66,14 +67,15 @@ def address_of(text: str, *, files: bool = True) -> str:
         return f"https://{text}"
     shown = without_secrets(text) or "An empty text"
     raise UsageError(
-        f"{shown} is not an http or https address{', and there is no such file' if files else ''}."
+        f"{shown} is not an http or https address{', and there is no such file' if files else ''}.",
+        field="url",
     )
 
 
 def parse_headers(lines: Iterable[str]) -> dict[str, str]:
     pairs = [line.partition(":") for line in lines]
     if not all(colon for _, colon, _ in pairs):
-        raise UsageError('Write a header as "Name: value".')
+        raise UsageError('Write a header as "Name: value".', field="headers")
     return {name.strip(): value.strip() for name, _, value in pairs}
 
 
@@ -167,7 +169,9 @@ class Feeds:
             merged.pop("found_at", None)
             other = self._store.endpoints.named("source", merged["url"])
             if other and other.id != feed.id:
-                raise UsageError(f"{without_secrets(other.name)} is, or was, another of your feeds.")
+                raise UsageError(
+                    f"{without_secrets(other.name)} is, or was, another of your feeds.", field="url"
+                )
             changes |= {"moved_to": None, "failures": 0}
         self._check(merged)
         self._store.endpoints.update(feed.id, options=merged, **changes, **labels)
@@ -244,7 +248,7 @@ class Feeds:
             or self._catalog.source(name)
         )
         if not (feed.is_feed and feed.active):
-            raise UsageError(f"{without_secrets(name)} is not among the feeds of `filterd feed list`.")
+            raise UsageError(f"{without_secrets(name)} is not among your feeds.", advice=Advice.LIST_FEEDS)
         if feed.in_config:
             raise UsageError(f"This feed is [sources.{feed.name}] in the config. Change or remove it there.")
         return feed
@@ -252,7 +256,9 @@ class Feeds:
     def _check(self, options: Mapping[str, Any]) -> None:
         for name, value in options.get("headers", {}).items():
             if not re.fullmatch(r"[\w-]+", name, re.ASCII) or not (value.isascii() and value.isprintable()):
-                raise UsageError('Write a header as "Name: value", in ASCII and on one line.')
+                raise UsageError(
+                    'Write a header as "Name: value", in ASCII and on one line.', field="headers"
+                )
         self._configuration.plugin(None, validate(SourceSection, {"type": "feed", **options}))
 
     def _register(

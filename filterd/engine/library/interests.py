@@ -16,6 +16,7 @@ from filterd.engine.cycle.outbox import Outbox
 from filterd.engine.scoring.revising import Revising
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.host.validation import suggest, validate
+from filterd.kit.advice import Advice
 from filterd.model import DAY, EXAMPLE, INBOX_DAYS, Clock, Interest, InterestOptions, Stored
 from filterd.store.store import Store
 
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from filterd.engine.scoring.profiles import Profiles
 
 EAGERNESS = {"strict": 0.5, "picky": 1.0, "normal": 2.0, "eager": 4.0}
-"""How many wrong picks one right pick is worth."""
+"""How many wrong picks one right pick is worth.", field="eagerness"""
 _NAME = re.compile(r"\w(?:[^\x00-\x1f\x7f-\x9f/\\%*:]{0,48}[^\x00-\x20\x7f-\x9f/\\%*:])?")
 _MAX_DESCRIPTION = 5000
 _PROFILE = {"eagerness", "learner", "half_life_days", "everything"}
@@ -62,7 +63,8 @@ def parse_eagerness(text: str) -> float:
         return EAGERNESS.get(text.lower()) or float(text)
     except ValueError:
         raise UsageError(
-            f"The eagerness is {', '.join(EAGERNESS)}, or the number of wrong picks that one right pick is worth."
+            f"The eagerness is {', '.join(EAGERNESS)}, or the number of wrong picks that one right pick is worth.",
+            field="eagerness",
         ) from None
 
 
@@ -273,12 +275,15 @@ class Interests:
         if not _NAME.fullmatch(name) or name.casefold() == "not interested":
             raise UsageError(
                 "An interest's name starts with a letter or digit, has at most 50 characters, "
-                "has none of / \\ % * : and is not “Not interested”."
+                "has none of / \\ % * : and is not “Not interested”.",
+                field="name",
             )
         for other in self._store.interests.all():
             if other.name.casefold() == name.casefold() and (owner is None or other.id != owner.id):
                 raise UsageError(
-                    f"There is already an interest called {other.name}. Use `filterd interest edit`."
+                    f"There is already an interest called {other.name}.",
+                    field="name",
+                    advice=Advice.EDIT_INTEREST,
                 )
         return name
 
@@ -287,7 +292,9 @@ class Interests:
     ) -> tuple[str, InterestOptions]:
         if len(description) > _MAX_DESCRIPTION:
             raise UsageError(
-                f"A description has at most {_MAX_DESCRIPTION} characters. Give longer text with --like."
+                f"A description has at most {_MAX_DESCRIPTION} characters.",
+                field="description",
+                advice=Advice.GIVE_EXAMPLES,
             )
         if (must := changes.get("must")) is not None:
             changes = {**changes, "must": self._catalog.query(str(must)) if str(must).strip() else None}
@@ -307,7 +314,8 @@ class Interests:
                         label for each in sources for label in (each.name, each.label, each.folder) if label
                     }
                     raise UsageError(
-                        f"There is no source or feed folder called {name}. {suggest(name, known)}"
+                        f"There is no source or feed folder called {name}. {suggest(name, known)}",
+                        field="sources",
                     )
         return " ".join(description.encode(errors="replace").decode().split()), options
 
@@ -315,10 +323,15 @@ class Interests:
         if has_examples or options.everything:
             return
         if description and not len(self._vocabulary.analyser.count(Item(id="", text=description)).terms):
-            raise UsageError(f"“{description}” has only numbers or very common words. Name the subject.")
+            raise UsageError(
+                f"“{description}” has only numbers or very common words. Name the subject.",
+                field="description",
+            )
         if not description and not any(rule.verdict == "always" for rule in options.rules):
             raise UsageError(
-                "An interest needs a description, examples (--like), --everything or an --always rule."
+                "An interest needs a description, or something else to go by.",
+                field="description",
+                advice=Advice.DESCRIBE_INTEREST,
             )
 
     def _keep_saved(self, interest: Interest) -> None:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from filterd.api import GestureKind, UsageError
 from filterd.engine.catalog import Catalog
 from filterd.engine.cycle.record import Marked, Record, Report
+from filterd.kit.advice import Advice
 from filterd.model import DAY, INBOX_DAYS, Clock, Interest, Judgment, Stored
 from filterd.store.database import PassingStoreError
 from filterd.store.store import Store
@@ -102,10 +103,11 @@ class Judging:
             return None
         interests = self._store.interests.all()
         if not interests:
-            raise UsageError('There are no interests yet. Add one: filterd interest add NAME "DESCRIPTION"')
+            raise UsageError("There are no interests yet.", advice=Advice.ADD_INTEREST)
         if len(interests) > 1:
             names = ", ".join(interest.name for interest in interests)
             raise UsageError(
-                f"No interest picked item {stored.id}. Say which you mean with --interest ({names})."
+                f"No interest picked item {stored.id}. There are several ({names}).",
+                advice=Advice.NAME_INTEREST,
             )
         return interests[0]
