@@ -33,7 +33,8 @@ class StandIns:
         """Those whose original no daily limit is holding back. They take no place of their own."""
         rows = self._db.rows(
             "UPDATE decisions AS d SET released = ? WHERE picked = 2 AND released IS NULL AND NOT from_backlog "
-            f"AND NOT withdrawn AND NOT EXISTS ({_ORIGINAL} AND o.released IS NULL AND NOT o.from_backlog) "
+            f"AND NOT withdrawn AND NOT EXISTS ({_ORIGINAL} "
+            "AND o.released IS NULL AND NOT o.from_backlog AND NOT o.withdrawn) "
             "RETURNING item, interest, probability",
             [now],
         )
