@@ -41,7 +41,7 @@ def file(
         output.table(["ID", "Match", "Would", "Title"], rows)
     for account in filterd.filing.to_read_again(span):
         output.note(
-            "An earlier version stored some of this mail, so its threads are unknown and it cannot go to Later. "
+            "An earlier version kept too little of some of this mail to tell whether it may leave the inbox. "
             f"To have it read again, run `filterd source reset {shlex.quote(account)}` and let filterd fetch."
         )
     if not plan:
@@ -93,17 +93,19 @@ def list_moves(context: typer.Context, since: Since = "7d", as_json: AsJson = Fa
 def undo(
     context: typer.Context,
     numbers: Annotated[
-        list[int] | None, typer.Argument(metavar="[ID]...", help="By default, all that are listed.")
+        list[int] | None, typer.Argument(metavar="[ID]...", help="By default, all of any age.")
     ] = None,
-    since: Since = "7d",
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Only what was done this recently.")
+    ] = None,
     yes: Yes = False,
 ) -> None:
     """Put mail back as it was. This judges nothing."""
     start_logging(logging.WARNING)
     filterd = library(context)
-    chosen = filterd.filing.undoable(duration(since, "--since"), numbers or ())
+    chosen = filterd.filing.undoable(duration(since, "--since") if since else None, numbers or ())
     if not chosen:
-        output.note(f"There is nothing of the last {since} to put back.")
+        output.note(f"There is nothing{f' of the last {since}' if since else ''} to put back.")
         return
     confirm(f"Put back {count(len(chosen), 'message')}?", yes or bool(numbers))
     filterd.filing.request_undo(chosen)

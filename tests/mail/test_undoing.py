@@ -159,3 +159,37 @@ def test_file_and_undo_count_what_a_busy_server_puts_off(account, app):
     result = app("moves", "undo", "--yes", status=1)
     assert ("Put back 1 message." in result.out, "1 could not be put back" in result.err) == (True, True)
     assert "tries again" in result.err
+
+
+@pytest.mark.parametrize("fate", ["removed", "renamed", "reused"])
+def test_undo_reaches_moves_of_any_age_after_pruning_and_without_their_sink(start, app, fate):
+    account = start("move", rest="Later")
+    account.receive(letter("coffee pick"), letter("pruned"), letter("kept"))
+    before = account.everything()
+    app.skew = -400 * 86400
+    app.cycle()
+    app.skew = 0
+    with app.library() as filterd:
+        assert filterd.core.pruner.delete([app.id_of(story("pruned"))]) == 1
+    sinks = {
+        "removed": {},
+        "renamed": {"other": {"type": "imap", "account": "mail", "rest": "Later"}},
+        "reused": {"folders": {"type": "atom", "path": "picks.xml"}},
+    }
+    app.configure(sources={"mail": account.source()}, sinks=sinks[fate])
+    assert "Put back 3" in app("moves", "undo", "--yes").out
+    app.cycle()
+    assert (account.everything(), app.verdicts(), app.errors()) == (before, set(), {})
+    assert "nothing to put back" in app("moves", "undo", "--yes").err
+
+
+def test_undo_names_an_account_that_has_left_the_config_and_forget_erases_pruned_moves(start, app):
+    account = start("leave", rest="Later")
+    account.receive(letter("zebrawood"))
+    app.cycle()
+    with app.library() as filterd:
+        filterd.core.pruner.delete([app.id_of(story("zebrawood"))])
+    app.configure()
+    assert "no longer in the config" in app("moves", "undo", "--yes", status=1).err
+    app("forget", "mail", "--yes")
+    assert b"zebrawood" not in (app.home / "filterd.db").read_bytes()

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -15,7 +15,7 @@ from filterd.engine.hosting.context import Abandoned
 from filterd.engine.hosting.gate import WITHHELD, owners
 from filterd.engine.hosting.instances import Instance
 from filterd.engine.hosting.jobs import Job
-from filterd.engine.hosting.picks import Picks
+from filterd.engine.hosting.picks import Picks, delivered_item
 from filterd.host.plugins import describe
 from filterd.kit.urls import without_secrets
 from filterd.model import Clock, Delivery, DeliveryState, Endpoint, Stored
@@ -68,10 +68,14 @@ class Courier:
                 self._store.notices.mark_announced(warnings)
         return ready
 
+    def undo(self, deliveries: Iterable[Delivery]) -> None:
+        for delivery in deliveries:
+            if not self._job.should_stop:
+                with self._going_on():
+                    self._take_back(delivery)
+
     def _work_off(self) -> bool:
-        for delivery in self._deliveries.in_state(self._sink.id, "reverting"):
-            with self._going_on():
-                self._take_back(delivery)
+        self.undo(self._deliveries.in_state(self._sink.id, "reverting"))
         for delivery in self._deliveries.in_state(self._sink.id, "retracting"):
             with self._going_on():
                 self._retract(delivery)
@@ -219,7 +223,7 @@ class Courier:
         return isinstance(error, _NOT_THE_PICKS_FAULT if on_account else (Postponed, Abandoned, StoreError))
 
     def _take_back(self, delivery: Delivery) -> None:
-        stored = self._item(delivery)
+        stored = delivered_item(self._store, delivery)
         try:
             with self._job.in_plugin():
                 self._plugin.take_back(self._picks.make(stored, [], delivery.probability, delivery))
@@ -234,7 +238,7 @@ class Courier:
             self._finish([delivery], "reverted")
 
     def _retract(self, delivery: Delivery) -> None:
-        stored = self._item(delivery)
+        stored = delivered_item(self._store, delivery)
         rejected, per_interest = self._rejections(stored), self._plugin.per_interest
         # Other sinks have shown it under its first interest alone.
         shown = delivery.interests if per_interest else delivery.interests[:1]
@@ -265,10 +269,6 @@ class Courier:
                 state: DeliveryState = "done" if others and per_interest else "retracted"
                 self._deliveries.set_state(delivery.id, state, delivery.finished or 0)
 
-    def _item(self, delivery: Delivery) -> Stored:
-        """An item is never pruned while a sink is owed something for it."""
-        return self._store.items.many([delivery.item])[delivery.item]
-
     def _rejections(self, stored: Stored) -> set[int]:
         verdicts = {each.interest: each.relevant for each in self._store.judgments.of_story(stored.story)}
         of_thread = self._store.threads.standing(stored.thread).rejected if stored.thread else set()
@@ -279,7 +279,7 @@ class Courier:
 
     def _pick(self, delivery: Delivery) -> Pick | None:
         store = self._store
-        stored = self._item(delivery)
+        stored = delivered_item(self._store, delivery)
         if not self._gate.lets_out(stored):
             return None
         if not delivery.journal:

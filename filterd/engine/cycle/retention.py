@@ -66,6 +66,7 @@ class Pruner:
         for start in range(0, len(items), _PART):
             if should_stop():
                 break
+            self._store.deliveries.outlive(items[start : start + _PART])
             gone += self._store.pruning.delete(items[start : start + _PART])
         return gone
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from filterd.api import Discovers, FilterdError, Gone, Unavailable
@@ -59,6 +60,16 @@ class Work:
             instance = self.instances.get(endpoint)
         instance.context.next_poll = None
         self._feedback.take(endpoint, instance, job)
+        if not self._preview:
+            self._undo_orphans(endpoint, job)
+
+    def _undo_orphans(self, account: Endpoint, job: Job) -> None:
+        """The account itself puts back what a sink moved that has since been removed or renamed."""
+        for number, deliveries in groupby(self._store.deliveries.orphans(account.id), lambda each: each.sink):
+            sink = self._store.endpoints.get(number)
+            with job.in_plugin():
+                instance = self.instances.successor(sink, account)
+            Courier(self._store, self._clock, self._picks, sink, instance, job).undo(deliveries)
 
     def poll(self, source: Endpoint, job: Job, *, feedback: bool) -> Fetched:
         with job.in_plugin():

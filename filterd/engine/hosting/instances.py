@@ -10,8 +10,9 @@ from filterd.api import Source, UsageError
 from filterd.engine.hosting.configuration import Configuration, account_of
 from filterd.engine.hosting.context import PluginContext, Services
 from filterd.engine.hosting.gate import Gate
-from filterd.host.config import Section
+from filterd.host.config import Section, SinkSection
 from filterd.host.plugins import describe
+from filterd.host.validation import validate
 from filterd.model import Endpoint
 
 log = logging.getLogger(__name__)
@@ -34,7 +35,15 @@ class Instances:
     def get(self, endpoint: Endpoint) -> Instance:
         if kept := self._kept.get(endpoint.id):
             return kept
-        section = self._configuration.section(endpoint)
+        instance = self._build(endpoint, self._configuration.section(endpoint))
+        # A command may change a stored feed's options at any time.
+        return self._kept.setdefault(endpoint.id, instance) if endpoint.in_config else instance
+
+    def successor(self, sink: Endpoint, account: Endpoint) -> Instance:
+        """For a sink that has left the config. Its journals say all that is needed to undo its work."""
+        return self._build(sink, validate(SinkSection, {"type": sink.type, "account": account.name}))
+
+    def _build(self, endpoint: Endpoint, section: Section) -> Instance:
         plugin, config = self._configuration.plugin(endpoint.name if endpoint.in_config else None, section)
         gate = Gate.of(self._services.store, section, config, self._configuration.sources)
         context = PluginContext(
@@ -42,9 +51,7 @@ class Instances:
         )
         if not self._keep_state:
             context.held_state.hold()
-        instance = Instance(plugin(config, context), context)
-        # A command may change a stored feed's options at any time.
-        return self._kept.setdefault(endpoint.id, instance) if endpoint.in_config else instance
+        return Instance(plugin(config, context), context)
 
     def abandon(self, endpoint: int) -> None:
         if instance := self._kept.pop(endpoint, None):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -15,7 +16,7 @@ from filterd.engine.cycle.sorting import has_later, has_stayed, unwanted
 from filterd.engine.hosting.configuration import Configuration, account_of
 from filterd.engine.hosting.guards import OLD_THREAD
 from filterd.engine.hosting.instances import Borrow
-from filterd.engine.hosting.picks import Picks
+from filterd.engine.hosting.picks import Picks, delivered_item
 from filterd.engine.scoring.deciding import decide, goes_whole
 from filterd.engine.scoring.explaining import Explainer
 from filterd.engine.scoring.profiles import Profiles
@@ -23,7 +24,10 @@ from filterd.host.config import Settings
 from filterd.model import Clock, Decision, Delivery, Endpoint, Interest
 from filterd.store.store import Store
 
+log = logging.getLogger(__name__)
+
 _PART = 1000
+_ANY_DATE = [(-1e18, 1e18)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,7 +118,7 @@ class Filing:
         return steps
 
     def to_read_again(self, since: timedelta) -> list[str]:
-        """The accounts with mail of that span that format 1 stored. It has no thread, and cannot go to Later."""
+        """The accounts with mail of that span that an earlier format stored, and that the guards cannot judge."""
         store, start = self._store, self._clock() - since.total_seconds()
         accounts = {
             account_of(section) or ""
@@ -155,10 +159,11 @@ class Filing:
             map(self._move, self._store.deliveries.with_action(self._clock.recent(since.total_seconds())))
         )
 
-    def undoable(self, since: timedelta, items: Sequence[int]) -> list[Move]:
-        if not items:
-            return [move for move in self.moves(since) if not move.undone]
-        found = [move for move in self.moves(timedelta(days=36500)) if move.id in items and not move.undone]
+    def undoable(self, since: timedelta | None, items: Sequence[int]) -> list[Move]:
+        """With no `since`, or with `items`, of any age."""
+        dates = self._clock.recent(since.total_seconds()) if since is not None and not items else _ANY_DATE
+        moves = map(self._move, self._store.deliveries.with_action(dates))
+        found = [move for move in moves if not move.undone and (not items or move.id in items)]
         if missing := set(items) - {move.id for move in found}:
             raise UsageError(
                 f"There is nothing to put back for item {min(missing)}. `filterd moves` lists what there is."
@@ -167,9 +172,26 @@ class Filing:
 
     def request_undo(self, moves: Sequence[Move]) -> None:
         """The runner does it, since it alone may write to a mailbox."""
-        with self._store.transaction():
+        self._catalog.register_configured()
+        store = self._store
+        with store.transaction():
             for move in moves:
-                self._store.deliveries.set_state(move.delivery, "reverting", move.at or 0)
+                delivery = store.deliveries.get(move.delivery)
+                account = store.endpoints.get(delivered_item(store, delivery).source)
+                if not account.active:
+                    error = f"Its account, {account.name}, is no longer in the config. Add it again under that name."
+                    log.warning("Item %d: %s", move.id, error)
+                    store.deliveries.set_state(delivery.id, "done", move.at or 0, error)
+                    continue
+                section = self._settings.sinks.get(name := store.endpoints.get(delivery.sink).name)
+                if section and not (account_of(section) == account.name and self._files_mail(name)):
+                    # The name has gone to another sink, so the one that did this counts as removed.
+                    former = store.endpoints.ensure(
+                        "sink", f"{name} (formerly, for {account.name})", account.type
+                    )
+                    store.endpoints.update(former.id, active=False)
+                    store.deliveries.hand_over(delivery.id, former.id)
+                store.deliveries.set_state(delivery.id, "reverting", move.at or 0)
 
     def refreshed(self, moves: Sequence[Move]) -> list[Move]:
         return [self._move(self._store.deliveries.get(move.delivery)) for move in moves]
@@ -224,7 +246,7 @@ class Filing:
         return Move(
             id=delivery.item,
             delivery=delivery.id,
-            title=self._catalog.item(delivery.item).item.headline,
+            title=delivered_item(self._store, delivery).item.headline,
             action=delivery.journal["action"],
             origin=delivery.journal.get("from", ""),
             target=delivery.journal.get("to", ""),
