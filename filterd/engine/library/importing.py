@@ -253,6 +253,9 @@ def _state(record: ItemRecord) -> dict[str, Any]:
     row["changed"] = row["changed"] or max(row[flag] or 0 for flag in ("opened", "cleared", "saved")) or None
     if record.cleared_by_judgment is None:
         row["cleared_by_judgment"] = bool(record.judgments) and not done
+        # A rejection used to clear the item for every interest.
+        if row["cleared_by_judgment"] and not any(each.relevant for each in record.judgments):
+            row |= {"cleared": None, "cleared_by_judgment": False}
     if record.saved_by_judgment is None:
         row["saved_by_judgment"] = bool(record.saved) and any(each.relevant for each in record.judgments)
     return row
