@@ -38,6 +38,15 @@ class Transfer:
             self._db.run(f"INSERT OR {verb} INTO {table} ({', '.join(names)}) VALUES ({places})", values)
         )
 
+    def date_picks(self, picks: Iterable[Row]) -> None:
+        """Each store counts lessons and editions for itself, so an export only says whether a pick is behind."""
+        self._db.run_many(
+            "UPDATE decisions AS d SET lessons = iif(:taught, -1, n.lessons), edition = iif(:edited, -1, n.edition), "
+            "risen = iif(:risen, n.lessons, NULL) FROM interests n "
+            "WHERE n.id = :interest AND d.interest = :interest AND d.item = :item",
+            picks,
+        )
+
     def update_item(self, number: int, **values: Any) -> None:
         assignments = ", ".join(f"{name} = :{name}" for name in values)
         self._db.run(f"UPDATE items SET {assignments} WHERE id = :id", {**values, "id": number})

@@ -29,8 +29,8 @@ THE_LOG_BEHIND_VERDICTS = {"acts", "judgments"}
 NOT_CARRIED = DERIVED | OF_THE_MACHINE | READ_AGAIN_FROM_THE_MAILBOX | THE_LOG_BEHIND_VERDICTS
 COLUMNS_NOT_CARRIED = {
     "endpoints": "id type active cursor backlog_read progress due held_until tried succeeded failures error gone",
-    "decisions": "current",
-    "interests": "id revision neighbours welcomed",
+    "decisions": "current lessons edition",
+    "interests": "id revision neighbours welcomed lessons edition followed deferred",
     "items": "id thread size",
     "mutes": "id after",
     "verdicts": "id act",
@@ -80,6 +80,10 @@ def contents(app, only=None):
                     row |= {"item": row["id"], "story": row["story"] or row["id"]}
                 if table == "endpoints" and not row["active"]:
                     row["options"] = None  # A removed feed leaves only its name and title.
+                if table == "decisions":
+                    now = store.waiting.progress()[row["interest"]]
+                    row["behind"] = row["lessons"] != now.lessons, row["edition"] != now.edition
+                    row["risen"] = row["risen"] is not None
                 is_idle = (
                     table == "endpoints" and not row["options"] and row["name"] not in dict(items.values())
                 )
@@ -165,6 +169,7 @@ def test_an_export_and_its_import_change_nothing(app, tmp_path, capsys, seed):
         assert contents(each) == before
     listing = "saved", "--format", "markdown", "--mail"
     assert other(*listing).out == app(*listing).out
+    assert sorted(other.picks()) == sorted(set(app.picks()) & {each["title"] for each in other.items()})
     other.assert_sound()
 
 

@@ -76,6 +76,7 @@ class Importer:
         self._imported = Imported()
         self._unknown: set[str] = set()
         self._transfer = Transfer(store)
+        self._picks: list[dict[str, Any]] = []
         self._items: list[_Carried] = []
         self._judgments: list[tuple[JudgmentRecord, Marked]] = []
         self._stories: dict[tuple[str, str] | None, int] = {}
@@ -100,6 +101,7 @@ class Importer:
                     except FilterdError as error:
                         raise refusal(number, error) from None
                 self._judge()
+                self._transfer.date_picks(self._picks)
                 for carried in self._items:
                     self._finish(carried)
             self._backlog.welcome(pick=False)
@@ -189,6 +191,7 @@ class Importer:
                 row["current"] = pick.probability if pick.current is None else pick.current
                 row["released"] = row["released"] or (None if pick.waiting or pick.backlog else row["at"])
                 self._transfer.put("decisions", row, replace=True)
+                self._picks.append(row)
         for question in record.questions:
             row = question.as_row() | {"item": item, "interest": self._interests.get(question.interest).id}
             self._transfer.put("questions", row | {"at": row["at"] or self._clock()})
@@ -251,11 +254,12 @@ def _state(record: ItemRecord) -> dict[str, Any]:
     shown = [pick.shown.timestamp() for pick in record.picks if pick.shown and pick.shown != record.cleared]
     row["shown"] = row["shown"] or min(shown, default=None)
     row["changed"] = row["changed"] or max(row[flag] or 0 for flag in ("opened", "cleared", "saved")) or None
+    liked = any(each.relevant for each in record.judgments)
     if record.cleared_by_judgment is None:
-        row["cleared_by_judgment"] = bool(record.judgments) and not done
-        # A rejection used to clear the item for every interest.
-        if row["cleared_by_judgment"] and not any(each.relevant for each in record.judgments):
-            row |= {"cleared": None, "cleared_by_judgment": False}
+        row["cleared_by_judgment"] = liked and not done
+        # A rejection used to clear an item for every interest.
+        if record.judgments and not (liked or done):
+            row["cleared"] = None
     if record.saved_by_judgment is None:
-        row["saved_by_judgment"] = bool(record.saved) and any(each.relevant for each in record.judgments)
+        row["saved_by_judgment"] = liked and bool(record.saved)
     return row

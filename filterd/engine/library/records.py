@@ -86,7 +86,13 @@ class PickRecord(_Scored):
     released: AwareDatetime | None = None
     waiting: bool = False
     """A daily limit is holding it back."""
-    withdrawn: bool = False
+    withdrawn: int = Field(default=0, ge=0, le=3)
+    rejected: bool = False
+    taught: bool = True
+    edited: bool = False
+    """Whether its interest has been judged, and edited, since it was made."""
+    risen: bool = False
+    """It was a near miss at first."""
 
 
 class ItemRecord(RowRecord):
