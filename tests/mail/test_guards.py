@@ -161,6 +161,17 @@ def test_mail_waits_while_sent_mail_cannot_be_read(sorting, app):
     assert left(account) == ["news"]
 
 
+def test_a_move_that_had_to_wait_heeds_a_star_that_came_meanwhile(sorting, app):
+    account = sorting()
+    account.receive(letter("answer", In_Reply_To="<venue@example.org>"), letter("news"))
+    account.proxy.refuse = lambda command: "NO [OVERQUOTA] Full" if "MOVE" in command else None
+    app.cycle()
+    account.proxy.refuse = lambda command: None
+    account.receive(letter("venue"), folder="Archive", flags=["\\Flagged"])
+    app.cycle()
+    assert left(account) == ["news"]
+
+
 def test_the_guards_hold_after_forget(sorting, app):
     account = sorting()
     account.receive(written("mine", To="bo@example.org"), folder="Sent")
@@ -199,6 +210,10 @@ def test_sent_mail_is_found_by_what_a_folder_holds(app, tmp_path):
     box.add(letter("next issue"))
     app.cycle()
     assert sorted(each["subject"] for each in box.get_folder("Later")) == ["cy", "next issue", "shop"]
+    key = filed.add(letter("moved unseen"))
+    (root / ".Családi/new" / key).rename(root / "new" / key)
+    app.cycle()
+    assert len(box.get_folder("Later")) == 3
 
 
 @pytest.mark.parametrize("address", ["m.e+lists@gmail.com", "ME@googlemail.com"])

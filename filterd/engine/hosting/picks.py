@@ -7,7 +7,7 @@ from typing import Any
 
 from filterd.api import Item, Pick
 from filterd.engine.hosting.gate import Gate
-from filterd.engine.hosting.guards import Guards
+from filterd.engine.hosting.guards import Guards, Kind
 from filterd.engine.scoring.asking import question_of_the_day
 from filterd.kit.urls import without_secrets
 from filterd.model import FOLLOWING, Decision, Delivery, Interest, Stored
@@ -82,7 +82,11 @@ class Picks:
             bool(interests) and not (own and own.rule) and self._store.evidence.is_guessing(interests[0].id)
         )
         personal_mail = bool(interests) and interests[0].options.personal_mail
-        guard = self._guards.holding(stored, ["personal"] if personal_mail else [])
+        waived: list[Kind] = ["personal"] if personal_mail else []
+        if delivery and delivery.journal:
+            # filterd could tell when the delivery began.
+            waived.append("unsure")
+        guard = self._guards.holding(stored, waived)
         return Pick(
             key=f"{delivery.id if delivery else 0}-{ref}",
             ref=ref,

@@ -18,13 +18,18 @@ from filterd.api import Context, Obsolete, State
 from filterd_plugins.mail.authorship import Sharing, Stamp, signature
 from filterd_plugins.mail.compose import STORY_HEADER
 from filterd_plugins.mail.finding import Finder, Found, Spot
-from filterd_plugins.mail.mailbox import Mailbox, Refused
+from filterd_plugins.mail.mailbox import STAR, Mailbox, Refused
 from filterd_plugins.mail.scanning import CAUGHT_UP
 from filterd_plugins.mail.trail import Trail, where
 from filterd_plugins.mail.transfer import Transfer
 
 GONE = "you have moved or deleted it"
 FILED = "it has been filed already"
+
+
+def held_by(guard: str | None, found: Found) -> str | None:
+    """The host decides what may leave the inbox, from what the last poll saw. A star may have been set since."""
+    return guard or ("you starred it" if STAR in found.letter.flags else None)
 
 
 class Filer:
@@ -65,10 +70,10 @@ class Filer:
             raise Obsolete(GONE)
         self._set_keyword(original.spot, keyword, True)
 
-    def file(self, origin: Spot, place: str | None, folder: str, *, move: bool) -> None:
+    def file(self, origin: Spot, place: str | None, folder: str, *, move: bool, guard: str | None) -> None:
         try:
             copy = next(iter(self._transfer.arrivals(folder)), None) or self._send(
-                origin, place, folder, move
+                origin, place, folder, move, guard
             )
         except Obsolete:
             with Trail.editing(self._state, self._key) as trail:
@@ -86,7 +91,7 @@ class Filer:
         elif signature(folder) in copy.letter.flags:
             self._set_keyword(source, signature(folder), False)
 
-    def _send(self, origin: Spot, place: str | None, folder: str, move: bool) -> Found:
+    def _send(self, origin: Spot, place: str | None, folder: str, move: bool, guard: str | None) -> Found:
         origin = self._transfer.source or origin
         trail, passed = Trail.load(self._state, self._key), self._transfer.may_have_passed(folder)
         if self._transfer.is_removing:
@@ -101,6 +106,9 @@ class Filer:
             raise Obsolete(GONE)
         if (self._sharing.folder and self._finder.within(folder)) or self._filed_since_backup(original):
             raise Obsolete(FILED)
+        # A move that had to wait may have been overtaken by a star or a reply.
+        if move and (reason := held_by(guard, original)):
+            raise Obsolete(reason)
         trail.expect(to=place, away_from=where(original.folder, None) if move else None)
         trail.save(self._state, self._key)
         self._stamp.renew()

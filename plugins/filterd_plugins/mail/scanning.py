@@ -40,6 +40,8 @@ class Scan:
     """Some message has left the folder."""
     passed: bool = False
     """Some message has come and gone without being seen."""
+    unserved: Sequence[int] = ()
+    """The UIDs of the arrivals that the server withheld."""
     reached: tuple[int, int] | None = None
     """The folder's epoch, and the first UID that has not been looked at."""
 
@@ -191,9 +193,13 @@ class Scanner:
             }
             return
         self._head = {"epoch": status.epoch, "next": status.next_uid, "quiet_below": 0}
+        if renumbered and self._folder.role == "inbox":
+            # What has come since the last look is among the newest, and where it came from still matters.
+            first = min(self._mailbox.newest(status.next_uid, _MOST_ARRIVALS), default=status.next_uid)
+            self._head |= {"next": first, "quiet_below": status.next_uid}
         marks = self._marks
         old = sorted(
-            (uid for uid in marks if uid < status.next_uid), key=lambda uid: (marks[uid] == {STAR}, -uid)
+            (uid for uid in marks if uid < self._head["next"]), key=lambda uid: (marks[uid] == {STAR}, -uid)
         )
         self._tracked = {uid: Tracked(None, marks[uid]) for uid in old}
         letters, withheld = self._mailbox.fetch(old[:_MOST_OLD_MARKS])
@@ -258,7 +264,10 @@ class Scanner:
         self._scan.passed = len(uids) < status.next_uid - head["next"]
         self._scan.lost = status.size < head.get("size", 0) + len(uids)
         head["size"] = status.size - len(uids[_MOST_ARRIVALS:])
-        letters, withheld = self._mailbox.fetch([*head.pop("withheld", ()), *uids[:_MOST_ARRIVALS]])
+        wanted = [*head.pop("withheld", ()), *uids[:_MOST_ARRIVALS]]
+        letters, withheld = self._mailbox.fetch(wanted)
+        self._scan.passed |= len(letters) + len(withheld) < len(wanted)
+        self._scan.unserved = withheld
         for letter in letters:
             signed = bool(self._place) and signature(self._folder.name) in letter.flags
             quiet = self._doubts_arrivals or letter.uid < head["quiet_below"]

@@ -23,12 +23,12 @@ from filterd.kit import mail
 from filterd_plugins.mail.authorship import Sharing
 from filterd_plugins.mail.compose import notice_message, pick_message, story_of
 from filterd_plugins.mail.expiry import expire
-from filterd_plugins.mail.filing import FILED, GONE, Filer
+from filterd_plugins.mail.filing import FILED, GONE, Filer, held_by
 from filterd_plugins.mail.finding import Finder, Spot
 from filterd_plugins.mail.folders import Folders
 from filterd_plugins.mail.keywords import tag_for
 from filterd_plugins.mail.later import Later
-from filterd_plugins.mail.mailbox import OWN, STAR, Mailbox, Refused
+from filterd_plugins.mail.mailbox import OWN, Mailbox, Refused
 from filterd_plugins.mail.probe import Probe
 from filterd_plugins.mail.source import MailSource
 from filterd_plugins.mail.trail import REJECTED, Trail
@@ -220,7 +220,7 @@ class MailSink(Sink[SinkConfig]):
             filer.tag(origin, journal.get("to"))
         else:
             folder = folders.ensure(place) if place else journal.get("to")
-            filer.file(_whereabouts(pick), place, folder, move=action == "move")
+            filer.file(_whereabouts(pick), place, folder, move=action == "move", guard=pick.guard)
 
     def _decide(self, pick: Pick, folders: Folders) -> None:
         """Write what is to be done into the journal."""
@@ -262,9 +262,8 @@ class MailSink(Sink[SinkConfig]):
             raise Obsolete(GONE)
         if pick.interests and self.config.mail in ("copy", "tag"):
             return self.config.mail
-        # The host decides, from what the last poll saw. A star may have been set since.
-        if pick.guard or STAR in found.letter.flags:
-            raise Obsolete(pick.guard or "you starred it")
+        if reason := held_by(pick.guard, found):
+            raise Obsolete(reason)
         if not pick.interests:
             self._later.admit(found, self._account.config.folders[0])
             return "move"

@@ -1,7 +1,7 @@
 """Reads new mail first, and then a slice of the backlog."""
 
 from abc import abstractmethod
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
@@ -17,6 +17,7 @@ from filterd_plugins.mail.later import LATER
 from filterd_plugins.mail.mailbox import OWN, STAR, FolderState, Mailbox, Refused
 from filterd_plugins.mail.pace import Pace
 from filterd_plugins.mail.reading import location, read_items
+from filterd_plugins.mail.scanning import Scan
 from filterd_plugins.mail.sent import OWN_ADDRESSES, SentMail
 from filterd_plugins.mail.trail import Trail
 from filterd_plugins.mail.watching import Watcher
@@ -51,7 +52,7 @@ class MailSource(Source[MailConfigT]):
         return Pace()
 
     @cached_property
-    def _watched(self) -> dict[str, tuple[int, int]]:
+    def _watched(self) -> dict[str, Scan]:
         """How far the last `feedback` came in each folder. Later mail waits: where it came from is not known yet."""
         return {}
 
@@ -79,7 +80,7 @@ class MailSource(Source[MailConfigT]):
             yield from watcher.feedback()
             yield from sent.read(watcher.users_folders)
             yield watcher.survey(sent_is_read=sent.is_read)
-            self._watched.update(watcher.reached)
+            self._watched.update(watcher.scans)
 
     def fetch(self, cursor: Cursor) -> Iterator[Item]:
         self.context.poll_again(_POLL)
@@ -181,15 +182,16 @@ class MailSource(Source[MailConfigT]):
         status = self.mailbox.open(folder)
         if status.epoch != position["epoch"]:
             position.update(_renumbered(position, status))
-        epoch, end = self._watched.pop(folder, (None, 0))
+        scan = self._watched.pop(folder, Scan())
+        epoch, end = scan.reached or (None, 0)
         end = max(end, position["next"]) if epoch == status.epoch else status.next_uid
         uids = self.mailbox.uids(position["next"], end - 1)
         # Old mail that the user moves into the folder keeps its date of arrival.
-        withheld = yield from self._items(folder, status, uids[:_SLICE], position["since"])
+        withheld = yield from self._items(folder, status, uids[:_SLICE], position["since"], scan.unserved)
         retries = {"retry": position["since"], "retry_old": position["new_from"] or float("inf")}
         for name, new_from in retries.items():
             waiting = [int(uid) for uid in position.get(name, ())]
-            still = yield from self._items(folder, status, waiting[:_SLICE], new_from)
+            still = yield from self._items(folder, status, waiting[:_SLICE], new_from, scan.unserved)
             position[name] = waiting[_SLICE:] + still
             if len(waiting) > _SLICE > len(still):
                 self.context.poll_again(timedelta(0))
@@ -225,10 +227,11 @@ class MailSource(Source[MailConfigT]):
         return True
 
     def _items(
-        self, folder: str, status: FolderState, uids: list[int], new_from: float
+        self, folder: str, status: FolderState, uids: list[int], new_from: float, unseen: Sequence[int] = ()
     ) -> Generator[Item, None, list[int]]:
-        """In the order of the UIDs. Returns those that the server withheld."""
-        letters, withheld = self.mailbox.fetch(uids)
+        """In the order of the UIDs. Returns those that the server withheld, now or from the watcher."""
+        letters, withheld = self.mailbox.fetch([uid for uid in uids if uid not in unseen])
+        withheld += [uid for uid in uids if uid in unseen]
         order = {uid: index for index, uid in enumerate(uids)}
         unknown, own = {}, self.addresses
         for letter in sorted(letters, key=lambda letter: order[letter.uid]):

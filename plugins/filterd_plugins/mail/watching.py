@@ -12,7 +12,8 @@ from filterd_plugins.mail.compose import STORY_HEADER
 from filterd_plugins.mail.folders import PLACES, REJECTED_LEAF
 from filterd_plugins.mail.gestures import gestures
 from filterd_plugins.mail.later import LATER
-from filterd_plugins.mail.mailbox import OWN, Folder, Letter, Mailbox, Refused
+from filterd_plugins.mail.mailbox import OWN, Folder, Mailbox, Refused
+from filterd_plugins.mail.origins import perhaps_moved
 from filterd_plugins.mail.pace import Pace
 from filterd_plugins.mail.reading import read_items
 from filterd_plugins.mail.scanning import CAUGHT_UP, Scan, Scanner, Sighting, load_tracked
@@ -121,17 +122,22 @@ class Watcher:
     def survey(self, *, sent_is_read: bool) -> Survey:
         """After `feedback`."""
         unseen = [*self._refused, *(each for each, scan in self._scans.items() if not scan.knows_stars)]
-        much = not sent_is_read or any(each is None or each.role == "inbox" for each in self._refused)
+        blind = any(each is None or each.role in ("inbox", "junk") for each in unseen)
+        others = [
+            scan
+            for folder, scan in self._scans.items()
+            if folder.role in (None, "archive", "junk", "trash") and not self._is_ours(folder)
+        ]
+        moved = perhaps_moved(self._state, self._inbox, others, self._context.now().timestamp(), blind=blind)
         return Survey(
             stars={place: ids for scan in self._scans.values() for place, ids in scan.stars.items()},
-            returned=[*self._returned, *self._perhaps_returned()],
-            unseen="much" if much else "some" if unseen else None,
+            returned=[*self._returned, *moved],
+            unseen="much" if blind or not sent_is_read else "some" if unseen else None,
         )
 
     @property
-    def reached(self) -> dict[str, tuple[int, int]]:
-        """By folder, its epoch and the first UID that has not been looked at."""
-        return {folder.name: scan.reached for folder, scan in self._scans.items() if scan.reached}
+    def scans(self) -> dict[str, Scan]:
+        return {folder.name: scan for folder, scan in self._scans.items()}
 
     @property
     def users_folders(self) -> dict[Folder, bool]:
@@ -145,25 +151,9 @@ class Watcher:
     def _is_ours(self, folder: Folder) -> bool:
         return folder.name in self._places or folder.name == self._later
 
-    def _inbox_arrivals(self) -> list[Letter]:
-        sightings = (each for scan in self._scans.values() for each in scan.sightings)
-        return [
-            each.letter
-            for each in sightings
-            if each.letter and each.change.arrived and each.change.role == "inbox"
-        ]
-
-    def _perhaps_returned(self) -> list[str]:
-        """What came to the inbox while another folder lost a message that filterd had never seen."""
-        if (began := self._state.get("began")) is None:
-            self._state.set("began", began := self._context.now().timestamp())
-        scans = [
-            scan
-            for folder, scan in self._scans.items()
-            if folder.role in (None, "archive", "junk", "trash") and not self._is_ours(folder)
-        ]
-        passed, lost = any(scan.passed for scan in scans), any(scan.lost for scan in scans)
-        return [each.key for each in self._inbox_arrivals() if passed or (lost and each.arrived <= began)]
+    @property
+    def _inbox(self) -> Scan:
+        return next((scan for folder, scan in self._scans.items() if folder.role == "inbox"), Scan())
 
     def _look(self) -> dict[str, list[Sighting]]:
         """What was seen of each message."""
@@ -185,7 +175,7 @@ class Watcher:
                 resting.append(folder)
         # A move is understood only when both of its ends are seen, and a guard may rest on any folder.
         if any(self._is_half_a_move(each) for scan in self._scans.values() for each in scan.sightings) or (
-            self._state.get(MOVING) and self._inbox_arrivals()
+            self._state.get(MOVING) and any(each.change.arrived for each in self._inbox.sightings)
         ):
             for folder in resting:
                 self._scan(folder)

@@ -9,6 +9,7 @@ import os
 import re
 import struct
 import time
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -56,6 +57,14 @@ class Listing:
             for name in os.listdir(self._folder / part)  # noqa: PTH208
             if not name.startswith(".")
         }
+        # Changed, and yet the same: a message has come and gone. Like a server, leave a gap in the UIDs.
+        names, earlier = (
+            sum(zlib.crc32(os.fsencode(name)) for name in present.values()),
+            self._state.get(f"{self._key}:read"),
+        )
+        gap = int(bool(earlier) and earlier[0] != times and earlier[1] == names)
+        if earlier != [times, names]:
+            self._state.set(f"{self._key}:read", [times, names])
         arrivals = []
         for handle in present.keys() - known.keys():
             with suppress(FileNotFoundError):
@@ -64,8 +73,8 @@ class Listing:
                 )
         numbers = {handle: uid for handle, uid in known.items() if handle in present}
         numbers |= {handle: uid for uid, (_, _, handle) in enumerate(sorted(arrivals), first)}
-        next_uid = first + len(arrivals)
-        if numbers != known or first != saved["next"]:
+        next_uid = first + len(arrivals) + gap
+        if numbers != known or next_uid != saved["next"]:
             packed = b"".join(_ENTRY.pack(handle, uid) for handle, uid in numbers.items())
             self._state.set(self._key, {"next": next_uid, "files": base64.b64encode(packed).decode()})
             for uid in range(saved["next"], first):
