@@ -128,6 +128,8 @@ class History:
     """Its filing was undone, or it was rejected by a command."""
     in_doubt: bool = False
     """The database has been put back since it came."""
+    of_unclear_origin: bool = False
+    """It came while the user took mail out of another folder, so filterd may have to leave it in the inbox."""
     visited: set = field(default_factory=set)
     taken_out: bool = False
     put_in: bool = False
@@ -136,6 +138,10 @@ class History:
 
 
 class Model:
+    weights = WEIGHTS
+    noun = "mail"
+    """In the subject, the text and the sender of each message."""
+
     def __init__(self, server, app, kind, seed):
         self.app, self.kind, self.random = app, KINDS[kind], random.Random(seed)
         self.chance = random.Random(seed)
@@ -152,6 +158,8 @@ class Model:
         """The folder and UID of each message that anyone has marked as deleted."""
         self.refusing = False
         self.copies = []
+        self.unseen, self.shuffled = [], False
+        """Since the last whole look: the histories of what has come, and whether another folder lost mail."""
         self._filterd = self._runner = None
         self.folders = [
             "INBOX",
@@ -162,7 +170,7 @@ class Model:
             REJECTED,
             *self.kind.folders,
         ]
-        self.account.configure(**self.kind.sink)
+        self._configure()
         for name in INTERESTS:
             app("interest", "add", name, name, "--learner", "keyword")
         app("feed", "add", app.publish(self.stories))
@@ -176,9 +184,10 @@ class Model:
 
     def play(self, steps):
         try:
-            for name in self.random.choices(list(WEIGHTS), list(WEIGHTS.values()), k=steps):
+            for name in self.random.choices(list(self.weights), list(self.weights.values()), k=steps):
                 self.log.append(name)
                 getattr(self, name)()
+                self._after_step()
             self._settle()
         except AssertionError as error:
             error.add_note("\n".join(["After these steps:", *self.log, *map(str, self.copies)]))
@@ -187,7 +196,7 @@ class Model:
     # The senders
 
     def deliver(self):
-        title = self._new_title("mail")
+        title = self._new_title(self.noun)
         self._arrive(title, "first")
 
     def deliver_twin(self):
@@ -267,7 +276,7 @@ class Model:
         self.delete(expunge=False)
 
     def undo(self):
-        if moves := self.filterd.filing.undoable(timedelta(days=36500), ()):
+        if moves := [each for each in self.filterd.filing.undoable(None, ()) if each.title in self.histories]:
             chosen = self.random.sample(moves, min(len(moves), 2))
             self.filterd.filing.request_undo(chosen)
             for move in chosen:
@@ -334,6 +343,8 @@ class Model:
         self.filterd.core.store.run("UPDATE endpoints SET due = 0, held_until = 0")
         self._runner.run_once()
         self._check()
+        if not self.refusing:
+            self.unseen, self.shuffled = [], False
 
     def kill(self):
         self.filterd.core.store.run("UPDATE endpoints SET due = 0, held_until = 0")
@@ -353,7 +364,12 @@ class Model:
 
     # What must hold
 
+    def _after_step(self):
+        for history in self.unseen:
+            history.of_unclear_origin |= self.shuffled
+
     def _check(self):
+        Model._after_step(self)
         before, hidden, after = self.copies, self.hidden, self._look()
         # A removal that was cut short is called off if the other copy has gone meanwhile.
         before += [each for each in after if (each.folder, each.uid) in hidden]
@@ -391,7 +407,7 @@ class Model:
         assert theirs[0] == theirs[1], f"{before} was touched in a folder of the user's"
 
     def _check_record(self):
-        for title, *judgment in self._judgments():
+        for title, *judgment in (each for each in self._judgments() if each[0] in self.histories):
             history = self.histories[title]
             moved_on = history.taken_out and history.put_in and judgment[1:] == [False, "move"]
             assert moved_on or tuple(judgment) in history.may_teach, (
@@ -405,12 +421,11 @@ class Model:
             assert any(each.touched for each in history.thread) or not state.opened, (
                 f"item {number} was opened"
             )
-        for sender in self.filterd.core.store.column("SELECT * FROM correspondents"):
+        for sender in self.filterd.core.store.column("SELECT * FROM correspondents WHERE tie = 'kept'"):
             thread = self.histories[sender.partition("@")[0].replace(".", " ")].thread
             assert any(each.put_in for each in thread), f"{sender} is kept in the inbox, not by the user"
         for move in self.filterd.filing.moves(timedelta(days=36500)):
-            history = self.histories[move.title]
-            if move.undone and not history.touched:
+            if move.undone and move.title in self.histories and not self.histories[move.title].touched:
                 assert not any(each.title == move.title and each.folder != "INBOX" for each in self.copies), (
                     move
                 )
@@ -434,6 +449,8 @@ class Model:
             thread = history.thread
             if any(each.touched or each.in_doubt or (each.recalled and len(thread) > 1) for each in thread):
                 continue
+            if self.kind.moves and found["INBOX"] and any(each.of_unclear_origin for each in thread):
+                continue
             topic = thread[-1].topic if self.kind.moves else history.topic
             expected = Counter({"INBOX": history.deliveries})
             target = self.kind.target(topic) if history.deliveries else INTERESTS.get(topic)
@@ -443,6 +460,9 @@ class Model:
         assert self.hidden == self.marked_deleted or any(each.in_doubt for each in self.histories.values())
 
     # Plumbing
+
+    def _configure(self):
+        self.account.configure(**self.kind.sink)
 
     def _connect(self):
         self.imap = imaplib.IMAP4("127.0.0.1", self.account.server.port)
@@ -461,6 +481,7 @@ class Model:
             how(backup)
             for history in self.histories.values():
                 history.in_doubt = True
+            self.shuffled = True
             self.run()
 
     def _new_title(self, what):
@@ -473,6 +494,7 @@ class Model:
     def _arrive(self, title, route):
         self.log[-1] += f" {title} by {route}"
         self.histories[title].deliveries += 1
+        self.unseen.append(self.histories[title])
         name = title.removeprefix("Re: ").replace(" ", ".")
         headers = {"Delivered_To": f"{route}@example.org", "From": f"{name}@news.example.org"}
         headers |= {"In_Reply_To": f"<{name}@example.org>"} if title.startswith("Re: ") else {}
@@ -496,6 +518,7 @@ class Model:
         self._command(copy, "STORE", "-FLAGS" if flag in copy.flags else "+FLAGS", f"({flag})")
 
     def _command(self, copy, verb, *arguments):
+        self.shuffled |= copy.folder != "INBOX" and (verb == "MOVE" or "(\\Deleted)" in arguments)
         assert self.imap.select(f'"{self.account.name(copy.folder)}"')[0] == "OK"
         assert self.imap.uid(verb, str(copy.uid), *arguments)[0] == "OK"
         self._look()
