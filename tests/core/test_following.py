@@ -52,6 +52,17 @@ def test_near_misses_rise_without_a_flood_or_a_delivery_and_fall_back_on_undo(ap
     assert ids(app) == before
 
 
+def test_an_import_neither_withdraws_picks_nor_brings_any_back(app, mixed, tmp_path):
+    earlier = set(app.picks())
+    app("interest", "edit", "coffee", "--eagerness", "picky")
+    before = set(app.picks())
+    assert before < earlier
+    app("export", tmp_path / "export")
+    app.home = tmp_path / "other"
+    app("import", tmp_path / "export")
+    assert set(app.picks()) == before != set()
+
+
 def test_a_never_rule_adds_no_first_picks(app, feed, news):
     feed(*news.dull(100), *(news.about("music") for _ in range(5)))
     app("interest", "add", "music", "--always", "phrase:orchestra")
