@@ -72,14 +72,15 @@ def sign_of(subject: str, text: str, sender: str, *, post: bool) -> str | None:
         return "its subject speaks of a sign-in, an order, an invitation or an alert"
     if not post and _CODE_ALONE.search(prose[:_BRIEF]) and length < 2 * _BRIEF:
         return "it holds what looks like a code"
+    opening = "" if post or length >= _BRIEF else prose[:_TERSE]
+    if (length < _BRIEF or not post) and _PRICE.search(prose) and _REFERENCE.search(f"{subject} {opening}"):
+        return "it holds a price and what looks like the number of an order"
     if length >= _BRIEF:
         return None
     if length < _TERSE and (_CODE.search(subject) or _CODE.search(prose) or _CODE_ALONE.search(prose)):
         return "it holds what looks like a code"
     if not post and (_CODE.search(subject) or _REFERENCE.search(subject)):
         return "its subject holds what looks like a code, or the number of an order"
-    if _PRICE.search(prose) and _REFERENCE.search(subject if post else f"{subject} {prose[:_TERSE]}"):
-        return "it holds a price and what looks like the number of an order"
     if len(set(links)) <= _FEW_LINKS and any(_ACTION.search(link.split("/", 3)[-1]) for link in links):
         return "it holds a link to sign in, confirm or pay"
     return None

@@ -103,6 +103,10 @@ def test_signs_hold_in_any_language_and_on_a_list(subject, text):
     assert sign_of(subject, text, "hello@shop.example", post=True)
 
 
+def test_a_long_receipt_is_known_by_its_number_and_price():
+    assert sign_of("Rendelés #88123", "Összesen: 59 EUR. " + "Feltételek. " * 300, "a@b.example", post=False)
+
+
 def test_ordinary_mail_shows_no_sign():
     assert not sign_of(
         "Sale 2026: 20% off", "Boots from €59.00 at https://shop.example/boots", "a@b.example", post=False
