@@ -13,6 +13,7 @@ from filterd.kit.html import links_line, sanitise
 
 MAIL = '<category term="mail"/>'
 _ENTRY = re.compile(r"<entry><id>(.*?)</id>.*?</entry>\n", re.DOTALL)
+_ACCOUNT = re.compile(r"<!--(urn:[\w:-]+)-->")
 _MEDIA_RSS = "http://search.yahoo.com/mrss/"
 
 
@@ -42,7 +43,7 @@ def entry(pick: Pick, judging_links: Mapping[str, str]) -> str:
         + (f"<link href={quoteattr(item.url)}/>" if item.url else "")
         + "".join(map(_enclosure, item.enclosures))
         + (f'<media:thumbnail xmlns:media="{_MEDIA_RSS}" url={quoteattr(image)}/>' if image else "")
-        + MAIL * item.private
+        + f"{MAIL}<!--{_urn(pick.source)}-->" * item.private
         + f'<content type="html">{escape(content(pick, judging_links))}</content></entry>\n'
     )
 
@@ -63,9 +64,11 @@ def entries_in(written: str, *, mail: bool, without: Iterable[Pick]) -> list[str
 
 
 def erased(written: str, refs: Iterable[str]) -> str:
-    """A feed that this module wrote, without the entries of those picks."""
+    """A feed that this module wrote, without the entries of those picks, and the mail of any account among them."""
     unwanted = set(map(_urn, refs))
-    return _ENTRY.sub(lambda found: "" if found[1] in unwanted else found[0], written)
+    return _ENTRY.sub(
+        lambda found: "" if unwanted & {found[1], *_ACCOUNT.findall(found[0])} else found[0], written
+    )
 
 
 def _enclosure(enclosure: Enclosure) -> str:

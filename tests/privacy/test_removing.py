@@ -76,6 +76,20 @@ def test_forget_leaves_no_byte_in_the_home_and_a_restore_brings_none_back(app, h
         assert "Coffee anew" in app.picks()
 
 
+def test_forget_erases_entries_that_a_restore_took_from_the_database(app, home, work, tmp_path):
+    sinks = {"atom": {"type": "atom", "path": "out", "mail": True}}
+    app.configure(sources={"home": home.source, "work": work.source}, sinks=sinks)
+    app("interest", "add", "coffee", "arabica", "--always", "phrase:coffee")
+    app.cycle()
+    app("backup", backup := tmp_path / "backup.db")
+    home.receive("Coffee zqhome")
+    work.receive("Coffee zqwork")
+    app.cycle()
+    app("restore", backup, "--yes")
+    app("forget", "home", "--yes")
+    assert (holding(app, b"zqhome"), "coffee.atom" in holding(app, b"zqwork")) == ([], True)
+
+
 @pytest.mark.parametrize("version", [1, 2])
 def test_forget_erases_in_the_copy_from_before_an_upgrade_and_keeps_its_format(app, version):
     shutil.copy(ROOT / f"tests/fixtures/format-{version}/filterd.db", app.home)

@@ -118,7 +118,9 @@ class Backups:
     def _erase_in_sinks(self, source: Endpoint) -> Iterator[str]:
         with self._borrow() as instances:
             for sink in self._store.endpoints.configured("sink"):
-                if refs := list(map(self._picks.ref, self._store.ownership.delivered(sink.id, source.id))):
+                refs = list(map(self._picks.ref, self._store.ownership.delivered(sink.id, source.id)))
+                # A sink may hold mail that a restore or pruning has taken from the database.
+                if refs := refs + [source.name] * (not source.is_feed):
                     try:
                         instances.get(sink).plugin.forget(refs)
                     except Exception as error:
