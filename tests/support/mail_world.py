@@ -20,6 +20,7 @@ from support.mail_model import INTERESTS, WEIGHTS, Model
 
 MARKERS = {"mail": "zqhome", "work": "zqwork"}
 AT_WORK = "me@work.example"
+GUARDS = ["reply", "correspondent", "star", "named", "automatic", "code", "invitation"]
 MORE_WEIGHTS = {
     "guarded": 14,
     "rescue": 6,
@@ -156,12 +157,10 @@ class World(Model):
             "INBOX", letter(f"Weekly {title}", markup, Content_Type="text/html; charset=utf-8")
         )
 
-    def guarded(self):
+    def guarded(self, why=None):
         title = self._title(account := self.random.choice(list(MARKERS)))
         box, earlier = self.boxes[account], f"<{self._count}@earlier.example>"
-        why = self.random.choice(
-            ["reply", "correspondent", "star", "named", "automatic", "code", "invitation"]
-        )
+        why = why or self.random.choice(GUARDS)
         self.log[-1] += f" for {why}"
         friend = f"friend{self._count}@example.org"
         if why in ("reply", "correspondent"):
@@ -252,6 +251,9 @@ class World(Model):
         return answer.text
 
     def _settle(self):
+        """A short run meets every guard too."""
+        for why in GUARDS:
+            self.guarded(why)
         super()._settle()
         self._after_step()
 
