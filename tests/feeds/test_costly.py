@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from filterd.host import workers
-from filterd_plugins.feed import reading
+from filterd_plugins.feed import parser
 from support.app import eventually
 
 COSTLY = "<p>costly</p>" * 15_000
@@ -33,7 +33,7 @@ def _no_time_for_costly(monkeypatch):
         tight = [
             each._replace(cpu_seconds=0.001) if COSTLY.encode() in each.pickled else each for each in inputs
         ]
-        reads_no_text = function is reading._cut or "labels_only" in getattr(function, "keywords", ())
+        reads_no_text = function is parser._cut or "labels_only" in getattr(function, "keywords", ())
         return real(function, inputs if reads_no_text else tight)
 
     monkeypatch.setattr(workers, "_task", task)

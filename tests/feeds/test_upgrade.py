@@ -52,10 +52,10 @@ def test_only_new_entries_are_new_and_stored_items_stay_as_they_are(app, monkeyp
 
     def read(*arguments):
         """As a still later release might."""
-        document = real(*arguments)
+        document = real(*arguments[:-1], ())
         *added, first = document.entries
         fields = ["text", "published"] if at_once else REREADINGS
-        return replace(document, entries=[*added, reread(first, fields)], traits=())
+        return replace(document, entries=[*added, reread(first, fields)], traits=(), digests=())
 
     monkeypatch.setattr(source, "read", read)
     if not at_once:

@@ -1,17 +1,15 @@
 """A feed as read from any of its formats."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
 from filterd.api import FilterdError, Item
-
-if TYPE_CHECKING:
-    from filterd_plugins.feed.identity import Traits
+from filterd_plugins.feed.identity import Traits
 
 _LONGEST_BASE = 2000
 _LONGEST_NAMES = 1000
@@ -29,8 +27,14 @@ class Document:
     """Their `id` is the feed's own, which may be empty, repeated or fickle."""
     update_period: timedelta | None = None
     cut_off: bool = False
-    traits: "Sequence[Traits]" = ()
+    digests: Sequence[str] = ()
+    """Of each entry as it is written. One that was passed over as known is an empty item."""
+    traits: Sequence[Traits] = ()
     """Those of the entries, if they have been worked out."""
+
+
+def digest(entry: str) -> str:
+    return hashlib.blake2b(entry.encode(errors="replace"), digest_size=8).hexdigest()
 
 
 def is_json(body: bytes) -> bool:

@@ -7,12 +7,12 @@ entry's. It also raises at some elements that are out of place, and spends its t
 import html
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
 from html.entities import html5
 
 from filterd.api import FilterdError
-from filterd_plugins.feed.dates import regular
+from filterd_plugins.feed.document import digest
 
 CAPTION = "text/x-caption"
 """The type of the content that a picture's or a video's description becomes."""
@@ -20,12 +20,29 @@ CAPTION = "text/x-caption"
 _HOLDERS = {"channel", "feed", "item", "entry"}
 _CONTAINERS = {*_HOLDERS, "rss", "rdf", "source", "group"}
 _PROSE = {"title", "description", "summary", "abstract", "content", "encoded", "body", "fullitem"}
-_DATES = {"pubdate", "published", "issued", "updated", "modified", "lastbuilddate", "date"}
+DATES = {
+    **dict.fromkeys(["pubdate", "published", "issued"], "firstdate"),
+    **dict.fromkeys(["updated", "modified", "lastbuilddate", "date"], "lastdate"),
+    **dict.fromkeys(["publicationdate", "created"], "otherdate"),
+    "coverdate": "coverdate",
+}
+"""The names that dates are given, so that feedparser leaves them as they are. The best comes first."""
 _PEOPLE = {"author", "creator"}
 _CATEGORIES = {"category", "subject", "keywords", "tags"}
-_VALUES = {"link", "origlink", "guid", "id", "enclosure", "thumbnail", "image"}
+_VALUES = {
+    "link",
+    "origlink",
+    "guid",
+    "id",
+    "enclosure",
+    "thumbnail",
+    "image",
+    "comments",
+    "language",
+    "authors",
+}
 _PACE = {"ttl", "updateperiod", "updatefrequency"}
-_FIELDS = _PROSE | _DATES | _PEOPLE | _CATEGORIES | _VALUES | _PACE
+_FIELDS = _PROSE | set(DATES) | _PEOPLE | _CATEGORIES | _VALUES | _PACE
 _MOST_CATEGORIES = 100
 _LONGEST_NAME = 2000
 """feedparser's time for names and lists of keywords grows with the square of their length."""
@@ -48,9 +65,19 @@ _ENTITY_ALLOWANCE = 100_000
 _DOCTYPE = re.compile(r"<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*+)?>", re.DOTALL)
 
 
-def pruned(text: str) -> str:
-    """An element that is never closed ends at the next tag. A "<" or "&" that opens nothing is text."""
-    return "".join(_Pruner(_expand_entities(text)).pieces())
+def pruned(text: str, known: Container[str]) -> str:
+    """An element that is never closed ends at the next tag. A "<" or "&" that opens nothing is text.
+
+    Each entry gets a <digest>. One whose digest is `known` has nothing else.
+    """
+    return "".join(_Pruner(_expand_entities(text)).pieces(known))
+
+
+def written_dates(text: str) -> list[str]:
+    """One for each entry that has any."""
+    dated = rf"(?i)<(?:\w{{1,30}}:)?(?:{'|'.join(DATES)})(?:\s[^<>]*+)?>\s*+(?:<!\[CDATA\[)?([^<\]]*+)"
+    entries = re.split(r"<(?:item|entry)\b", text)[1:]
+    return [found[1] for entry in entries if (found := re.search(dated, entry))]
 
 
 class _Pruner:
@@ -61,7 +88,7 @@ class _Pruner:
         self._names = [tag["name"].lower() for tag in self._tags]
         self._ends = _pair(self._tags)
 
-    def pieces(self) -> Iterator[str]:
+    def pieces(self, known: Container[str]) -> Iterator[str]:
         done = unknown_end = -1
         own: set[str] = set()
         categories, in_feed = 0, False
@@ -74,9 +101,13 @@ class _Pruner:
                 if name in _HOLDERS and not tag["end"]:
                     own, unknown_end, categories, in_feed = set(self._children(at)), -1, 0, True
                 yield f"<{tag['end']}{tag['tag']}{_attributes(tag)}{tag['empty']}>"
+                if name in ("item", "entry") and end > at:
+                    its_digest = digest(self._text[tag.start() : self._tags[end].start()])
+                    yield f"<digest>{its_digest}</digest>"
+                    done = end - 1 if its_digest in known else done
             elif tag["end"] or not in_feed:
                 continue
-            elif name not in _FIELDS:
+            elif name not in _FIELDS or (name == "authors" and end > at + 1):
                 unknown_end = max(unknown_end, end)
             else:
                 done = end
@@ -100,8 +131,8 @@ class _Pruner:
             parts = {self._names[part]: part for part in range(end, at, -1) if part in self._ends}
             person = self._content(parts.get("name", parts.get("email", at))).strip()[:_LONGEST_NAME]
             return person and f"<{written}{attributes}><name>{_cdata(person)}</name></{written}>"
-        if name in _DATES:
-            content = regular(self._content(at))
+        if name in DATES:
+            written, attributes, content = DATES[name], "", self._content(at)
         elif name in _CATEGORIES:
             content = self._content(at)[:_LONGEST_NAME]
         elif name in _PROSE:
@@ -113,6 +144,8 @@ class _Pruner:
                 written, attributes = "caption", ""
             elif is_media and name == "description":
                 written, attributes = "content", f' type="{CAPTION}"'
+        elif name == "authors":
+            written, attributes, content = "byline", "", re.sub(r"; ?", ", ", self._content(at).strip("; "))
         else:
             content = self._content(at)
         return f"<{written}{attributes}>{_cdata(content)}</{written}>"

@@ -12,9 +12,9 @@ import base64
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, timedelta
+from datetime import UTC, time, timedelta
 from itertools import dropwhile
 from typing import NamedTuple, Self
 
@@ -89,8 +89,12 @@ class Upgrade(NamedTuple):
 class Sorted:
     new: list[Item]
     """With their permanent IDs."""
-    listed: list[str]
-    """The IDs of all that the feed lists now."""
+    ids: dict[Traits, str]
+    """Of all that the feed lists now."""
+
+    @property
+    def listed(self) -> list[str]:
+        return sorted(set(self.ids.values()))
 
 
 class Identifier:
@@ -107,34 +111,45 @@ class Identifier:
         self._shared: set[str] = set()
         self._upgrade = upgrade
 
-    def sort(self, entries: Sequence[Item], described: Iterable[Traits] = ()) -> Sorted:
-        """`described` are the entries' traits, if they are at hand."""
-        pending = dict(self._distinct(zip(described or map(Traits.of, entries), entries, strict=True)))
+    def sort(
+        self, entries: Sequence[Item], described: Iterable[Traits] = (), known: Mapping[Traits, str] = {}
+    ) -> Sorted:
+        """`described` are the entries' traits, if they are at hand. `known` has the IDs of unchanged entries."""
+        pairs = zip(described or map(Traits.of, entries), entries, strict=True)
+        pending = dict(
+            self._distinct((traits, entry) for traits, entry in pairs if traits in known or _has_any(entry))
+        )
         today = list(pending)
+        ids: dict[Traits, str] = {}
+        claimed: set[str] = set()
+
+        def claim(traits: Traits, stored: str) -> None:
+            ids[traits] = stored
+            claimed.add(stored)
+            del pending[traits]
+
         # An earlier item can be only one of today's entries, so the surest matches choose first.
-        claimed = {traits.id for traits in pending if self._is_stored(traits)}
-        pending = {traits: entry for traits, entry in pending.items() if traits.id not in claimed}
-        for traits in list(pending):
-            if former_id := self._state.get(f"={traits.id}"):
-                claimed.add(former_id)
-                del pending[traits]
+        for traits in today:
+            stored = known.get(traits) or (
+                traits.id if self._is_stored(traits) else self._state.get(f"={traits.id}")
+            )
+            if stored:
+                claim(traits, stored)
         unclaimed_before = sorted(self._before - claimed)[:_MOST_UNLABELLED]
         candidates = {traits: self._candidates(traits, unclaimed_before) for traits in pending}
         for same in (self._only_relabelled, self._edited):
             for traits, entry in list(pending.items()):
                 unclaimed = (earlier for earlier in candidates[traits] if earlier.id not in claimed)
                 if match := next((earlier for earlier in unclaimed if same(traits, earlier, entry)), None):
-                    claimed.add(match.id)
-                    del pending[traits]
+                    claim(traits, match.id)
                     self._index(traits.keys, match.id)
         if self._upgrade:
             for traits, stored in self._read_before(self._upgrade, today, pending, claimed).items():
-                claimed.add(stored)
-                del pending[traits]
+                claim(traits, stored)
                 self._state.set(f"={traits.id}", stored)
                 self._index(traits.keys, stored)
         new = [replace(entry, id=traits.id) for traits, entry in pending.items()]
-        return Sorted(new, sorted(claimed | {item.id for item in new}))
+        return Sorted(new, ids | {traits: traits.id for traits in pending})
 
     def remember(self, item: Item) -> None:
         self._index(Traits.parse(item.id).keys, item.id)
@@ -202,9 +217,7 @@ class Identifier:
     def _distinct(self, entries: Iterable[tuple[Traits, Item]]) -> Iterator[tuple[Traits, Item]]:
         """Leaves out entries that the feed lists twice, and notes the GUIDs and links that several share."""
         described = [
-            (traits, entry, "" if _is_revision(entry) else traits.content)
-            for traits, entry in entries
-            if entry.title or entry.text or entry.url or entry.html
+            (traits, entry, "" if _is_revision(entry) else traits.content) for traits, entry in entries
         ]
         contents = defaultdict(set)
         for traits, _, content in described:
@@ -272,7 +285,9 @@ class Identifier:
         retold = len(body) >= _SUBSTANTIAL and (body_kept or same_story(body, old_body))
         if not (same_guid or same_link):
             return same_date and (retold or (title_kept and body_kept and dated))
-        if retold:
+        # A moderator may change a post's title and link, but not the moment at which it was made.
+        same_moment = same_date and entry.published is not None and entry.published.time() != time()
+        if retold or (same_moment and (same_guid or (body_kept and not entry.id))):
             return True
         named_alike = same_guid or ours.guid == theirs.guid
         if same_guid and ours.link == theirs.link and _is_soon_after(entry, stored):
@@ -282,6 +297,10 @@ class Identifier:
         if title_kept and ours.title != _ABSENT:
             return body_kept or (named_alike and (same_date or overlap(body, old_body) >= 0.5))
         return (title_kept and body_kept) or (same_guid and same_link and same_date and dated)
+
+
+def _has_any(entry: Item) -> bool:
+    return bool(entry.title or entry.text or entry.url or entry.html)
 
 
 def _was_there(entry: Item, upgrade: Upgrade) -> bool:

@@ -32,7 +32,7 @@ def feed_candidates(page: Response) -> list[str]:
 
 
 def with_full_text(item: Item, page: Response) -> Item:
-    import trafilatura
+    import trafilatura  # An extra, which may not be installed.
 
     markup = trafilatura.extract(
         page.body[: 5 * MAX_HTML],

@@ -2,19 +2,21 @@
 
 import json
 import re
-from contextlib import suppress
-from datetime import datetime
+from collections.abc import Container
 from typing import Any
 
 from filterd.api import Item
 from filterd.kit.formats import refuse_other_than
 from filterd.kit.html import to_text
 from filterd.kit.urls import is_web
-from filterd_plugins.feed.document import Document, NotAFeed, names, resolved
+from filterd_plugins.feed.dates import Dates
+from filterd_plugins.feed.document import Document, NotAFeed, digest, names, resolved
+from filterd_plugins.feed.journals import with_details
+from filterd_plugins.feed.markup import plain_title
 from filterd_plugins.feed.media import enclosure, sort_media
 
 
-def parse_json(body: bytes, url: str | None) -> Document:
+def parse_json(body: bytes, url: str | None, known: Container[str]) -> Document:
     if not re.search(rb'"content_(?:html|text)"', body):
         refuse_other_than("feed", body, NotAFeed)
     try:
@@ -25,11 +27,19 @@ def parse_json(body: bytes, url: str | None) -> Document:
         raise NotAFeed("This is JSON, but not a JSON Feed: it has no list of items.")
     homes = (_text(feed.get(name)) for name in ("feed_url", "home_page_url"))
     base, author = url or next(filter(is_web, homes), ""), _authors(feed)
-    entries = [_item(entry, base, author) for entry in feed["items"] if isinstance(entry, dict)]
-    return Document(_text(feed.get("title")), entries)
+    entries = [entry for entry in feed["items"] if isinstance(entry, dict)]
+    dates = Dates(
+        _text(feed.get("language")), lambda: [_text(entry.get("date_published")) for entry in entries]
+    )
+    digests = [digest(repr(entry)) for entry in entries]
+    items = [
+        Item(id="") if its_digest in known else with_details(_item(entry, base, dates), dates, author)
+        for entry, its_digest in zip(entries, digests, strict=True)
+    ]
+    return Document(_text(feed.get("title")), items, digests=digests)
 
 
-def _item(entry: dict[str, Any], base: str, feed_author: str | None) -> Item:
+def _item(entry: dict[str, Any], base: str, dates: Dates) -> Item:
     markup = _text(entry.get("content_html"))
     plain = _text(entry.get("content_text")) or _text(entry.get("summary"))
     files = [
@@ -41,12 +51,12 @@ def _item(entry: dict[str, Any], base: str, feed_author: str | None) -> Item:
     enclosures, image = sort_media(files, offered, markup, base)
     return Item(
         id=_text(entry.get("id")),
-        title=_text(entry.get("title")),
+        title=plain_title(_text(entry.get("title"))),
         text=(markup and to_text(markup, captions=not plain)) or plain,
         html=markup or None,
         url=resolved(_text(entry.get("url")) or _text(entry.get("external_url")), base),
-        author=_authors(entry) or feed_author,
-        published=_date(entry.get("date_published")) or _date(entry.get("date_modified")),
+        author=_authors(entry),
+        published=dates.first(_text(entry.get("date_published")), _text(entry.get("date_modified"))),
         facets={"tag": [_text(tag) for tag in _list(entry.get("tags")) if _text(tag)]},
         enclosures=enclosures,
         image=image,
@@ -66,9 +76,3 @@ def _text(value: Any) -> str:
     return (
         str(value).encode(errors="replace").decode().strip() if isinstance(value, str | int | float) else ""
     )
-
-
-def _date(value: Any) -> datetime | None:
-    with suppress(ValueError):
-        return datetime.fromisoformat(_text(value))
-    return None

@@ -3,10 +3,11 @@
 import html
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import feedparser
@@ -16,13 +17,15 @@ from filterd.kit.charsets import decode_xml
 from filterd.kit.formats import refuse_other_than
 from filterd.kit.html import sanitise, to_text
 from filterd.kit.urls import is_web
-from filterd_plugins.feed.dates import date_of
+from filterd_plugins.feed.dates import Dates
 from filterd_plugins.feed.document import Document, NotAFeed, names, resolved
-from filterd_plugins.feed.elements import CAPTION, pruned
-from filterd_plugins.feed.markup import text_and_html
+from filterd_plugins.feed.elements import CAPTION, DATES, pruned, written_dates
+from filterd_plugins.feed.journals import with_details
+from filterd_plugins.feed.markup import from_journal, plain_title, text_and_html
 from filterd_plugins.feed.media import enclosure, sort_media
 
 _PERIODS = {"hourly": 1, "daily": 24, "weekly": 168, "monthly": 720, "yearly": 8760}
+_DATE_FIELDS = list(dict.fromkeys(DATES.values()))
 _ADDRESS = re.compile(r"(?:mailto:)?(?<![^\s<(:])[^\s<>()@]++@[\w-]++(?:\.[\w-]++)++")
 _RELATIVE_GUID = re.compile(r"<(?:guid|id|\w++:id)\b(?![^<>]*false)[^<>]*+><!\[CDATA\[(?!\s*+[a-z]++:)")
 
@@ -34,11 +37,12 @@ class _Feed:
     """For links that are still relative, because the feed came from a file."""
     author: str | None
     ids_are_links: bool
+    dates: Dates
 
 
-def parse_xml(body: bytes, url: str | None, content_type: str) -> Document:
+def parse_xml(body: bytes, url: str | None, content_type: str, known: Container[str]) -> Document:
     text = decode_xml(body, content_type)
-    elements = pruned(text)
+    elements = pruned(text, known)
     # Given an address, feedparser resolves it again at every tag, which is a fifth of its work.
     needs_base = url and ("base=" in elements or _RELATIVE_GUID.search(elements))
     parsed = feedparser.parse(
@@ -62,15 +66,21 @@ def parse_xml(body: bytes, url: str | None, content_type: str) -> Document:
         *(each.get("href") for each in head.get("links", []) if each.get("rel") == "self"),
         head.get("link"),
     ]
+    language = None if "language" in head else re.search(r"""xml:lang=["']([\w-]++)""", elements)
     feed = _Feed(
         url=url,
         base=url or next(filter(is_web, homes), ""),
         author=_authors(head),
         ids_are_links=re.search(r"<(guid|id)\b[^<>]*+>\s*+(<!\[CDATA\[)?\s*+https?:", text) is not None,
+        dates=Dates(language[1] if language else _written(head, "language"), partial(written_dates, text)),
     )
+    digests = [_written(entry, "digest") for entry in entries]
     # Plain dictionaries are much quicker to ask.
-    items = [_item(dict(entry), feed) for entry in entries]
-    return Document(_plain(head.get("title_detail")), items, _update_period(head), cut_off)
+    items = [
+        Item(id="") if its_digest in known else _item(dict(entry), feed)
+        for entry, its_digest in zip(entries, digests, strict=True)
+    ]
+    return Document(_plain(head.get("title_detail")), items, _update_period(head), cut_off, digests)
 
 
 def _item(entry: Any, feed: _Feed) -> Item:
@@ -88,18 +98,19 @@ def _item(entry: Any, feed: _Feed) -> Item:
     cover = entry["image"].get("href") if isinstance(entry.get("image"), dict) else None
     enclosures, image = sort_media(_files(entry), [*thumbnails, cover], markup, feed.base or link or "")
     caption = {"value": _written(entry, "caption"), "type": "html"}
-    return Item(
+    item = Item(
         id=_written(entry, "id"),
         title=_plain(entry.get("title_detail")) or _plain(caption),
         text=text,
         html=markup,
         url=link,
-        author=_authors(entry) or _authors(entry.get("source", {})) or feed.author,
-        published=date_of(entry),
+        author=_authors(entry) or _written(entry, "byline") or _authors(entry.get("source", {})),
+        published=feed.dates.first(*(_written(entry, name) for name in _DATE_FIELDS)),
         facets={"tag": [tag["term"] for tag in entry.get("tags", []) if tag.get("term")]},
         enclosures=enclosures,
         image=image,
     )
+    return with_details(item, feed.dates, feed.author)
 
 
 def _content(entry: Any, feed: _Feed) -> tuple[str, str | None]:
@@ -125,17 +136,17 @@ def _content(entry: Any, feed: _Feed) -> tuple[str, str | None]:
 
 def _read(value: str, kind: str) -> tuple[str, str | None]:
     if "xhtml" in kind:
-        return to_text(value), value
+        return to_text(markup := from_journal(value)), markup
     return text_and_html(value) if "html" in kind else (value, None)
 
 
 def _plain(detail: Any) -> str:
     value = detail["value"] if isinstance(detail, dict) and "value" in detail else ""
     # RSS does not say whether a title is HTML, and "Vec<T>" or "<ACME> BUYS" is not.
-    tagged = re.search(r"</\w++>|<br\b|<img\s", value)
+    tagged = re.search(r"</[\w:-]++>|<br\b|<img\s", value)
     if value and "html" in detail["type"] and (tagged or "&" in value):
         value = text_and_html(value)[0] if tagged else to_text(value.replace("<", "&lt;"))
-    return " ".join(value.split())
+    return " ".join(plain_title(value).split())
 
 
 def _authors(holder: Any) -> str | None:

@@ -18,7 +18,9 @@ from filterd.kit.urls import host_of, is_web, unwrapped
 from filterd_plugins.feed.document import Document
 from filterd_plugins.feed.identity import Identifier, Upgrade
 from filterd_plugins.feed.pace import cache_lifetime, is_one_edition, posting_pace
-from filterd_plugins.feed.reading import in_worker, parse, read
+from filterd_plugins.feed.pages import feed_candidates, with_full_text
+from filterd_plugins.feed.parser import in_worker, parse, read
+from filterd_plugins.feed.unchanged import Unchanged
 
 MAX_FILE = 256_000_000
 _ACCEPT = "application/atom+xml, application/rss+xml, application/feed+json, application/xml;q=0.9, */*;q=0.5"
@@ -72,8 +74,6 @@ class FeedSource(Source[FeedConfig]):
             self.context.poll_again(timedelta(seconds=min(pace, 10**8)))
 
     def discover(self) -> str | None:
-        from filterd_plugins.feed.pages import feed_candidates
-
         if is_web(self.config.url):
             for candidate in in_worker(self.context, feed_candidates, self._get(self.config.url)):
                 with suppress(FilterdError):
@@ -111,7 +111,15 @@ class FeedSource(Source[FeedConfig]):
         if response.status == 304 or is_known:
             return response, None
         base = response.url if is_web(response.url) else None
-        return response, read(self.context, response.body, base, response.headers.get("content-type", ""))
+        content_type = response.headers.get("content-type", "")
+        return response, read(
+            self.context, response.body, base, content_type, self._unchanged(cursor).digests
+        )
+
+    def _unchanged(self, cursor: Cursor) -> Unchanged:
+        return Unchanged(
+            self.context.state, cursor.get("listed", []) if cursor.get("reader") == _READER else []
+        )
 
     def _new_entries(
         self, cursor: Cursor, response: Response, document: Document, asked: bool
@@ -121,7 +129,9 @@ class FeedSource(Source[FeedConfig]):
         self.context.warn("cut off", "The feed breaks off before its end." if document.cut_off else None)
         listed = cursor.get("listed", [])
         identifier = Identifier(self.context.state, self.context.recall, listed, _upgrade(cursor, response))
-        entries = identifier.sort(document.entries, document.traits)
+        unchanged = self._unchanged(cursor)
+        document = unchanged.filled_in(document)
+        entries = identifier.sort(document.entries, document.traits, unchanged.ids)
         started = time.monotonic()
         # Feeds list the newest first; item numbers should rise with time.
         for count, item in enumerate(reversed(entries.new)):
@@ -151,6 +161,7 @@ class FeedSource(Source[FeedConfig]):
                 "stale", "The server calls the feed unchanged when it is not. It is now always fetched whole."
             )
         cursor["listed"] = entries.listed or cursor.get("listed", [])
+        unchanged.keep(document, entries.ids)
         cursor["pace"] = posting_pace(document, self.context.now())
         return True
 
@@ -165,8 +176,6 @@ class FeedSource(Source[FeedConfig]):
                 cursor["moved_to"] = response.url
 
     def _with_full_text(self, item: Item) -> Item:
-        from filterd_plugins.feed.pages import with_full_text
-
         try:
             require_extra("fulltext", "trafilatura")
             if item.url:

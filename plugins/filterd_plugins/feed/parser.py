@@ -6,13 +6,16 @@ each is parsed as a feed of its own, and one that fails again keeps only its tit
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
 from filterd.api import Context, FilterdError, Item
 from filterd_plugins.feed.document import Document, NotAFeed, is_json
+from filterd_plugins.feed.identity import Traits
+from filterd_plugins.feed.parse_json import parse_json
+from filterd_plugins.feed.parse_xml import parse_xml
 
 Given = TypeVar("Given")
 Result = TypeVar("Result")
@@ -28,16 +31,13 @@ _LABEL = re.compile(
 _JSON_LABELS = ("id", "url", "title", "date_published")
 
 
-def parse(body: bytes, url: str | None, content_type: str = "") -> Document:
-    # Imported late, so that only the workers hold the parsers.
-    from filterd_plugins.feed.parse_json import parse_json
-    from filterd_plugins.feed.parse_xml import parse_xml
-
+def parse(body: bytes, url: str | None, content_type: str = "", known: Container[str] = ()) -> Document:
+    """Entries whose digests are `known` are passed over."""
     if not body.strip():
         raise NotAFeed("The feed is an empty document.")
     if is_json(body):
-        return parse_json(body, url)
-    return parse_xml(body, url, content_type)
+        return parse_json(body, url, known)
+    return parse_xml(body, url, content_type, known)
 
 
 def in_worker(context: Context, function: Callable[[Given], Result], given: Given) -> Result:
@@ -47,8 +47,12 @@ def in_worker(context: Context, function: Callable[[Given], Result], given: Give
     return result
 
 
-def read(context: Context, body: bytes, url: str | None, content_type: str) -> Document:
-    (whole,) = context.parse(partial(_parse_with_traits, url=url, content_type=content_type), [body])
+def read(
+    context: Context, body: bytes, url: str | None, content_type: str, known: Container[str]
+) -> Document:
+    (whole,) = context.parse(
+        partial(_parse_with_traits, url=url, content_type=content_type, known=known), [body]
+    )
     if isinstance(whole, Document):
         return whole
     (parts,) = [whole] if isinstance(whole, NotAFeed) else context.parse(_cut, [body])
@@ -70,10 +74,8 @@ def read(context: Context, body: bytes, url: str | None, content_type: str) -> D
     return replace(document, entries=items)
 
 
-def _parse_with_traits(body: bytes, url: str | None, content_type: str) -> Document:
-    from filterd_plugins.feed.identity import Traits
-
-    document = parse(body, url, content_type)
+def _parse_with_traits(body: bytes, url: str | None, content_type: str, known: Container[str]) -> Document:
+    document = parse(body, url, content_type, known)
     return replace(document, traits=[Traits.of(entry) for entry in document.entries])
 
 
