@@ -15,12 +15,13 @@ from pathlib import Path
 import numpy as np
 from picks import Bench
 
-from filterd.api import Item, Learner
+from filterd.api import Learner
 from filterd.evaluate.counting import ItemCounter
 from filterd.evaluate.measures import Predictions, means
 from filterd.evaluate.past import Past
 from filterd.evaluate.trial import THRESHOLD
 from filterd.learn.snapshot import Example, History
+from filterd.text.phrases import Sequences
 from filterd.text.weights import weigh
 from filterd_plugins.learners.logistic_rocchio import LogisticRocchio
 
@@ -29,7 +30,7 @@ STORED, EXAMPLES, TESTED = (30, 100, 1000), (3, 10, 100), 1000
 
 def outcomes(bench: Bench, learner: Learner) -> Iterator[tuple[int, int, Predictions]]:
     """Each with the number of items stored, and of examples."""
-    stream, (nothing,) = bench.stream, ItemCounter().count([Item(id="")])
+    stream, nothing = bench.stream, ItemCounter().subject("", Sequences([]))
     order = random.Random(0).sample(range(len(stream.items)), len(stream.items))
     counts = [bench.counts[index] for index in order]
     tested = slice(max(STORED), max(STORED) + TESTED)
@@ -42,7 +43,7 @@ def outcomes(bench: Bench, learner: Learner) -> Iterator[tuple[int, int, Predict
             for count in EXAMPLES if len(spare) >= max(EXAMPLES) else ():
                 examples = [Example(at, counts[at], relevant=True) for at in spare[:count]]
                 history = History(
-                    description=nothing, threshold=THRESHOLD, judged=examples, picks=[], neighbours=[]
+                    subject=nothing, threshold=THRESHOLD, judged=examples, picks=[], neighbours=[]
                 )
                 scores = snapshot.fit(learner, history).probabilities(rows)
                 yield stored, count, Predictions(relevant[tested], scores > THRESHOLD, scores)

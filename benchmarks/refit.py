@@ -12,13 +12,14 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from filterd.api import Item
+from filterd.evaluate.counting import ItemCounter
 from filterd.evaluate.past import Past
 from filterd.evaluate.stream import read_stream
 from filterd.evaluate.trial import THRESHOLD
 from filterd.learn.schedule import RECENT_PICKS
 from filterd.learn.snapshot import Example, History
 from filterd.text.analysis import Analyser
+from filterd.text.phrases import Sequences
 from filterd_plugins.learners.logistic_rocchio import LogisticRocchio
 
 
@@ -37,7 +38,7 @@ def main() -> None:
     for size in (0, 50, 500, 2000, 10_000):
         judged, unjudged = sorted(order[:size]), sorted(order[size : size + RECENT_PICKS])
         history = History(
-            description=analyser.count(Item(id="", text=stream.interests[label])),
+            subject=ItemCounter(analyser).subject(stream.interests[label], Sequences(counts)),
             threshold=THRESHOLD,
             judged=[Example(index, counts[index], 0.6, relevant[index]) for index in judged],
             picks=[Example(index, counts[index], 0.6) for index in unjudged],

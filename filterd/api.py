@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, TypeAlias, TypeVar, runtime_checkable
 
-from filterd.learner_api import Evidence, Floats, Learner, Model, Vectors
+from filterd.learner_api import Batch, Evidence, Floats, Learner, Matches, Model, Prediction, Vectors
 
 if TYPE_CHECKING:
     from filterd.config_api import Config, ConfigPath, Duration
@@ -31,6 +31,7 @@ else:
 
 __all__ = [
     "RESTORED",
+    "Batch",
     "Config",
     "ConfigPath",
     "Context",
@@ -50,11 +51,13 @@ __all__ = [
     "Item",
     "Learner",
     "LogsIn",
+    "Matches",
     "Model",
     "Notice",
     "Obsolete",
     "Pick",
     "Postponed",
+    "Prediction",
     "Response",
     "Roundup",
     "Sent",

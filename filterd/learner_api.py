@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 if TYPE_CHECKING:
     import numpy as np
@@ -23,11 +24,27 @@ else:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Matches:
+    """How some items meet the description, as filterd reads it. Each array has a value for each item."""
+
+    mentions: Floats
+    """How often it has a wanted phrase whole. Once in the title counts as twice."""
+    closeness: Floats
+    """From 0 to about 1: how fully it has the words of one alternative, and has them side by side."""
+    coverage: Floats
+    """The share that it has of one alternative's words. Of a long one, four words count as all."""
+    by_author: NDArray[np.bool_]
+    """It is by someone whose every item is wanted."""
+    allowed: Floats
+    """Under 1 where it has what the description excludes. The host multiplies its probability by this."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Evidence:
     """Everything known about one interest. No item is in two of the groups of rows."""
 
     description: Vectors
-    """One row."""
+    """One row, without the words that are excluded or mere filler."""
     judged: Vectors
     """In order of arrival, as are `picks` and `sample`."""
     relevant: NDArray[np.bool_]
@@ -50,7 +67,7 @@ class Evidence:
     meanings: NDArray[np.float32] | None = None
     """With `semantic` on, a centred embedding for each row of the five groups, in the order above.
 
-    To use them, put a vector called "meaning" in the model. The host then adds its product with an
+    To use them, put a vector called "meaning" in the model. `Learner.predict` then adds its product with an
     item's embedding to the log-odds that `score` gives.
     """
     asked: NDArray[np.bool_] | None = None
@@ -65,8 +82,42 @@ class Evidence:
     """For each row of `judged` and `picks`: its standard score when it was picked or asked about, or NaN."""
     also_sampled: NDArray[np.bool_] | None = None
     """For each row of `judged`, `picks` and `neighbours`: whether the draw that made `sample` took it too."""
+    matches: Matches | None = None
+    """For each row of `judged`, `picks`, `neighbours` and `sample`, in that order."""
+    several_words: float = 0
+    """The share of the description's alternatives that have more than one word."""
     pooled: Model = field(default_factory=dict)
     """What `Learner.pool_interests` last returned."""
+
+
+class Batch(Protocol):
+    """Items to be scored."""
+
+    @property
+    def vectors(self) -> Vectors: ...
+
+    def dot(self, coefficients: Floats) -> Floats:
+        """As `vectors @ coefficients`, but quicker: all interests share the work."""
+
+    @property
+    def matches(self) -> Matches: ...
+
+    @property
+    def meanings(self) -> NDArray[np.float32]:
+        """Centred embeddings, as in `Evidence`."""
+
+    @property
+    def places(self) -> NDArray[np.intp]:
+        """Each item's row among the `picks`, `neighbours` and `sample` of the fit, counted through them, or -1.
+
+        With it a learner can take off what an unjudged item added to its own score.
+        """
+
+
+class Prediction(NamedTuple):
+    probabilities: Floats
+    standard_scores: Floats | None = None
+    """On a scale of the learner's that holds from one fit to the next. They come back in `Evidence`."""
 
 
 class Learner(ABC):
@@ -82,6 +133,18 @@ class Learner(ABC):
     @abstractmethod
     def score(self, model: Model, vectors: Vectors) -> Floats:
         """The probability that each row is relevant."""
+
+    def predict(self, model: Model, batch: Batch) -> Prediction:
+        """What the host calls. Override it to use more of an item than its words."""
+        probabilities = self.score(model, batch.vectors)
+        if "meaning" in model:
+            odds = probabilities * math.e ** (batch.meanings @ model["meaning"])
+            probabilities = odds / (odds + 1 - probabilities)
+        return Prediction(probabilities)
+
+    def coefficients(self, model: Model) -> Floats | None:
+        """Each column's weight, if the model is linear. Otherwise `why` leaves out one word at a time."""
+        return None
 
     def pool_interests(self, models: Sequence[Model]) -> Model:
         """What the reader's interests have in common, from the latest model of each that uses this learner.

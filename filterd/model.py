@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from pydantic import Field
 
@@ -88,6 +88,20 @@ class InterestOptions(OwnConfig):
     """It starts by picking all, and learns what to leave out."""
 
 
+PartKind = Literal["wanted", "example", "excluded", "everything"]
+
+
+class Part(NamedTuple):
+    """One thing that a description says."""
+
+    kind: PartKind
+    words: str = ""
+    author: str = ""
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, [self.words, self.author and f"by {self.author}"]))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Interest:
     id: int
@@ -100,6 +114,8 @@ class Interest:
     neighbours: Sequence[int]
     welcomed: int
     """The last item that was searched for backlog matches."""
+    reading: Sequence[Part] | None = None
+    """Of the description. None until the backlog has been searched."""
     mutes: Sequence[str] = ()
     """The queries that are muted, which are the same for every interest."""
 

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Add and change interests.", no_args_is_help=True)
 
+_KINDS = {"wanted": "about", "example": "such as", "excluded": "but not", "everything": "everything"}
+
 Like = Annotated[
     list[str] | None,
     typer.Option(metavar="ID|FILE", help="An example: an item, or a text, HTML or .eml file."),
@@ -157,13 +159,22 @@ def list_interests(context: typer.Context, as_json: AsJson = False) -> None:
 @app.command()
 def show(context: typer.Context, name: InterestName, as_json: AsJson = False) -> None:
     """Show an interest's options and the words it has learned."""
-    interests = library(context).interests
+    interests = (filterd := library(context)).interests
     interest = interests.get(name)
     summary = next(each for each in interests.summaries() if each.interest.id == interest.id)
     words_for, words_against = interests.strongest_words(name)
     if as_json:
         words = {"words_for": list(map(asdict, words_for)), "words_against": list(map(asdict, words_against))}
-        output.print_json(_json(summary) | words)
+        reading = [
+            {
+                "text": str(each.part),
+                **each.part._asdict(),
+                "matches": each.matches,
+                "as_phrase": each.as_phrase,
+            }
+            for each in interests.reading(interest).parts
+        ]
+        output.print_json(_json(summary) | words | {"reading": reading})
         return
     options = interest.options
     output.heading(f"{interest.name}: {_about(interest)}")
@@ -182,6 +193,7 @@ def show(context: typer.Context, name: InterestName, as_json: AsJson = False) ->
     }
     for label, fact in facts.items():
         output.say(f"  {label + ':':11}{fact}")
+    _show_reading(filterd, interest)
 
 
 @app.command()
@@ -232,16 +244,31 @@ def remove(context: typer.Context, name: InterestName, yes: Yes = False) -> None
     )
 
 
+def _show_reading(filterd: Filterd, interest: Interest) -> None:
+    reading = filterd.interests.reading(interest)
+    if not reading.parts:
+        return
+    among = f", with its matches among {count(reading.recent, 'recent item')}" if reading.recent else ""
+    output.say(f"The description reads as{among}:")
+    width = min(max(len(str(each.part)) for each in reading.parts), 50)
+    for place, each in enumerate(reading.parts):
+        label = "or" if place and each.part.kind == "wanted" else _KINDS[each.part.kind]
+        together = f", {each.as_phrase} as a phrase" * (" " in each.part.words)
+        figures = f"  {each.matches}{together}" if reading.recent else ""
+        output.say(f"  {label:11}{each.part!s:{width}}{figures}".rstrip())
+    if reading.recent and (unknown := reading.unknown_words):
+        output.note(
+            f"No stored item has these words yet: {', '.join(unknown)}. Check the spelling, or add others."
+        )
+
+
 def show_matches(filterd: Filterd, interest: Interest) -> None:
+    _show_reading(filterd, interest)
     if not any(filterd.reading.items(limit=1)):
         output.say(
             "Nothing is stored yet. Its best matches will be in `filterd inbox` after the first fetch."
         )
         return
-    if unknown := filterd.interests.unknown_words(interest):
-        output.note(
-            f"No stored item has these words yet: {', '.join(unknown)}. Check the spelling, or add others."
-        )
     if entries := filterd.reading.inbox(interest.name, limit=10):
         output.say("Its best matches so far:\n")
         show_entries(entries)

@@ -91,6 +91,7 @@ class Core:
         self.clock: Clock = GuardedClock(self.store, clock)
         self.catalog = Catalog(self.store, self.settings)
         self.vocabulary = Vocabulary(self.store, self.settings.languages)
+        self.vocabulary.follow_version()
 
     @classmethod
     @contextmanager

@@ -18,12 +18,14 @@ from filterd.kit.maths import Labels
 from filterd.kit.selection import best_terms
 from filterd.learn.profile import Profile
 from filterd.learn.snapshot import Example, History
+from filterd.learn.subject import Subject
 from filterd.text.counts import Counts
 from filterd.text.weights import Weighted, weigh
 
 TOP = 10
 SHARES = (0.01, 0.05, 0.1, 1.0)
 FEATURE_COUNTS = (10, 50, 300, 1000)
+_NO_SUBJECT = Subject("", Counts.from_bytes(b""))
 
 
 @dataclass(frozen=True)
@@ -151,7 +153,8 @@ class _Study:
             columns = columns[kept]
             if hasattr(learner, "features"):
                 learner.features = setting.features
-        return Profile(learner, columns, learner.fit(evidence), shared.centre).probabilities(shared.test)
+        profile = Profile(learner, _NO_SUBJECT, columns, learner.fit(evidence), shared.centre)
+        return profile.probabilities(shared.test)
 
     def _prepare(self, share: float, binary: bool) -> _Shared:
         """Statistics come from the training items alone."""
@@ -160,8 +163,7 @@ class _Study:
         counts = [self._counts[place] for place in training]
         snapshot = Past(counts).snapshot(len(counts))
         judged = [Example(number, each, relevant=False) for number, each in enumerate(counts)]
-        nothing = Counts.from_bytes(b"")
-        history = History(description=nothing, threshold=THRESHOLD, judged=judged, picks=[], neighbours=[])
+        history = History(subject=_NO_SUBJECT, threshold=THRESHOLD, judged=judged, picks=[], neighbours=[])
         evidence, columns = snapshot.evidence(history, binary=binary)
         test = weigh([self._counts[place] for place in self._test], snapshot.statistics)
         return _Shared(training, evidence, columns, snapshot.centre, test)

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field, replace
 from filterd.api import Item
 from filterd.host.embedding import Embedder
 from filterd.host.processes import cores
+from filterd.learn.subject import Subject, read_among
 from filterd.model import topical
 from filterd.text.analysis import Analyser
 from filterd.text.counts import Counts
+from filterd.text.phrases import Sequences
 
 
 @dataclass(frozen=True)
@@ -30,3 +32,10 @@ class ItemCounter:
                     if place % 50 == 49:
                         progress(place + 1, len(items))
         return counts
+
+    def subject(self, description: str, recent: Sequences) -> Subject:
+        parts = read_among(description, recent, self.analyser)
+        subject = Subject.of(parts, self.analyser)
+        if self.embedder and subject.text:
+            return subject.with_meaning(self.embedder.embed(Item(id="", text=subject.text)))
+        return subject

@@ -12,7 +12,7 @@ from filterd.evaluate.counting import ItemCounter
 from filterd.evaluate.measures import Share
 from filterd.evaluate.past import Past
 from filterd.evaluate.trial import THRESHOLD
-from filterd.learn.snapshot import Example, History, nearest
+from filterd.learn.snapshot import Example, History, highest, nearness
 from filterd.text.weights import weigh
 
 FEWEST_MESSAGES = 15
@@ -47,16 +47,16 @@ def refile(bench: Bench, folders: dict[str, list[Item]], learners: Sequence[str]
     for name in folders:
         if name == "INBOX" or len(folders[name]) < FEWEST_MESSAGES:
             continue
-        (description,) = counter.count([Item(id="", text=name.removeprefix("INBOX"))])
+        subject = counter.subject(name.removeprefix("INBOX").replace("/", " "), backlog.sequences)
         history = History(
-            description=description,
+            subject=subject,
             threshold=THRESHOLD,
             judged=[
                 Example(at, counts[key], relevant=True) for at, key in enumerate(older) if name in homes[key]
             ],
             picks=[],
             neighbours=[
-                backlog.counts[at] for at in nearest(backlog, weigh([description], snapshot.statistics))
+                backlog.counts[at] for at in highest(nearness(backlog, subject, snapshot.statistics))
             ],
         )
         belongs = np.array([name in homes[key] for key in tested])

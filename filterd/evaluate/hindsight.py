@@ -58,7 +58,7 @@ def look_back(
     sample = store.counts.sample(ordinal, bench.profiles.sample_size(liked, ordinal))
     snapshot = Snapshot(bench.profiles.statistics(), [sample[item] for item in sample if item not in counts])
     history = History(
-        description=bench.profiles.describe(interest),
+        subject=bench.profiles.subject(interest),
         threshold=interest.threshold,
         judged=[],
         picks=[],

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TypeAlias
 
-from filterd.api import FilterdError, Item, Learner, Model
+from filterd.api import FilterdError, Learner, Model
 from filterd.evaluate.counting import ItemCounter
 from filterd.evaluate.measures import Predictions
 from filterd.evaluate.past import Past
@@ -13,8 +13,10 @@ from filterd.evaluate.stream import Stream
 from filterd.evaluate.trial import Protocol, Trial
 from filterd.host.processes import Copies, cores
 from filterd.learn.schedule import Pooled, checkpoint, next_checkpoint
-from filterd.learn.snapshot import Snapshot, nearest
+from filterd.learn.snapshot import Snapshot, highest, nearness
+from filterd.learn.subject import RECENT_ITEMS
 from filterd.text.counts import Counts
+from filterd.text.phrases import Sequences
 from filterd.text.weights import weigh
 
 Results: TypeAlias = dict[str, dict[str, Predictions]]
@@ -68,8 +70,8 @@ class _Run:
     ) -> None:
         self._stream, self._learners, self._protocol = stream, learners, protocol
         self._counts = counts
-        descriptions = counter.count([Item(id="", text=text) for text in stream.interests.values()])
-        self._descriptions = dict(zip(stream.interests, descriptions, strict=True))
+        recent = Sequences(counts[: stream.backlog][-RECENT_ITEMS:])
+        self._subjects = {name: counter.subject(text, recent) for name, text in stream.interests.items()}
         self._past = Past(self._counts)
         self._snapshot: Snapshot | None = None
         self._running: dict[_Task, Trial] = {}
@@ -108,15 +110,15 @@ class _Run:
     ) -> Iterator[tuple[_Task, Trial]]:
         backlog = weigh(self._counts[: self._stream.backlog], snapshot.statistics)
         for learner, interest in tasks:
-            description = self._descriptions[interest]
-            neighbours = nearest(backlog, weigh([description], snapshot.statistics))
+            subject = self._subjects[interest]
+            neighbours = highest(nearness(backlog, subject, snapshot.statistics))
             trial = Trial(
                 self._stream,
                 self._counts,
                 self._protocol,
                 interest=interest,
                 learner=self._learners[learner],
-                description=description,
+                subject=subject,
                 neighbours=[self._counts[index] for index in neighbours],
             )
             with _blaming(learner, interest):

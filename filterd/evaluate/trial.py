@@ -12,9 +12,10 @@ from filterd.evaluate.measures import Predictions
 from filterd.evaluate.readers import Reader
 from filterd.evaluate.stream import Stream
 from filterd.learn import questions
-from filterd.learn.profile import Profile
+from filterd.learn.profile import Profile, as_lists
 from filterd.learn.schedule import Pooled, UnjudgedPick, picks_in_evidence
 from filterd.learn.snapshot import Example, History, Snapshot, fading
+from filterd.learn.subject import Subject
 from filterd.text.counts import Counts
 from filterd.text.weights import Weighted, weigh
 
@@ -41,12 +42,12 @@ class Trial:
         *,
         interest: str,
         learner: Learner,
-        description: Counts,
+        subject: Subject,
         neighbours: Sequence[Counts],
     ) -> None:
         self._stream, self._counts, self._protocol = stream, counts, protocol
         self._interest, self._learner = interest, learner
-        self._description, self._neighbours = description, neighbours
+        self._subject, self._neighbours = subject, neighbours
         self._relevant = np.array([interest in labels for labels in stream.labels])
         self._probabilities = np.zeros(len(counts))
         self._judged: list[Example] = []
@@ -66,7 +67,7 @@ class Trial:
         rows = backlog.part(first, len(backlog)) if first else backlog
         for _ in range(self._protocol.answers):
             profile = self._fit(snapshot, pooled)
-            probabilities = profile.probabilities(rows)
+            probabilities, standard_scores = profile.predict(rows)
             askable = ~np.isin(np.arange(first, len(backlog)) + 1, list(self._judged_at))
             known = weigh([example.counts for example in self._judged], snapshot.statistics)
             if not (best := next(questions.by_worth(rows, probabilities, askable, known), None)):
@@ -76,7 +77,7 @@ class Trial:
                 index + 1,
                 self._counts[index],
                 relevant=bool(self._relevant[index]),
-                standard_score=profile.standard_scores([probabilities[best[0]]])[0],
+                standard_score=None if standard_scores is None else float(standard_scores[best[0]]),
                 asked=True,
             )
             self._judge(answer, len(backlog))
@@ -90,13 +91,11 @@ class Trial:
             # Scoring ahead is only for speed: once the reader has responded, the rest is scored again.
             ahead = rows.part(position - start, min(position + look_ahead, end) - start)
             look_ahead *= 2
-            for probability in profile.probabilities(ahead).tolist():
+            for probability, standard_score in zip(*as_lists(profile.predict(ahead)), strict=True):
                 self._probabilities[position] = probability
                 position += 1
                 if probability > THRESHOLD:
-                    self._waiting.append(
-                        UnjudgedPick(position, probability, profile.standard_scores([probability])[0])
-                    )
+                    self._waiting.append(UnjudgedPick(position, probability, standard_score))
                 if self._visit(position):
                     profile, look_ahead = None, _LOOK_AHEAD
                     break
@@ -160,7 +159,7 @@ class Trial:
             )
         ]
         history = History(
-            description=self._description,
+            subject=self._subject,
             threshold=THRESHOLD,
             judged=judged,
             picks=picks,

@@ -1,30 +1,24 @@
-"""A fitted model together with the terms that its columns stand for.
-
-Besides "meaning", three names in a model are read here. "filterd.link" is two rising rows, of scores and of the log-odds
-that they are given; without it, an item's score is its log-odds. "filterd.self_influence" is what each unjudged row of
-the evidence adds to its own score. Meaning is added to the score, and self-influence is taken off it.
-"filterd.standard" restates the link's scores on a scale that holds from one fit to the next. The host records an item's
-standard score when it picks it or asks about it, and hands that back with the evidence.
-A model that has a link and "coefficients" must score by the product with those alone. All such models can then
-score a batch on one matrix, which is built once.
-"""
+"""A fitted model, together with its subject and the terms that its columns stand for."""
 
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from filterd.api import Floats, Learner, Model, Vectors
-from filterd.kit.maths import logit, sigmoid
-from filterd.kit.sparse import csr_array
+from filterd.api import Floats, Learner, Matches, Model, Prediction, Vectors
+from filterd.kit.maths import logit
+from filterd.learn.subject import Subject
 from filterd.learn.vectors import find
+from filterd.text.counts import Counts
 from filterd.text.terms import IN_TITLE, MEANING
 from filterd.text.weights import Weighted, meanings, presence
 
-VERSION = 2
+VERSION = 3
 """Stored profiles of another version are fitted again."""
 _BLOCK = 256
 
@@ -40,10 +34,7 @@ def project(rows: Weighted, columns: NDArray[np.uint32]) -> Vectors:
 
 def on_terms_of(rows: Weighted, terms: NDArray[np.uint32], values: Floats) -> Floats:
     """The values of ascending terms, moved to the columns of `rows.matrix`. Its other columns get 0."""
-    places = find(terms, rows.distinct[0])
-    moved = np.zeros(len(rows.distinct[0]))
-    moved[places[places >= 0]] = values[places >= 0]
-    return moved
+    return np.append(values, 0)[find(rows.distinct[0], terms)]
 
 
 def pack(model: Model, *unnamed: NDArray[np.generic]) -> bytes:
@@ -56,64 +47,78 @@ def unpack(data: bytes) -> Model:
     return dict(np.load(io.BytesIO(data), allow_pickle=False))
 
 
-@dataclass(frozen=True)
-class SelfInfluence:
-    """What unjudged items added to their own scores by being among the evidence."""
+def as_lists(prediction: Prediction) -> tuple[list[float], list[float | None]]:
+    probabilities, scores = prediction
+    return probabilities.tolist(), [None] * len(probabilities) if scores is None else scores.tolist()
 
-    keys: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64))
-    """Ascending."""
-    amounts: Floats = field(default_factory=lambda: np.empty(0))
 
-    @classmethod
-    def of(cls, keys: Sequence[bytes], amounts: Floats) -> Self:
-        """Copies of one item have influenced each other."""
-        distinct, places = np.unique(_numbered(keys), return_inverse=True)
-        return cls(distinct, np.bincount(places, amounts, len(distinct)).astype(float))
-
-    def on(self, rows: Weighted) -> Floats:
-        places = find(_numbered([counts.key for counts in rows.counts]), self.keys)
-        return np.append(self.amounts, 0)[places]
+def fingerprints(items: Sequence[Counts]) -> NDArray[np.uint64]:
+    return np.frombuffer(b"".join(counts.key for counts in items), "<u8")[::2]
 
 
 @dataclass(frozen=True)
 class Profile:
     learner: Learner
+    subject: Subject
     columns: NDArray[np.uint32]
     model: Model
     centre: NDArray[np.float32]
     """Of the embeddings."""
-    self_influence: SelfInfluence = field(default_factory=SelfInfluence)
+    unjudged: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64))
+    """The fingerprints of the unjudged rows of its evidence."""
+
+    def predict(self, rows: Weighted) -> Prediction:
+        probabilities, standard_scores = self.learner.predict(self.model, _Batch(self, rows))
+        # An item with no terms gives no reason to pick it, whatever the model's intercept.
+        probabilities = np.where(np.diff(rows.starts) > 0, probabilities, 0)
+        if self.subject.everything:
+            probabilities = 1 - probabilities
+        return Prediction(probabilities * self.subject.allowed(rows.sequences), standard_scores)
 
     def probabilities(self, rows: Weighted) -> Floats:
-        if "filterd.link" in self.model and "coefficients" in self.model and not self.learner.binary:
-            coefficients = on_terms_of(rows, self.columns, self.model["coefficients"])
-            probabilities = self.learner.score({**self.model, "coefficients": coefficients}, rows.matrix)
-        else:
-            probabilities = self.learner.score(self.model, self._vectors(rows))
-        shifts = -self.self_influence.on(rows)
-        if "meaning" in self.model:
-            shifts += self._meaning(rows)
-        if shifts.any():
-            scores = self._scores(probabilities) + shifts
-            log_odds = (
-                np.interp(scores, *self.model["filterd.link"]) if "filterd.link" in self.model else scores
-            )
-            probabilities = np.where(shifts == 0, probabilities, sigmoid(log_odds))
-        # An item with no terms gives no reason to pick it, whatever the model's intercept.
-        return np.where(np.diff(rows.starts) > 0, probabilities, 0)
-
-    def standard_scores(self, probabilities: ArrayLike) -> list[float | None]:
-        """Of items that this profile gave those probabilities."""
-        if "filterd.standard" not in self.model:
-            return [None] * np.size(probabilities)
-        log_odds = self.model["filterd.link"][1]
-        return list(np.interp(logit(probabilities), log_odds, self.model["filterd.standard"]).tolist())
+        return self.predict(rows).probabilities
 
     def contributions(self, row: Weighted) -> dict[int, float]:
-        """How far each term of one item moves its score, found by leaving the term out."""
-        vector = self._vectors(row)
+        """How far each term of one item moves its score."""
+        batch = _Batch(self, row)
+        vector, coefficients = batch.vectors, self.learner.coefficients(self.model)
+        effects = (
+            self._left_out(vector) if coefficients is None else coefficients[vector.indices] * vector.data
+        )
+        terms = self.columns[vector.indices]
+        if "meaning" in self.model:
+            terms = np.append(terms, np.uint32(MEANING))
+            effects = np.append(effects, batch.meanings @ self.model["meaning"])
+        return _by_word(terms, -effects if self.subject.everything else effects)
+
+    def term_strengths(self) -> dict[int, float]:
+        """How far each term alone, at a typical weight, moves the score of an empty item."""
+        size, weight = len(self.columns), 1.0 if self.learner.binary else 0.2
+        if (coefficients := self.learner.coefficients(self.model)) is not None:
+            effects = weight * coefficients
+        else:
+            entries = np.full(size, weight), (np.arange(1, size + 1), np.arange(size))
+            scores = logit(self.learner.score(self.model, csr_array(entries, (size + 1, size))))
+            effects = scores[1:] - scores[0]
+        return _by_word(self.columns, -effects if self.subject.everything else effects)
+
+    def to_bytes(self) -> bytes:
+        return pack(self.model, self.columns, self.centre, self.unjudged)
+
+    @classmethod
+    def from_bytes(cls, learner: Learner, subject: Subject, data: bytes) -> Self:
+        model = unpack(data)
+        columns, centre, unjudged = (model.pop(f"arr_{place}") for place in range(3))
+        return cls(learner, subject, columns, model, centre, unjudged)
+
+    @cached_property
+    def unjudged_order(self) -> NDArray[np.intp]:
+        return np.argsort(self.unjudged, kind="stable")
+
+    def _left_out(self, vector: Vectors) -> Floats:
+        """What each term of a row adds to its log-odds, found by leaving the term out."""
         size = vector.nnz
-        scores = self._scores(self.learner.score(self.model, vector)).tolist()
+        scores = logit(self.learner.score(self.model, vector)).tolist()
         # In blocks, as a long item's variants would fill a square of its length.
         for start in range(0, size, _BLOCK):
             count = min(_BLOCK, size - start)
@@ -121,45 +126,39 @@ class Profile:
             layout = np.tile(vector.indices, count), np.arange(count + 1) * size
             variants = csr_array((values.ravel(), *layout), shape=(count, len(self.columns)))
             variants.eliminate_zeros()
-            scores += self._scores(self.learner.score(self.model, variants)).tolist()
-        effects = _by_word(self.columns[vector.indices], scores[0] - np.array(scores[1:]))
-        return effects | ({MEANING: float(self._meaning(row)[0])} if "meaning" in self.model else {})
-
-    def term_strengths(self) -> dict[int, float]:
-        """How far each term alone, at a typical weight, moves the score of an empty item."""
-        size, weight = len(self.columns), 1.0 if self.learner.binary else 0.2
-        alone = csr_array(
-            (np.full(size, weight), (np.arange(1, size + 1), np.arange(size))), (size + 1, size)
-        )
-        scores = self._scores(self.learner.score(self.model, alone))
-        return _by_word(self.columns, scores[1:] - scores[0])
-
-    def to_bytes(self) -> bytes:
-        return pack(
-            self.model, self.columns, self.centre, self.self_influence.keys, self.self_influence.amounts
-        )
-
-    @classmethod
-    def from_bytes(cls, learner: Learner, data: bytes) -> Self:
-        model = unpack(data)
-        columns, centre, *influence = (model.pop(name) for name in list(model) if name.startswith("arr_"))
-        return cls(learner, columns, model, centre, SelfInfluence(*influence))
-
-    def _scores(self, probabilities: Floats) -> Floats:
-        if "filterd.link" not in self.model:
-            return logit(probabilities)
-        scores, log_odds = self.model["filterd.link"]
-        return np.asarray(np.interp(logit(probabilities), log_odds, scores))
-
-    def _vectors(self, rows: Weighted) -> Vectors:
-        return project(presence(rows.counts) if self.learner.binary else rows, self.columns)
-
-    def _meaning(self, rows: Weighted) -> Floats:
-        return np.einsum("ij,j->i", meanings(rows.counts, self.centre), self.model["meaning"], dtype=float)  # type: ignore[no-any-return]
+            scores += logit(self.learner.score(self.model, variants)).tolist()
+        return np.asarray(scores[0] - np.array(scores[1:]))
 
 
-def _numbered(keys: Sequence[bytes]) -> NDArray[np.uint64]:
-    return np.frombuffer(b"".join(keys), "<u8")[::2]
+@dataclass(frozen=True)
+class _Batch:
+    """`api.Batch`. Each part is worked out when a learner asks for it."""
+
+    profile: Profile
+    rows: Weighted
+
+    @cached_property
+    def vectors(self) -> Vectors:
+        rows = presence(self.rows.counts) if self.profile.learner.binary else self.rows
+        return project(rows, self.profile.columns)
+
+    def dot(self, coefficients: Floats) -> Floats:
+        if self.profile.learner.binary:
+            return np.asarray(self.vectors @ coefficients)
+        return np.asarray(self.rows.matrix @ on_terms_of(self.rows, self.profile.columns, coefficients))
+
+    @cached_property
+    def matches(self) -> Matches:
+        return self.profile.subject.matches(self.rows.sequences)
+
+    @cached_property
+    def meanings(self) -> NDArray[np.float32]:
+        return meanings(self.rows.counts, self.profile.centre)
+
+    @cached_property
+    def places(self) -> NDArray[np.intp]:
+        order = self.profile.unjudged_order
+        return np.append(order, -1)[find(fingerprints(self.rows.counts), self.profile.unjudged[order])]
 
 
 def _by_word(terms: NDArray[np.uint32], effects: Floats) -> dict[int, float]:

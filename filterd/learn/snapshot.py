@@ -1,17 +1,20 @@
 """The stream as of one checkpoint, and the fitting of profiles on it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
 
-from filterd.api import Evidence, Floats, Learner, Model
-from filterd.learn.profile import Profile, SelfInfluence, on_terms_of
+from filterd.api import Evidence, Floats, Learner, Matches, Model
+from filterd.learn.profile import Profile, fingerprints, on_terms_of
 from filterd.learn.schedule import NEIGHBOURS
+from filterd.learn.subject import Subject
 from filterd.learn.vectors import VectorCache
 from filterd.text.counts import Counts
+from filterd.text.phrases import Sequences
 from filterd.text.weights import Statistics, Weighted, meanings, presence, weigh
 
 _MEANING_SHARE = 0.5
@@ -42,7 +45,7 @@ class History:
     the last judged item.
     """
 
-    description: Counts
+    subject: Subject
     threshold: float
     judged: Sequence[Example]
     picks: Sequence[Example]
@@ -63,12 +66,16 @@ def similarities(rows: Weighted, target: Weighted) -> Floats:
     return cosines
 
 
-def nearest(rows: Weighted, target: Weighted, limit: int = NEIGHBOURS) -> list[int]:
-    """The places of the rows most like the target, nearest first. Of equals, the later comes first."""
-    cosines = similarities(rows, target)
-    return [
-        place for place in np.argsort(cosines, kind="stable")[::-1][:limit].tolist() if cosines[place] > 0
-    ]
+def nearness(rows: Weighted, subject: Subject, statistics: Statistics) -> Floats:
+    """How near each row comes to the description."""
+    matches = subject.matches(rows.sequences)
+    likeness = similarities(rows, weigh([subject.counts], statistics))
+    return np.asarray(likeness * matches.closeness * matches.allowed + matches.by_author)
+
+
+def highest(values: Floats, limit: int = NEIGHBOURS) -> list[int]:
+    """The places of the highest above 0, in order. Of equals, the later comes first."""
+    return [place for place in np.argsort(values, kind="stable")[::-1][:limit].tolist() if values[place] > 0]
 
 
 class Snapshot:
@@ -100,18 +107,29 @@ class Snapshot:
     def _sample_keys(self) -> list[bytes]:
         return [counts.key for counts in self._sample]
 
+    @cached_property
+    def _sample_fingerprints(self) -> NDArray[np.uint64]:
+        return fingerprints(self._sample)
+
+    @cached_property
+    def _sample_sequences(self) -> Sequences:
+        return Sequences(self._sample)
+
     def evidence(self, history: History, *, binary: bool = False) -> tuple[Evidence, NDArray[np.uint32]]:
         """What a learner is shown, and the term that each of its columns stands for."""
+        subject, description = history.subject, history.subject.counts
         judged = [example.counts for example in history.judged]
         picks = [example.counts for example in history.picks]
         neighbours, sampled = self._unlabelled(history)
         drawn = set(self._sample_keys)
         vectors = self._binary_vectors if binary else self._vectors
-        columns, groups, sample = vectors.lay_out([[history.description], judged, picks, neighbours], sampled)
+        columns, groups, sample = vectors.lay_out([[description], judged, picks, neighbours], sampled)
         embedded = None
         if len(self.centre):
-            own = meanings([history.description, *judged, *picks, *neighbours], self.centre)
+            own = meanings([description, *judged, *picks, *neighbours], self.centre)
             embedded = np.concatenate([own, self._sample_meanings[sampled]])
+        own_matches = vars(subject.matches(Sequences([*judged, *picks, *neighbours])))
+        sample_matches = vars(subject.matches(self._sample_sequences))
         evidence = Evidence(
             description=groups[0],
             judged=groups[1],
@@ -134,19 +152,22 @@ class Snapshot:
                 [each.standard_score for each in [*history.judged, *history.picks]], float
             ),
             also_sampled=np.array([counts.key in drawn for counts in [*judged, *picks, *neighbours]], bool),
+            matches=Matches(
+                **{name: np.append(own, sample_matches[name][sampled]) for name, own in own_matches.items()}
+            ),
+            several_words=fmean([len(pattern.phrase) > 1 for pattern in subject.sought] or [0]),
             pooled=history.pooled,
         )
         return evidence, columns
 
     def fit(self, learner: Learner, history: History) -> Profile:
+        if history.subject.everything:
+            history = _inverted(history)
         evidence, columns = self.evidence(history, binary=learner.binary)
-        model = dict(learner.fit(evidence))
-        if (influence := model.pop("filterd.self_influence", None)) is None:
-            return Profile(learner, columns, model, self.centre)
         neighbours, sampled = self._unlabelled(history)
-        unjudged = [*(example.counts for example in history.picks), *neighbours]
-        keys = [*(counts.key for counts in unjudged), *(self._sample_keys[at] for at in sampled.tolist())]
-        return Profile(learner, columns, model, self.centre, SelfInfluence.of(keys, influence))
+        own = fingerprints([*(example.counts for example in history.picks), *neighbours])
+        unjudged = np.append(own, self._sample_fingerprints[sampled])
+        return Profile(learner, history.subject, columns, dict(learner.fit(evidence)), self.centre, unjudged)
 
     def _unlabelled(self, history: History) -> tuple[list[Counts], NDArray[np.intp]]:
         """The neighbours, and the places in the sample, that no earlier group has."""
@@ -155,3 +176,12 @@ class Snapshot:
         neighbours = [counts for counts in history.neighbours if counts.key not in taken]
         taken.update(counts.key for counts in neighbours)
         return neighbours, np.flatnonzero([key not in taken for key in self._sample_keys])
+
+
+def _inverted(history: History) -> History:
+    """For an interest in everything: the rejected items are examples of what to leave out, and picks say nothing."""
+    judged = [
+        Example(each.item, each.counts, relevant=not each.relevant, weight=each.weight)
+        for each in history.judged
+    ]
+    return replace(history, judged=judged, picks=[], threshold=1 - history.threshold, pooled={})

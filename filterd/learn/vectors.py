@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from filterd.api import Floats, Vectors
-from filterd.kit.sparse import csr_array
 from filterd.text.counts import Counts
 from filterd.text.weights import Weighted
 

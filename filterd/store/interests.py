@@ -2,9 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
 
-from filterd.model import Interest, InterestOptions
+from filterd.model import Interest, InterestOptions, Part
 from filterd.store.database import Database, listed
 
 
@@ -34,7 +33,8 @@ class Interests:
     ) -> None:
         """It is a new edition if the same judgments may now give other picks."""
         self._db.run(
-            "UPDATE interests SET description = ?, options = ?, revision = revision + 1, edition = edition + ? WHERE id = ?",
+            "UPDATE interests SET reading = iif(description = ?1, reading, NULL), description = ?1, options = ?2, "
+            "revision = revision + 1, edition = edition + ?3 WHERE id = ?4",
             [description, options.model_dump_json(), new_edition, number],
         )
 
@@ -52,10 +52,12 @@ class Interests:
     def remove(self, number: int) -> None:
         self._db.run("DELETE FROM interests WHERE id = ?", [number])
 
-    def set_neighbours(self, number: int, neighbours: Sequence[int]) -> None:
+    def set_findings(self, interest: Interest) -> None:
+        """Store its reading and its neighbours, unless the description was edited meanwhile."""
         self._db.run(
-            "UPDATE interests SET neighbours = ?1, revision = revision + 1 WHERE id = ?2 AND neighbours != ?1",
-            [listed(neighbours), number],
+            "UPDATE interests SET neighbours = ?1, reading = ?2, revision = revision + 1 "
+            "WHERE id = ?3 AND description = ?4 AND (neighbours, reading) IS NOT (?1, ?2)",
+            [listed(interest.neighbours), json.dumps(interest.reading), interest.id, interest.description],
         )
 
     def set_welcomed(self, interest: Interest, item: int) -> None:
@@ -109,6 +111,7 @@ def _interest(row: sqlite3.Row, mutes: tuple[str, ...]) -> Interest:
         paused=bool(row["paused"]),
         revision=row["revision"],
         neighbours=json.loads(row["neighbours"]),
+        reading=row["reading"] and [Part(*part) for part in json.loads(row["reading"])],
         welcomed=row["welcomed"],
         mutes=mutes,
     )

@@ -418,6 +418,13 @@ UPDATE states SET cleared = NULL, cleared_by_judgment = 0 WHERE cleared_by_judgm
     SELECT i.id FROM verdicts v CROSS JOIN items judged ON judged.id = v.item
     CROSS JOIN items i ON i.id = v.story OR i.story = v.story OR i.thread = judged.thread WHERE v.relevant
 );
+
+-- `sequence` is filled on opening, as the analyser's version has changed. See `text.phrases`.
+ALTER TABLE counts ADD COLUMN sequence BLOB NOT NULL DEFAULT x'';
+-- How the description was read in the light of the backlog, or NULL until that has been searched.
+ALTER TABLE interests ADD COLUMN reading TEXT;
+DELETE FROM profiles;
+INSERT OR REPLACE INTO meta SELECT 'analyser', '1' FROM counts LIMIT 1;
 """
 
 STEPS = [_FIRST, _SECOND, _THIRD]

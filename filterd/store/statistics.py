@@ -26,14 +26,17 @@ class TermCounts:
         priority: Callable[[int], float],
     ) -> None:
         last = self.ordinal()
-        rows: list[tuple[int, int | None, float | None, str, bytes]] = [
-            (item, ordinal, priority(ordinal), analyser, counts.to_bytes())
+        rows: list[tuple[int, int | None, float | None, str, bytes, bytes]] = [
+            (item, ordinal, priority(ordinal), analyser, counts.to_bytes(), counts.sequence)
             for ordinal, (item, counts) in enumerate(counted.items(), last + 1)
         ]
-        rows += [(item, None, None, analyser, counts.to_bytes()) for item, counts in uncounted.items()]
+        rows += [
+            (item, None, None, analyser, counts.to_bytes(), counts.sequence)
+            for item, counts in uncounted.items()
+        ]
         self._db.run_many(
-            "INSERT INTO counts (item, ordinal, priority, private, analyser, data) "
-            "VALUES (?1, ?2, ?3, (SELECT private FROM items WHERE id = ?1), ?4, ?5)",
+            "INSERT INTO counts (item, ordinal, priority, private, analyser, data, sequence) "
+            "VALUES (?1, ?2, ?3, (SELECT private FROM items WHERE id = ?1), ?4, ?5, ?6)",
             rows,
         )
         self._db.set_meta("ordinal", last + len(counted))
@@ -42,16 +45,17 @@ class TermCounts:
     def of(self, items: Iterable[int]) -> dict[int, Counts]:
         return self._select(f"item IN {EACH}", listed(items))
 
-    def sample(self, checkpoint: int, size: int) -> dict[int, Counts]:
-        return self.of(self.sample_items(checkpoint, size))
+    def sample(self, checkpoint: int, size: int, among: Iterable[int] | None = None) -> dict[int, Counts]:
+        return self.of(self.sample_items(checkpoint, size, among))
 
-    def sample_items(self, checkpoint: int, size: int) -> list[int]:
+    def sample_items(self, checkpoint: int, size: int, among: Iterable[int] | None = None) -> list[int]:
         """Mail and public items take turns. With little mail in it, all mail would look like a mail example."""
         sql = (
-            "SELECT item FROM counts INDEXED BY counts_by_priority WHERE private = ? AND ordinal <= ? "
-            "ORDER BY priority DESC LIMIT ?"
+            "SELECT item FROM counts INDEXED BY counts_by_priority WHERE private = ?1 AND ordinal <= ?2 "
+            "AND (?4 IS NULL OR item IN (SELECT value FROM json_each(?4))) ORDER BY priority DESC LIMIT ?3"
         )
-        kinds = [self._db.column(sql, [private, checkpoint, size]) for private in (False, True)]
+        only = None if among is None else listed(among)
+        kinds = [self._db.column(sql, [private, checkpoint, size, only]) for private in (False, True)]
         return [item for pair in zip_longest(*kinds) for item in pair if item is not None][:size]
 
     def peers(self, items: Iterable[int], checkpoint: int, at_most: int) -> int:
@@ -87,8 +91,8 @@ class TermCounts:
     def replace(self, fresh: Mapping[int, Counts], analyser: str) -> None:
         counted = self.subtract(fresh)
         self._db.run_many(
-            "UPDATE counts SET analyser = ?, data = ? WHERE item = ?",
-            [(analyser, counts.to_bytes(), item) for item, counts in fresh.items()],
+            "UPDATE counts SET analyser = ?, data = ?, sequence = ? WHERE item = ?",
+            [(analyser, counts.to_bytes(), counts.sequence, item) for item, counts in fresh.items()],
         )
         self._tally([fresh[item] for item in counted], +1)
 
@@ -150,11 +154,11 @@ class TermCounts:
 
     def _select(self, condition: str, parameter: object) -> dict[int, Counts]:
         rows = self._db.rows(
-            "SELECT item, data, (SELECT data FROM meanings WHERE item = counts.item AND model = "
+            "SELECT item, data, sequence, (SELECT data FROM meanings WHERE item = counts.item AND model = "
             f"(SELECT value FROM meta WHERE key = 'meaning')) FROM counts WHERE {condition} ORDER BY +item",
             [parameter],
         )
-        return {item: Counts.from_bytes(data, meaning) for item, data, meaning in rows}
+        return {item: Counts.from_bytes(*blobs) for item, *blobs in rows}
 
     def _tally(self, items: Sequence[Counts], sign: int) -> None:
         if not items:

@@ -9,6 +9,8 @@ from filterd.api import Floats, Item
 from filterd.evaluate.past import Past
 from filterd.learn.profile import Profile
 from filterd.learn.snapshot import Example, History
+from filterd.learn.subject import Subject
+from filterd.model import Part
 from filterd.text.analysis import Analyser
 from filterd.text.counts import Counts
 from filterd.text.weights import weigh
@@ -47,13 +49,13 @@ class LearnerContract:
 
     def test_the_model_is_plain_data_and_all_that_scoring_needs(self) -> None:
         profile = self._fit("coffee", 60, 20)
-        stored = Profile.from_bytes(self.plugin(), profile.to_bytes())
+        stored = Profile.from_bytes(self.plugin(), profile.subject, profile.to_bytes())
         assert self._scores(stored).tolist() == self._scores(profile).tolist()
 
     def _fit(self, description: str, stored: int, judged: int) -> Profile:
         stories = _stories(stored, seed=0)
         history = History(
-            description=Analyser().count(Item(id="", text=description)),
+            subject=Subject.of([Part("wanted", description)], Analyser()),
             threshold=1 / 3,
             judged=[Example(number, stories[number], relevant=number % 3 == 0) for number in range(judged)],
             picks=[],

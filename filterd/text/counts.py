@@ -18,6 +18,8 @@ class Counts:
     """Term numbers, ascending."""
     title: NDArray[np.uint8]
     body: NDArray[np.uint8]
+    sequence: bytes = b""
+    """Its words in order, as `phrases` describes."""
     meaning: NDArray[np.int8] | None = None
     """Its embedding, where one is in use. It is stored apart from the counts."""
 
@@ -34,12 +36,13 @@ class Counts:
         return self.terms.astype("<u4").tobytes() + self.title.tobytes() + self.body.tobytes()
 
     @classmethod
-    def from_bytes(cls, data: bytes, meaning: bytes | None = None) -> Self:
+    def from_bytes(cls, data: bytes, sequence: bytes = b"", meaning: bytes | None = None) -> Self:
         size = len(data) // 6
         return cls(
             np.frombuffer(data, "<u4", size),
             np.frombuffer(data, np.uint8, size, 4 * size),
             np.frombuffer(data, np.uint8, size, 5 * size),
+            sequence,
             np.frombuffer(meaning, np.int8) if meaning else None,
         )
 

@@ -7,9 +7,11 @@ PIECE = 1
 """The first or last letters of a stem."""
 IN_TITLE = 2
 """Set only in binary vectors, which keep a title's words apart."""
+AUTHOR = 3
+"""A key of `authors`. It stands only in an item's sequence."""
 MEANING = 0
 """Stands for an item's embedding among the terms that explain its score."""
-_VERSION = 1
+_VERSION = 2
 
 
 def analyser_version(languages: Sequence[str]) -> str:

@@ -7,13 +7,12 @@ from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from filterd.api import Vectors
-from filterd.kit.sparse import csr_array
 from filterd.text.counts import Counts
+from filterd.text.phrases import TITLE_WEIGHT, Sequences
 from filterd.text.terms import IN_TITLE, PIECE
-
-_TITLE_WEIGHT = 2.0
 
 
 class Statistics(Protocol):
@@ -51,6 +50,10 @@ class Weighted:
         terms, places = self.distinct
         return csr_array((self.weights, places, self.starts), shape=(len(self), len(terms)))
 
+    @cached_property
+    def sequences(self) -> Sequences:
+        return Sequences(self.counts)
+
     def part(self, start: int, stop: int) -> "Weighted":
         """The rows from `start` up to `stop`."""
         entries = slice(self.starts[start], self.starts[stop])
@@ -72,7 +75,7 @@ def weigh(items: Sequence[Counts], statistics: Statistics) -> Weighted:
     rows = np.repeat(np.arange(len(items)), sizes)
     title = np.concatenate([item.title for item in items]).astype(float)
     body = np.concatenate([item.body for item in items])
-    frequency = _TITLE_WEIGHT * title + body
+    frequency = TITLE_WEIGHT * title + body
     lengths = np.bincount(rows, title + body)[rows]
     weights = frequency / (frequency + 0.5 + 1.5 * lengths / max(statistics.mean_length, 1)) * idf[places]
     weighted.weights[:] = weights / np.sqrt(np.bincount(rows, weights**2))[rows]

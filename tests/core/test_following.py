@@ -17,7 +17,7 @@ def mixed(app, feed, news):
     app("interest", "remove", "space")
     feed(
         *news.dull(60),
-        *(news.blend("coffee", other, words) for other in ("garden", "music") for words in range(3, 30)),
+        *(news.blend("coffee", other, words) for other in ("garden", "music") for words in range(3, 39)),
     )
     return {
         word: {each["id"] for each in app.json("items", word, "--limit", 0)} for word in ("compost", "violin")

@@ -30,7 +30,7 @@ NOT_CARRIED = DERIVED | OF_THE_MACHINE | READ_AGAIN_FROM_THE_MAILBOX | THE_LOG_B
 COLUMNS_NOT_CARRIED = {
     "endpoints": "id type active cursor backlog_read progress due held_until tried succeeded failures error gone",
     "decisions": "current lessons edition",
-    "interests": "id revision neighbours welcomed lessons edition followed deferred",
+    "interests": "id revision neighbours reading welcomed lessons edition followed deferred",
     "items": "id thread size",
     "mutes": "id after",
     "verdicts": "id act",

@@ -7,16 +7,17 @@ import pytest
 from filterd.api import Item
 from filterd.kit.maths import sigmoid
 from filterd_plugins.learners import calibration
-from filterd_plugins.learners.calibration import STANDARD_SCORES, Habits, Tally
+from filterd_plugins.learners.calibration import LITERALNESS, STANDARD_SCORES, Habits, Tally
 from filterd_plugins.learners.logistic_rocchio import LogisticRocchio
-from filterd_plugins.learners.optimise import minimise
 from filterd_plugins.learners.training import Response
 from filterd_plugins.learners.tuning import Tuning
 from learning.topics import ANALYSER, Bench, made_up_stream, story
 
 TUNING = Tuning()
-PICKED = (STANDARD_SCORES > -1) & (STANDARD_SCORES < 6)
-NO_EXAMPLES = np.zeros(len(calibration._curves(0)))
+SCORES = STANDARD_SCORES.repeat(len(LITERALNESS))
+PICKED = (SCORES > -1) & (SCORES < 6)
+NO_EXAMPLES = np.zeros(len(calibration._curves(TUNING)))
+BROAD = np.array([-10.0, 0])
 
 
 def tally(precision, star, reject, open_relevant, open_irrelevant, *, picks=30, answers=0):
@@ -26,11 +27,11 @@ def tally(precision, star, reject, open_relevant, open_irrelevant, *, picks=30, 
     for row in (relevant, irrelevant):
         row[Response.PASSED_OVER] = picks - row[Response.STARRED :].sum()
     counts = np.outer(relevant, precision) + np.outer(irrelevant, 1 - precision)
-    return Tally(counts * PICKED, NO_EXAMPLES, np.ones(1))
+    return Tally(counts * PICKED, NO_EXAMPLES, BROAD)
 
 
 def truth(offset, ceiling):
-    return sigmoid(STANDARD_SCORES + offset) * sigmoid(ceiling + TUNING.ceiling_rise * STANDARD_SCORES)
+    return sigmoid(SCORES + offset) * sigmoid(ceiling + 0.3 * SCORES)
 
 
 def pooled(tallies):
@@ -58,13 +59,6 @@ def test_a_reader_who_opens_regardless_of_relevance_changes_no_probability(opens
     assert calibration.predict(responses, pooled([responses] * 5), TUNING) == pytest.approx(before, abs=0.1)
 
 
-def test_the_minimiser_finds_the_bottom_of_a_narrow_valley():
-    def cost(point):
-        return 500 * (point[0] - point[1]) ** 2 + (point[0] + point[1] - 3) ** 2
-
-    assert minimise(cost, np.zeros(2)) == pytest.approx([1.5, 1.5], abs=0.03)
-
-
 def test_there_are_at_most_25_fitted_constants():
     assert len(fields(Tuning)) <= 25
 
@@ -77,7 +71,7 @@ def bench():
 def test_an_unjudged_pick_does_not_raise_its_own_score():
     bench = Bench(LogisticRocchio(), made_up_stream(size=400).items)
     stray = Item(
-        id="", title="Zeppelin", text=f"zeppelin hangar mooring {story(None, random.Random(0)).text}"
+        id="", title="Zeppelin", text=f"zeppelin hangar flights {story(None, random.Random(0)).text}"
     )
     (delivered,) = bench.scores("zeppelin flights", [], [stray])
     bench.counts.append(ANALYSER.count(stray))

@@ -11,7 +11,7 @@ from support.app import App
 def history(app):
     with app.library() as filterd:
         core, interest = filterd.core, filterd.interests.get("coffee")
-        description, checkpoint = core.profiles.describe(interest), core.store.counts.ordinal()
+        description, checkpoint = core.profiles.subject(interest), core.store.counts.ordinal()
         return Gatherer(core.store, opens=True).history(interest, description, checkpoint, 0, Pooled({}, 0))
 
 

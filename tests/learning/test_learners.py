@@ -9,7 +9,7 @@ from filterd.evaluate.learners import load_learners
 from filterd_plugins.learners.logistic_rocchio import LogisticRocchio
 from learning.topics import ANALYSER, TOPICS, Bench, made_up_stream, story
 
-NAMES = ["logistic-rocchio", "rocchio", "logistic", "keyword", "lr2", "published"]
+NAMES = ["logistic-rocchio", "rocchio", "logistic", "keyword", "phrase", "lr2", "published"]
 LEARNERS = load_learners(NAMES, Path(__file__).with_name("no-plugins"))
 STREAM = made_up_stream(size=400)
 
@@ -49,7 +49,7 @@ def test_any_evidence_gives_the_same_probabilities_twice(name):
         assert scores[3] == 0
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name != "keyword"])
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in ("keyword", "phrase")])
 def test_judgments_teach_a_topic(name):
     bench = Bench(LEARNERS[name], STREAM.items)
     examples = [bench.example(index, "coffee" in STREAM.labels[index]) for index in range(400)]
@@ -94,7 +94,7 @@ def test_one_judgment_moves_its_item_and_similar_ones(bench, relevant, unjudged)
 
 def test_examples_do_without_a_description(bench):
     examples = [bench.example(index, True) for index in places("garden")[:5]]
-    assert (bench.scores("", examples, about("garden")) > 1 / 3).mean() > 0.5
+    assert (bench.scores("", examples, about("garden")) > 1 / 3).mean() > 0.8
     assert (bench.scores("", examples, about(None)) > 1 / 3).mean() < 0.1
 
 
@@ -159,4 +159,4 @@ def test_judgments_count_in_a_store_of_a_few_items(stored):
         return bench.scores(description, examples, about("space")[3:]).mean()
 
     assert space("coffee", None) < 0.1 and space("coffee", True) > 1 / 3
-    assert space("coffee orbit launch", False) < min(space("coffee orbit launch", None) * 2 / 3, 1 / 3)
+    assert space("coffee, orbit or launch", False) < 1 / 3 < space("coffee, orbit or launch", None)

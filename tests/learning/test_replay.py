@@ -30,9 +30,9 @@ def outcome(stream, reader, learner=None, **options):
 
 
 @pytest.mark.parametrize("reader", READERS)
-def test_nobody_does_worse_than_with_keywords_and_whoever_responds_does_better(reader):
+def test_every_reader_does_better_than_with_keywords(reader):
     own, keywords = (outcome(STREAM, reader, learner).measures()["t11su"] for learner in (None, Keyword()))
-    assert own >= keywords if reader == "silent" else own > keywords
+    assert own > keywords
 
 
 @pytest.mark.parametrize("reader", ["trec", "lazy"])

@@ -55,7 +55,7 @@ def through_the_engine(app, stream, protocol):
         ("stars", 0, 700, 200),
         ("reads", 0, 700, 200),
         ("reads", 6, 550, 200),
-        ("silent", 0, 300, 0),
+        ("silent", 0, 450, 0),
     ],
 )
 def test_replay_and_the_engine_make_the_same_decisions(tmp_path, reader, answers, size, backlog):

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from filterd.api import Item
-from filterd.kit.maths import logit
 from filterd.learn.profile import Profile, project
 from filterd.learn.schedule import checkpoint, next_checkpoint
 from filterd.learn.snapshot import Example
@@ -52,11 +51,9 @@ def test_a_profile_does_not_depend_on_earlier_fits():
 def test_a_stored_profile_scores_and_explains_as_the_fitted_one():
     bench = Bench(LogisticRocchio(), ITEMS)
     fitted = bench.snapshot.fit(bench.learner, bench.history("coffee"))
-    stored = Profile.from_bytes(bench.learner, fitted.to_bytes())
+    stored = Profile.from_bytes(bench.learner, fitted.subject, fitted.to_bytes())
     long_item = Item(id="", text=" ".join(story(None, random.Random(seed)).text for seed in range(20)))
     row = bench.rows([long_item])
     assert stored.probabilities(row) == fitted.probabilities(row)
     total = sum(stored.contributions(row).values())
-    assert np.interp(total, *stored.model["filterd.link"]) == pytest.approx(
-        logit(stored.probabilities(row))[0]
-    )
+    assert total == pytest.approx((project(row, stored.columns) @ stored.model["coefficients"])[0])

@@ -19,7 +19,7 @@ def live(home, seed, *, slip):
         core = app.core
         source = core.store.endpoints.ensure("source", "stream", "feed")
         core.ingest.add(source, [replace(item, backlog=True) for item in stream.items[:200]])
-        interests = [app.interests.add(name, text) for name, text in stream.interests.items()]
+        interests = [app.interests.add(name, name) for name in stream.interests]
         core.ingest.add(source, [replace(item, backlog=False) for item in stream.items[200:380]])
         dull = (
             item for item, labels in zip(stream.items[380:], stream.labels[380:], strict=True) if not labels

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from filterd.api import Item, Learner
+from filterd.evaluate.counting import ItemCounter
 from filterd.evaluate.past import Past
 from filterd.evaluate.stream import Stream
-from filterd.learn.snapshot import Example, History, nearest
+from filterd.learn.snapshot import Example, History, highest, nearness
 from filterd.text.analysis import Analyser
 from filterd.text.weights import weigh
 
@@ -67,10 +68,11 @@ class Bench:
         return Example(index + 1, self.counts[index], probability, relevant, weight)
 
     def history(self, description: str, examples: Sequence[Example] = ()) -> History:
-        described, statistics = ANALYSER.count(Item(id="", text=description)), self.snapshot.statistics
-        neighbours = nearest(weigh(self.counts, statistics), weigh([described], statistics))
+        rows, statistics = weigh(self.counts, self.snapshot.statistics), self.snapshot.statistics
+        subject = ItemCounter(ANALYSER).subject(description, rows.sequences)
+        neighbours = highest(nearness(rows, subject, statistics))
         return History(
-            description=described,
+            subject=subject,
             threshold=1 / 3,
             judged=[example for example in examples if example.relevant is not None],
             picks=[example for example in examples if example.relevant is None],

@@ -40,7 +40,7 @@ class StoryKeys(NamedTuple):
 class Analysis(NamedTuple):
     topic_text: str | None
     boilerplate: str
-    counts: bytes
+    counts: tuple[bytes, bytes]
     keys: StoryKeys
 
 
@@ -48,7 +48,7 @@ def analyse(texts: Sequence[Text], languages: tuple[str, ...]) -> list[Analysis]
     items = [stripped(*text) for text in texts]
     counts = _analyser(languages).count_all([topical(item) for item in items])
     return [
-        Analysis(item.topic_text, item.boilerplate, its_counts.to_bytes(), keys)
+        Analysis(item.topic_text, item.boilerplate, (its_counts.to_bytes(), its_counts.sequence), keys)
         for item, its_counts, keys in zip(items, counts, story_keys(items), strict=True)
     ]
 

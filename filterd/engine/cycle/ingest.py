@@ -165,7 +165,7 @@ class Ingest:
             clippings = [each.item for each in by_id[item.id].clippings]
             is_counted = counted and item.id not in left_out and not clippings
             keys = analyses[item.id].keys if is_counted and self._settings.fold_duplicates else None
-            counts = Counts.from_bytes(analyses[item.id].counts)
+            counts = Counts.from_bytes(*analyses[item.id].counts)
             if self._settings.semantic and not item.backlog:
                 counts = replace(counts, meaning=self._embeddings.of_new(topical(item)))
             arrivals.append(_Arrival(item, counts, is_counted, keys, roundups.get(item.id), clippings))

@@ -92,6 +92,7 @@ def _items(store: Store, profiles: Profiles, addresses: dict[str, str]) -> Itera
     transfer, names, saved = Transfer(store), store.interests.names(), store.states.saved_items()
     sample = set(store.counts.sample_items(store.counts.ordinal(), schedule.SAMPLE_SIZE))
     numbers = sorted(profiles.items_in_use() | saved | transfer.picked())
+    interests = store.interests.all()
     first_of_story: dict[int, tuple[str, str]] = {}
     for start in range(0, len(numbers), _PART):
         part = numbers[start : start + _PART]
@@ -119,6 +120,11 @@ def _items(store: Store, profiles: Profiles, addresses: dict[str, str]) -> Itera
                     "roundup_id": store.items.key_of(roundup.number) if roundup and roundup.number else None,
                     "is_split": stored.is_split,
                     "sample": number in sample,
+                    "neighbour_of": {
+                        each.name: each.neighbours.index(number)
+                        for each in interests
+                        if number in each.neighbours
+                    },
                     "judgments": judgments[number],
                     "picks": picks[number],
                     "questions": [

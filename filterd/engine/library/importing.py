@@ -104,6 +104,7 @@ class Importer:
                 self._transfer.date_picks(self._picks)
                 for carried in self._items:
                     self._finish(carried)
+            self._restore_neighbours()
             self._backlog.welcome(pick=False)
             self._profiles.refresh(self._store.interests.all())
         if self._unknown:
@@ -230,6 +231,17 @@ class Importer:
                     store.states.set(flag, [number], row[flag])
         elif row["shown"] or row["changed"]:
             self._transfer.put("states", row | {"item": number}, replace=True)
+
+    def _restore_neighbours(self) -> None:
+        """Searching for them again would find others, and so give other scores."""
+        store = self._store
+        for interest in self._profiles.read_again(
+            [each for each in store.interests.all() if not each.welcomed]
+        ):
+            places = {each.number: each.record.neighbour_of.get(interest.name) for each in self._items}
+            if found := sorted((place, number) for number, place in places.items() if place is not None):
+                store.interests.set_findings(replace(interest, neighbours=[number for _, number in found]))
+                store.interests.set_welcomed(interest, store.items.last())
 
     def _source(self, record: ItemRecord) -> Endpoint:
         """One that this machine lacks is kept as removed, and comes alive if it is added later."""

@@ -22,14 +22,14 @@ from filterd.store.store import Store
 
 if TYPE_CHECKING:
     from filterd.engine.scoring.backlog import BacklogSearch
-    from filterd.engine.scoring.explaining import Explainer, Word
+    from filterd.engine.scoring.explaining import Explainer, Reading, Word
     from filterd.engine.scoring.profiles import Profiles
 
 EAGERNESS = {"strict": 0.5, "picky": 1.0, "normal": 2.0, "eager": 4.0}
-"""How many wrong picks one right pick is worth.", field="eagerness"""
+"""How many wrong picks one right pick is worth."""
 _NAME = re.compile(r"\w(?:[^\x00-\x1f\x7f-\x9f/\\%*:]{0,48}[^\x00-\x20\x7f-\x9f/\\%*:])?")
 _MAX_DESCRIPTION = 5000
-_PROFILE = {"eagerness", "learner", "half_life_days", "everything"}
+_PROFILE = {"eagerness", "learner", "half_life_days", "everything", "must"}
 """The options that change what the model picks."""
 
 
@@ -256,15 +256,11 @@ class Interests:
             for place, tally in enumerate(tallies)
         ]
 
+    def reading(self, interest: Interest) -> Reading:
+        return self._explainer.reading(interest)
+
     def unknown_words(self, interest: Interest) -> list[str]:
-        """The words of the description that no stored item has."""
-        analyser = self._vocabulary.analyser
-        unknown = []
-        for word in dict.fromkeys(analyser.words(Item(id="", text=interest.description)).values()):
-            terms = analyser.count(Item(id="", text=word)).terms
-            if not self._store.counts.frequencies(terms).any():
-                unknown.append(word)
-        return unknown
+        return self.reading(interest).unknown_words
 
     def strongest_words(self, name: str) -> tuple[list[Word], list[Word]]:
         return self._explainer.strongest_words(self.get(name))

@@ -125,6 +125,8 @@ class ItemRecord(RowRecord):
     is_split: bool = False
     sample: bool = False
     """It was drawn at random, and so may stand for the stream in the statistics."""
+    neighbour_of: dict[str, int] = Field(default_factory=dict)
+    """Its place among the items nearest to an interest's description, by the interest's name."""
     shown: AwareDatetime | None = None
     opened: AwareDatetime | None = None
     cleared: AwareDatetime | None = None

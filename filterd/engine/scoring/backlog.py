@@ -9,7 +9,7 @@ from filterd.engine.scoring.embeddings import Embeddings
 from filterd.engine.scoring.explaining import Explainer
 from filterd.engine.scoring.profiles import Profiles
 from filterd.learn import schedule
-from filterd.learn.snapshot import similarities
+from filterd.learn.snapshot import nearness
 from filterd.model import DAY, INBOX_DAYS, Clock, Decision, Interest, Stored
 from filterd.store.store import Store
 from filterd.text.weights import Weighted
@@ -51,17 +51,18 @@ class Backlog:
                 best[interest.id] = heapq.nlargest(count, best[interest.id] + scored)
         return best
 
-    def nearest(self, interests: Sequence[Interest]) -> dict[int, list[int]]:
-        profiles = self._profiles
-        targets = {interest.id: profiles.weigh([profiles.describe(interest)]) for interest in interests}
+    def with_findings(self, interests: Sequence[Interest]) -> list[Interest]:
+        """Each with its description read, and with the items nearest to it."""
+        interests, statistics = self._profiles.read_again(interests), self._profiles.statistics()
+        subjects = {interest.id: self._profiles.subject(interest) for interest in interests}
         # A mute comes and goes, and must leave no trace in a profile.
         best = self.best(
             interests,
-            lambda each, rows: similarities(rows, targets[each.id]).tolist(),
+            lambda each, rows: nearness(rows, subjects[each.id], statistics).tolist(),
             schedule.NEIGHBOURS,
             muted=True,
         )
-        return {interest: [number for _, number in found] for interest, found in best.items()}
+        return [replace(each, neighbours=[number for _, number in best[each.id]]) for each in interests]
 
     def _scope(self, interest: Interest, muted: bool) -> set[int]:
         sources = {source.id for source in self._sources if source.is_among(interest.options.sources)}
@@ -93,6 +94,9 @@ class BacklogSearch:
         self._embeddings.catch_up(self._profiles.items_in_use, should_stop)
         store = self._store
         last = store.items.last()
+        # These were last searched for by a release that did not read descriptions.
+        if unread := [each for each in store.interests.all() if each.welcomed and each.reading is None]:
+            self._store_findings(unread, store.items.newest(_MOST_SEARCHED))
         interests = [interest for interest in store.interests.all() if interest.welcomed < last]
         for welcomed in {interest.welcomed for interest in interests}:
             group = [interest for interest in interests if interest.welcomed == welcomed]
@@ -151,8 +155,7 @@ class BacklogSearch:
             if len(store.counts.of(each.neighbours)) < len(each.neighbours)
         ]
         if bereft:
-            for number, neighbours in self._over(store.items.newest(_MOST_SEARCHED)).nearest(bereft).items():
-                store.interests.set_neighbours(number, neighbours)
+            self._store_findings(bereft, store.items.newest(_MOST_SEARCHED))
 
     def preview(self, draft: Interest, limit: int) -> list[tuple[int, float, bool]]:
         """The best recent items for an interest that is not stored: item, probability and whether picked."""
@@ -176,8 +179,11 @@ class BacklogSearch:
         self, draft: Interest, recent: list[tuple[int, int]], count: int
     ) -> list[tuple[float, int]]:
         backlog = self._over(recent)
-        draft = replace(draft, neighbours=backlog.nearest([draft])[draft.id])
-        if not draft.neighbours and (draft.description or not self._profiles.has_topic(draft)):
+        (draft,) = backlog.with_findings([draft])
+        subject = self._profiles.subject(draft)
+        if not self._profiles.has_topic(draft) or (
+            subject.sought and not (draft.neighbours or subject.everything)
+        ):
             return []
         profile = self._profiles.trial(draft)
         return backlog.best([draft], lambda _, rows: profile.probabilities(rows).tolist(), count)[draft.id]
@@ -187,9 +193,11 @@ class BacklogSearch:
 
     def _find_neighbours(self, interests: list[Interest], unseen: list[tuple[int, int]]) -> None:
         earlier = [number for interest in interests if interest.welcomed for number in interest.neighbours]
-        nearest = self._over([*unseen, *self._store.items.sources_of(earlier)]).nearest(interests)
-        for interest in interests:
-            self._store.interests.set_neighbours(interest.id, nearest[interest.id])
+        self._store_findings(interests, [*unseen, *self._store.items.sources_of(earlier)])
+
+    def _store_findings(self, interests: list[Interest], items: list[tuple[int, int]]) -> None:
+        for interest in self._over(items).with_findings(interests):
+            self._store.interests.set_findings(interest)
 
     def _pick_first(self, interests: list[Interest], unseen: list[tuple[int, int]]) -> None:
         self._clock.note(used=True)

@@ -6,10 +6,10 @@ from filterd.learn import schedule
 from filterd.learn.profile import unpack
 from filterd.learn.schedule import Pooled, UnjudgedPick
 from filterd.learn.snapshot import Example, History, fading
+from filterd.learn.subject import Subject
 from filterd.model import ANSWER, DAY, Interest
 from filterd.store.evidence import Circumstances, Pool
 from filterd.store.store import Store
-from filterd.text.counts import Counts
 
 
 class Gatherer:
@@ -35,7 +35,7 @@ class Gatherer:
     def history(
         self,
         interest: Interest,
-        description: Counts,
+        subject: Subject,
         checkpoint: int,
         today: int,
         pooled: Pooled,
@@ -78,7 +78,7 @@ class Gatherer:
                 )
             )
         return History(
-            description=description,
+            subject=subject,
             threshold=interest.threshold,
             judged=examples,
             picks=[

@@ -3,17 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from filterd.api import Item
 from filterd.engine.scoring.deciding import goes_whole
 from filterd.engine.scoring.profiles import Profiles
 from filterd.engine.scoring.rules import Muting, Outside, ruling
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.learn import schedule
-from filterd.learn.snapshot import nearest, similarities
-from filterd.model import FOLLOWING, Decision, Interest, Stored, topical
+from filterd.learn.snapshot import highest, similarities
+from filterd.learn.subject import RECENT_ITEMS, Pattern
+from filterd.model import FOLLOWING, Decision, Interest, Part, Stored, topical
 from filterd.store.store import Store
 from filterd.text.counts import Counts
-from filterd.text.terms import MEANING
+from filterd.text.phrases import Sequences
+from filterd.text.terms import MEANING, PIECE
 from filterd.text.weights import Weighted, evenly
 
 _WORDS, _BEST_WORDS = 8, 4
@@ -35,6 +39,25 @@ class Neighbour:
     title: str
     relevant: bool
     similarity: float
+
+
+@dataclass(frozen=True)
+class Reach:
+    """How many recent items a part of a description matches."""
+
+    part: Part
+    matches: int
+    """They have all its words, or its author."""
+    as_phrase: int
+
+
+@dataclass(frozen=True)
+class Reading:
+    parts: list[Reach]
+    recent: int
+    """How many items were looked at."""
+    unknown_words: list[str]
+    """Those that no stored item has."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +119,31 @@ class Explainer:
             if not brief or each.stands_out(place)
             else each
             for place, each in enumerate(explanations)
+        ]
+
+    def reading(self, interest: Interest) -> Reading:
+        """How the description is read, held against the newest items that the interest watches."""
+        store, analyser = self._store, self._vocabulary.analyser
+        scope = {
+            each.id for each in store.endpoints.every("source") if each.is_among(interest.options.sources)
+        }
+        watched = [number for number, source in store.items.newest(RECENT_ITEMS) if source in scope]
+        recent = Sequences(list(store.counts.of(store.search.within_must(interest, watched)).values()))
+        reaches, unknown = [], []
+        for part in self._profiles.reading(interest):
+            pattern = Pattern.of(part, analyser)
+            matches = len(recent) if part.kind == "everything" else int((pattern.found(recent) > 0).sum())
+            reaches.append(Reach(part, matches, int((pattern.mentions(recent) > 0).sum())))
+            for term, word in analyser.words(Item(id="", text=part.words * (not matches))).items():
+                if not term & PIECE and not store.counts.frequencies(np.array([term], np.uint32)).any():
+                    unknown.append(word)
+        return Reading(reaches, len(recent), list(dict.fromkeys(unknown)))
+
+    def parts_met(self, stored: Stored, interest: Interest) -> list[Part]:
+        """The parts of the description that the item has."""
+        item, analyser = self._row(stored).sequences, self._vocabulary.analyser
+        return [
+            part for part in self._profiles.reading(interest) if Pattern.of(part, analyser).found(item).any()
         ]
 
     def best_words(self, item: Item, counts: Counts, interest: Interest) -> str:
@@ -175,7 +223,8 @@ class Explainer:
         judged = list(self._store.counts.of(verdicts).items())
         # Weighing them all would cost more every year.
         counts = dict(
-            judged[place] for place in nearest(evenly([each for _, each in judged]), row, _SHORTLIST)
+            judged[place]
+            for place in highest(similarities(evenly([each for _, each in judged]), row), _SHORTLIST)
         )
         cosines = similarities(self._profiles.weigh(list(counts.values())), row).tolist() if counts else []
         items = self._store.items.many(counts)
@@ -208,6 +257,9 @@ class Explainer:
         if not rule and not self._profiles.has_topic(interest):
             return "Not picked: none of the interest's rules matches."
         if not rule and probability <= interest.threshold:
+            for part in self.parts_met(stored, interest):
+                if part.kind == "excluded":
+                    return f"Not picked: the description excludes “{part}”."
             return "Not picked: it is below the threshold."
         if stored.item.backlog:
             return "Not picked: it was already there when its source was first read."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from filterd.api import Evidence, FilterdError, Floats, Learner, Model, Vectors
+from filterd.api import Batch, Evidence, FilterdError, Floats, Learner, Model, Prediction, Vectors
 from filterd.host.patience import within
 
 PATIENCE = 60.0
@@ -22,7 +22,21 @@ class Guarded(Learner):
         return within(PATIENCE, lambda: self._learner.pool_interests(models))
 
     def score(self, model: Model, vectors: Vectors) -> Floats:
-        scores = np.asarray(within(PATIENCE, lambda: self._learner.score(model, vectors)), float)
-        if scores.shape != vectors.shape[:1] or not ((scores >= 0) & (scores <= 1)).all():
-            raise FilterdError("It did not give one probability for each item.")
-        return scores
+        return _checked(within(PATIENCE, lambda: self._learner.score(model, vectors)), vectors.shape[0])
+
+    def predict(self, model: Model, batch: Batch) -> Prediction:
+        probabilities, scores = within(PATIENCE, lambda: self._learner.predict(model, batch))
+        count = len(batch.places)
+        return Prediction(
+            _checked(probabilities, count), None if scores is None else np.reshape(scores, count)
+        )
+
+    def coefficients(self, model: Model) -> Floats | None:
+        return within(PATIENCE, lambda: self._learner.coefficients(model))
+
+
+def _checked(given: Floats, count: int) -> Floats:
+    probabilities = np.asarray(given, float)
+    if probabilities.shape != (count,) or not ((probabilities >= 0) & (probabilities <= 1)).all():
+        raise FilterdError("It did not give one probability for each item.")
+    return probabilities

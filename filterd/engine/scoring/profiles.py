@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from filterd.api import Item, Learner, Model
+from filterd.api import Learner, Model
 from filterd.engine.scoring.embeddings import Embeddings
 from filterd.engine.scoring.errors import FitError
 from filterd.engine.scoring.evidence import Gatherer
@@ -15,14 +15,16 @@ from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.host.plugins import Plugins, describe
 from filterd.learn import profile as profile_format
 from filterd.learn import schedule
-from filterd.learn.profile import Profile
+from filterd.learn.profile import Profile, as_lists
 from filterd.learn.snapshot import History, Snapshot
-from filterd.model import DAY, DEFAULT_LEARNER, EXAMPLE, INBOX_DAYS, Clock, Interest
+from filterd.learn.subject import RECENT_ITEMS, Subject, read_among
+from filterd.model import DAY, DEFAULT_LEARNER, EXAMPLE, INBOX_DAYS, Clock, Interest, Part, Search
 from filterd.store.database import StoreError
 from filterd.store.evidence import Pool
 from filterd.store.notices import CORE
 from filterd.store.store import Store
 from filterd.text.counts import Counts
+from filterd.text.phrases import Sequences
 from filterd.text.weights import Statistics, Weighted, weigh
 
 log = logging.getLogger(__name__)
@@ -55,7 +57,7 @@ class Profiles:
         self._fitting: dict[int, threading.Lock] = defaultdict(threading.Lock)
         self._profiles: dict[int, tuple[str, Profile]] = {}
         self._failures: dict[int, tuple[str, Exception]] = {}
-        self._snapshots: dict[tuple[int, int, int], Snapshot] = {}
+        self._snapshots: dict[tuple[int, int, int, str | None], Snapshot] = {}
         self._statistics: dict[tuple[int, int], Statistics] = {}
         self._kept: dict[object, tuple[list[int], Weighted]] = {}
 
@@ -74,9 +76,23 @@ class Profiles:
             self._kept = {key: kept}
         return kept
 
-    def describe(self, interest: Interest) -> Counts:
-        counts = self._vocabulary.analyser.count(Item(id="", text=interest.description))
-        return replace(counts, meaning=self._embeddings.of_description(interest.description))
+    def reading(self, interest: Interest) -> Sequence[Part]:
+        if interest.reading is not None:
+            return interest.reading
+        return read_among(interest.description, Sequences([]), self._vocabulary.analyser)
+
+    def read_again(self, interests: Sequence[Interest]) -> list[Interest]:
+        """With their descriptions read in the light of the newest items."""
+        recent = self._store.counts.of(number for number, _ in self._store.items.newest(RECENT_ITEMS))
+        sequences, analyser = Sequences(list(recent.values())), self._vocabulary.analyser
+        return [
+            replace(each, reading=read_among(each.description, sequences, analyser)) for each in interests
+        ]
+
+    def subject(self, interest: Interest) -> Subject:
+        analyser, everything = self._vocabulary.analyser, interest.options.everything
+        subject = Subject.of(self.reading(interest), analyser, everything=everything)
+        return subject.with_meaning(self._embeddings.of_description(subject.text))
 
     def current(self, interest: Interest) -> Profile:
         """The profile for the judgments in force, fitted now if need be. If that fails, the last that was."""
@@ -87,7 +103,7 @@ class Profiles:
         except Exception:
             if not (data := self._store.interests.last_profile(interest.id)):
                 raise
-            return Profile.from_bytes(self.learner(interest.options.learner), data)
+            return Profile.from_bytes(self.learner(interest.options.learner), self.subject(interest), data)
 
     def probabilities(self, interest: Interest, rows: Weighted) -> list[float]:
         return self.scored(interest, rows)[0]
@@ -97,7 +113,7 @@ class Profiles:
             return [0.0] * len(rows), [None] * len(rows)
         profile = self.current(interest)
         try:
-            probabilities = profile.probabilities(rows)
+            prediction = profile.predict(rows)
         except Exception as error:
             if not isinstance(profile.learner, Guarded):
                 raise
@@ -105,13 +121,12 @@ class Profiles:
             # The warning that `current` gives lasts only until the next fit.
             trouble = f"The learner {interest.options.learner} failed on some items of {interest.name}. {describe(error)}"
             self._store.notices.set(CORE, f"scoring {interest.id}", trouble, self._clock())
-            profile = self.current(interest)
-            probabilities = profile.probabilities(rows)
-        return probabilities.tolist(), profile.standard_scores(probabilities)
+            prediction = self.current(interest).predict(rows)
+        return as_lists(prediction)
 
     def has_topic(self, interest: Interest) -> bool:
         """False for an interest of rules alone, where the model has no say."""
-        if interest.description:
+        if interest.description or interest.options.everything:
             return True
         # Judging what a rule picked must not set the model loose; examples are given to do just that.
         verdicts = self._store.judgments.of_interest(interest.id)
@@ -143,7 +158,7 @@ class Profiles:
         checkpoint = self._checkpoint()
         name = interest.options.learner
         learner = self.learner(name)
-        return self._fit(learner, self._history(interest, name, learner, checkpoint), checkpoint)
+        return self._fit(interest, learner, self._history(interest, name, learner, checkpoint), checkpoint)
 
     def learner(self, name: str) -> Learner:
         learner: Learner = self._plugins.load("learner", name)()
@@ -221,35 +236,35 @@ class Profiles:
     def _load_or_fit(self, interest: Interest, learner_name: str, stamp: str, checkpoint: int) -> Profile:
         learner = self.learner(learner_name)
         if data := self._store.interests.profile(interest.id, stamp):
-            return Profile.from_bytes(learner, data)
+            return Profile.from_bytes(learner, self.subject(interest), data)
         history = self._history(interest, learner_name, learner, checkpoint)
-        profile = self._fit(learner, history, checkpoint)
+        profile = self._fit(interest, learner, history, checkpoint)
         since = self._clock.ago(INBOX_DAYS * DAY)
         listed = self._store.counts.of(self._store.decisions.scored_since(interest.id, since, _MOST_RESCORED))
         # Scoring the description too shows up a broken learner before anything relies on it.
-        scores = profile.probabilities(self.weigh([*listed.values(), history.description]))
+        scores = profile.probabilities(self.weigh([*listed.values(), history.subject.counts]))
         data = profile.to_bytes()
         with self._store.transaction(durable=False):
             if self._store.interests.save_profile(interest, stamp, data):
                 self._store.decisions.rescore(interest.id, dict(zip(listed, scores.tolist(), strict=False)))
         return profile
 
-    def _fit(self, learner: Learner, history: History, checkpoint: int) -> Profile:
-        counts = self._store.counts
+    def _fit(self, interest: Interest, learner: Learner, history: History, checkpoint: int) -> Profile:
+        counts, must = self._store.counts, interest.options.must
         liked = [example.item for example in history.judged if example.relevant]
         size = self.sample_size(liked, checkpoint)
-        key = checkpoint, self._store.meta("epoch"), size
+        key = checkpoint, self._store.meta("epoch"), size, must
         if (snapshot := self._snapshots.get(key)) is None:
-            snapshot = Snapshot(
-                self._statistics_at(checkpoint), list(counts.sample(checkpoint, size).values())
-            )
+            among = self._store.search.numbers(Search(query=must)) if must else None
+            sample = counts.sample(checkpoint, size, among)
+            snapshot = Snapshot(self._statistics_at(checkpoint), list(sample.values()))
             current = {other: each for other, each in self._snapshots.items() if other[:2] == key[:2]}
             self._snapshots = current | {key: snapshot}
         return snapshot.fit(learner, history)
 
     def _history(self, interest: Interest, name: str, learner: Learner, checkpoint: int) -> History:
         pooled = self._gatherer.pooled(self._pool(name, learner, checkpoint))
-        return self._gatherer.history(interest, self.describe(interest), checkpoint, self._today(), pooled)
+        return self._gatherer.history(interest, self.subject(interest), checkpoint, self._today(), pooled)
 
     def _pool(self, name: str, learner: Learner, checkpoint: int) -> Pool:
         """From the models that were last in use. It is kept for the period."""
@@ -266,9 +281,9 @@ class Profiles:
         # Those models had learned from a judgment that was taken back. They are fitted as they would have been.
         pooled, then, models = self._gatherer.pooled(earlier), (earlier or pool).checkpoint, []
         for each in filter(self.has_topic, own):
-            history = self._gatherer.history(each, self.describe(each), then, self._today(), pooled, pool)
+            history = self._gatherer.history(each, self.subject(each), then, self._today(), pooled, pool)
             try:
-                models.append(self._fit(learner, history, then).model)
+                models.append(self._fit(each, learner, history, then).model)
             except StoreError:
                 raise
             except Exception:

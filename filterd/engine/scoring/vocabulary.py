@@ -53,21 +53,27 @@ class Vocabulary:
 
     def follow_config(self, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
         """Count the items again if the languages or the analyser have changed. Resumes after a crash."""
-        store = self._store
-        if store.meta("analyser") == analyser_version(self._languages):
-            return
-        analyser = analyser_for(self._languages)
-        with store.transaction():
-            store.set_meta("languages", json.dumps(self._languages))
-            store.set_meta("analyser", "")
+        if self._store.meta("analyser") != analyser_version(self._languages):
+            with self._store.transaction():
+                self._store.set_meta("languages", json.dumps(self._languages))
+                self._store.set_meta("analyser", "")
+            self._recount(progress)
+
+    def follow_version(self) -> None:
+        """After an upgrade, so that no profile is fitted on counts that an earlier analyser made."""
+        if self._store.meta("analyser") not in (None, "", analyser_version(self.languages)):
+            self._recount(lambda done, total: None)
+
+    def _recount(self, progress: Callable[[int, int], None]) -> None:
+        store, analyser = self._store, self.analyser
         after = 0
         while numbers := store.counts.stale(analyser.version, after, _PART):
             if not after:
-                log.info("Counting the words of all items again, for the new languages or version")
-            fresh = {
-                number: analyser.count(topical(each.item))
-                for number, each in store.items.many(numbers).items()
-            }
+                log.warning("Counting the words of all items again, for the new languages or version")
+            items = store.items.many(numbers)
+            fresh = dict(
+                zip(items, analyser.count_all([topical(each.item) for each in items.values()]), strict=True)
+            )
             with store.transaction(durable=False):
                 store.counts.replace(fresh, analyser.version)
             after = numbers[-1]

@@ -1,26 +1,30 @@
 """From standard scores to probabilities, by a hierarchical model of what the reader did.
 
-    P(relevant | item) = sigmoid(standard score + offset) · sigmoid(ceiling + rise · standard score)
-
-The first factor is the chance that the item is on the subject, and the second that it is then wanted. Each interest
-has its own offset and ceiling, which are integrated over a grid. Their means, and the rates at which relevant
-and irrelevant picks are starred, rejected and opened, belong to the reader: `pool` estimates them from all interests.
+A description can be meant in two ways. In the broad reading its words are only a way into a subject, and the score
+alone says what is wanted. In the literal reading an item must also use them. Each interest has its own reading, offset
+and gain, which are integrated over a grid. Their means, and the rates at which relevant and irrelevant picks are
+starred, rejected and opened, belong to the reader: `pool` estimates them from all interests.
 """
 
+from collections.abc import Callable
 from dataclasses import astuple, dataclass
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
 
-from filterd.api import Floats
+from filterd.api import Floats, Matches
 from filterd.kit.maths import sigmoid
-from filterd_plugins.learners.optimise import minimise
 from filterd_plugins.learners.training import Response, TrainingSet
 from filterd_plugins.learners.tuning import Tuning
 
-STANDARD_SCORES = np.linspace(-10, 10, 29)
-_OFFSETS, _CEILINGS = (axis.ravel() for axis in np.meshgrid(np.linspace(-7, 7, 21), np.linspace(-4, 5, 10)))
-_ON_SUBJECT = sigmoid(STANDARD_SCORES + _OFFSETS[:, None])
+STANDARD_SCORES = np.linspace(-8, 8, 21)
+LITERALNESS = np.linspace(0, 1, 3)
+"""With `STANDARD_SCORES`, the corners of the cells in which responses are counted."""
+_GRID = np.array(np.meshgrid([1, 0], np.linspace(-7, 6, 17), [-1.5, 0, 1.5], indexing="ij"))
+_READINGS, _OFFSETS, _GAINS = _GRID.reshape(3, -1)
+"""A reading of 1 is the literal one. The gains are in standard deviations."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +41,8 @@ class Habits:
     """How much more readily a relevant one is opened."""
     offset: float = 0
     """The mean of the interests' own."""
-    ceiling: float = 0
-    """How far the interests' own lie above their priors, on average."""
+    literalness: float = 0
+    """How much likelier this reader is to mean their words literally."""
 
     def likelihoods(self) -> Floats:
         """Each response's probability for a relevant item, and below for an irrelevant one."""
@@ -53,72 +57,121 @@ class Tally:
     """All that calibration needs to know of an interest, or of several along a first axis."""
 
     responses: Floats
-    """The weight of each `Response` at each of `STANDARD_SCORES`."""
+    """The weight of each `Response` in each cell."""
     examples: Floats
     """Their log-likelihood at each point of the grid."""
-    ceiling: Floats
-    """Its prior mean."""
+    prior: Floats
+    """The log-odds on the literal reading, and the mean of the offset."""
 
 
-def tally(training: TrainingSet, standard_scores: Floats, ceiling: float, tuning: Tuning) -> Tally:
+def best_closeness(matches: Matches) -> float:
+    """That of the five best rows. No item says a whole sentence, so a match is held against what items do say."""
+    return float(np.sort(matches.closeness)[-5:].sum() / 5)
+
+
+def literalness(matches: Matches, best: float, tuning: Tuning) -> Floats:
+    """From 0 to 1: how far each item says what the description says."""
+    whole = np.sqrt(matches.mentions / (matches.mentions + 2))
+    close = np.minimum(matches.closeness / max(best, 1e-12), 1)
+    literal = (tuning.mention * whole + tuning.closeness * close) / (tuning.mention + tuning.closeness)
+    return np.maximum(literal, matches.by_author)
+
+
+def corners(standard_scores: Floats, literal: Floats) -> tuple[NDArray[np.intp], Floats]:
+    """The four cells around each item, and its share in each."""
+    axes = (standard_scores, STANDARD_SCORES), (literal, LITERALNESS)
+    places = np.array([np.interp(values, knots, np.arange(len(knots))) for values, knots in axes])
+    below = np.minimum(places.astype(int), [[len(knots) - 2] for _, knots in axes])
+    across, up = places - below
+    cells = below[0] * len(LITERALNESS) + below[1] + np.array([[0], [1], [3], [4]])
+    return cells, np.array([(1 - across) * (1 - up), (1 - across) * up, across * (1 - up), across * up])
+
+
+def repetition(training: TrainingSet) -> float:
+    """Of the items that have a wanted phrase, the share that have it more than once."""
+    # The neighbours and picks were chosen for it, and so count for less than the random draw.
+    weights = np.where(training.sampled, 1, 0.2) * (training.matches.mentions > 0)
+    return float(weights[training.matches.mentions > 1].sum() / (weights.sum() + 0.5))
+
+
+def tally(training: TrainingSet, standard_scores: Floats, literal: Floats, tuning: Tuning) -> Tally:
+    curves = _curves(tuning)
+    cells, shares = corners(standard_scores, literal)
+
     def histogram(weights: Floats) -> Floats:
-        """An item between two of `STANDARD_SCORES` is shared between them."""
-        lower = np.bincount(below, weights * (1 - above), width)
-        return np.asarray(lower + np.bincount(below + 1, weights * above, width), float)
+        weights = weights * training.matches.allowed
+        return np.bincount(cells.ravel(), (shares * weights).ravel(), curves.shape[1]).astype(float)
 
-    width = len(STANDARD_SCORES)
-    places = np.interp(standard_scores, STANDARD_SCORES, np.arange(width))
-    below = np.minimum(places.astype(int), width - 2)
-    above = places - below
     responses = [histogram(training.response_weights * (training.responses == each)) for each in Response]
-    # Presence-only data: the chance that the example, and not a sampled item, is the one to be relevant.
-    # They show how far the subject reaches, but not how much of it is wanted.
-    sampled = (_ON_SUBJECT * histogram(training.sampled.astype(float))).sum(axis=1)
-    counts = histogram(training.example_weights)
-    counts /= max(counts.sum() / tuning.most_examples, 1)
-    examples = -(np.log1p(sampled[:, None] / _ON_SUBJECT) * counts).sum(axis=1)
-    return Tally(np.array(responses), examples, np.array([ceiling]))
+    examples = np.zeros(len(curves))
+    if training.example_weights.any():
+        # Presence-only data: the chance that the example, and not a sampled item, is the one to be relevant.
+        sampled = curves @ histogram(training.sampled.astype(float))
+        counts = histogram(training.example_weights)
+        counts /= max(counts.sum() / tuning.most_examples, 1)
+        examples = -np.log1p(sampled[:, None] / curves) @ counts
+        # People give clear examples, so these show that the subject reaches so far, and never that it ends there.
+        examples = np.maximum.accumulate(examples.reshape(_GRID.shape[1:]), axis=1).ravel()
+    odds = tuning.literal_odds + tuning.repetition * repetition(training)
+    return Tally(
+        np.array(responses), examples, np.array([odds, tuning.several_words * training.several_words])
+    )
 
 
 def predict(own: Tally, habits: Habits, tuning: Tuning) -> Floats:
-    """The posterior mean of the probability of relevance at each of `STANDARD_SCORES`."""
+    """The posterior mean of the probability of relevance in each cell."""
     log_posterior = _log_joint(own, habits, tuning)
-    posterior = np.exp(log_posterior - _log_sum(log_posterior))
-    return np.asarray(np.einsum("g,gs->s", posterior, _curves(tuning.ceiling_rise)))
+    return np.asarray(np.exp(log_posterior - _log_sum(log_posterior)) @ _curves(tuning))
 
 
 def pool(tallies: Tally, tuning: Tuning) -> Habits:
     """The most probable habits, given all the interests."""
     centre = np.array(astuple(Habits()), float)
+    if not tallies.responses.any():
+        return Habits()
 
-    def cost(point: Floats) -> float:
-        rates, means = np.split(point, [4])
+    def cost(rates: Floats, means: Floats, rate_prior: float) -> float:
         # The logistic distribution, under which any rate from 0 to 1 is as likely as any other.
-        log_prior = -2 * np.logaddexp(rates / 2, -rates / 2).sum()
-        log_prior -= ((means / tuning.offset_deviation) ** 2).sum() / 2
-        return float(-log_prior - _log_sum(_log_joint(tallies, Habits(*(centre + point)), tuning)).sum())
+        log_prior = -2 * rate_prior * np.logaddexp(rates / 2, -rates / 2).sum()
+        log_prior -= ((means / tuning.reader_deviation) ** 2).sum() / 2
+        habits = Habits(*(centre + np.append(rates, means)))
+        return float(-log_prior - _log_sum(_log_joint(tallies, habits, tuning)).sum())
+
+    def best(function: Callable[[Floats], float], start: Floats) -> Floats:
+        return np.asarray(minimize(function, start, method="BFGS", options={"gtol": 0.05, "eps": 1e-6}).x)
 
     # The cost has false minima, such as "all is relevant" for one who opens everything. The raw rates lie clear of them.
     starred, rejected, opened, passed = tallies.responses.sum(axis=(0, 2))[Response.STARRED :] + 1
     odds = starred / (rejected + opened + passed), rejected / (starred + opened + passed), opened / passed
-    return Habits(*(centre + minimise(cost, np.append(np.log(odds), [0, 0, 0]))))
+    start = np.append(np.log(odds), [0, 0, 0])
+    # A prior on the rates would favour means that leave one kind of pick, and so its rates, out of account.
+    means = best(lambda point: cost(point[:4], point[4:], 0), start)[4:]
+    return Habits(*(centre + np.append(best(lambda point: cost(point, means, 1), start[:4]), means)))
 
 
-@cache
-def _curves(rise: float) -> Floats:
-    """A row of probabilities for each point of the grid."""
-    return _ON_SUBJECT * sigmoid(_CEILINGS[:, None] + rise * STANDARD_SCORES)
+@lru_cache(maxsize=4)
+def _curves(tuning: Tuning) -> Floats:
+    """For each point of the grid, the probability in each cell."""
+    broad, literal = (axis.ravel() for axis in np.meshgrid(STANDARD_SCORES, LITERALNESS, indexing="ij"))
+    root = (broad - tuning.broad_intercept) / tuning.broad_slope
+    literal = (
+        tuning.literal_intercept + tuning.literal_slope * root + (tuning.mention + tuning.closeness) * literal
+    )
+    log_odds = np.where(_READINGS[:, None], literal, broad)
+    own = log_odds * np.expm1(tuning.gain_deviation * _GAINS[:, None]) + _OFFSETS[:, None]
+    # However broad an interest is, an item that scores like any other is not on its subject.
+    return sigmoid(log_odds + own * np.clip(root, 0, 1)).clip(1e-9, 1 - 1e-9)
 
 
 def _log_joint(own: Tally, habits: Habits, tuning: Tuning) -> Floats:
     """At each point of the grid, the log of the prior times the likelihood."""
-    offsets = (_OFFSETS - habits.offset) / tuning.offset_deviation
-    ceilings = (_CEILINGS - own.ceiling - habits.ceiling) / tuning.ceiling_deviation
-    log_prior = -(offsets**2 + ceilings**2) / 2
-    responses, scores = np.nonzero(own.responses.reshape(-1, *own.responses.shape[-2:]).any(axis=0))
+    literal_odds, offset = own.prior[..., :1], own.prior[..., 1:]
+    offsets = (_OFFSETS - offset - habits.offset) / tuning.offset_deviation
+    log_prior = _READINGS * (literal_odds + habits.literalness) - (offsets**2 + _GAINS**2) / 2
+    responses, cells = np.nonzero(own.responses.reshape(-1, *own.responses.shape[-2:]).any(axis=0))
     relevant, irrelevant = habits.likelihoods()[:, responses]
-    each = np.log(irrelevant + _curves(tuning.ceiling_rise)[:, scores] * (relevant - irrelevant))
-    log_likelihood = np.einsum("...c,gc->...g", own.responses[..., responses, scores], each) + own.examples
+    each = np.log(irrelevant + _curves(tuning)[:, cells] * (relevant - irrelevant))
+    log_likelihood = own.responses[..., responses, cells] @ each.T + own.examples
     return np.asarray(log_prior - _log_sum(log_prior) + log_likelihood)
 
 

@@ -8,19 +8,20 @@ from dataclasses import astuple, fields
 
 import numpy as np
 
-from filterd.api import Evidence, Floats, Learner, Model, Vectors
+from filterd.api import Batch, Evidence, Floats, Learner, Matches, Model, Prediction, Vectors
 from filterd.kit.maths import dot_rows, logit, sigmoid
 from filterd_plugins.learners import calibration
-from filterd_plugins.learners.calibration import STANDARD_SCORES, Habits, Tally
-from filterd_plugins.learners.presence import discounted
+from filterd_plugins.learners.calibration import Habits, Tally
 from filterd_plugins.learners.ranking import rank
 from filterd_plugins.learners.training import TrainingSet
 from filterd_plugins.learners.tuning import Tuning
 
-_KNOTS = np.concatenate([[-1000], np.linspace(0, 7, 57) ** 2, [1000]])
-"""Scores above the median, at which the link is tabulated."""
 _LEAST_SLOPE = 1e-3
 """Keeps items in order where the probability has levelled off."""
+_USUAL_LENGTH = 17.0
+"""Of the coefficients. It only centres the standard scores."""
+_BY_AUTHOR = 4.0
+"""The standard score of a plain match. An author's items get it whatever they are about."""
 
 
 class LogisticRocchio(Learner):
@@ -28,54 +29,72 @@ class LogisticRocchio(Learner):
         self._tuning = tuning or Tuning()
 
     def fit(self, evidence: Evidence) -> Model:
-        habits = Habits(*evidence.pooled.get("reader", ()))
-        return self._fit(TrainingSet.of(evidence, self._tuning), habits)
-
-    def _fit(self, training: TrainingSet, habits: Habits) -> Model:
-        tuning = self._tuning
+        tuning, habits = self._tuning, Habits(*evidence.pooled.get("reader", ()))
+        training = TrainingSet.of(evidence)
         ranking = rank(training, habits.likelihoods(), tuning)
-        stream = ranking.left_out[training.sampled] if training.sampled.any() else np.zeros(1)
-        variance = tuning.least_spread**2 + stream.var() * len(stream) / (
-            len(stream) + tuning.spread_shrinkage
-        )
-        # The spread is that of the scores as they were, or it would make up for the discount.
-        ranking = discounted(ranking, training, float(np.median(stream)))
-        median = np.median(ranking.left_out[training.sampled]) if training.sampled.any() else 0
-        intercept = tuning.intercept - tuning.spread_penalty * np.log(variance) / 2
-        intercept += tuning.meaning_offset * training.meanings.any()
-
-        def standardised(excess: Floats) -> Floats:
-            return np.asarray(intercept + tuning.slope * np.sqrt(np.maximum(excess, 0)))
-
-        # A score from before the response was known cannot have been swayed by it.
-        recorded = ~np.isnan(training.recorded)
-        scores = np.where(recorded, training.recorded, standardised(ranking.left_out - median))
-        ceiling = tuning.ceiling + tuning.breadth * _breadth(training, tuning)
-        tally = calibration.tally(training, scores, ceiling, tuning)
-        mean = calibration.predict(tally, habits, tuning)
-        log_odds = np.interp(standardised(_KNOTS), STANDARD_SCORES, logit(mean)) + _LEAST_SLOPE * _KNOTS
         words, meaning = np.split(ranking.coefficients, [len(training.description)])
-        model = vars(tally) | {
+        model = {
             "coefficients": words,
-            "filterd.link": np.array([median + _KNOTS, log_odds]),
-            "filterd.standard": standardised(_KNOTS),
-            "filterd.self_influence": (ranking.scores - ranking.left_out)[~training.judged],
+            "self_influence": (ranking.scores - ranking.left_out)[~training.judged],
+            "median": np.array(
+                np.median(ranking.left_out[training.sampled]) if training.sampled.any() else 0
+            ),
+            "length": np.array(np.linalg.norm(words)),
+            "presence": np.array(_presence(training)),
+            "best_closeness": np.array(calibration.best_closeness(training.matches)),
         }
+        scores, literal = self._standardised(model, ranking.left_out, training.matches)
+        # A score from before the response was known cannot have been swayed by it.
+        scores = np.where(np.isnan(training.recorded), scores, training.recorded)
+        tally = calibration.tally(training, scores, literal, tuning)
+        model |= vars(tally) | {"log_odds": logit(calibration.predict(tally, habits, tuning))}
         return model | ({"meaning": meaning} if len(meaning) else {})
 
+    def predict(self, model: Model, batch: Batch) -> Prediction:
+        scores = batch.dot(model["coefficients"]) - np.append(model["self_influence"], 0)[batch.places]
+        if "meaning" in model:
+            scores += batch.meanings @ model["meaning"]
+        return self._calibrated(model, scores, batch.matches)
+
     def score(self, model: Model, vectors: Vectors) -> Floats:
-        return sigmoid(np.interp(dot_rows(vectors, model["coefficients"]), *model["filterd.link"]))
+        scores = dot_rows(vectors, model["coefficients"])
+        return self._calibrated(model, scores, TrainingSet.no_matches(len(scores))).probabilities
+
+    def coefficients(self, model: Model) -> Floats:
+        return model["coefficients"]
 
     def pool_interests(self, models: Sequence[Model]) -> Model:
-        if not (own := [model for model in models if "responses" in model]):
+        if not (own := [model for model in models if "prior" in model]):
             return {}
         tallies = Tally(*(np.array([model[field.name] for model in own]) for field in fields(Tally)))
         return {"reader": np.array(astuple(calibration.pool(tallies, self._tuning)))}
 
+    def _standardised(self, model: Model, scores: Floats, matches: Matches) -> tuple[Floats, Floats]:
+        """Each item's log-odds in the broad reading, before any offset, and how literally it matches."""
+        tuning = self._tuning
+        root = np.sqrt(np.maximum(scores - model["median"], 0)) * np.maximum(
+            model["presence"], matches.coverage
+        )
+        root -= tuning.inflation * np.log((model["length"] + 1) / _USUAL_LENGTH)
+        standard = tuning.broad_intercept + tuning.broad_slope * root
+        standard = np.where(matches.by_author, np.maximum(standard, _BY_AUTHOR), standard)
+        return standard, calibration.literalness(matches, float(model["best_closeness"]), tuning)
 
-def _breadth(training: TrainingSet, tuning: Tuning) -> float:
-    """One over the description's effective number of terms. Examples make it that of a single word."""
-    one_word = 0.5  # A word is a stem and a piece.
-    described = float((training.description**4).sum()) or one_word
-    examples = float(training.example_weights.sum())
-    return described + max(one_word - described, 0) * examples / (examples + tuning.description_fade)
+    def _calibrated(self, model: Model, scores: Floats, matches: Matches) -> Prediction:
+        standard_scores, literal = self._standardised(model, scores, matches)
+        cells, shares = calibration.corners(standard_scores, literal)
+        log_odds = (model["log_odds"][cells] * shares).sum(axis=0) + _LEAST_SLOPE * scores
+        return Prediction(sigmoid(log_odds), standard_scores)
+
+
+def _presence(training: TrainingSet) -> float:
+    """How far the subject is known to occur. Something ranks first even where nothing is about it.
+
+    An item's own coverage counts too, so the first one on the subject is picked.
+    """
+    covered = training.matches.coverage.max(initial=0)
+    # An embedding finds a subject by other words, and a gist has only words that occur.
+    if not training.description.any() or (not covered and training.meanings.any()):
+        return 1.0
+    relevant = training.weights[training.judged & training.relevant].sum()
+    return float((covered + relevant) / (1 + relevant))

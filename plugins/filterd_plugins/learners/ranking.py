@@ -19,7 +19,6 @@ from filterd.kit.maths import (
     fit_logistic,
     left_out_log_odds,
     sum_rows,
-    with_values,
 )
 from filterd_plugins.learners.training import NO_RESPONSE, TrainingSet
 from filterd_plugins.learners.tuning import Tuning
@@ -29,7 +28,7 @@ _VAGUE = 100.0
 _IMPLICIT_WEIGHT = 0.5
 """So that opening a pick, or passing it over, never outweighs a judgment."""
 _HARD_ROWS, _EASY_STRIDE = 80, 16
-_TOLERANCE = 0.1
+_TOLERANCE = 0.5
 
 
 @dataclass(frozen=True)
@@ -40,19 +39,20 @@ class Ranking:
     """Of the training rows."""
     left_out: Floats
     """What each would score had it not been among them."""
-    description_weight: float
-    """The multiple of the description that is in the coefficients before any row has moved them."""
 
 
 def rank(training: TrainingSet, likelihoods: Floats, tuning: Tuning) -> Ranking:
     """`likelihoods` holds each response's probability for a relevant item, and below for an irrelevant one."""
     judged = training.weights * training.judged
+    closeness = training.matches.closeness * training.matches.allowed
     if not training.description.any():
         training = replace(training, description=_gist(training.vectors, judged * training.relevant, tuning))
+        # The examples match their own gist too well to be held against the rest.
+        closeness = training.coverage * ~training.judged
     hinted_for, hinted_against = _implicit_feedback(training, likelihoods)
     positive = judged * training.relevant + _IMPLICIT_WEIGHT * hinted_for
     fade = tuning.description_fade / (tuning.description_fade + float(positive.sum()))
-    positive += fade * (1 - hinted_against) * _pseudo_relevance(training, tuning)
+    positive += fade * (1 - hinted_against) * _pseudo_relevance(training, closeness, tuning)
     negative = judged * ~training.relevant + _IMPLICIT_WEIGHT * hinted_against
     rocchio = _rocchio(training, positive, fade * tuning.description_weight, tuning)
 
@@ -66,7 +66,7 @@ def rank(training: TrainingSet, likelihoods: Floats, tuning: Tuning) -> Ranking:
     labels = Labels(positive[rows] / weights, weights)
 
     scale, intercept = fit_line(
-        rocchio.left_out[rows], labels, (tuning.scale, 0), ((tuning.scale / 4) ** 2, _VAGUE), (0, 0)
+        rocchio.left_out[rows], labels, (tuning.scale, 0), ((tuning.scale / 4) ** 2, _VAGUE)
     )
     scale = max(scale, 0)
     vectors, words = _with_meanings(training, rows), len(training.description)
@@ -77,7 +77,7 @@ def rank(training: TrainingSet, likelihoods: Floats, tuning: Tuning) -> Ranking:
     scores = _scores(training, fitted.coefficients)
     left_out = scores - scale * (rocchio.scores - rocchio.left_out)
     left_out[rows] += left_out_log_odds(vectors, labels, fitted, variance) - fitted.intercept - scores[rows]
-    return Ranking(fitted.coefficients, scores, left_out, scale * rocchio.description_weight)
+    return Ranking(fitted.coefficients, scores, left_out)
 
 
 def _gist(vectors: Vectors, relevant: Floats, tuning: Tuning) -> Floats:
@@ -103,14 +103,14 @@ def _implicit_feedback(training: TrainingSet, likelihoods: Floats) -> tuple[Floa
     return moves[1] * training.weights, moves[0] * training.weights
 
 
-def _pseudo_relevance(training: TrainingSet, tuning: Tuning) -> Floats:
+def _pseudo_relevance(training: TrainingSet, closeness: Floats, tuning: Tuning) -> Floats:
     """How far each unjudged row counts as relevant for matching the description."""
-    closeness = np.maximum(np.einsum("ij,j->i", training.meanings, training.description_meaning), 0)
-    match = dot_rows(training.vectors, training.description) * training.coverage
-    match += tuning.meaning_match * closeness**4
+    match = dot_rows(training.vectors, training.description) * closeness
+    match *= training.relevant | ~training.judged
     best = np.argsort(-match, kind="stable")[: tuning.pseudo_relevant_items]
     weights = np.zeros(len(match))
-    weights[best] = np.minimum(match[best] / max(match[best[:3]].sum() / 3, tuning.full_match), 1)
+    # The very best sets no standard, or one item would push out all that could vouch for it.
+    weights[best] = np.minimum(match[best] / max(match[best[1:4]].sum() / 3, 1e-12), 1) ** 2
     return np.asarray(tuning.pseudo_relevant_weight * weights * ~training.judged)
 
 
@@ -121,18 +121,15 @@ def _rocchio(training: TrainingSet, positive: Floats, description_weight: float,
     away = others / (others.sum() + 1)
     shares = towards - away
 
-    # As in a linear discriminant, a difference counts for less in a term that varies widely anyway.
-    squares = with_values(training.vectors, training.vectors.data**2)
-    whitening = np.sqrt(2 / (1 + sum_rows(squares, away) / tuning.variance_floor))
     meaning = np.einsum("ij,i->j", training.meanings, shares.astype(np.float32))
-    difference = np.append(whitening * sum_rows(training.vectors, shares), tuning.meaning_weight * meaning)
+    difference = np.append(sum_rows(training.vectors, shares), tuning.meaning_weight * meaning)
     described = np.append(training.description, tuning.meaning_weight * training.description_meaning)
     described *= description_weight
 
     given, learned = _scores(training, described), _scores(training, difference)
-    lengths = dot_rows(squares, whitening) + tuning.meaning_weight * training.meanings.any(axis=1)
+    lengths = (np.diff(training.vectors.indptr) > 0) + tuning.meaning_weight * training.meanings.any(axis=1)
     left_out = given + (learned - shares * lengths) / (1 - towards)
-    return Ranking(described + difference, given + learned, left_out, description_weight)
+    return Ranking(described + difference, given + learned, left_out)
 
 
 def _scores(training: TrainingSet, coefficients: Floats) -> Floats:

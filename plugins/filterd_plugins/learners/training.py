@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from filterd.api import Evidence, Floats, Vectors
+from filterd.api import Evidence, Floats, Matches, Vectors
 from filterd.kit.maths import dot_rows, with_values
-from filterd_plugins.learners.tuning import Tuning
 
 _RECENT_PICKS = 250
 
@@ -38,6 +37,8 @@ class TrainingSet:
     """The rows' embeddings. Without `semantic` they have no columns, and so change nothing."""
     description: Floats
     description_meaning: NDArray[np.float32]
+    matches: Matches
+    several_words: float
     relevant: NDArray[np.bool_]
     judged: NDArray[np.bool_]
     sampled: NDArray[np.bool_]
@@ -59,8 +60,15 @@ class TrainingSet:
         """The share of the description that each row has. "Prices and exports" is not "coffee prices and exports"."""
         return dot_rows(with_values(self.vectors, np.ones(self.vectors.nnz)), self.description**2)
 
+    @staticmethod
+    def no_matches(count: int) -> Matches:
+        nothing = np.zeros(count)
+        return Matches(
+            mentions=nothing, closeness=nothing, coverage=nothing, by_author=nothing > 0, allowed=nothing + 1
+        )
+
     @classmethod
-    def of(cls, evidence: Evidence, tuning: Tuning) -> Self:
+    def of(cls, evidence: Evidence) -> Self:
         groups = evidence.judged, evidence.picks, evidence.neighbours, evidence.sample
         rows = np.arange(sum(group.shape[0] for group in groups))
         judged = len(evidence.relevant)
@@ -79,8 +87,8 @@ class TrainingSet:
         recent = np.isin(rows, by_arrival[~np.isnan(delivered[by_arrival])][-_RECENT_PICKS:])
         weights = column(0, evidence.weights, 1) * column(judged, evidence.pick_weights, 1)
         volunteered = (rows < judged) & ~asked & np.isnan(delivered)
-        # Beyond the first few, examples count as answers only so far as the reader volunteers rejections too.
-        answers = tuning.example_answers + (volunteered & ~relevant).sum()
+        # Examples count as answers only so far as the reader volunteers rejections too.
+        answers = (volunteered & ~relevant).sum()
         balance = min(answers / max((volunteered & relevant).sum(), 1), 1)
         example_weights = weights * (volunteered & relevant)
         cases = {
@@ -99,6 +107,8 @@ class TrainingSet:
             meanings=meanings[1:],
             description=evidence.description.toarray()[0],
             description_meaning=meanings[0],
+            matches=evidence.matches or cls.no_matches(len(rows)),
+            several_words=evidence.several_words,
             relevant=relevant,
             judged=rows < judged,
             sampled=(rows >= len(rows) - evidence.sample.shape[0]) | (column(0, evidence.also_sampled) > 0),

@@ -1,0 +1,96 @@
+"""What a description makes of an interest, through the commands."""
+
+from dataclasses import replace
+
+import pytest
+
+from support.news import rss
+
+
+@pytest.fixture
+def stories(app, news):
+    stories = [*news.dull(60), *(news.about(topic) for topic in ("coffee", "space") * 4)]
+    app("feed", "add", app.publish(stories))
+    app.cycle()
+    return stories
+
+
+def picked(app, stories, *fresh):
+    """Whether each of some new stories is picked."""
+    stories += fresh
+    app.publish(stories)
+    app.cycle()
+    titles = {pick["title"] for pick in app.json("inbox")}
+    return [story.title in titles for story in fresh]
+
+
+def test_each_alternative_is_picked_and_the_filler_is_not(app, news, stories):
+    app("interest", "add", "mix", "I am interested in the latest news about coffee, rockets or violins")
+    filler = replace(news.about("rail"), title="Latest news: I am interested")
+    fresh = news.about("coffee"), news.about("space"), news.about("music"), filler
+    assert picked(app, stories, *fresh) == [True, True, True, False]
+
+
+def test_what_is_excluded_is_not_picked_and_why_says_so(app, news, stories):
+    app("interest", "add", "coffee", "coffee, but not decaf")
+    plain, other = news.about("coffee"), news.about("coffee")
+    decaf = replace(other, text=f"{other.text} Decaf too.")
+    assert picked(app, stories, plain, decaf) == [True, False]
+    assert "excludes “decaf”" in app("why", app.id_of(decaf)).out
+
+
+@pytest.mark.parametrize("description", ["papers by Ada Okoye", "Ada Okoye"])
+def test_an_authors_items_are_found_whatever_they_are_about(app, news, description):
+    def publish(stories, by_her):
+        feed = rss(stories).decode()
+        for story in stories:
+            names = "Bo Chen, Ada Okoye" if story in by_her else "Ada Chen, Bo Okoye"
+            feed = feed.replace(f"{story.title}</title>", f"{story.title}</title><author>{names}</author>")
+        (app.home / "papers.xml").write_text(feed)
+
+    old, new = news.dull(60), news.dull(10)
+    publish(old, old[:3])
+    app("feed", "add", app.home / "papers.xml")
+    app.cycle()
+    app("interest", "add", "ada", description)
+    publish(old + new, old[:3] + new[3:5])
+    app.cycle()
+    assert {pick["title"] for pick in app.json("inbox")} == {each.title for each in old[:3] + new[3:5]}
+
+
+def test_the_reading_is_shown_with_counts_so_that_a_misspelling_stands_out(app, stories):
+    added = app("interest", "add", "mix", "coffee or rokets, but not orbit")
+    assert "rokets" in added.err and "but not" in added.out
+    reading = app.json("interest", "show", "mix")["reading"]
+    assert [(each["kind"], each["text"], each["matches"]) for each in reading] == [
+        ("wanted", "coffee", 4),
+        ("wanted", "rokets", 0),
+        ("excluded", "orbit", 4),
+    ]
+    assert "rockets  4" in app("interest", "edit", "mix", "rockets").out
+
+
+def test_ten_noes_do_not_silence_an_interest(app, news, stories):
+    near = [news.blend("coffee", "garden", 8) for _ in range(10)]
+    app("interest", "add", "coffee", "coffee")
+    picked(app, stories, *near)
+    app("mark", "irrelevant", *map(app.id_of, near), "--interest", "coffee")
+    assert all(picked(app, stories, *(news.about("coffee") for _ in range(5))))
+
+
+@pytest.mark.parametrize("arguments", [["--everything"], ["anything but rockets"]])
+def test_everything_is_picked_until_rejections_show_what_to_leave_out(app, news, stories, arguments):
+    app("interest", "add", "all", *arguments)
+    football = [news.about("football") for _ in range(5)]
+    assert all(picked(app, stories, *football, news.about("rail")))
+    assert picked(app, stories, news.about("space")) == [arguments == ["--everything"]]
+    app("mark", "irrelevant", *map(app.id_of, football))
+    fresh = [news.about(topic) for topic in ("football", "football", "rail", "coffee", "garden")]
+    assert picked(app, stories, *fresh) == [False, False, True, True, True]
+
+
+def test_an_interest_learns_only_among_what_must_match(app, stories):
+    app("interest", "add", "beans", "arabica", "--must", "coffee")
+    with app.library() as filterd:
+        profile = filterd.core.profiles.current(filterd.interests.get("beans"))
+    assert len(profile.unjudged) == 4
