@@ -78,7 +78,7 @@ def main() -> None:
         with closing(Filterd(home)) as library:
             login, server = library.apps.add("benchmark"), WebServer(library, 0)
             client = Client(server.port, library.apps.log_in(login.user, login.password) or "")
-            print(f"{library.core.store.items.total()} items, {len(client.ids('reading-list'))} picks")
+            print(f"{library.store.items.total()} items, {len(client.ids('reading-list'))} picks")
             report("first sync", lambda: client.sync(0), 1)
             report("nothing new, none read", lambda: client.sync(time.time()), 5)
             older = client.ids("reading-list", nt=int(time.time() - 14 * DAY))

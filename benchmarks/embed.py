@@ -11,8 +11,8 @@ from pathlib import Path
 from workload import parser
 
 from filterd.evaluate.stream import read_stream
-from filterd.host.config import DEFAULT_MODEL
-from filterd.host.embedding import Embedder
+from filterd.system.config import DEFAULT_MODEL
+from filterd.system.embedding import Embedder
 
 ITEMS = 1000
 

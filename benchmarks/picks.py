@@ -17,8 +17,8 @@ from filterd.evaluate.readers import READERS, Reader
 from filterd.evaluate.replay import replay
 from filterd.evaluate.stream import read_stream
 from filterd.evaluate.trial import Protocol
-from filterd.host.config import DEFAULT_MODEL
-from filterd.host.embedding import Embedder
+from filterd.system.config import DEFAULT_MODEL
+from filterd.system.embedding import Embedder
 from filterd_plugins.learners.logistic_rocchio import LogisticRocchio
 
 USUAL = ["silent", "silent+12", "reads", "reads+12", "stars", "lazy", "trec"]

@@ -16,7 +16,7 @@ from pathlib import Path
 from workload import parser
 
 from filterd.engine.facade import Filterd
-from filterd.engine.hosting.cleaning import clean
+from filterd.engine.plugins.cleaning import clean
 from filterd.evaluate.stream import read_stream
 
 
@@ -26,9 +26,9 @@ def main() -> None:
     arguments = options.parse_args()
     items = [clean(item, time.time()) for item in read_stream(arguments.stream).items]
     with tempfile.TemporaryDirectory() as home, closing(Filterd(Path(home))) as library:
-        source = library.core.store.endpoints.ensure("source", "stream", "feed")
+        source = library.store.endpoints.ensure("source", "stream", "feed")
         for start in range(0, len(items), 250):
-            library.core.ingest.add(source, items[start : start + 250])
+            library.ingest.add(source, items[start : start + 250])
         stored = {each.id: each for each in library.reading.items()}
     words = {
         number: " ".join(f"{each.item.title} {each.item.text}".lower().split())

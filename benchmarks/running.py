@@ -21,7 +21,7 @@ import tomlkit
 from workload import Feeds, daemon, make_home, parser, query
 
 from filterd.engine.facade import Filterd
-from filterd.engine.hosting.jobs import Job
+from filterd.engine.plugins.jobs import Job
 from filterd.engine.scoring.rules import parse_rule
 from filterd.evaluate.stream import Stream, read_stream
 
@@ -113,13 +113,13 @@ def large_mailbox(stream: Stream, scratch: Path) -> None:
             os.chown(path, owner.pw_uid, owner.pw_gid)
         assert account.client.select_folder("INBOX")[b"EXISTS"] == MESSAGES
         home = make_home(scratch / "home", stream, config=config)
-        with closing(Filterd(home)) as library, closing((work := library.core.work()).instances):
+        with closing(Filterd(home)) as library, closing((work := library.work()).instances):
             library.interests.add("all", "", {"rules": [parse_rule("always", "sender:example.org")]})
             library.run_once()
             seconds = []
             for _ in range(6):
                 start = time.perf_counter()
-                work.poll(library.core.catalog.source("mail"), Job(60), feedback=True)
+                work.poll(library.catalog.source("mail"), Job(60), feedback=True)
                 seconds.append(time.perf_counter() - start)
         print(f"idle poll: {median(seconds[1:]):.3f} s; with a new login, {seconds[0]:.3f} s")
         with daemon(home):

@@ -18,8 +18,8 @@ from filterd.api import Item
 from filterd.evaluate.stream import Stream, read_stream
 from filterd.learn.naming import MOST_READ, keywords
 from filterd.learn.topics import find_topics
-from filterd.model import topical
 from filterd.text.analysis import Analyser
+from filterd.text.topical import topical
 
 TOPICS, FEWEST, MOST = 5, 15, 60
 

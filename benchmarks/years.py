@@ -21,7 +21,7 @@ from workload import Cost, Feeds, alternate, as_html, filterd, make_home, parser
 
 from filterd.api import Item
 from filterd.engine.facade import Filterd
-from filterd.engine.hosting.cleaning import clean
+from filterd.engine.plugins.cleaning import clean
 from filterd.evaluate.stream import Stream, read_stream
 from filterd.model import DAY
 from filterd_plugins.feed.identity import Traits
@@ -42,22 +42,22 @@ def grow(home: Path, stream: Stream, days: int) -> None:
     """Through the engine itself, with one batch a day. The last day is today."""
     now = time.time() - days * DAY
     with closing(Filterd(home, lambda: now)) as library:
-        core, feeds = library.core, library.core.store.endpoints.feeds()
+        feeds = library.store.endpoints.feeds()
         for day in range(days):
             now += DAY
             numbers = range(day * ITEMS_A_DAY, (day + 1) * ITEMS_A_DAY)
             items = [clean(fresh_item(stream, number), now) for number in numbers]
             feed = feeds[day % len(feeds)]
-            core.ingest.add(feed, items)
+            library.ingest.add(feed, items)
             # The marks by which the feed plugin knows an entry again.
             marks = {key: f'["{item.id}"]' for item in items for key in Traits.parse(item.id).keys}
-            core.store.endpoints.set_state(feed.id, marks)
+            library.store.endpoints.set_state(feed.id, marks)
             due = round((day + 1) * JUDGMENTS_A_DAY) - round(day * JUDGMENTS_A_DAY)
-            picks = core.store.decisions.entries(since=now - 1)
+            picks = library.store.decisions.entries(since=now - 1)
             for pick in random.Random(day).sample(picks, min(due, len(picks))):
                 relevant = pick.interest in stream.labels[(pick.id - 1) % len(stream.items)]
                 library.judging.mark([pick.id], relevant, pick.interest)
-            core.pruner.prune_daily()
+            library.pruner.prune_daily()
         judgments = len(library.judging.in_force())
     size = (home / "filterd.db").stat().st_size / 1e6
     print(f"{days} days: {query(home, 'status')['items']} items kept, {judgments} judgments, {size:.0f} MB")
@@ -66,7 +66,7 @@ def grow(home: Path, stream: Stream, days: int) -> None:
 def move_feeds(home: Path, feeds: Feeds) -> None:
     """The servers' ports differ from run to run."""
     with closing(Filterd(home)) as library:
-        for feed, url in zip(library.core.store.endpoints.feeds(), feeds.urls, strict=True):
+        for feed, url in zip(library.store.endpoints.feeds(), feeds.urls, strict=True):
             library.feeds.edit(feed.name, {"url": url})
 
 

@@ -7,8 +7,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 from pydantic import Field
 
 from filterd.api import Item, Roundup
-from filterd.config_api import OwnConfig
-from filterd.topical import topical as topical
+from filterd.api.config import OwnConfig
 
 DAY = 86400.0
 INBOX_DAYS = 14

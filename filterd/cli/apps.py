@@ -8,7 +8,7 @@ import typer
 
 from filterd.cli import output
 from filterd.cli.common import AsJson, library
-from filterd.wording import ago
+from filterd.text.wording import ago
 
 app = typer.Typer(help="Read and star in a feed app, through the Google Reader API.", no_args_is_help=True)
 

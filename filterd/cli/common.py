@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from filterd.api import Duration, UsageError
 from filterd.cli import output
-from filterd.host.home import Home
+from filterd.system.home import Home
 
 if TYPE_CHECKING:
     from filterd.engine.facade import Filterd

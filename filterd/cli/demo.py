@@ -16,11 +16,11 @@ from filterd.api import FilterdError, UsageError
 from filterd.cli import output
 from filterd.cli.common import show_entries
 from filterd.cli.interests import show_matches
+from filterd.cli.items import format_words
 from filterd.cli.judging import ask_key
-from filterd.cli.reading import format_words
 from filterd.cli.running import start_logging
 from filterd.kit.urls import without_secrets
-from filterd.wording import count
+from filterd.text.wording import count
 
 if TYPE_CHECKING:
     from filterd.engine.facade import Filterd

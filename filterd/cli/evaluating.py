@@ -12,7 +12,7 @@ from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import AnyInterest, AsJson, library
 from filterd.model import DEFAULT_LEARNER
-from filterd.wording import count
+from filterd.text.wording import count
 
 if TYPE_CHECKING:
     from filterd.engine.facade import Filterd
@@ -39,7 +39,7 @@ def evaluate(
     if folders and interest:
         raise UsageError("Give either an interest or --folders.")
     installed = [
-        each.name for each in filterd.bench.plugins.all(["learner"]) if each.kind == "learner" and each.loaded
+        each.name for each in filterd.plugins.all(["learner"]) if each.kind == "learner" and each.loaded
     ]
     learners = learner or list(dict.fromkeys([DEFAULT_LEARNER, "keyword", *installed]))
     if folders:
@@ -51,13 +51,12 @@ def evaluate(
 def _on_judgments(filterd: Filterd, name: str | None, learners: list[str], as_json: bool) -> None:
     from filterd.evaluate.hindsight import look_back
 
-    interests = [filterd.interests.get(name)] if name else filterd.bench.store.interests.all()
+    interests = [filterd.interests.get(name)] if name else filterd.store.interests.all()
     steps = itertools.count(1)
     with output.progress("Replaying") as progress:
         total = len(interests) * len(learners)
         findings = [
-            look_back(filterd.bench, each, learners, lambda: progress(next(steps), total))
-            for each in interests
+            look_back(filterd, each, learners, lambda: progress(next(steps), total)) for each in interests
         ]
     if as_json:
         output.print_json_array(map(asdict, findings))
@@ -108,7 +107,7 @@ def _on_folders(filterd: Filterd, account: str, learners: list[str], as_json: bo
 
     with output.progress("Reading") as progress:
         folders = filterd.own_folders(account, MOST_MESSAGES, progress)
-    results = list(refile(filterd.bench, folders, learners))
+    results = list(refile(filterd, folders, learners))
     if as_json:
         output.print_json_array(map(asdict, results))
         return

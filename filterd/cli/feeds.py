@@ -12,7 +12,7 @@ from filterd.cli import output
 from filterd.cli.common import AsJson, library
 from filterd.kit.urls import without_secrets
 from filterd.model import as_label
-from filterd.wording import ago, count
+from filterd.text.wording import ago, count
 
 app = typer.Typer(help="Add, list and change feeds.", no_args_is_help=True)
 

@@ -10,7 +10,7 @@ from filterd.api import FilterdError
 from filterd.cli import output
 from filterd.cli.common import AsJson, InterestOption, Yes, confirm, duration, library
 from filterd.cli.running import start_logging
-from filterd.wording import ago, count
+from filterd.text.wording import ago, count
 
 moves = typer.Typer()
 _BY_DAEMON = "The daemon is doing it now. `filterd moves` shows how far it has come."

@@ -10,11 +10,11 @@ import typer
 from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import AsJson, InterestName, Yes, confirm, duration, library, show_entries
-from filterd.cli.reading import format_words
+from filterd.cli.items import format_words
 from filterd.cli.suggesting import suggest
 from filterd.cli.teaching import first_questions
 from filterd.model import DAY, Interest, Rule
-from filterd.wording import count
+from filterd.text.wording import count
 
 if TYPE_CHECKING:
     from filterd.engine.facade import Filterd

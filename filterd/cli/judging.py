@@ -8,7 +8,7 @@ import typer
 from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import AnyInterest, AsJson, InterestOption, ItemIds, library
-from filterd.wording import ago, count
+from filterd.text.wording import ago, count
 
 
 class Relevance(StrEnum):

@@ -10,7 +10,7 @@ from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import Yes, confirm, home_of, library
 from filterd.kit.urls import without_secrets
-from filterd.wording import count
+from filterd.text.wording import count
 
 
 def backup(
@@ -63,7 +63,7 @@ def import_records(
     ],
 ) -> None:
     """Add an export to what is here."""
-    from filterd.engine.library.records import lines_of
+    from filterd.engine.library.export_format import lines_of
 
     outcome = library(context).import_export(lines_of(file))
     for note in outcome.notes:

@@ -9,7 +9,7 @@ import typer
 
 from filterd.cli import output
 from filterd.cli.common import AsJson, duration, library
-from filterd.wording import count
+from filterd.text.wording import count
 
 if TYPE_CHECKING:
     from filterd.engine.library.mutes import Tally

@@ -18,9 +18,9 @@ from pydantic.fields import FieldInfo
 from filterd.api import FilterdError, UsageError
 from filterd.cli import output
 from filterd.cli.common import AsJson, home_of, library
-from filterd.host.plugins import Plugin, Plugins, config_model, describe
 from filterd.kit.urls import without_secrets
-from filterd.wording import count
+from filterd.system.plugin_loader import Plugin, Plugins, config_model, describe
+from filterd.text.wording import count
 
 app = typer.Typer(help="List, write and try plugins.", no_args_is_help=True)
 sources = typer.Typer(help="Manage any source.", no_args_is_help=True)

@@ -12,10 +12,10 @@ import typer
 from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import AsJson, home_of
-from filterd.host.config import DEFAULT_MODEL
-from filterd.host.validation import suggest
 from filterd.model import DEFAULT_LEARNER
-from filterd.wording import count
+from filterd.system.config import DEFAULT_MODEL
+from filterd.system.validation import suggest
+from filterd.text.wording import count
 
 if TYPE_CHECKING:
     from filterd.evaluate.readers import Reader
@@ -76,7 +76,7 @@ def replay(
     from filterd.evaluate.report import html_report, pick_lines, summary
     from filterd.evaluate.stream import read_stream
     from filterd.evaluate.trial import Protocol
-    from filterd.host.embedding import Embedder
+    from filterd.system.embedding import Embedder
 
     reader, simulated = _reader(reader, rates)
     for what, path in (("report", report), ("picks", picks)):

@@ -11,7 +11,7 @@ from filterd.cli import output
 from filterd.cli.common import home_of, library
 from filterd.kit.urls import without_secrets
 from filterd.model import Endpoint
-from filterd.wording import count
+from filterd.text.wording import count
 
 _SYSLOG_LEVELS = {logging.DEBUG: 7, logging.INFO: 6, logging.WARNING: 4}
 

@@ -14,9 +14,9 @@ from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import AsJson, InterestOption, ItemIds, library
 from filterd.cli.filters import FromSource, InState, Query, Since, Until, search_of
-from filterd.cli.reading import item_json
+from filterd.cli.items import item_json
 from filterd.kit.files import read_within
-from filterd.wording import ago, count
+from filterd.text.wording import ago, count
 
 _NAMED_SKIPS = 20
 

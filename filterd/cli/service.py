@@ -16,9 +16,9 @@ from filterd.cli import output
 from filterd.cli.common import home_of
 from filterd.daemon import units
 from filterd.daemon.reloading import request_reload
-from filterd.host.config import Settings, load_settings
-from filterd.host.home import Home
 from filterd.kit.files import make_folder
+from filterd.system.config import Settings, load_settings
+from filterd.system.home import Home
 
 app = typer.Typer(help="Run filterd under systemd.", no_args_is_help=True)
 

@@ -8,7 +8,7 @@ import typer
 
 from filterd.cli import output
 from filterd.cli.common import AsJson, library
-from filterd.wording import ago, count
+from filterd.text.wording import ago, count
 
 if TYPE_CHECKING:
     from filterd.engine.library.status import EndpointStatus

@@ -11,8 +11,8 @@ from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import AsJson, library, show_entries
 from filterd.cli.judging import ask_key
-from filterd.host.home import AlreadyRunning
-from filterd.wording import count
+from filterd.system.home import AlreadyRunning
+from filterd.text.wording import count
 
 if TYPE_CHECKING:
     from filterd.engine.facade import Filterd

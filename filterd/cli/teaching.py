@@ -11,11 +11,11 @@ import typer
 
 from filterd.cli import output
 from filterd.cli.common import AnyInterest, AsJson, library, show_entries
+from filterd.cli.items import show_heading
 from filterd.cli.judging import ask_key
-from filterd.cli.reading import show_heading
 from filterd.engine.scoring.asking import QUESTIONS
 from filterd.model import ANSWER, Interest
-from filterd.wording import count
+from filterd.text.wording import count
 
 if TYPE_CHECKING:
     from filterd.engine.facade import Filterd
@@ -67,7 +67,7 @@ def first_questions(filterd: Filterd, interest: Interest) -> None:
             output.say("Its best matches now:\n")
             show_entries(entries)
             output.say()
-    weekly = round(filterd.outlook.per_week(filterd.interests.get(name)))
+    weekly = round(filterd.forecasts.per_week(filterd.interests.get(name)))
     if answered and weekly <= 1:
         output.say("For more picks, answer more with `filterd teach`, or raise its `--eagerness`.")
     expected = f"about {count(weekly, 'pick')}" if weekly else "less than one pick"

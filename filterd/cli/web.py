@@ -12,7 +12,7 @@ from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import library
 from filterd.cli.running import start_logging
-from filterd.host.config import load_settings
+from filterd.system.config import load_settings
 
 
 def web(
@@ -22,7 +22,7 @@ def web(
     ] = None,
 ) -> None:
     """Serve the page for reading and judging, and print the link that logs in."""
-    from filterd.daemon.stand_in import StandIn
+    from filterd.daemon.fallback import FallbackFetcher
     from filterd.web.server import WebServer, login_links
 
     start_logging(logging.WARNING)
@@ -40,15 +40,15 @@ def web(
     output.note(
         "Keep the link to yourself: it logs in. Feeds are fetched while no daemon runs. Ctrl-C stops."
     )
-    settings, stand_in = filterd.settings, StandIn(filterd.home, filterd.settings)
+    settings, fallback = filterd.settings, FallbackFetcher(filterd.home, filterd.settings)
     while _is_quiet(signals):
         # With a fault in the file it carries on as it was, and the Sources view names the fault.
         with suppress(UsageError):
             if (reread := load_settings(filterd.home.config)) != settings:
-                stand_in.stop()
+                fallback.stop()
                 server.use(settings := reread)
-                stand_in = StandIn(filterd.home, settings)
-    stand_in.stop()
+                fallback = FallbackFetcher(filterd.home, settings)
+    fallback.stop()
     server.stop()
 
 

@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 
 from filterd.api import FilterdError, UsageError
-from filterd.host.home import Home
 from filterd.kit.files import write_atomically
+from filterd.system.home import Home
 
 _POLL = 0.1
 _LONGEST_ABSENCE = 2

@@ -17,10 +17,10 @@ from filterd.api import FilterdError
 from filterd.daemon.reloading import answer_requests, take_requests
 from filterd.daemon.ticks import Ticker
 from filterd.engine.facade import Filterd
-from filterd.host.config import Settings
-from filterd.host.home import Home
-from filterd.host.plugins import describe
-from filterd.host.workers import POOL
+from filterd.system.config import Settings
+from filterd.system.home import Home
+from filterd.system.plugin_loader import describe
+from filterd.system.workers import POOL
 
 if TYPE_CHECKING:
     from filterd.web.server import WebServer
@@ -91,7 +91,7 @@ def serve(home: Home) -> None:
 
 def _run(home: Home, settings: Settings | None, signals: queue.SimpleQueue[int]) -> Settings | None:
     """Returns None when told to stop, and the settings in force when a command needs the home to itself."""
-    with home.runner_lock(patience=120 if settings else 0.1):
+    with home.runner_lock(timeout=120 if settings else 0.1):
         with _still_alive():
             filterd = Filterd(home, settings=settings)
             filterd.check_store()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from filterd.api import UsageError
-from filterd.host.config import Settings
+from filterd.system.config import Settings
 
 CREDENTIAL_STORE = Path("/etc/credstore")
 _COMMON = """\

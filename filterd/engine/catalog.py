@@ -1,14 +1,14 @@
 """Finds interests, items and sources by what users call them, or says what there is instead."""
 
 from filterd.api import UsageError
-from filterd.host.config import Settings
-from filterd.host.validation import suggest
 from filterd.kit.advice import Advice
 from filterd.kit.urls import canonical, is_web, without_secrets
 from filterd.model import Endpoint, Interest, Stored
 from filterd.query import parse
 from filterd.query.tree import Source, leaves
 from filterd.store.store import Store
+from filterd.system.config import Settings
+from filterd.system.validation import suggest
 
 
 class Catalog:

@@ -1,4 +1,10 @@
-"""filterd as a library. The commands, the daemon and the web page are thin shells over this."""
+"""`Filterd`, the one object that the commands, the daemon and the page hold. It builds the parts, and hands each
+what it uses.
+
+Some parts are imported where they are built, and only here. numpy and scipy alone would double the time of
+`inbox`, `status` or `mark`, which rarely need a score. So a part that may need one is handed a function
+that gives `Scoring` or `Ingest`.
+"""
 
 from __future__ import annotations
 
@@ -8,41 +14,75 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from filterd.api import Item
-from filterd.engine.core import Core
+from filterd.api import Http, Item
+from filterd.engine.catalog import Catalog
+from filterd.engine.delivery.courier import Preview
+from filterd.engine.delivery.outbox import Outbox
+from filterd.engine.feedback.from_plugins import PluginFeedback
+from filterd.engine.feedback.recorder import Recorder
+from filterd.engine.library.examples import Examples
+from filterd.engine.library.feeds import Feeds
+from filterd.engine.library.filing import Filing
+from filterd.engine.library.forecasts import Forecasts
 from filterd.engine.library.interests import Interests
 from filterd.engine.library.judging import Judging
 from filterd.engine.library.mutes import Mutes
 from filterd.engine.library.reading import Reading
-from filterd.host.config import Settings
-from filterd.host.home import AlreadyRunning, Home
-from filterd.model import DAY, INBOX_DAYS, Endpoint, Interest, Stored
+from filterd.engine.library.senders import Senders
+from filterd.engine.library.status import Checkup, Finding, Status
+from filterd.engine.library.syncing import Syncing
+from filterd.engine.plugins.access import Access
+from filterd.engine.plugins.configuration import Configuration
+from filterd.engine.plugins.context import Services
+from filterd.engine.plugins.guards import Guards
+from filterd.engine.plugins.instances import Instances
+from filterd.engine.plugins.picks import Picks
+from filterd.engine.plugins.trials import Sandbox, Trials
+from filterd.engine.runner.health import Health
+from filterd.engine.runner.housekeeping import Housekeeping
+from filterd.engine.runner.pushes import listen_for_pushes
+from filterd.engine.runner.retention import Pruner
+from filterd.engine.runner.runner import Runner
+from filterd.engine.runner.work import Work
+from filterd.engine.scoring.asking import question_of_the_day
+from filterd.engine.scoring.revising import Revising
+from filterd.engine.scoring.unmuting import Unmuting
+from filterd.engine.scoring.vocabulary import Vocabulary
+from filterd.model import DAY, INBOX_DAYS, Clock, Endpoint, Interest, Stored
+from filterd.store.store import Store
+from filterd.system.clock import GuardedClock
+from filterd.system.config import Settings, load_settings
+from filterd.system.home import AlreadyRunning, Home
+from filterd.system.plugin_loader import Plugins
 
 if TYPE_CHECKING:
-    from filterd.engine.cycle.delivering import Preview
-    from filterd.engine.cycle.runner import Runner
-    from filterd.engine.hosting.access import Access
-    from filterd.engine.hosting.trials import Trials
+    from filterd.engine.ingest.ingest import Ingest
     from filterd.engine.library.accounts import Accounts
     from filterd.engine.library.apps import Apps
     from filterd.engine.library.backups import Backups
-    from filterd.engine.library.examples import Examples
-    from filterd.engine.library.feeds import Feeds
-    from filterd.engine.library.filing import Filing
+    from filterd.engine.library.export_format import Line
     from filterd.engine.library.importing import Imported
-    from filterd.engine.library.outlook import Outlook
-    from filterd.engine.library.records import Line
-    from filterd.engine.library.senders import Senders
     from filterd.engine.library.stars import Stars
-    from filterd.engine.library.status import Checkup, Finding, Status
     from filterd.engine.library.suggesting import Suggestions
     from filterd.engine.library.teaching import Teacher
-    from filterd.engine.scoring.bench import Bench
+    from filterd.engine.scoring.scoring import Scoring
 
 Progress = Callable[[int, int], None]
+T = TypeVar("T")
+
+
+class _shared(cached_property[T]):
+    """A part that is built once, even if several threads ask for it together."""
+
+    _building = threading.RLock()
+
+    def __get__(self, instance: Any, owner: type | None = None) -> T:  # type: ignore[override]
+        with self._building:
+            return cast(T, super().__get__(instance, owner))
 
 
 @dataclass(frozen=True)
@@ -59,186 +99,203 @@ class Filterd:
         home: Home | Path | None = None,
         clock: Callable[[], float] = time.time,
         settings: Settings | None = None,
+        *,
+        database: Path | None = None,
     ) -> None:
-        self.core = core = Core(
-            home if isinstance(home, Home) else Home.locate(home), clock, settings=settings
+        self.home = home = home if isinstance(home, Home) else Home.locate(home)
+        self.settings = settings = settings or load_settings(home.config)
+        self.plugins = Plugins(home.plugins)
+        self.configuration = Configuration(settings, home, self.plugins)
+        self.store = store = Store(database or home.database)
+        self.clock: Clock = GuardedClock(store, clock)
+        self.catalog = Catalog(store, settings)
+        self.vocabulary = Vocabulary(store, settings.languages)
+        self.vocabulary.follow_version()
+        self.access = Access(store, self.clock, settings.web, home.data_folder)
+
+        scoring = self._scoring
+        self._guards = Guards(store, settings.sinks)
+        self._picks = Picks(store, self._guards)
+        self._unmuting = Unmuting(store, self.clock, scoring)
+        self._revising = Revising(store, self.clock, scoring, self._unmuting)
+        self._recorder = Recorder(store, self.clock, scoring, settings.sinks)
+        self._health = Health(store, self.clock, settings.fetch)
+        self.outbox = Outbox(store, self.clock, settings)
+        self.pruner = Pruner(store, self.clock, settings.retention, scoring)
+        self._housekeeping = Housekeeping(
+            store, self.clock, scoring, self._revising, self.outbox, self.pruner, settings
         )
-        self.home, self.clock, self.settings = core.home, core.clock, core.settings
-        shared = core.store, core.clock, core.catalog
-        self.interests = Interests(
-            *shared, core.vocabulary, core.profiles, core.explainer, core.backlog, core.revising, core.outbox
+
+        basics = store, self.clock, self.catalog
+        self.interests = Interests(*basics, self.vocabulary, scoring, self._revising, self.outbox)
+        self.reading = Reading(*basics, self.vocabulary, scoring, self._picks, self._revising)
+        self.mutes = Mutes(*basics, self._revising, self._unmuting)
+        self.judging = Judging(*basics, self._recorder)
+        self.forecasts = Forecasts(store, self.clock, settings, scoring, self.outbox)
+        self.senders = Senders(store, self.clock, self._guards)
+        self.trials = Trials(
+            self.clock, settings, self.plugins, self.catalog, self.configuration, self._sandbox
         )
-        self.reading = Reading(
-            *shared, core.vocabulary, core.profiles, core.explainer, core.picks, core.revising
+        self._checkup = Checkup(
+            store,
+            settings,
+            home,
+            self.plugins,
+            self.catalog,
+            self.configuration,
+            self.vocabulary,
+            self._borrow,
         )
-        self.mutes = Mutes(*shared, core.revising, core.unmuting)
-        self.judging = Judging(*shared, core.record)
+
+    @classmethod
+    @contextmanager
+    def scratch(cls, home: Home, settings: Settings, clock: Callable[[], float]) -> Iterator[Filterd]:
+        """The home's plugins and secrets, with these settings and an empty, throw-away database."""
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            closing(cls(home, clock, settings, database=Path(folder, "trial.db"))) as filterd,
+        ):
+            filterd.catalog.register_configured()
+            yield filterd
 
     def close(self) -> None:
-        self.core.store.close()
+        self.store.close()
 
-    @property
-    def access(self) -> Access:
-        return self.core.access
+    # The parts that are built when first used.
+
+    @_shared
+    def scoring(self) -> Scoring:
+        from filterd.engine.scoring.scoring import Scoring
+
+        return Scoring(self.store, self.clock, self.settings, self.home, self.plugins, self.vocabulary)
+
+    @_shared
+    def ingest(self) -> Ingest:
+        from filterd.engine.ingest.ingest import Ingest
+
+        return Ingest(
+            self.store, self.clock, self.settings, self.vocabulary, self.scoring, self.outbox, self._unmuting
+        )
+
+    @_shared
+    def _http(self) -> Http:
+        from filterd.system.http import HttpClient
+
+        return HttpClient(self.settings.fetch, self.clock)
 
     @property
     def feeds(self) -> Feeds:
-        from filterd.engine.library.feeds import Feeds
-
-        core = self.core
-        return Feeds(core.store, core.clock, core.catalog, core.configuration, core.work(), core.settling)
-
-    @property
-    def outlook(self) -> Outlook:
-        from filterd.engine.library.outlook import Outlook
-
-        core = self.core
-        return Outlook(core.store, core.clock, core.settings, core.backlog, core.outbox)
-
-    @property
-    def filing(self) -> Filing:
-        from filterd.engine.library.filing import Filing
-
-        core = self.core
-        return Filing(
-            core.store,
-            core.clock,
-            core.settings,
-            core.catalog,
-            core.configuration,
-            core.borrow,
-            core.profiles,
-            core.explainer,
-            core.picks,
-            core.outbox,
+        return Feeds(
+            self.store, self.clock, self.catalog, self.configuration, self.work(), self._housekeeping
         )
 
     @property
-    def senders(self) -> Senders:
-        from filterd.engine.library.senders import Senders
-
-        return Senders(self.core.store, self.core.clock, self.core.guards)
+    def filing(self) -> Filing:
+        return Filing(
+            self.store,
+            self.clock,
+            self.settings,
+            self.catalog,
+            self.configuration,
+            self._borrow,
+            self._scoring,
+            self._picks,
+            self.outbox,
+        )
 
     @property
     def accounts(self) -> Accounts:
         from filterd.engine.library.accounts import Accounts
 
-        core = self.core
-        return Accounts(core.store, core.settings, core.home, core.catalog, core.borrow, core.sandbox)
+        return Accounts(self.store, self.settings, self.home, self.catalog, self._borrow, self._sandbox)
 
     @property
     def backups(self) -> Backups:
         from filterd.engine.library.backups import Backups
 
-        core = self.core
         return Backups(
-            core.store,
-            core.clock,
-            core.home,
-            core.catalog,
-            core.vocabulary,
-            core.profiles,
-            core.backlog,
-            core.picks,
-            core.borrow,
+            self.store,
+            self.clock,
+            self.home,
+            self.catalog,
+            self.vocabulary,
+            self._scoring,
+            self._picks,
+            self._borrow,
         )
 
     @property
     def apps(self) -> Apps:
         from filterd.engine.library.apps import Apps
-        from filterd.engine.library.syncing import Syncing
 
-        core = self.core
         return Apps(
-            core.store,
-            core.clock,
-            core.access,
-            lambda login: Syncing(core.store, core.picks, core.record, core.revising, mail=login.mail),
+            self.store,
+            self.clock,
+            self.access,
+            lambda login: Syncing(self.store, self._picks, self._recorder, self._revising, mail=login.mail),
         )
 
     @property
     def stars(self) -> Stars:
         from filterd.engine.library.stars import Stars
 
-        core = self.core
-        return Stars(core.store, core.clock, self.reading, core.ingest, core.http)
+        return Stars(self.store, self.clock, self.reading, self._ingest, self._http)
 
     @property
     def suggestions(self) -> Suggestions:
         from filterd.engine.library.suggesting import Suggestions
 
-        core = self.core
         return Suggestions(
-            core.store, core.settings.languages, core.vocabulary, core.profiles, self.interests
+            self.store, self.settings.languages, self.vocabulary, self.scoring.profiles, self.interests
         )
-
-    @property
-    def trials(self) -> Trials:
-        from filterd.engine.hosting.trials import Trials
-
-        core = self.core
-        return Trials(core.clock, core.settings, core.plugins, core.catalog, core.configuration, core.sandbox)
-
-    @property
-    def bench(self) -> Bench:
-        from filterd.engine.scoring.bench import Bench
-
-        return Bench(self.core.store, self.core.plugins, self.core.vocabulary, self.core.profiles)
-
-    def export(self) -> Iterator[Line]:
-        from filterd.engine.library.exporting import export
-
-        return export(self.core.store, self.core.profiles)
-
-    def import_export(self, lines: Iterable[bytes]) -> Imported:
-        from filterd.engine.library.importing import Importer
-
-        core = self.core
-        return Importer(
-            core.store,
-            core.clock,
-            core.home,
-            self.feeds,
-            self.interests,
-            core.ingest,
-            core.backlog,
-            core.profiles,
-        ).run(lines)
-
-    def examples(self, like: Sequence[str] = (), folders: Sequence[str] = ()) -> list[int]:
-        """The item numbers for a list of IDs, URLs and files, and for folders named ACCOUNT:FOLDER."""
-        return self._examples.numbers(like, folders) if like or folders else []
-
-    def own_folders(self, account: str, limit: int, progress: Progress) -> dict[str, list[Item]]:
-        """The newest messages of each of the user's own folders, oldest first. Nothing is stored."""
-        return self._examples.own_folders(account, limit, progress)
 
     def teacher(self, interest: str | None = None) -> Teacher:
         from filterd.engine.library.teaching import Teacher
 
-        core = self.core
-        active = [each for each in core.store.interests.all() if not each.paused]
-        return Teacher(
-            core.store,
-            core.clock,
-            core.catalog,
-            core.profiles,
-            [core.catalog.interest(interest)] if interest else active,
+        active = [each for each in self.store.interests.all() if not each.paused]
+        interests = [self.catalog.interest(interest)] if interest else active
+        return Teacher(self.store, self.clock, self.catalog, self.scoring.profiles, interests)
+
+    def export(self) -> Iterator[Line]:
+        from filterd.engine.library.exporting import export
+
+        return export(self.store, self.scoring.profiles)
+
+    def import_export(self, lines: Iterable[bytes]) -> Imported:
+        from filterd.engine.library.importing import Importer
+
+        importer = Importer(
+            self.store,
+            self.clock,
+            self.home,
+            self.feeds,
+            self.interests,
+            self.ingest,
+            self.scoring.backlog,
+            self.scoring.profiles,
         )
+        return importer.run(lines)
+
+    # What belongs to no one part.
+
+    def examples(self, like: Sequence[str] = (), folders: Sequence[str] = ()) -> list[int]:
+        """The item numbers for a list of IDs, URLs and files, and for folders named ACCOUNT:FOLDER."""
+        return self._examples().numbers(like, folders)
+
+    def own_folders(self, account: str, limit: int, progress: Progress) -> dict[str, list[Item]]:
+        """The newest messages of each of the user's own folders, oldest first. Nothing is stored."""
+        return self._examples().own_folders(account, limit, progress)
 
     def question_of_the_day(self) -> tuple[Stored, Interest] | None:
         """One item whose answer would be worth much, if there is one."""
-        from filterd.engine.scoring.asking import question_of_the_day
-
-        store = self.core.store
-        if not (asked := question_of_the_day(store, self.clock())):
+        if not (asked := question_of_the_day(self.store, self.clock())):
             return None
-        stored, interest = store.items.get(asked.item), store.interests.get(asked.interest)
+        stored, interest = self.store.items.get(asked.item), self.store.interests.get(asked.interest)
         return (stored, interest) if stored and interest else None
 
     def reset_source(self, name: str) -> Endpoint:
-        source = self.core.catalog.source(name)
-        self.core.store.endpoints.reset(source.id)
+        source = self.catalog.source(name)
+        self.store.endpoints.reset(source.id)
         return source
 
     def status(self) -> Status:
@@ -249,35 +306,69 @@ class Filterd:
 
     def check_config(self) -> None:
         """Raises UsageError if the config is wrong."""
-        self.core.configuration.check()
-        self.core.vocabulary.check()
+        self.configuration.check()
+        self.vocabulary.check()
 
     def check_store(self) -> None:
         """Raises if the database is damaged."""
-        self.core.store.require_sound()
+        self.store.require_sound()
+
+    # Running the cycle.
+
+    def work(self, preview: Preview | None = None) -> Work:
+        """With plugins of its own, which the caller closes."""
+        return Work(
+            self.store,
+            self.clock,
+            self.configuration,
+            self._instances(),
+            self._picks,
+            PluginFeedback(self.store, self.clock, self._picks, self._ingest, self._recorder),
+            self._ingest,
+            self.outbox,
+            self._health,
+            preview,
+        )
+
+    def runner(self, preview: Preview | None = None, *, feeds_only: bool = False) -> Runner:
+        """Also brings the store in line with the config, which only the holder of the runner's lock may do."""
+        if not feeds_only:
+            self.configuration.check()
+        self.catalog.register_configured()
+        self.vocabulary.follow_config()
+        if self.store.meta("meaning"):
+            self.scoring.embeddings.drop_unwanted()
+        return Runner(
+            self.store,
+            self.clock,
+            self.settings.fetch,
+            self.configuration,
+            self.work(preview),
+            self._housekeeping,
+            self._health,
+            feeds_only=feeds_only,
+        )
 
     def start(self, *, feeds_only: bool = False) -> Runner:
         """A runner for the caller to tick and stop, which sources can wake. The caller holds the runner's lock."""
-        from filterd.engine.cycle.pushes import listen_for_pushes
-
-        runner, endpoints = self.core.runner(feeds_only=feeds_only), self.core.store.endpoints
+        runner, endpoints = self.runner(feeds_only=feeds_only), self.store.endpoints
         for source in [] if feeds_only else endpoints.configured("source"):
             threading.Thread(target=listen_for_pushes, args=(endpoints, runner, source), daemon=True).start()
         return runner
 
     def run_once(self, progress: Progress = lambda done, total: None, *, feeds_only: bool = False) -> Outcome:
         """One whole cycle. With `feeds_only`, other sources and the sinks are left for a later one."""
-        store, started = self.core.store, self.core.clock()
+        decisions, started = self.store.decisions, self.clock()
         # Picks from the backlog are dated anew whenever more of it arrives, and a wrong clock may have dated others.
-        earlier = store.decisions.picked_since(self.core.clock.ago(INBOX_DAYS * DAY))
-        with self.core.home.runner_lock(), _runner(self.core, feeds_only=feeds_only) as runner:
+        earlier = decisions.picked_since(self.clock.ago(INBOX_DAYS * DAY))
+        with self.home.runner_lock(), self._running(feeds_only=feeds_only) as runner:
             runner.run_once(progress)
-        return _outcome(self.core, runner, len(store.decisions.picked_since(started) - earlier))
+        return self._outcome(runner, len(decisions.picked_since(started) - earlier))
 
     def deliver_now(self) -> bool:
         """Work off the outbox without fetching. False if a daemon is running, and so will do it."""
         try:
-            with self.core.home.runner_lock(), _runner(self.core) as runner:
+            with self.home.runner_lock(), self._running() as runner:
                 runner.run_once(fetch=False)
         except AlreadyRunning:
             return False
@@ -285,48 +376,55 @@ class Filterd:
 
     def dry_run(self, preview: Preview, progress: Progress = lambda done, total: None) -> Outcome:
         """A cycle on a throw-away copy of the database, in which sinks only say what they would do."""
-        with tempfile.TemporaryDirectory(prefix="dry-run-", dir=self.core.home.data_folder) as folder:
-            copy = Path(folder, "filterd.db")
-            self.core.store.copy_to(copy)
-            core = Core(self.core.home, self.core.clock, copy)
-            with closing(core.store), _runner(core, preview) as runner:
+        with tempfile.TemporaryDirectory(prefix="dry-run-", dir=self.home.data_folder) as folder:
+            self.store.copy_to(database := Path(folder, "filterd.db"))
+            copy = Filterd(self.home, self.clock, self.settings, database=database)
+            with closing(copy), copy._running(preview) as runner:
                 runner.run_once(progress)
-                return _outcome(core, runner, picks=0)
+                return copy._outcome(runner, picks=0)
 
-    @property
-    def _examples(self) -> Examples:
-        from filterd.engine.library.examples import Examples
+    @contextmanager
+    def _running(self, preview: Preview | None = None, *, feeds_only: bool = False) -> Iterator[Runner]:
+        runner = self.runner(preview, feeds_only=feeds_only)
+        try:
+            yield runner
+        finally:
+            runner.stop()
 
-        core = self.core
-        return Examples(core.store, core.clock, core.catalog, core.borrow, core.ingest)
-
-    @property
-    def _checkup(self) -> Checkup:
-        from filterd.engine.library.status import Checkup
-
-        core = self.core
-        return Checkup(
-            core.store,
-            core.settings,
-            core.home,
-            core.plugins,
-            core.catalog,
-            core.configuration,
-            core.vocabulary,
-            core.borrow,
+    def _outcome(self, runner: Runner, picks: int) -> Outcome:
+        sources, sinks = map(self.store.endpoints.active, ("source", "sink"))
+        failing = sum(bool(each.error) for each in sources + sinks)
+        return Outcome(
+            runner.new_items, picks, failing, bool(sources) and all(each.error for each in sources)
         )
 
+    # What parts are handed in order to get something later.
 
-def _outcome(core: Core, runner: Runner, picks: int) -> Outcome:
-    sources, sinks = map(core.store.endpoints.active, ("source", "sink"))
-    failing = sum(bool(each.error) for each in sources + sinks)
-    return Outcome(runner.new_items, picks, failing, bool(sources) and all(each.error for each in sources))
+    def _scoring(self) -> Scoring:
+        return self.scoring
 
+    def _ingest(self) -> Ingest:
+        return self.ingest
 
-@contextmanager
-def _runner(core: Core, preview: Preview | None = None, *, feeds_only: bool = False) -> Iterator[Runner]:
-    runner = core.runner(preview, feeds_only=feeds_only)
-    try:
-        yield runner
-    finally:
-        runner.stop()
+    def _examples(self) -> Examples:
+        return Examples(self.store, self.clock, self.catalog, self._borrow, self._ingest)
+
+    def _instances(self, *, keep_state: bool = True) -> Instances:
+        services = Services(
+            self.store, self.clock, self._http, self._picks, self.access, self.home.data_folder
+        )
+        return Instances(self.configuration, services, keep_state=keep_state)
+
+    def _borrow(self) -> closing[Instances]:
+        return closing(self._instances(keep_state=False))
+
+    @contextmanager
+    def _sandbox(self, settings: Settings) -> Iterator[Sandbox]:
+        with self.scratch(self.home, settings, self.clock) as trial, closing(trial._instances()) as instances:
+            endpoints = [
+                *trial.store.endpoints.configured("source"),
+                *trial.store.endpoints.configured("sink"),
+            ]
+            yield Sandbox(
+                trial.plugins, trial.configuration, instances, {(e.kind, e.name): e for e in endpoints}
+            )

@@ -13,12 +13,12 @@ from filterd.api import Evidence, FilterdError, Floats, Learner, UsageError
 from filterd.evaluate.past import Past
 from filterd.evaluate.stream import Stream
 from filterd.evaluate.trial import THRESHOLD
-from filterd.host.processes import Copies, cores
 from filterd.kit.maths import Labels
 from filterd.kit.selection import best_terms
 from filterd.learn.profile import Profile
 from filterd.learn.snapshot import Example, History
 from filterd.learn.subject import Subject
+from filterd.system.processes import Copies, cores
 from filterd.text.counts import Counts
 from filterd.text.weights import Weighted, weigh
 

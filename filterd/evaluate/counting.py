@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 from filterd.api import Item
-from filterd.host.embedding import Embedder
-from filterd.host.processes import cores
 from filterd.learn.subject import Subject, read_among
-from filterd.model import topical
+from filterd.system.embedding import Embedder
+from filterd.system.processes import cores
 from filterd.text.analysis import Analyser
 from filterd.text.counts import Counts
 from filterd.text.phrases import Sequences
+from filterd.text.topical import topical
 
 
 @dataclass(frozen=True)

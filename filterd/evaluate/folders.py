@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from filterd.api import Item
-from filterd.engine.scoring.bench import Bench
+from filterd.engine.facade import Filterd
 from filterd.evaluate.counting import ItemCounter
 from filterd.evaluate.measures import Share
 from filterd.evaluate.past import Past
@@ -30,7 +30,7 @@ class Filed:
     """Belonging to the folder, of all that were picked for it."""
 
 
-def refile(bench: Bench, folders: dict[str, list[Item]], learners: Sequence[str]) -> Iterator[Filed]:
+def refile(filterd: Filterd, folders: dict[str, list[Item]], learners: Sequence[str]) -> Iterator[Filed]:
     """As `interest add --from-folder` would: a folder's older messages are examples, and the rest is unlabelled."""
     homes, items = defaultdict(set), {}
     newer: set[str] = set()
@@ -39,7 +39,7 @@ def refile(bench: Bench, folders: dict[str, list[Item]], learners: Sequence[str]
         for item in its_items:
             homes[item.id].add(name)
             items[item.id] = item
-    counter = ItemCounter(bench.vocabulary.analyser)
+    counter = ItemCounter(filterd.vocabulary.analyser)
     counts = dict(zip(items, counter.count(list(items.values())), strict=True))
     older, tested = [key for key in items if key not in newer], [key for key in items if key in newer]
     snapshot = Past([counts[key] for key in older]).snapshot(len(older))
@@ -61,5 +61,8 @@ def refile(bench: Bench, folders: dict[str, list[Item]], learners: Sequence[str]
         )
         belongs = np.array([name in homes[key] for key in tested])
         for learner in learners:
-            picked = snapshot.fit(bench.profiles.learner(learner), history).probabilities(rows) > THRESHOLD
+            picked = (
+                snapshot.fit(filterd.scoring.profiles.learner(learner), history).probabilities(rows)
+                > THRESHOLD
+            )
             yield Filed(name, learner, Share.of(picked[belongs]), Share.of(belongs[picked]))

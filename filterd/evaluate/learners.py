@@ -5,7 +5,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 from filterd.api import Learner, UsageError
-from filterd.host.plugins import Plugins
+from filterd.system.plugin_loader import Plugins
 
 
 def load_learners(names: Iterable[str], plugin_folder: Path) -> dict[str, Learner]:

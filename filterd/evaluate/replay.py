@@ -11,10 +11,10 @@ from filterd.evaluate.measures import Predictions
 from filterd.evaluate.past import Past
 from filterd.evaluate.stream import Stream
 from filterd.evaluate.trial import Protocol, Trial
-from filterd.host.processes import Copies, cores
 from filterd.learn.schedule import Pooled, checkpoint, next_checkpoint
 from filterd.learn.snapshot import Snapshot, highest, nearness
 from filterd.learn.subject import RECENT_ITEMS
+from filterd.system.processes import Copies, cores
 from filterd.text.counts import Counts
 from filterd.text.phrases import Sequences
 from filterd.text.weights import weigh

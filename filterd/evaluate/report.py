@@ -11,7 +11,7 @@ from filterd.evaluate.measures import MEASURES, calibration_gap, compare, means,
 from filterd.evaluate.replay import Results
 from filterd.evaluate.stream import Stream
 from filterd.kit.charts import bar_chart, line_chart
-from filterd.wording import count
+from filterd.text.wording import count
 
 _POINTS = 200
 _STYLE = """

@@ -38,7 +38,8 @@ _ZONES = {
 }
 _MINUTES = {name: round(hours * 60) for hours, names in _ZONES.items() for name in names.split()}
 _ZONE = re.compile(
-    r"(?<=:\d\d)(?:\.\d++(?= ))? ?(?:(?:GMT|UTC) ?([+-])(\d\d?):?(\d\d)?\b|\(?([A-Z]{3,4})\b\)?)", re.IGNORECASE
+    r"(?<=:\d\d)(?:\.\d++(?= ))? ?(?:(?:GMT|UTC) ?([+-])(\d\d?):?(\d\d)?\b|\(?([A-Z]{3,4})\b\)?)",
+    re.IGNORECASE,
 )
 _PLACE = re.compile(r" ([A-Z]\w+(?:/[A-Z][\w-]+)+)$", re.ASCII)
 _HALF_DAY = re.compile(r"(?<![\d:])(\d\d?)(:\d\d(?::\d\d)?) ?([ap])(?:m\b|\. ?m\.)", re.IGNORECASE)

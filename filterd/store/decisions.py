@@ -1,4 +1,4 @@
-"""Picks and near misses. A `picked` of 2 marks a stand-in: see `stand_ins`."""
+"""Picks and near misses. A `picked` of 2 marks a substitute: see `substitutes`."""
 
 import json
 from collections.abc import Iterable, Mapping

@@ -16,7 +16,7 @@ from filterd.store.database import Database
 from filterd.store.decisions import Decisions
 from filterd.store.endpoints import Endpoints
 from filterd.store.logins import AppLogins
-from filterd.store.stand_ins import StandIns
+from filterd.store.substitutes import Substitutes
 
 FEED_PASSWORDS = "feed-passwords"
 """The folder of those that were typed into the page."""
@@ -103,7 +103,7 @@ class Removals:
         from filterd.store.erasing import erase
 
         gone = erase(self._db, source.name, removed=removed)
-        StandIns(self._db, Decisions(self._db)).take_over()
+        Substitutes(self._db, Decisions(self._db)).take_over()
         return gone
 
     def _note(self, kind: _Kind, name: str) -> None:

@@ -22,8 +22,8 @@ from filterd.store.ownership import Ownership
 from filterd.store.passages import RecentPassages
 from filterd.store.search import ItemSearch
 from filterd.store.senders import SenderRecords
-from filterd.store.stand_ins import StandIns
 from filterd.store.states import ReadingStates
+from filterd.store.substitutes import Substitutes
 from filterd.store.threads import Threads
 from filterd.store.waiting import WaitingDecisions
 
@@ -48,7 +48,7 @@ class Store(Database):
         self.mutes = Mutes(self)
         self.decisions = Decisions(self)
         self.waiting = WaitingDecisions(self, self.decisions)
-        self.stand_ins = StandIns(self, self.decisions)
+        self.substitutes = Substitutes(self, self.decisions)
         self.ownership = Ownership(self)
         self.states = ReadingStates(self)
         self.judgments = Judgments(self, self.states)

@@ -9,15 +9,15 @@ from typing import Any, TypeAlias
 import pytest
 
 from filterd.api import Item
-from filterd.engine.core import Core
-from filterd.engine.cycle.delivering import Preview
-from filterd.engine.hosting.cleaning import clean
-from filterd.engine.hosting.jobs import Job
+from filterd.engine.delivery.courier import Preview
+from filterd.engine.facade import Filterd
+from filterd.engine.plugins.cleaning import clean
+from filterd.engine.plugins.jobs import Job
 from filterd.engine.scoring.rules import parse_rule
-from filterd.host.config import Settings
-from filterd.host.home import Home
-from filterd.host.validation import validate
 from filterd.model import DAY, InterestOptions
+from filterd.system.config import Settings
+from filterd.system.home import Home
+from filterd.system.validation import validate
 
 Received: TypeAlias = Callable[[], Sequence[str]]
 
@@ -42,13 +42,15 @@ class SinkContract:
         return {}
 
     @pytest.fixture
-    def host(self, options: Mapping[str, Any], sources: Mapping[str, Any], tmp_path: Path) -> Iterator[Core]:
+    def host(
+        self, options: Mapping[str, Any], sources: Mapping[str, Any], tmp_path: Path
+    ) -> Iterator[Filterd]:
         """With three picks that have waited for over a week."""
         settings = validate(Settings, {"sources": sources, "sinks": {"sink": {**options, "type": "tested"}}})
         ago = 8 * DAY
-        with Core.scratch(Home(tmp_path, tmp_path), settings, lambda: time.time() - ago) as core:
-            core.plugins.add("sink", "tested", self.plugin)
-            core.store.interests.add(
+        with Filterd.scratch(Home(tmp_path, tmp_path), settings, lambda: time.time() - ago) as filterd:
+            filterd.plugins.add("sink", "tested", self.plugin)
+            filterd.store.interests.add(
                 "news", "", InterestOptions(rules=(parse_rule("always", "site:example.org"),))
             )
             items = [
@@ -61,17 +63,17 @@ class SinkContract:
                 )
                 for number, (word, title) in enumerate(_TITLES.items())
             ]
-            feed = core.store.endpoints.ensure("source", "Example", "feed")
-            core.ingest.add(feed, [clean(item, core.clock()) for item in items])
+            feed = filterd.store.endpoints.ensure("source", "Example", "feed")
+            filterd.ingest.add(feed, [clean(item, filterd.clock()) for item in items])
             ago = 0
-            yield core
+            yield filterd
 
-    def test_each_pick_arrives_once(self, host: Core, received: Received) -> None:
+    def test_each_pick_arrives_once(self, host: Filterd, received: Received) -> None:
         _serve(host)
         _serve(host)
         assert _arrivals(received) == dict.fromkeys(_TITLES, 1)
 
-    def test_a_delivery_repeated_after_a_crash(self, host: Core, received: Received) -> None:
+    def test_a_delivery_repeated_after_a_crash(self, host: Filterd, received: Received) -> None:
         _serve(host)
         for item in range(1, len(_TITLES) + 1):
             for delivery in host.store.deliveries.of_item(item):
@@ -82,19 +84,19 @@ class SinkContract:
             "Look up `Pick.key`, or set exactly_once = False."
         )
 
-    def test_a_preview_delivers_nothing(self, host: Core, received: Received) -> None:
+    def test_a_preview_delivers_nothing(self, host: Filterd, received: Received) -> None:
         actions: list[str] = []
         _serve(host, lambda sink, pick, action: actions.append(action))
         assert len(actions) == len(_TITLES)
         assert _arrivals(received) == dict.fromkeys(_TITLES, 0)
 
 
-def _serve(core: Core, preview: Preview | None = None) -> None:
+def _serve(filterd: Filterd, preview: Preview | None = None) -> None:
     """With a new instance, as after a restart."""
-    work, (sink,) = core.work(preview), core.store.endpoints.configured("sink")
+    work, (sink,) = filterd.work(preview), filterd.store.endpoints.configured("sink")
     with closing(work.instances):
         work.serve(sink, Job(60), feedback=True, maintain=True)
-    assert [each.error for each in core.store.deliveries.in_state(sink.id, "parked")] == []
+    assert [each.error for each in filterd.store.deliveries.in_state(sink.id, "parked")] == []
 
 
 def _arrivals(received: Received) -> dict[str, int]:

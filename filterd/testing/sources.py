@@ -9,15 +9,15 @@ from typing import Any, TypeAlias
 
 import pytest
 
-from filterd.engine.core import Core
-from filterd.engine.hosting.jobs import Job
-from filterd.host.config import Settings
-from filterd.host.home import Home
-from filterd.host.validation import validate
+from filterd.engine.facade import Filterd
+from filterd.engine.plugins.jobs import Job
 from filterd.model import Search
+from filterd.system.config import Settings
+from filterd.system.home import Home
+from filterd.system.validation import validate
 
 Publish: TypeAlias = Callable[[str], object]
-Hosting: TypeAlias = Callable[[], AbstractContextManager[Core]]
+Hosting: TypeAlias = Callable[[], AbstractContextManager[Filterd]]
 
 _TITLES = [f"Story about {subject}" for subject in ("apples", "bridges", "comets", "dunes", "öl and 咖啡")]
 _MOST_ROUNDS = 50
@@ -38,27 +38,29 @@ class SourceContract:
         return partial(_hosting, self.plugin, options, tmp_path)
 
     def test_it_yields_what_is_there_and_then_what_is_new(self, hosting: Hosting, publish: Publish) -> None:
-        with hosting() as core:
-            assert _poll(core) == []
+        with hosting() as filterd:
+            assert _poll(filterd) == []
             for count, title in enumerate(_TITLES, 1):
                 publish(title)
-                assert _poll(core) == sorted(_TITLES[:count])
-            assert _poll(core) == sorted(_TITLES)
+                assert _poll(filterd) == sorted(_TITLES[:count])
+            assert _poll(filterd) == sorted(_TITLES)
 
     def test_ids_are_stable(self, hosting: Hosting, publish: Publish) -> None:
-        with hosting() as core:
+        with hosting() as filterd:
             for count, title in enumerate(_TITLES, 1):
                 publish(title)
-                core.store.endpoints.reset(core.catalog.source("source").id)
-                assert _poll(core) == sorted(_TITLES[:count]), "An item's ID changed, or two share one."
+                filterd.store.endpoints.reset(filterd.catalog.source("source").id)
+                assert _poll(filterd) == sorted(_TITLES[:count]), "An item's ID changed, or two share one."
 
     def test_the_cursor_never_skips(self, hosting: Hosting, publish: Publish) -> None:
         for title in _TITLES:
             publish(title)
         for stop_after in range(1, len(_TITLES)):
-            with hosting() as core:
-                _poll(core, stop_after)
-                assert _poll(core) == sorted(_TITLES), "The cursor moved past an item before it was yielded."
+            with hosting() as filterd:
+                _poll(filterd, stop_after)
+                assert _poll(filterd) == sorted(_TITLES), (
+                    "The cursor moved past an item before it was yielded."
+                )
 
 
 class _Interrupted(Job):
@@ -73,18 +75,18 @@ class _Interrupted(Job):
 
 
 @contextmanager
-def _hosting(plugin: type, options: Mapping[str, Any], folder: Path) -> Iterator[Core]:
+def _hosting(plugin: type, options: Mapping[str, Any], folder: Path) -> Iterator[Filterd]:
     settings = validate(Settings, {"sources": {"source": {**options, "type": "tested"}}})
-    with Core.scratch(Home(folder, folder), settings, time.time) as core:
-        core.plugins.add("source", "tested", plugin)
-        yield core
+    with Filterd.scratch(Home(folder, folder), settings, time.time) as filterd:
+        filterd.plugins.add("source", "tested", plugin)
+        yield filterd
 
 
-def _poll(core: Core, stop_after: int | None = None) -> list[str]:
+def _poll(filterd: Filterd, stop_after: int | None = None) -> list[str]:
     """With a new instance, as after a restart. Gives the titles of all that is stored."""
-    work = core.work()
+    work = filterd.work()
     with closing(work.instances):
         for _ in range(1 if stop_after else _MOST_ROUNDS):
-            if not work.poll(core.catalog.source("source"), _Interrupted(stop_after), feedback=True).more:
+            if not work.poll(filterd.catalog.source("source"), _Interrupted(stop_after), feedback=True).more:
                 break
-    return sorted(stored.item.title for stored in core.store.search.page(Search(), -1))
+    return sorted(stored.item.title for stored in filterd.store.search.page(Search(), -1))

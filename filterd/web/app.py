@@ -8,18 +8,18 @@ from werkzeug.exceptions import HTTPException
 from filterd.api import FilterdError, UsageError
 from filterd.engine.facade import Filterd
 from filterd.engine.library.opml import MAX_OPML
-from filterd.host.plugins import describe
+from filterd.system.plugin_loader import describe
 from filterd.web import (
     assets,
     feeds,
     guard,
     interests,
+    items,
     judging,
     lists,
     logins,
     questions,
     reader_api,
-    reading,
     saved,
     signed,
     sources,
@@ -30,7 +30,7 @@ from filterd.web.messages import for_the_page
 
 log = logging.getLogger(__name__)
 
-_VIEWS = lists, saved, reading, judging, interests, questions, suggestions, sources, feeds, logins, signed
+_VIEWS = lists, saved, items, judging, interests, questions, suggestions, sources, feeds, logins, signed
 
 
 def create_app(filterd: Filterd) -> Flask:

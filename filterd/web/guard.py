@@ -11,8 +11,8 @@ from flask.sessions import SecureCookieSessionInterface
 from werkzeug.wrappers import Response as AnyResponse
 
 from filterd.engine.facade import Filterd
-from filterd.host.config import Web
 from filterd.kit.urls import host_of
+from filterd.system.config import Web
 from filterd.web.common import library
 
 _POLICY = (

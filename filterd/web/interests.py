@@ -51,7 +51,7 @@ def preview() -> str:
     try:
         draft = filterd.interests.draft(description, _options(), saved.name if saved else None)
         levels = EAGERNESS | {request.form.get("eagerness", "normal"): draft.options.eagerness}
-        forecast, error = filterd.outlook.forecast(draft, saved, levels), None
+        forecast, error = filterd.forecasts.forecast(draft, saved, levels), None
     except UsageError as refusal:
         forecast, error = None, for_the_page(refusal)
     return render_template("preview.html", forecast=forecast, error=error, asked=description, saved=saved)
@@ -68,8 +68,8 @@ def show(number: int) -> str:
         words_for=words_for,
         words_against=words_against,
         guessing=interests.is_guessing(interest),
-        held=library().outlook.held(interest),
-        loose_ends=library().outlook.loose_ends(interest),
+        held=library().forecasts.held(interest),
+        loose_ends=library().forecasts.loose_ends(interest),
         unknown=interests.unknown_words(interest),
         days=interests.record(interest, days=1, periods=30),
         weeks=interests.record(interest, days=7, periods=12),
@@ -93,7 +93,7 @@ def remove(number: int) -> ResponseReturnValue:
         flash(f"Removed {interest.name}.")
         return redirect(url_for(".listing"), 303)
     summary = next(each for each in filterd.interests.summaries() if each.interest.id == number)
-    sinks = filterd.outlook.sinks_naming(interest)
+    sinks = filterd.forecasts.sinks_naming(interest)
     return render_template("interest_remove.html", interest=interest, summary=summary, sinks=sinks)
 
 

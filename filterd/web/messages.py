@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from flask import flash
 
 from filterd.api import FilterdError
-from filterd.host.validation import Invalid
 from filterd.kit.advice import Advice
 from filterd.kit.urls import without_secrets
+from filterd.system.validation import Invalid
 from filterd.web.common import library
 
 _ADVICE: dict[str, str] = {
@@ -39,8 +39,8 @@ def for_the_page(message: FilterdError | str) -> str:
 @contextmanager
 def warning_of_loose_ends() -> Iterator[None]:
     """Warns of each interest or sink that the change leaves with a name that matches nothing."""
-    before = set(library().outlook.loose_ends())
+    before = set(library().forecasts.loose_ends())
     yield
-    for warning in library().outlook.loose_ends():
+    for warning in library().forecasts.loose_ends():
         if warning not in before:
             flash(for_the_page(warning), "warning")

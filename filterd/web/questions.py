@@ -21,7 +21,7 @@ def ask(number: int) -> str:
         card=make_cards([Key(question.item.id, interest.name)])[0] if question else None,
         asked=asked,
         total=QUESTIONS,
-        per_week=None if question else library().outlook.per_week(interest),
+        per_week=None if question else library().forecasts.per_week(interest),
     )
 
 

@@ -10,7 +10,7 @@ from waitress.server import TcpWSGIServer
 
 from filterd.api import FilterdError
 from filterd.engine.facade import Filterd
-from filterd.host.config import Settings, Web
+from filterd.system.config import Settings, Web
 from filterd.web.app import create_app
 
 

@@ -10,12 +10,12 @@ from flask.typing import ResponseReturnValue
 
 from filterd.api import FilterdError
 from filterd.engine.library.feeds import Added
-from filterd.host.config import load_settings
 from filterd.kit.urls import without_secrets
+from filterd.system.config import load_settings
+from filterd.text.wording import count
 from filterd.web.common import download, go_back, library
 from filterd.web.memory import Recent, once
 from filterd.web.messages import for_the_page
-from filterd.wording import count
 
 views = Blueprint("sources", __name__, url_prefix="/sources")
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from filterd.api import UsageError
 from filterd.engine.facade import Filterd
-from filterd.wording import count
+from filterd.text.wording import count
 
 Verdict = Literal["relevant", "irrelevant", "done", "save"]
 ORIGIN = "web"

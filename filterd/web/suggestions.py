@@ -10,10 +10,10 @@ from flask.typing import ResponseReturnValue
 
 from filterd.api import UsageError
 from filterd.model import Interest
+from filterd.text.wording import count
 from filterd.web.common import library
 from filterd.web.memory import Recent, once
 from filterd.web.messages import for_the_page
-from filterd.wording import count
 
 if TYPE_CHECKING:
     from filterd.engine.library.suggesting import Suggestion

@@ -8,10 +8,10 @@ from jinja2 import Environment
 from filterd.api import Enclosure
 from filterd.kit import media
 from filterd.kit.urls import site_of, without_secrets
+from filterd.text.wording import ago, count
 from filterd.web.common import local_path
 from filterd.web.direction import direction
 from filterd.web.messages import for_the_page
-from filterd.wording import ago, count
 
 
 def equip(templates: Environment) -> None:

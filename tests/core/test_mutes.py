@@ -36,7 +36,7 @@ def test_a_mute_hides_from_every_interest_until_it_ends(feed, app, news, ending)
     assert sorted(app.picks()) == titles(waiting, other, late, ruled, new)
     assert app.json("mute", "list") == []
     with app.library() as filterd:
-        assert filterd.core.store.mutes.all() == []
+        assert filterd.store.mutes.all() == []
 
 
 def test_what_two_mutes_hid_comes_back_with_the_second_and_goes_to_no_sink(feed, app, news, tmp_path):
@@ -50,7 +50,7 @@ def test_what_two_mutes_hid_comes_back_with_the_second_and_goes_to_no_sink(feed,
     new = feed(news.about("coffee"))
     assert sorted(app.picks()) == titles(hidden, new)
     with app.library() as filterd:
-        assert [bool(filterd.core.store.deliveries.of_item(app.id_of(each))) for each in (hidden, new)] == [
+        assert [bool(filterd.store.deliveries.of_item(app.id_of(each))) for each in (hidden, new)] == [
             False,
             True,
         ]
@@ -61,7 +61,7 @@ def test_an_ending_that_was_cut_short_is_finished(feed, app, news):
     number = app.json("mute", "add", "coffee")["id"]
     hidden = feed(news.about("coffee"))
     with app.library() as filterd:
-        filterd.core.store.mutes.end(number)
+        filterd.store.mutes.end(number)
     assert app.picks() == [hidden.title]
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from filterd.api import Envelope, Item
-from filterd.engine.cycle.arrivals import prepare
+from filterd.engine.ingest.arrivals import prepare
 from support import roundups as written
 
 NOTICE = (
@@ -23,9 +23,10 @@ def mail(key, title, text="", *, thread=None, bulk=True, **more):
 
 def arrive(app, *items, source="box"):
     with app.library() as filterd:
-        core = filterd.core
-        endpoint = core.store.endpoints.ensure("source", source, "feed")
-        core.ingest.admit(endpoint, [prepare(item, core.clock(), split_roundups=True) for item in items])
+        endpoint = filterd.store.endpoints.ensure("source", source, "feed")
+        filterd.ingest.admit(
+            endpoint, [prepare(item, filterd.clock(), split_roundups=True) for item in items]
+        )
 
 
 @pytest.mark.parametrize("private", [True, False])

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from filterd.engine.cycle.record import MOST_READ_AT_ONCE, Report
+from filterd.engine.feedback.recorder import MOST_READ_AT_ONCE, Report
 
 PLUGIN = """
     import json, pathlib
@@ -143,7 +143,7 @@ def test_saved_items_outlive_pruning_and_travel_in_an_export(app, news, reader, 
     kept, _ = reader.publish(*news.dull(2))
     app("save", kept.link)
     with app.library() as filterd:
-        assert filterd.core.pruner.delete([each["id"] for each in app.items()]) == 31
+        assert filterd.pruner.delete([each["id"] for each in app.items()]) == 31
     (before,) = app.json("saved")
     app("export", tmp_path / "export")
     app.home = tmp_path / "other"
@@ -204,7 +204,7 @@ def test_a_star_on_a_miss_goes_to_the_likeliest_interest_or_only_saves(app, news
     app("interest", "pause", "coffee")
     (faint,) = reader.publish(replace(dull := news.about("music"), text=f"{dull.text} rocket orbit"))
     with app.library() as filterd:
-        filterd.core.store.run("DELETE FROM decisions")
+        filterd.store.run("DELETE FROM decisions")
     for story in (missed, unfitting, faint):
         reader.star(story, True)
     reader.star(ignored, True, picks_only=True)
@@ -220,7 +220,7 @@ def test_a_batch_ends_as_its_reports_would_one_by_one(app, news, reader):
     twins = [app.id_of(story) for story in reader.publish(news.about("coffee"), news.about("coffee"))]
     dice = random.Random(0)
     with app.library() as filterd:
-        record, interests = filterd.core.record, [None, *filterd.core.store.interests.all()]
+        record, interests = filterd.record, [None, *filterd.store.interests.all()]
 
         def standing(number):
             state = filterd.reading.states([number])[number]

@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 
-from filterd.engine.cycle.schedule import SinkSituation, Situation, Task, plan
+from filterd.engine.runner.schedule import SinkSituation, Situation, Task, plan
 
 MAIL, FOLDERS, ATOM = 1, 2, 3
 FILING = SinkSituation(id=FOLDERS, lane=MAIL, owed=True)
@@ -21,9 +21,9 @@ def test_nothing_is_due():
 
 def test_mail_is_filed_at_once_and_other_sinks_wait_for_the_round_to_settle():
     sinks = [FILING, PUBLISHING]
-    assert started(running=[POLLING], sinks=sinks, unsettled=True) == [("serve", FOLDERS)]
-    assert started(sinks=[PUBLISHING], unsettled=True) == [("settle", 0)]
-    assert started(running=[Task("settle", 0)], sinks=[PUBLISHING]) == []
+    assert started(running=[POLLING], sinks=sinks, housekeeping_due=True) == [("serve", FOLDERS)]
+    assert started(sinks=[PUBLISHING], housekeeping_due=True) == [("housekeeping", 0)]
+    assert started(running=[Task("housekeeping", 0)], sinks=[PUBLISHING]) == []
     assert started(sinks=[PUBLISHING]) == [("serve", ATOM)]
 
 
@@ -33,13 +33,13 @@ def test_a_sink_goes_before_its_account_and_never_beside_it():
 
 
 def test_endless_polling_holds_up_settling_only_in_a_single_run():
-    busy = {"running": [POLLING], "unsettled": True, "since_settled": 31}
-    assert started(**busy) == [("settle", 0)]
+    busy = {"running": [POLLING], "housekeeping_due": True, "since_housekeeping": 31}
+    assert started(**busy) == [("housekeeping", 0)]
     assert started(**busy, once=True) == []
 
 
 def test_the_daemon_settles_every_minute():
-    assert (started(since_settled=59), started(since_settled=61)) == ([], [("settle", 0)])
+    assert (started(since_housekeeping=59), started(since_housekeeping=61)) == ([], [("housekeeping", 0)])
 
 
 def test_when_a_sink_is_visited_and_maintained():

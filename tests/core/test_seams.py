@@ -93,7 +93,7 @@ def test_a_slow_fit_holds_up_no_other_source(app, news, feed, monkeypatch):
         reading.start()
         assert fitting.wait(60)
         feeds = filterd.feeds
-        monkeypatch.setattr(feeds._settling, "settle", lambda **options: None)
+        monkeypatch.setattr(feeds._housekeeping, "run", lambda **options: None)
         assert feeds.add(str(app.publish(news.dull(3), "other.xml"))).items == 3
         assert reading.is_alive()
         go_on.set()
@@ -129,10 +129,10 @@ def test_the_watchdog_is_not_fed_while_pruning_fails(app, feed, monkeypatch):
     pings = []
     monkeypatch.setattr(service, "notify", pings.append)
     monkeypatch.setattr("filterd.daemon.ticks._TICK", timedelta(seconds=0.02))
-    monkeypatch.setattr("filterd.engine.cycle.schedule.SETTLE_EVERY", 0.05)
+    monkeypatch.setattr("filterd.engine.runner.schedule.HOUSEKEEPING_EVERY", 0.05)
     with app.library() as filterd:
         with monkeypatch.context() as patch:
-            patch.setattr(filterd.core.pruner, "prune_daily", lambda should_stop: 1 / 0)
+            patch.setattr(filterd.pruner, "prune_daily", lambda should_stop: 1 / 0)
             daemon = service.Daemon(filterd)
             eventually(lambda: "Pruning fails" in str(filterd.status().warnings) and daemon._runner.fault)
             time.sleep(0.1)

@@ -30,14 +30,14 @@ def showing(app, folder):
     for name in ("tea", "cocoa"):
         assert bool(app.json("items", "--state", "unread", "--interest", name)) == (name in names)
     with app.library() as filterd:
-        interests = filterd.core.store.interests.all()
+        interests = filterd.store.interests.all()
         served = [
             each
             for each in interests
             if each.name in ("tea", "cocoa") and filterd.reading.public_picks(each, 9)
         ]
         assert names == {each.name for each in served}
-        unread = Streams(filterd.core.store, mail=False).unread()
+        unread = Streams(filterd.store, mail=False).unread()
         assert {each.name for each in interests if each.id in unread} <= names and bool(unread) == bool(names)
     return names
 
@@ -89,5 +89,5 @@ def test_an_old_home_gets_back_the_pick_that_a_rejection_cleared(app):
             [item, other, at],
         )
     with app.library() as filterd:
-        entries = filterd.core.store.decisions.entries(since=0)
+        entries = filterd.store.decisions.entries(since=0)
     assert [each.interest for each in entries if each.id == item] == [name]

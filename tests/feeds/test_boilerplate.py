@@ -80,7 +80,7 @@ def test_in_a_large_store_earlier_items_lose_a_sponsor_at_the_next_checkpoint(ap
         app.publish(stories)
         app.cycle()
         with app.library() as library:
-            store = library.core.store
+            store = library.store
             return store.items.get(int(app.id_of(sponsored[0]))).item.boilerplate, store.meta("epoch")
 
     _, epoch = after(sponsored[:2])

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from filterd.host import workers
+from filterd.system import workers
 from filterd_plugins.feed import parser
 from support.app import eventually
 
@@ -84,8 +84,8 @@ def test_the_html_that_any_source_yields(app):
 
 def test_a_long_feed_is_added_in_slices(app, monkeypatch):
     monkeypatch.setattr("filterd_plugins.feed.source._MOST_AT_ONCE", 20)
-    monkeypatch.setattr("filterd.engine.cycle.polling.MOST_NEW_ITEMS", 25)
-    monkeypatch.setattr("filterd.engine.cycle.polling._BATCH", 5)
+    monkeypatch.setattr("filterd.engine.ingest.polling.MOST_NEW_ITEMS", 25)
+    monkeypatch.setattr("filterd.engine.ingest.polling._BATCH", 5)
     (path := app.home / "feed").write_text(document("rss", {f"Entry {at}": "" for at in range(50)}))
     app("feed", "add", path)
     assert list(texts(app)) == [f"Entry {at}" for at in range(50)]
@@ -119,7 +119,7 @@ def test_a_poll_that_finds_nothing_starts_no_worker_and_imports_no_numpy(feed, a
     code = """
 import sys
 from filterd.cli.app import run
-from filterd.host.workers import POOL
+from filterd.system.workers import POOL
 POOL._run = lambda *task: print("a worker")
 run(sys.argv[1:])
 print("numpy" in sys.modules)

@@ -11,8 +11,8 @@ from email.utils import formatdate
 import pytest
 
 from filterd.api import FilterdError
-from filterd.host.config import Fetch
-from filterd.host.http import HttpClient
+from filterd.system.config import Fetch
+from filterd.system.http import HttpClient
 from support.news import rss
 from support.web import WebServer
 
@@ -21,7 +21,7 @@ DAY = 86400
 
 def source(app):
     with app.library() as filterd:
-        return filterd.core.store.endpoints.feeds()[0]
+        return filterd.store.endpoints.feeds()[0]
 
 
 def wait_of(app):

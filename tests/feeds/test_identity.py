@@ -142,7 +142,7 @@ def test_bare_titles_are_told_apart_by_their_figures():
 def test_a_body_that_repeats_the_title_is_counted_once(app):
     app("feed", "add", app.publish([Story("Harbour bridge opens", "Harbour bridge opens", "", "")]))
     with app.library() as filterd:
-        assert filterd.core.store.counts.of([1])[1].body.sum() == 0
+        assert filterd.store.counts.of([1])[1].body.sum() == 0
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,9 @@ import pytest
 
 from filterd.daemon import ticks
 from filterd.engine.facade import Filterd
-from filterd.host import clock
 from filterd.model import ANSWER
 from filterd.store.store import Store
+from filterd.system import clock
 from support.app import eventually
 from support.mail import letter
 
@@ -130,7 +130,7 @@ def test_an_answer_given_while_the_clock_was_ahead_holds_back_no_question(machin
     )
     machine.error = YEAR
     with closing(Filterd(app.home)) as filterd:
-        store = filterd.core.store
+        store = filterd.store
         store.judgments.record([(app.id_of(answered), 2, False)], ANSWER, "", filterd.clock())
         machine.passed, machine.error = 2 * DAY, 0
         assert filterd.question_of_the_day()

@@ -152,9 +152,9 @@ def test_an_import_cannot_have_a_command_run(other, web, tmp_path):
 def test_rebuild_mends_the_statistics_and_the_index(app, taught):
     before = scores(app)
     with app.library() as filterd:
-        filterd.core.store.run("UPDATE terms SET df = df + id % 7")
-        filterd.core.store.run("UPDATE counts SET data = substr(data, 1, 0) WHERE item % 3 = 0")
-        filterd.core.store.run("INSERT INTO search (search) VALUES ('delete-all')")
+        filterd.store.run("UPDATE terms SET df = df + id % 7")
+        filterd.store.run("UPDATE counts SET data = substr(data, 1, 0) WHERE item % 3 = 0")
+        filterd.store.run("INSERT INTO search (search) VALUES ('delete-all')")
     app("rebuild")
     app.assert_sound()
     assert scores(app) == pytest.approx(before)
@@ -186,7 +186,7 @@ def test_importing_feeds_costs_no_more_than_in_proportion(app):
         lines = [json.dumps(record).encode() for record in ({"type": "filterd", "version": 1}, *feeds)]
         steps = []
         with app.library() as filterd:
-            filterd.core.store._connection.set_progress_handler(lambda: steps.append(1), 100)
+            filterd.store._connection.set_progress_handler(lambda: steps.append(1), 100)
             assert filterd.import_export([*lines, lines[-1]]).added["feed"] == len(numbers)
         return len(steps)
 

@@ -71,7 +71,7 @@ def test_mail_has_its_own_budget_and_a_pruned_message_can_still_teach(app, mailb
 def test_pruning_shrinks_the_search_index(app, feed, news):
     def size():
         with app.library() as filterd:
-            return filterd.core.store.value("SELECT total(length(block)) FROM search_data")
+            return filterd.store.value("SELECT total(length(block)) FROM search_data")
 
     feed(*news.dull(100))
     before = size()

@@ -8,7 +8,7 @@ from dataclasses import fields, replace
 import pytest
 
 from filterd.api import Item
-from filterd.engine.library.records import ItemRecord
+from filterd.engine.library.export_format import ItemRecord
 from support.app import App
 from support.mail import letter
 from support.news import News, rss
@@ -47,7 +47,7 @@ class Near(float):
 def contents(app, only=None):
     """Rows by table, with names for numbers, and the items' names. `only` keeps the rows of some items."""
     with app.library() as filterd:
-        store = filterd.core.store
+        store = filterd.store
         sources, interests = store.mapping("SELECT id, name FROM endpoints"), store.interests.names()
         rows = store.rows("SELECT id, source, key, coalesce(story, id) FROM items ORDER BY id")
         items = {
@@ -129,7 +129,7 @@ def live(app, seed):
     star |= {"enclosure": [{"href": "https://old.example/a.mp3", "type": "audio/mpeg"}], "tags": ["a"]}
     with app.library() as filterd:
         filterd.stars.import_file(json.dumps([star]).encode())
-        filterd.core.store.run(
+        filterd.store.run(
             "INSERT INTO mutes (query, added, seconds, after) VALUES ('golf', ?, 9e5, 0)", [filterd.clock()]
         )
         filterd.question_of_the_day()

@@ -10,9 +10,11 @@ from support.app import App
 
 def history(app):
     with app.library() as filterd:
-        core, interest = filterd.core, filterd.interests.get("coffee")
-        description, checkpoint = core.profiles.subject(interest), core.store.counts.ordinal()
-        return Gatherer(core.store, opens=True).history(interest, description, checkpoint, 0, Pooled({}, 0))
+        interest = filterd.interests.get("coffee")
+        description, checkpoint = filterd.scoring.profiles.subject(interest), filterd.store.counts.ordinal()
+        return Gatherer(filterd.store, opens=True).history(
+            interest, description, checkpoint, 0, Pooled({}, 0)
+        )
 
 
 @pytest.mark.parametrize(
@@ -26,9 +28,8 @@ def test_a_thread_casts_one_vote(app, feed, news, starred, opened, expected):
         for number in range(3)
     ]
     with app.library() as filterd:
-        core = filterd.core
-        core.ingest.add(core.store.endpoints.ensure("source", "list", "feed"), posts)
-        core.outbox.release_waiting()
+        filterd.ingest.add(filterd.store.endpoints.ensure("source", "list", "feed"), posts)
+        filterd.outbox.release_waiting()
         newest_first = [each.id for each in filterd.reading.items(limit=3)]
         filterd.judging.report(newest_first[:opened], "open")
         for number in newest_first[:starred]:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from filterd.host import embedding
-from filterd.host.config import DEFAULT_MODEL
+from filterd.system import embedding
+from filterd.system.config import DEFAULT_MODEL
 from learning.topics import made_up_stream, write_stream
 
 UNSAID = "The crew capsule reached orbit after a flawless rocket launch, and the astronauts docked with the station."

@@ -20,16 +20,15 @@ def test_a_folder_of_examples_does_not_claim_all_mail_where_feeds_outnumber_it(a
 
     others = [topic for topic in TOPICS if topic != "coffee"]
     with app.library() as filterd:
-        core = filterd.core
-        mail, feed = (core.store.endpoints.ensure("source", name, "feed") for name in ("mail", "feed"))
-        core.ingest.add(mail, list(letters(["coffee"], 40)), counted=False)
-        core.ingest.add(mail, list(letters(others, stored_mail)))
-        core.ingest.add(feed, [replace(story(None, dice, str(n)), backlog=True) for n in range(8000)])
+        mail, feed = (filterd.store.endpoints.ensure("source", name, "feed") for name in ("mail", "feed"))
+        filterd.ingest.add(mail, list(letters(["coffee"], 40)), counted=False)
+        filterd.ingest.add(mail, list(letters(others, stored_mail)))
+        filterd.ingest.add(feed, [replace(story(None, dice, str(n)), backlog=True) for n in range(8000)])
         filterd.interests.add("coffee", "", like=range(1, 41))
 
         def picked(topics):
             before = len(filterd.reading.inbox(limit=1000))
-            core.ingest.add(mail, list(letters(topics, 40, backlog=False)))
+            filterd.ingest.add(mail, list(letters(topics, 40, backlog=False)))
             return len(filterd.reading.inbox(limit=1000)) - before
 
         assert picked(["coffee"]) >= 30

@@ -14,9 +14,9 @@ from learning.topics import made_up_stream
 
 def through_the_engine(app, stream, protocol):
     """The probability of each pick, by interest and the item's place in the stream."""
-    store, reader = app.core.store, protocol.reader
+    store, reader = app.store, protocol.reader
     source = store.endpoints.ensure("source", "stream", "feed")
-    app.core.ingest.add(source, [replace(item, backlog=True) for item in stream.items[: stream.backlog]])
+    app.ingest.add(source, [replace(item, backlog=True) for item in stream.items[: stream.backlog]])
     interests = []
     for name, description in stream.interests.items():
         examples = [index + 1 for index in range(stream.backlog) if name in stream.labels[index]]
@@ -27,8 +27,8 @@ def through_the_engine(app, stream, protocol):
     picks = {}
     for start in range(stream.backlog, len(stream.items), reader.visits_every):
         batch = stream.items[start : start + reader.visits_every]
-        app.core.ingest.add(source, [replace(item, backlog=False) for item in batch])
-        app.core.backlog.welcome()
+        app.ingest.add(source, [replace(item, backlog=False) for item in batch])
+        app.scoring.backlog.welcome()
         numbers = range(start + 1, start + len(batch) + 1)
         fresh = [
             (interest.name, number, probability)

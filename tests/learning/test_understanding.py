@@ -92,5 +92,5 @@ def test_everything_is_picked_until_rejections_show_what_to_leave_out(app, news,
 def test_an_interest_learns_only_among_what_must_match(app, stories):
     app("interest", "add", "beans", "arabica", "--must", "coffee")
     with app.library() as filterd:
-        profile = filterd.core.profiles.current(filterd.interests.get("beans"))
+        profile = filterd.scoring.profiles.current(filterd.interests.get("beans"))
     assert len(profile.unjudged) == 4

@@ -16,17 +16,16 @@ def live(home, seed, *, slip):
     dice, stream, ticks = random.Random(seed), made_up_stream(size=700, backlog=200), itertools.count()
     home.mkdir()
     with closing(Filterd(home, clock=lambda: 1.7e9 + next(ticks) / 1000)) as app:
-        core = app.core
-        source = core.store.endpoints.ensure("source", "stream", "feed")
-        core.ingest.add(source, [replace(item, backlog=True) for item in stream.items[:200]])
+        source = app.store.endpoints.ensure("source", "stream", "feed")
+        app.ingest.add(source, [replace(item, backlog=True) for item in stream.items[:200]])
         interests = [app.interests.add(name, name) for name in stream.interests]
-        core.ingest.add(source, [replace(item, backlog=False) for item in stream.items[200:380]])
+        app.ingest.add(source, [replace(item, backlog=False) for item in stream.items[200:380]])
         dull = (
             item for item, labels in zip(stream.items[380:], stream.labels[380:], strict=True) if not labels
         )
         slipped, other = dice.sample(interests, 2)
         picks = {
-            each.id: list(core.store.decisions.delivered_probabilities(each.id, range(381)))
+            each.id: list(app.store.decisions.delivered_probabilities(each.id, range(381)))
             for each in interests
         }
         stars = iter(picks[other.id])
@@ -34,9 +33,9 @@ def live(home, seed, *, slip):
         def go_on(items):
             app.judging.report([next(stars)], "open")
             app.judging.mark([next(stars)], True, other.name)
-            core.profiles.refresh(interests)
-            core.ingest.add(source, [replace(item, backlog=True) for item in itertools.islice(dull, items)])
-            core.profiles.refresh(interests)
+            app.scoring.profiles.refresh(interests)
+            app.ingest.add(source, [replace(item, backlog=True) for item in itertools.islice(dull, items)])
+            app.scoring.profiles.refresh(interests)
 
         if slip:
             act = app.judging.mark(picks[slipped.id][:8], seed % 2 == 1, slipped.name)[0].act
@@ -44,10 +43,14 @@ def live(home, seed, *, slip):
             go_on(items)
         if slip:
             app.judging.undo(act)
-        rows = list(core.store.counts.of(range(300, 380)).values())
-        at_once = [core.profiles.probabilities(each, core.profiles.weigh(rows)) for each in interests]
+        rows = list(app.store.counts.of(range(300, 380)).values())
+        at_once = [
+            app.scoring.profiles.probabilities(each, app.scoring.profiles.weigh(rows)) for each in interests
+        ]
         go_on(130)
-        later = [core.profiles.probabilities(each, core.profiles.weigh(rows)) for each in interests]
+        later = [
+            app.scoring.profiles.probabilities(each, app.scoring.profiles.weigh(rows)) for each in interests
+        ]
         return list(itertools.chain(*at_once, *later))
 
 

@@ -204,7 +204,7 @@ def test_a_server_that_is_down_is_retried_ever_more_slowly(account, app):
     for _ in range(4):
         app.cycle()
         with app.library() as filterd:
-            source = filterd.core.catalog.source("mail")
+            source = filterd.catalog.source("mail")
             waits.append(round(source.due - source.tried))
     assert waits == [2, 4, 8, 16]
 
@@ -213,7 +213,7 @@ def test_a_silent_connection_is_replaced(mailbox, app, news, monkeypatch):
     monkeypatch.setattr(connection, "_QUICK_TIMEOUT", 0.5)
     account = mailbox()
     with app.library() as filterd:
-        runner = filterd.core.runner()
+        runner = filterd.runner()
         runner.run_once()
         account.proxy.fall_silent()
         account.receive(story := news.about("coffee"))

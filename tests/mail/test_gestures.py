@@ -10,9 +10,7 @@ COFFEE, SEEN = "filterd/coffee", "\\Seen"
 def opened(app):
     with app.library() as filterd:
         titles = {item["id"]: item["title"] for item in app.items()}
-        return {
-            titles[number] for number, state in filterd.core.store.states.of(titles).items() if state.opened
-        }
+        return {titles[number] for number, state in filterd.store.states.of(titles).items() if state.opened}
 
 
 @pytest.mark.parametrize(

@@ -63,9 +63,9 @@ def test_an_announcement_that_comes_with_the_go_ahead_ends_the_wait(account, app
         data + b"* 1 EXISTS\r\n" if data.startswith(b"+ idling") else data
     )
     with app.library() as filterd:
-        runner = filterd.core.runner()
+        runner = filterd.runner()
         with closing(runner.work.instances) as instances:
-            source = instances.get(filterd.core.store.endpoints.named("source", "mail")).plugin
+            source = instances.get(filterd.store.endpoints.named("source", "mail")).plugin
             assert [source.wait(), source.wait()] == [True, True]
     assert account.proxy.commands.count("IDLE") == 1
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from filterd.engine.cycle import ingest
+from filterd.engine.ingest import ingest
 from support.app import shared
 from support.dovecot import PASSWORD
 from support.mail import message
@@ -135,7 +135,7 @@ def test_old_mail_enters_the_statistics_only_up_to_a_limit(account, app, news, m
     account.configure()
     app.cycle()
     with app.library() as filterd:
-        assert (filterd.core.store.meta("count"), filterd.status().items) == (10, 25)
+        assert (filterd.store.meta("count"), filterd.status().items) == (10, 25)
 
 
 def test_old_mail_moved_to_the_inbox_stays_backlog(mailbox, app, news):

@@ -212,7 +212,7 @@ def test_quiet_folders_are_rarely_asked_about_but_a_star_there_is_seen(start, ap
     app.cycle()
     account.move(picked, "INBOX", "Project 7")
     with app.library() as filterd:
-        runner = filterd.core.runner()
+        runner = filterd.runner()
         for _ in range(16):
             runner.run_once()
         account.flag(picked, folder="Project 7")

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from filterd.engine.hosting.cleaning import clean
+from filterd.engine.plugins.cleaning import clean
 from filterd.kit.html import from_text
 from filterd.kit.mail import own_message, parse_message, to_item
 from filterd.kit.quoting import own_words, posts

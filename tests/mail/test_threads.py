@@ -190,7 +190,7 @@ def test_one_line_one_place_and_one_vote(mailbox, app, thread):
     assert len(app.picks()) == 2
     app("mark", "relevant", app.id_of(stories[2]))
     with app.library() as filterd:
-        assert [each.item for each in filterd.core.store.judgments.votes(1)] == [app.id_of(stories[2])]
+        assert [each.item for each in filterd.store.judgments.votes(1)] == [app.id_of(stories[2])]
 
 
 @pytest.mark.parametrize(

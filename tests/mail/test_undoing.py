@@ -90,7 +90,7 @@ def test_what_format_1_filed_still_teaches_and_comes_back(start, app, mode):
     account.receive(starred := story("coffee starred"), undone := story("coffee undone"))
     app.cycle()
     with app.library() as filterd:
-        store = filterd.core.store
+        store = filterd.store
         store.run("""UPDATE deliveries SET journal = json_remove(journal, '$.filed', '$."sent from"')""")
         for key, value in store.rows("SELECT key, value FROM plugin_state WHERE key LIKE 'tracked:%'"):
             rows = json.dumps([row[:4] for row in json.loads(value)])
@@ -170,7 +170,7 @@ def test_undo_reaches_moves_of_any_age_after_pruning_and_without_their_sink(star
     app.cycle()
     app.skew = 0
     with app.library() as filterd:
-        assert filterd.core.pruner.delete([app.id_of(story("pruned"))]) == 1
+        assert filterd.pruner.delete([app.id_of(story("pruned"))]) == 1
     sinks = {
         "removed": {},
         "renamed": {"other": {"type": "imap", "account": "mail", "rest": "Later"}},
@@ -188,7 +188,7 @@ def test_undo_names_an_account_that_has_left_the_config_and_forget_erases_pruned
     account.receive(letter("zebrawood"))
     app.cycle()
     with app.library() as filterd:
-        filterd.core.pruner.delete([app.id_of(story("zebrawood"))])
+        filterd.pruner.delete([app.id_of(story("zebrawood"))])
     app.configure()
     assert "no longer in the config" in app("moves", "undo", "--yes", status=1).err
     app("forget", "mail", "--yes")

@@ -5,9 +5,9 @@ import threading
 
 import pytest
 
-from filterd.engine.cycle import polling
+from filterd.engine.ingest import polling
 from filterd.engine.scoring import guarded
-from filterd.host import plugins
+from filterd.system import plugin_loader
 from support.app import eventually
 
 SOURCE = """
@@ -75,7 +75,7 @@ def test_a_bad_source_is_named_stops_nothing_and_keeps_its_cursor(feed, app, new
     ],
 )
 def test_a_plugin_that_does_not_load_is_named(feed, app, news, monkeypatch, code, cause):
-    monkeypatch.setattr(plugins, "_IMPORT_SECONDS", 1.5 if "while" in code else 60)
+    monkeypatch.setattr(plugin_loader, "_IMPORT_SECONDS", 1.5 if "while" in code else 60)
     app.add_plugin("counting", code)
     assert cause in app("status").out
     app.configure(sources={"mine": {"type": "counting"}})
@@ -95,7 +95,7 @@ def test_a_plugin_that_does_not_load_is_named(feed, app, news, monkeypatch, code
     ],
 )
 def test_a_bad_learner_is_named_and_the_default_steps_in(feed, app, news, monkeypatch, fit, score):
-    monkeypatch.setattr(guarded, "PATIENCE", 0.3 if "sleep" in fit else 60)
+    monkeypatch.setattr(guarded, "TIMEOUT", 0.3 if "sleep" in fit else 60)
     code = f"""
         import time, numpy as np
         from filterd.api import Learner

@@ -257,7 +257,7 @@ def test_a_batch_is_delivered_without_the_pick_that_breaks_its_sink(feed, app, n
     stories = [news.about("coffee") for _ in range(6)]
     feed(*stories[:3], replace(news.about("coffee"), title="Café coffee"), *stories[3:])
     with app.library() as filterd:
-        got = filterd.core.store.value("SELECT value FROM plugin_state WHERE key = 'got'")
+        got = filterd.store.value("SELECT value FROM plugin_state WHERE key = 'got'")
     assert sorted(json.loads(got)) == sorted(each.title for each in stories)
 
 

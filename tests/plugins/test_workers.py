@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from filterd.api import FilterdError, Unavailable
-from filterd.host.plugins import load_file
-from filterd.host.workers import Cap, Workers
+from filterd.system.plugin_loader import load_file
+from filterd.system.workers import Cap, Workers
 from support.app import eventually
 
 PARSER = """
@@ -115,7 +115,7 @@ def test_workers_end_with_their_parent_and_run_neither_its_script_nor_its_folder
         (folder / f"{name}.py").write_text("print('imported'); open('imported', 'w')")
     (script := tmp_path / "script.py").write_text(
         "import os\n"
-        "from filterd.host.workers import POOL\n"
+        "from filterd.system.workers import POOL\n"
         "print(*POOL.map(os.readlink, ['/proc/self']), flush=True)\n"
         "os.kill(os.getpid(), 9)"
     )

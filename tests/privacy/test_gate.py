@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 import pytest
 
-from filterd.engine.hosting.gate import WITHHELD
-from filterd.host.embedding import Embedder
+from filterd.engine.plugins.gate import WITHHELD
 from filterd.kit.urls import without_secrets
 from filterd.store.streams import Stream, Streams
+from filterd.system.embedding import Embedder
 
 SPY = """
     import json
@@ -73,7 +73,7 @@ def test_all_that_a_sink_can_ask_for_passes_the_gate(app, home, work):
         box.receive(f"Sale {name}", **{"List-Id": f"<later-{name}>"}, From=f"later-{name}@shop.example")
     app.cycle()
     with app.library() as filterd:
-        store, now = filterd.core.store, filterd.clock()
+        store, now = filterd.store, filterd.clock()
         store.run(
             "INSERT INTO decisions (item, interest, probability, current, picked, from_backlog, at) "
             "SELECT id, 1, 0.3, 0.3, 0, 0, ? FROM items WHERE title LIKE 'Tea%'",
@@ -105,7 +105,7 @@ def test_neither_a_notice_nor_the_log_quotes_mail_to_outsiders(app, home, web, m
     assert "biopsy" in app.errors()["echo"]
     assert "echo could not handle" in logged and "biopsy" not in logged
     with app.library() as filterd:
-        store = filterd.core.store
+        store = filterd.store
         for endpoint in (store.endpoints.named("source", "home"), store.endpoints.named("sink", "echo")):
             store.notices.set(endpoint.id, "unreadable", "“Your biopsy” cannot be read.", filterd.clock())
     app.cycle()
@@ -159,7 +159,7 @@ def test_an_atom_file_has_mail_without_images_and_only_while_asked(app, home):
 def seen_by_apps(app):
     """For an app with mail and one without, whether each entry is private."""
     with app.library() as filterd:
-        store = filterd.core.store
+        store = filterd.store
         lists = {mail: Streams(store, mail=mail).numbers(Stream()) for mail in (True, False)}
         on_the_page = filterd.reading.public_picks(filterd.interests.get("coffee"), 9)
         assert [pick.number for pick in on_the_page] == lists[False]
@@ -180,7 +180,7 @@ def test_a_public_copy_stands_in_for_a_pick_from_the_backlog(app, home, news):
     assert (app.picks(), seen_by_apps(app)) == ([story.title], {True: [True], False: [False]})
 
 
-def test_a_stand_in_waits_with_its_pick_and_takes_no_place(app, home, news, web):
+def test_a_substitute_waits_with_its_pick_and_takes_no_place(app, home, news, web):
     app("feed", "add", app.publish(old := news.dull(1)))
     hook = {"type": "webhook", "url": web.serve("/hook", b"ok")}
     start(app, sources={"home": home.source}, sinks={"hook": hook})

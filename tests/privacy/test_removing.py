@@ -50,7 +50,7 @@ def test_forget_leaves_no_byte_in_the_home_and_a_restore_brings_none_back(app, h
         app("mark", "relevant", secret, "--interest", interest)
     app("interest", "remove", "passing", "--yes")
     with app.library() as filterd:
-        store = filterd.core.store
+        store = filterd.store
         for endpoint in (store.endpoints.named("source", "home"), store.endpoints.named("sink", "echo")):
             store.notices.set(endpoint.id, "unreadable", "“zqsubject” cannot be read.", filterd.clock())
     app("backup", backup := tmp_path / "backup.db")

@@ -16,7 +16,7 @@ import tomlkit
 
 from filterd.cli.app import run
 from filterd.engine.facade import Filterd
-from filterd.model import topical
+from filterd.text.topical import topical
 from support.news import rss
 
 ROOT = Path(__file__).parents[2]
@@ -108,13 +108,13 @@ class App:
     def assert_sound(self):
         """The database is whole, and its statistics are those of the texts that it holds."""
         with self.library() as filterd:
-            store = filterd.core.store
+            store = filterd.store
             assert store.integrity() == "ok"
             assert store.rows("PRAGMA foreign_key_check") == []
             store.run("INSERT INTO search (search, rank) VALUES ('integrity-check', 1)")
             assert store.value("SELECT count(*) FROM counts") == store.items.total()
             counted = store.items.many(store.column("SELECT item FROM counts WHERE ordinal IS NOT NULL"))
-            counts = [filterd.core.vocabulary.analyser.count(topical(each.item)) for each in counted.values()]
+            counts = [filterd.vocabulary.analyser.count(topical(each.item)) for each in counted.values()]
             assert store.mapping("SELECT * FROM terms") == Counter(
                 term for each in counts for term in each.terms.tolist()
             )

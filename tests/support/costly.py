@@ -4,9 +4,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from filterd.api import FilterdError, Item
-from filterd.engine.cycle.analysing import analyse
-from filterd.engine.cycle.arrivals import prepare
-from filterd.engine.hosting.checking import checked
+from filterd.engine.ingest.analysing import analyse
+from filterd.engine.ingest.arrivals import prepare
+from filterd.engine.plugins.checking import checked
 from filterd.kit import formats, html, mail, quoting, similarity, urls
 from filterd.text.boilerplate import Repeats
 from filterd_plugins.feed.identity import Traits

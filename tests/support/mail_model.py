@@ -339,15 +339,15 @@ class Model:
 
     def run(self):
         """The process lives on between runs, as a daemon's does, but sits out no back-off."""
-        self._runner = self._runner or self.filterd.core.runner()
-        self.filterd.core.store.run("UPDATE endpoints SET due = 0, held_until = 0")
+        self._runner = self._runner or self.filterd.runner()
+        self.filterd.store.run("UPDATE endpoints SET due = 0, held_until = 0")
         self._runner.run_once()
         self._check()
         if not self.refusing:
             self.unseen, self.shuffled = [], False
 
     def kill(self):
-        self.filterd.core.store.run("UPDATE endpoints SET due = 0, held_until = 0")
+        self.filterd.store.run("UPDATE endpoints SET due = 0, held_until = 0")
         self._stop()
         step = int(self.random.expovariate(1 / 20))
         killed = killed_at(step, self.app.cycle, _KILL_POINTS)
@@ -414,14 +414,14 @@ class Model:
                 f"{title} was judged {judgment}, not by the user"
             )
         items = {each.id: self.histories[each.item.title] for each in self._items()}
-        for number, state in self.filterd.core.store.states.of(items).items():
+        for number, state in self.filterd.store.states.of(items).items():
             history = items[number]
             handled = any(each.touched or each.recalled for each in history.thread)
             assert handled or not (state.cleared or state.opened), f"item {number} was cleared"
             assert any(each.touched for each in history.thread) or not state.opened, (
                 f"item {number} was opened"
             )
-        for sender in self.filterd.core.store.column("SELECT * FROM correspondents WHERE tie = 'kept'"):
+        for sender in self.filterd.store.column("SELECT * FROM correspondents WHERE tie = 'kept'"):
             thread = self.histories[sender.partition("@")[0].replace(".", " ")].thread
             assert any(each.put_in for each in thread), f"{sender} is kept in the inbox, not by the user"
         for move in self.filterd.filing.moves(timedelta(days=36500)):
@@ -559,14 +559,14 @@ class Model:
         return self.copies
 
     def _items(self):
-        store = self.filterd.core.store
+        store = self.filterd.store
         items = store.items.many(store.column("SELECT id FROM items")).values()
         return [each for each in items if each.item.title in self.histories]
 
     def _judgments(self):
         return {
             (each.title, each.interest, each.relevant, each.origin)
-            for each in self.filterd.core.store.judgments.in_force()
+            for each in self.filterd.store.judgments.in_force()
         }
 
 

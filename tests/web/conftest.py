@@ -7,7 +7,7 @@ from jinja2 import FileSystemBytecodeCache
 from playwright.sync_api import expect, sync_playwright
 
 from filterd.cli.app import run
-from filterd.daemon.stand_in import StandIn
+from filterd.daemon.fallback import FallbackFetcher
 from filterd.web.app import create_app
 from filterd.web.server import WebServer, login_links
 from support.news import News, rss
@@ -76,7 +76,7 @@ def serve(app):
             with app.library() as filterd:
                 stack.callback((server := WebServer(filterd, 0)).stop)
                 if fetching:
-                    stack.callback(StandIn(filterd.home, filterd.settings).stop)
+                    stack.callback(FallbackFetcher(filterd.home, filterd.settings).stop)
                 return login_links(filterd, server.port)
 
         yield start

@@ -5,9 +5,9 @@ import pickle
 import pytest
 
 from filterd.api import UsageError
-from filterd.host.validation import validate
 from filterd.kit.advice import Advice
 from filterd.model import InterestOptions
+from filterd.system.validation import validate
 from filterd.web.messages import for_the_page
 
 

@@ -53,7 +53,7 @@ def test_nothing_is_fetched_while_a_run_holds_the_home(app, serve, news, web):
     app("feed", "add", web.serve("/feed", rss(news.dull(2))), "--no-check")
     with app.library() as filterd, filterd.home.runner_lock():
         serve(fetching=True)
-        with filterd.home.stand_in_lock() as held:
+        with filterd.home.fallback_lock() as held:
             assert not held and web.requests == []
     eventually(app.items)
 

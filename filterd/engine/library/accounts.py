@@ -3,41 +3,34 @@
 import re
 import tomllib
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import tomlkit
 
 from filterd.api import LogsIn, UsageError
 from filterd.engine.catalog import Catalog
-from filterd.engine.hosting.instances import Borrow, Instances
-from filterd.engine.hosting.trials import OpenSandbox
-from filterd.host.config import Settings, read_config
-from filterd.host.home import Home
-from filterd.host.validation import validate
+from filterd.engine.plugins.instances import Borrow, Instances
+from filterd.engine.plugins.trials import OpenSandbox
 from filterd.kit.files import write_atomically
 from filterd.model import Endpoint
 from filterd.store.store import Store
+from filterd.system.config import Settings, read_config
+from filterd.system.home import Home
+from filterd.system.validation import validate
 
 Say = Callable[[str], None]
 Ask = Callable[[str], str]
 
 
+@dataclass
 class Accounts:
-    def __init__(
-        self,
-        store: Store,
-        settings: Settings,
-        home: Home,
-        catalog: Catalog,
-        borrow: Borrow,
-        sandbox: OpenSandbox,
-    ) -> None:
-        self._store = store
-        self._settings = settings
-        self._home = home
-        self._catalog = catalog
-        self._borrow = borrow
-        self._sandbox = sandbox
+    _store: Store
+    _settings: Settings
+    _home: Home
+    _catalog: Catalog
+    _borrow: Borrow
+    _sandbox: OpenSandbox
 
     def log_in(self, account: str, say: Say, ask: Ask) -> None:
         source = self._catalog.source(account)

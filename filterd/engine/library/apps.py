@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from filterd.api import UsageError
-from filterd.engine.hosting.access import Access
 from filterd.engine.library.syncing import Syncing
-from filterd.host.validation import suggest
+from filterd.engine.plugins.access import Access
 from filterd.kit.advice import Advice
 from filterd.model import AppLogin, Clock
 from filterd.store.database import PassingStoreError
 from filterd.store.store import Store
+from filterd.system.validation import suggest
 
 # Easy to read off a screen and type on a phone: no capitals, and none of 0, o, 1, l and i.
 _LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"

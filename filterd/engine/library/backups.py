@@ -5,18 +5,17 @@ from __future__ import annotations
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filterd.api import RESTORED, UsageError
 from filterd.engine.catalog import Catalog
-from filterd.engine.hosting.context import plugin_folder
-from filterd.engine.hosting.instances import Borrow
-from filterd.engine.hosting.picks import Picks
+from filterd.engine.plugins.context import plugin_folder
+from filterd.engine.plugins.instances import Borrow
+from filterd.engine.plugins.picks import Picks
 from filterd.engine.scoring.vocabulary import Vocabulary
-from filterd.host.home import Home
-from filterd.host.plugins import describe
 from filterd.model import Clock, Endpoint
 from filterd.store.backups import Staged, is_outdated
 from filterd.store.database import StoreError, is_ours
@@ -24,10 +23,11 @@ from filterd.store.endpoints import Endpoints
 from filterd.store.erasing import Copy, erase, scrub
 from filterd.store.removals import Removals
 from filterd.store.store import Store
+from filterd.system.home import Home
+from filterd.system.plugin_loader import describe
 
 if TYPE_CHECKING:
-    from filterd.engine.scoring.backlog import BacklogSearch
-    from filterd.engine.scoring.profiles import Profiles
+    from filterd.engine.scoring.scoring import Scoring
 
 
 def restore(home: Home, source: Path) -> tuple[Path | None, list[str]]:
@@ -45,28 +45,16 @@ def restore(home: Home, source: Path) -> tuple[Path | None, list[str]]:
         return staged.replace(home.database), removed
 
 
+@dataclass
 class Backups:
-    def __init__(
-        self,
-        store: Store,
-        clock: Clock,
-        home: Home,
-        catalog: Catalog,
-        vocabulary: Vocabulary,
-        profiles: Profiles,
-        backlog: BacklogSearch,
-        picks: Picks,
-        borrow: Borrow,
-    ) -> None:
-        self._store = store
-        self._clock = clock
-        self._home = home
-        self._catalog = catalog
-        self._vocabulary = vocabulary
-        self._profiles = profiles
-        self._backlog = backlog
-        self._picks = picks
-        self._borrow = borrow
+    _store: Store
+    _clock: Clock
+    _home: Home
+    _catalog: Catalog
+    _vocabulary: Vocabulary
+    _scoring: Callable[[], Scoring]
+    _picks: Picks
+    _borrow: Borrow
 
     def backup(self, target: Path) -> tuple[Path, Path | None]:
         """`target` is a file, or a folder that gets one named after the date.
@@ -143,5 +131,5 @@ class Backups:
                 yield f"{path} is damaged or too new, and may still hold its text. Delete it."
 
     def _refit(self) -> None:
-        self._backlog.replace_lost_neighbours()
-        self._profiles.refresh(self._store.interests.all())
+        self._scoring().backlog.replace_lost_neighbours()
+        self._scoring().profiles.refresh(self._store.interests.all())

@@ -1,28 +1,35 @@
 """Stores files and mail folders that the user gives as examples."""
 
+from __future__ import annotations
+
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filterd.api import HasFolders, Item, UsageError
 from filterd.engine.catalog import Catalog
-from filterd.engine.cycle.ingest import Ingest
-from filterd.engine.hosting.cleaning import clean, clean_all
-from filterd.engine.hosting.instances import Borrow
+from filterd.engine.plugins.cleaning import clean, clean_all
+from filterd.engine.plugins.instances import Borrow
 from filterd.kit import mail
 from filterd.kit.formats import refuse_other_than
 from filterd.kit.urls import is_web
 from filterd.model import EXAMPLE_FILES, Clock, Endpoint
 from filterd.store.store import Store
 
+if TYPE_CHECKING:
+    from filterd.engine.ingest.ingest import Ingest
+
 MOST_FOLDER_EXAMPLES = 300
 _MAX_FILE = 10_000_000
 
 
 class Examples:
-    def __init__(self, store: Store, clock: Clock, catalog: Catalog, borrow: Borrow, ingest: Ingest) -> None:
+    def __init__(
+        self, store: Store, clock: Clock, catalog: Catalog, borrow: Borrow, ingest: Callable[[], Ingest]
+    ) -> None:
         self._store = store
         self._clock = clock
         self._catalog = catalog
@@ -101,7 +108,7 @@ class Examples:
         old = {item.id: replace(item, backlog=True) for item in items}
         self._store.items.readmit(source.id, old)
         # Examples are all on one subject, so counting them would make its words look common.
-        self._ingest.add(source, list(old.values()), counted=False)
+        self._ingest().add(source, list(old.values()), counted=False)
         return list(self._store.items.many(self._store.items.seen(source.id, old).values()))
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from filterd.api import UsageError
-from filterd.engine.library.records import (
+from filterd.engine.library.export_format import (
     VERSION,
     FeedRecord,
     Header,

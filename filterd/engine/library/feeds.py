@@ -12,19 +12,19 @@ from urllib.request import url2pathname
 
 from filterd.api import FilterdError, UsageError
 from filterd.engine.catalog import Catalog
-from filterd.engine.hosting.configuration import Configuration
-from filterd.engine.hosting.jobs import Job
-from filterd.host.config import SourceSection
-from filterd.host.validation import validate
+from filterd.engine.plugins.configuration import Configuration
+from filterd.engine.plugins.jobs import Job
 from filterd.kit.advice import Advice
 from filterd.kit.urls import canonical, is_web, without_secrets
 from filterd.model import DAY, Clock, Endpoint, as_label
 from filterd.store.removals import Removals
 from filterd.store.store import Store
+from filterd.system.config import SourceSection
+from filterd.system.validation import validate
 
 if TYPE_CHECKING:
-    from filterd.engine.cycle.settling import Settling
-    from filterd.engine.cycle.work import Work
+    from filterd.engine.runner.housekeeping import Housekeeping
+    from filterd.engine.runner.work import Work
 
 RECENT_DAYS = 30
 
@@ -87,14 +87,14 @@ class Feeds:
         catalog: Catalog,
         configuration: Configuration,
         work: Work,
-        settling: Settling,
+        housekeeping: Housekeeping,
     ) -> None:
         self._store = store
         self._clock = clock
         self._catalog = catalog
         self._configuration = configuration
         self._work = work
-        self._settling = settling
+        self._housekeeping = housekeeping
         self._removals = Removals(store, store.path.parent)
 
     def all(self) -> list[Feed]:
@@ -143,7 +143,7 @@ class Feeds:
                 raise
             return self.add(found, options | {"found_at": url}, folder=folder, files=False)
         self._store.endpoints.update(feed.id, active=True)
-        self._settling.settle(prune=False)
+        self._housekeeping.run(prune=False)
         return Added(url, "added", self._store.endpoints.get(feed.id).title, items=new)
 
     def _read_backlog(self, feed: Endpoint) -> int:

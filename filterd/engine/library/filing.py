@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from filterd.api import Obsolete, Sink, UsageError
 from filterd.engine.catalog import Catalog
-from filterd.engine.cycle.outbox import Outbox
-from filterd.engine.cycle.sorting import has_later, has_stayed, unwanted
-from filterd.engine.hosting.configuration import Configuration, account_of
-from filterd.engine.hosting.guards import OLD_THREAD
-from filterd.engine.hosting.instances import Borrow
-from filterd.engine.hosting.picks import Picks, delivered_item
+from filterd.engine.delivery.outbox import Outbox
+from filterd.engine.delivery.sorting import has_later, has_stayed, unwanted
+from filterd.engine.plugins.configuration import Configuration, account_of
+from filterd.engine.plugins.guards import OLD_THREAD
+from filterd.engine.plugins.instances import Borrow
+from filterd.engine.plugins.picks import Picks, delivered_item
 from filterd.engine.scoring.deciding import decide, goes_whole
-from filterd.engine.scoring.explaining import Explainer
-from filterd.engine.scoring.profiles import Profiles
-from filterd.host.config import Settings
 from filterd.model import Clock, Decision, Delivery, Endpoint, Interest
 from filterd.store.store import Store
+from filterd.system.config import Settings
+
+if TYPE_CHECKING:
+    from filterd.engine.scoring.scoring import Scoring
 
 log = logging.getLogger(__name__)
 
@@ -58,30 +59,17 @@ class Move:
     error: str | None
 
 
+@dataclass
 class Filing:
-    def __init__(
-        self,
-        store: Store,
-        clock: Clock,
-        settings: Settings,
-        catalog: Catalog,
-        configuration: Configuration,
-        borrow: Borrow,
-        profiles: Profiles,
-        explainer: Explainer,
-        picks: Picks,
-        outbox: Outbox,
-    ) -> None:
-        self._store = store
-        self._clock = clock
-        self._settings = settings
-        self._catalog = catalog
-        self._configuration = configuration
-        self._borrow = borrow
-        self._profiles = profiles
-        self._explainer = explainer
-        self._picks = picks
-        self._outbox = outbox
+    _store: Store
+    _clock: Clock
+    _settings: Settings
+    _catalog: Catalog
+    _configuration: Configuration
+    _borrow: Borrow
+    _scoring: Callable[[], Scoring]
+    _picks: Picks
+    _outbox: Outbox
 
     def plan(self, since: timedelta, interest: str | None = None) -> list[Step]:
         """What the mail sinks would do with stored mail under today's profiles. Changes nothing."""
@@ -135,7 +123,7 @@ class Filing:
 
     def enqueue(self, plan: Sequence[Step]) -> None:
         now = self._clock()
-        worded = self._explainer.with_words([pick for step in plan for pick in step.picks])
+        worded = self._scoring().explainer.with_words([pick for step in plan for pick in step.picks])
         with self._store.transaction():
             for step in plan:
                 if not step.picks and (sink := self._store.endpoints.named("sink", step.sink)):
@@ -260,13 +248,16 @@ class Filing:
         picks = []
         for start in range(0, len(numbers), _PART):
             counts = self._store.counts.of(numbers[start : start + _PART])
-            rows, items = self._profiles.weigh(list(counts.values())), self._store.items.many(counts)
+            rows, items = (
+                self._scoring().profiles.weigh(list(counts.values())),
+                self._store.items.many(counts),
+            )
             for interest in (each for each in interests if source.is_among(each.options.sources)):
                 rejected = {
                     each.story for each in self._store.judgments.of_interest(interest.id) if not each.relevant
                 }
                 for number, probability in zip(
-                    counts, self._profiles.probabilities(interest, rows), strict=True
+                    counts, self._scoring().profiles.probabilities(interest, rows), strict=True
                 ):
                     stored = items[number]
                     # A clipping is no message, and its roundup is not moved for one story's sake.

@@ -7,12 +7,9 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from filterd.api import FilterdError, Item, UsageError
-from filterd.engine.cycle.ingest import Ingest
-from filterd.engine.cycle.record import Marked, summarise
-from filterd.engine.hosting.cleaning import clean
-from filterd.engine.library.feeds import Feeds
-from filterd.engine.library.interests import Interests
-from filterd.engine.library.records import (
+from filterd.engine.feedback.recorder import Marked, summarise
+from filterd.engine.ingest.ingest import Ingest
+from filterd.engine.library.export_format import (
     FeedRecord,
     InterestRecord,
     ItemRecord,
@@ -21,15 +18,18 @@ from filterd.engine.library.records import (
     read_records,
     refusal,
 )
+from filterd.engine.library.feeds import Feeds
+from filterd.engine.library.interests import Interests
+from filterd.engine.plugins.cleaning import clean
 from filterd.engine.scoring.backlog import BacklogSearch
 from filterd.engine.scoring.profiles import Profiles
-from filterd.host.home import Home
 from filterd.kit.urls import without_secrets
 from filterd.model import Clock, Endpoint, Stored, as_label
 from filterd.query import parse
 from filterd.store.database import StoreError
 from filterd.store.store import Store
 from filterd.store.transfer import Transfer
+from filterd.system.home import Home
 
 _ITEM_FIELDS = {each.name for each in fields(Item)}
 

@@ -5,25 +5,24 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any
 
 from filterd.api import Item, UsageError
 from filterd.engine.catalog import Catalog
-from filterd.engine.cycle.outbox import Outbox
+from filterd.engine.delivery.outbox import Outbox
 from filterd.engine.scoring.revising import Revising
 from filterd.engine.scoring.vocabulary import Vocabulary
-from filterd.host.validation import suggest, validate
 from filterd.kit.advice import Advice
 from filterd.model import DAY, EXAMPLE, INBOX_DAYS, Clock, Interest, InterestOptions, Stored
 from filterd.store.store import Store
+from filterd.system.validation import suggest, validate
 
 if TYPE_CHECKING:
-    from filterd.engine.scoring.backlog import BacklogSearch
-    from filterd.engine.scoring.explaining import Explainer, Reading, Word
-    from filterd.engine.scoring.profiles import Profiles
+    from filterd.engine.scoring.explaining import Reading, Word
+    from filterd.engine.scoring.scoring import Scoring
 
 EAGERNESS = {"strict": 0.5, "picky": 1.0, "normal": 2.0, "eager": 4.0}
 """How many wrong picks one right pick is worth."""
@@ -79,28 +78,15 @@ def _may_pick_more(before: InterestOptions, after: InterestOptions) -> bool:
     )
 
 
+@dataclass
 class Interests:
-    def __init__(
-        self,
-        store: Store,
-        clock: Clock,
-        catalog: Catalog,
-        vocabulary: Vocabulary,
-        profiles: Profiles,
-        explainer: Explainer,
-        backlog: BacklogSearch,
-        revising: Revising,
-        outbox: Outbox,
-    ) -> None:
-        self._store = store
-        self._clock = clock
-        self._catalog = catalog
-        self._vocabulary = vocabulary
-        self._profiles = profiles
-        self._explainer = explainer
-        self._backlog = backlog
-        self._revising = revising
-        self._outbox = outbox
+    _store: Store
+    _clock: Clock
+    _catalog: Catalog
+    _vocabulary: Vocabulary
+    _scoring: Callable[[], Scoring]
+    _revising: Revising
+    _outbox: Outbox
 
     def get(self, name: str) -> Interest:
         return self._catalog.interest(name)
@@ -192,7 +178,7 @@ class Interests:
             self._keep_saved(interest)
             withdrawn = [(verdict.item, interest.id, None) for verdict in verdicts]
             self._store.judgments.record(withdrawn, "command", f"the reset of {interest.name}", self._clock())
-            self._profiles.refresh([interest])
+            self._scoring().profiles.refresh([interest])
         return len(verdicts)
 
     def remove(self, name: str) -> None:
@@ -208,7 +194,7 @@ class Interests:
         """The best recent items for a description, with probability and whether picked. Stores nothing."""
         return [
             (self._catalog.item(number), probability, picked)
-            for number, probability, picked in self._backlog.preview(
+            for number, probability, picked in self._scoring().backlog.preview(
                 self.draft(description, options, name), limit
             )
         ]
@@ -257,13 +243,13 @@ class Interests:
         ]
 
     def reading(self, interest: Interest) -> Reading:
-        return self._explainer.reading(interest)
+        return self._scoring().explainer.reading(interest)
 
     def unknown_words(self, interest: Interest) -> list[str]:
         return self.reading(interest).unknown_words
 
     def strongest_words(self, name: str) -> tuple[list[Word], list[Word]]:
-        return self._explainer.strongest_words(self.get(name))
+        return self._scoring().explainer.strongest_words(self.get(name))
 
     def free_name(self, name: str, owner: Interest | None = None) -> str:
         name = unicodedata.normalize("NFC", name.strip())
@@ -299,7 +285,7 @@ class Interests:
             if rule.field == "query":
                 self._catalog.query(rule.value)
         if "learner" in changes:
-            self._profiles.learner(options.learner)
+            self._scoring().profiles.learner(options.learner)
         if changes.get("sources"):
             self._catalog.register_configured()
             sources = self._store.endpoints.active("source")
@@ -346,7 +332,7 @@ class Interests:
             )
 
     def _search_backlog(self, name: str) -> Interest:
-        self._backlog.welcome()
-        self._profiles.refresh([self.get(name)])
+        self._scoring().backlog.welcome()
+        self._scoring().profiles.refresh([self.get(name)])
         self._revising.follow()
         return self.get(name)

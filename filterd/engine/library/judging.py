@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from filterd.api import GestureKind, UsageError
 from filterd.engine.catalog import Catalog
-from filterd.engine.cycle.record import Marked, Record, Report
+from filterd.engine.feedback.recorder import Marked, Recorder, Report
 from filterd.kit.advice import Advice
 from filterd.model import DAY, INBOX_DAYS, Clock, Interest, Judgment, Stored
 from filterd.store.database import PassingStoreError
@@ -15,11 +15,11 @@ from filterd.store.store import Store
 class Judging:
     """Wherever an item is named, its ID or its URL serves."""
 
-    def __init__(self, store: Store, clock: Clock, catalog: Catalog, record: Record) -> None:
+    def __init__(self, store: Store, clock: Clock, catalog: Catalog, recorder: Recorder) -> None:
         self._store = store
         self._clock = clock
         self._catalog = catalog
-        self._record = record
+        self._recorder = recorder
 
     def mark(
         self,
@@ -39,7 +39,7 @@ class Judging:
             )
             for stored in map(self._catalog.item, numbers)
         ]
-        return self._record.report(reports, one_act=True)
+        return self._recorder.report(reports, one_act=True)
 
     def withdraw(self, numbers: Sequence[int], interest: str, origin: str = "command") -> int:
         """Leave the items unjudged, whoever judged them. Returns the act, which `undo` can take back."""
@@ -79,7 +79,7 @@ class Judging:
         """Note what the reader did. Items that are not stored are ignored."""
         # A full disk should not keep anyone from reading.
         with suppress(*([PassingStoreError] if kind in ("show", "open") else [])):
-            self._record.report([Report(number, kind) for number in numbers])
+            self._recorder.report([Report(number, kind) for number in numbers])
 
     def in_force(self, interest: str | None = None) -> list[Judgment]:
         return self._store.judgments.in_force(self._catalog.interest(interest).id if interest else None)
@@ -91,11 +91,11 @@ class Judging:
 
     def pickers(self, stored: Stored) -> list[Interest]:
         """The interests that picked the item's story, likeliest first."""
-        return self._record.pickers(stored)
+        return self._recorder.pickers(stored)
 
     def interests_for(self, items: Sequence[Stored]) -> dict[int, Interest]:
         """By item, the interest that picked it or else the likeliest. One that none fits is left out."""
-        return self._record.interests_for(items)
+        return self._recorder.interests_for(items)
 
     def _unless_picked(self, stored: Stored) -> Interest | None:
         """A command can ask, so it does not guess."""

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from filterd.api import Pick
 from filterd.engine.catalog import Catalog
-from filterd.engine.hosting.picks import Picks
+from filterd.engine.plugins.picks import Picks
 from filterd.engine.scoring.deciding import NEAR_MISS
 from filterd.engine.scoring.errors import FitError
 from filterd.engine.scoring.revising import Revising
@@ -20,32 +20,21 @@ from filterd.store.store import Store
 from filterd.text import passages
 
 if TYPE_CHECKING:
-    from filterd.engine.scoring.explaining import Explainer, Explanation, Word
-    from filterd.engine.scoring.profiles import Profiles
+    from filterd.engine.scoring.explaining import Explanation, Word
+    from filterd.engine.scoring.scoring import Scoring
 
 _PAGE = 500
 
 
+@dataclass
 class Reading:
-    def __init__(
-        self,
-        store: Store,
-        clock: Clock,
-        catalog: Catalog,
-        vocabulary: Vocabulary,
-        profiles: Profiles,
-        explainer: Explainer,
-        picks: Picks,
-        revising: Revising,
-    ) -> None:
-        self._store = store
-        self._clock = clock
-        self._catalog = catalog
-        self._vocabulary = vocabulary
-        self._profiles = profiles
-        self._explainer = explainer
-        self._picks = picks
-        self._revising = revising
+    _store: Store
+    _clock: Clock
+    _catalog: Catalog
+    _vocabulary: Vocabulary
+    _scoring: Callable[[], Scoring]
+    _picks: Picks
+    _revising: Revising
 
     def inbox(
         self,
@@ -61,7 +50,7 @@ class Reading:
         if judged := self._store.interests.ahead_of_profiles():
             # The older scores will do. The daemon reports the trouble.
             with suppress(FitError):
-                self._profiles.refresh(judged)
+                self._scoring().profiles.refresh(judged)
         self._revising.follow()
         return self._store.decisions.entries(
             since=0 if everything else self._clock.ago(INBOX_DAYS * DAY),
@@ -152,7 +141,7 @@ class Reading:
 
     def probabilities(self, interest: str, limit: int = 2000) -> dict[int, float]:
         """What the interest now makes of the newest items."""
-        profiles = self._profiles
+        profiles = self._scoring().profiles
         counts = self._store.counts.of(number for number, _ in self._store.items.newest(limit))
         scores = profiles.probabilities(
             self._catalog.interest(interest), profiles.weigh(list(counts.values()))
@@ -164,7 +153,7 @@ class Reading:
     ) -> list[Explanation]:
         interests = [self._catalog.interest(interest)] if interest else self._store.interests.all()
         self._revising.follow()
-        return self._explainer.explain(self._catalog.item(number), interests, brief=brief)
+        return self._scoring().explainer.explain(self._catalog.item(number), interests, brief=brief)
 
     def mutes_of(self, stored: Stored) -> list[str]:
         """The muted queries that it matches."""
@@ -173,7 +162,7 @@ class Reading:
 
     def standings(self, stored: Stored) -> dict[str, float]:
         """The item's probability by interest: those that picked it first, then the likeliest."""
-        profiles = self._profiles
+        profiles = self._scoring().profiles
         row = profiles.weigh(list(self._store.counts.of([stored.id]).values()))
         pickers = {each.interest for each in self._store.decisions.of_story(stored.story) if each.picked}
         scored = [
@@ -187,9 +176,9 @@ class Reading:
         if not items:
             return {}
         counts, interests = self._store.counts.of(each.id for each in items), self._store.interests.all()
-        rows = self._profiles.weigh(list(counts.values()))
+        rows = self._scoring().profiles.weigh(list(counts.values()))
         scores = {
-            each.id: dict(zip(counts, self._profiles.probabilities(each, rows), strict=True))
+            each.id: dict(zip(counts, self._scoring().profiles.probabilities(each, rows), strict=True))
             for each in interests
         }
         ranked = {}

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from filterd.api import UsageError
-from filterd.engine.hosting.guards import Guards
+from filterd.engine.plugins.guards import Guards
 from filterd.model import Clock, Stored
 from filterd.store.senders import BulkSender
 from filterd.store.store import Store

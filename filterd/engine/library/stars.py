@@ -10,9 +10,9 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from filterd.api import FilterdError, Http, Item, UsageError
-from filterd.engine.cycle.analysing import story_keys
-from filterd.engine.hosting.cleaning import clean_all
+from filterd.engine.ingest.analysing import story_keys
 from filterd.engine.library.reading import Reading
+from filterd.engine.plugins.cleaning import clean_all
 from filterd.formats.entries import Imported, Skipped
 from filterd.formats.namesakes import Namesakes, address
 from filterd.formats.writing import FORMATS, Exported
@@ -23,7 +23,7 @@ from filterd.model import IMPORTED, Clock, Endpoint, Search
 from filterd.store.store import Store
 
 if TYPE_CHECKING:
-    from filterd.engine.cycle.ingest import Ingest
+    from filterd.engine.ingest.ingest import Ingest
 
 _BATCH = 250
 _FETCHED_AT_ONCE = 8
@@ -42,7 +42,9 @@ class ImportedStars:
 
 
 class Stars:
-    def __init__(self, store: Store, clock: Clock, reading: Reading, ingest: Ingest, http: Http) -> None:
+    def __init__(
+        self, store: Store, clock: Clock, reading: Reading, ingest: Callable[[], Ingest], http: Http
+    ) -> None:
         self._store = store
         self._clock = clock
         self._reading = reading
@@ -126,7 +128,7 @@ class Stars:
                 items = list(pool.map(lambda item: self._with_page(item, outcome.unfetched), items))
         items = clean_all(items, now)
         # Stars are a few subjects' best, so counting them would make those subjects' words look common.
-        self._ingest.add(source, items, counted=False)
+        self._ingest().add(source, items, counted=False)
         with store.transaction():
             brought = {key: from_feeds[key] for key in keys if key in from_feeds}
             numbers = store.items.seen(source.id, keys) | brought

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from filterd.engine.catalog import Catalog
-from filterd.engine.hosting.configuration import Configuration
-from filterd.engine.library.outlook import loose_ends
+from filterd.engine.library.forecasts import loose_ends
+from filterd.engine.plugins.configuration import Configuration
 from filterd.engine.scoring.vocabulary import Vocabulary
-from filterd.host.config import Settings
-from filterd.host.home import Home
-from filterd.host.plugins import Plugins, describe
 from filterd.kit.urls import without_secrets
 from filterd.model import Endpoint
 from filterd.store.store import Store
+from filterd.system.config import Settings
+from filterd.system.home import Home
+from filterd.system.plugin_loader import Plugins, describe
 
 if TYPE_CHECKING:
-    from filterd.engine.hosting.instances import Borrow
+    from filterd.engine.plugins.instances import Borrow
 
 _PARKED_NAMED = 10
 
@@ -56,26 +56,16 @@ class Finding:
     text: str
 
 
+@dataclass
 class Checkup:
-    def __init__(
-        self,
-        store: Store,
-        settings: Settings,
-        home: Home,
-        plugins: Plugins,
-        catalog: Catalog,
-        configuration: Configuration,
-        vocabulary: Vocabulary,
-        borrow: Borrow,
-    ) -> None:
-        self._store = store
-        self._settings = settings
-        self._home = home
-        self._plugins = plugins
-        self._catalog = catalog
-        self._configuration = configuration
-        self._vocabulary = vocabulary
-        self._borrow = borrow
+    _store: Store
+    _settings: Settings
+    _home: Home
+    _plugins: Plugins
+    _catalog: Catalog
+    _configuration: Configuration
+    _vocabulary: Vocabulary
+    _borrow: Borrow
 
     def status(self) -> Status:
         store = self._store

@@ -10,9 +10,10 @@ from filterd.engine.scoring.profiles import Profiles
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.learn.naming import MOST_READ, keywords
 from filterd.learn.topics import Topic, find_topics
-from filterd.model import Interest, topical
+from filterd.model import Interest
 from filterd.store.store import Store
 from filterd.text.counts import Counts
+from filterd.text.topical import topical
 
 _SAMPLE_TITLES = 3
 _MOST_GROUPED = 20_000
@@ -28,20 +29,13 @@ class Suggestion:
     titles: Sequence[str]
 
 
+@dataclass
 class Suggestions:
-    def __init__(
-        self,
-        store: Store,
-        languages: Sequence[str],
-        vocabulary: Vocabulary,
-        profiles: Profiles,
-        interests: Interests,
-    ) -> None:
-        self._store = store
-        self._languages = languages
-        self._vocabulary = vocabulary
-        self._profiles = profiles
-        self._interests = interests
+    _store: Store
+    _languages: Sequence[str]
+    _vocabulary: Vocabulary
+    _profiles: Profiles
+    _interests: Interests
 
     def find(self, numbers: Sequence[int] | None = None) -> list[Suggestion]:
         """Among those items, or by default the saved ones. The largest topic comes first. Nothing is stored."""

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from filterd.api import Pick, UsageError
-from filterd.engine.cycle.record import Record, Report
-from filterd.engine.hosting.picks import Picks
+from filterd.engine.feedback.recorder import Recorder, Report
+from filterd.engine.plugins.picks import Picks
 from filterd.engine.scoring.revising import Revising
 from filterd.model import Interest
 from filterd.store.database import PassingStoreError
@@ -28,11 +28,13 @@ class Article:
 
 
 class Syncing:
-    def __init__(self, store: Store, picks: Picks, record: Record, revising: Revising, *, mail: bool) -> None:
+    def __init__(
+        self, store: Store, picks: Picks, recorder: Recorder, revising: Revising, *, mail: bool
+    ) -> None:
         revising.follow()
         self._store = store
         self._picks = picks
-        self._record = record
+        self._recorder = recorder
         self._streams = Streams(store, mail=mail)
         self.numbers = self._streams.numbers
         self.unread = self._streams.unread
@@ -57,15 +59,17 @@ class Syncing:
             reports += [Report(item, "unsave") for item in items]
         if read is not None:
             reports += [Report(item, "read" if read else "unread") for item in items]
-        self._record.report(reports)
+        self._recorder.report(reports)
         if starred and (unsaved := set(items) - self._store.states.saved_items()):
             # They were unsaved elsewhere while their judgment stood, so the star made no new one.
-            self._record.report([Report(item, "save") for item in unsaved])
+            self._recorder.report([Report(item, "save") for item in unsaved])
 
     def clear(self, stream: Stream) -> None:
         """Mark all as read."""
         if not stream.read:
-            self._record.report([Report(item, "clear") for item in self.numbers(replace(stream, read=False))])
+            self._recorder.report(
+                [Report(item, "clear") for item in self.numbers(replace(stream, read=False))]
+            )
 
     def _stars(self, items: Sequence[int]) -> list[Report]:
         """A star is for the interest under which the app shows the item."""
@@ -93,7 +97,7 @@ class Syncing:
                 yield Article(entry, pick, interest.name if interest else _OTHERS)
             if fetched := [Report(entry.item, "show") for entry in entries.values() if not entry.shown]:
                 with suppress(PassingStoreError):
-                    self._record.report(fetched)
+                    self._recorder.report(fetched)
 
     def _interests(self) -> dict[int, Interest]:
         return {interest.id: interest for interest in self._store.interests.all()}

@@ -216,13 +216,13 @@ class BacklogSearch:
                 used = len(store.decisions.backlog_picks(interest.id)) if interest.welcomed else 0
                 fresh = [pick for pick in candidates if pick.item not in taken][: max(FIRST_PICKS - used, 0)]
                 store.decisions.add(fresh, now)
-            stand_ins = list(self._stand_ins(interest, fresh))
+            substitutes = list(self._substitutes(interest, fresh))
             with store.transaction(durable=False):
-                store.stand_ins.drop_orphans(interest.id)
-                store.stand_ins.add(stand_ins, now)
+                store.substitutes.drop_orphans(interest.id)
+                store.substitutes.add(substitutes, now)
             store.decisions.set_words(self._explainer.with_words(fresh))
 
-    def _stand_ins(self, interest: Interest, picks: list[Decision]) -> Iterator[Decision]:
+    def _substitutes(self, interest: Interest, picks: list[Decision]) -> Iterator[Decision]:
         """Only a story's first copy is searched. Where that is mail, apps without mail get its first public one."""
         store = self._store
         for pick in picks:

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from filterd.api import FilterdError, Item
-from filterd.host.config import Semantic
-from filterd.host.embedding import Embedder
-from filterd.host.home import Home
-from filterd.model import Clock, topical
+from filterd.model import Clock
 from filterd.store.notices import CORE
 from filterd.store.store import Store
+from filterd.system.config import Semantic
+from filterd.system.embedding import Embedder
+from filterd.system.home import Home
+from filterd.text.topical import topical
 
 log = logging.getLogger(__name__)
 

@@ -13,11 +13,12 @@ from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.learn import schedule
 from filterd.learn.snapshot import highest, similarities
 from filterd.learn.subject import RECENT_ITEMS, Pattern
-from filterd.model import FOLLOWING, Decision, Interest, Part, Stored, topical
+from filterd.model import FOLLOWING, Decision, Interest, Part, Stored
 from filterd.store.store import Store
 from filterd.text.counts import Counts
 from filterd.text.phrases import Sequences
 from filterd.text.terms import MEANING, PIECE
+from filterd.text.topical import topical
 from filterd.text.weights import Weighted, evenly
 
 _WORDS, _BEST_WORDS = 8, 4

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from filterd.api import Batch, Evidence, FilterdError, Floats, Learner, Model, Prediction, Vectors
-from filterd.host.patience import within
+from filterd.system.timeouts import within
 
-PATIENCE = 60.0
+TIMEOUT = 60.0
 
 
 class Guarded(Learner):
@@ -16,23 +16,23 @@ class Guarded(Learner):
         self.binary = learner.binary
 
     def fit(self, evidence: Evidence) -> Model:
-        return within(PATIENCE, lambda: self._learner.fit(evidence))
+        return within(TIMEOUT, lambda: self._learner.fit(evidence))
 
     def pool_interests(self, models: Sequence[Model]) -> Model:
-        return within(PATIENCE, lambda: self._learner.pool_interests(models))
+        return within(TIMEOUT, lambda: self._learner.pool_interests(models))
 
     def score(self, model: Model, vectors: Vectors) -> Floats:
-        return _checked(within(PATIENCE, lambda: self._learner.score(model, vectors)), vectors.shape[0])
+        return _checked(within(TIMEOUT, lambda: self._learner.score(model, vectors)), vectors.shape[0])
 
     def predict(self, model: Model, batch: Batch) -> Prediction:
-        probabilities, scores = within(PATIENCE, lambda: self._learner.predict(model, batch))
+        probabilities, scores = within(TIMEOUT, lambda: self._learner.predict(model, batch))
         count = len(batch.places)
         return Prediction(
             _checked(probabilities, count), None if scores is None else np.reshape(scores, count)
         )
 
     def coefficients(self, model: Model) -> Floats | None:
-        return within(PATIENCE, lambda: self._learner.coefficients(model))
+        return within(TIMEOUT, lambda: self._learner.coefficients(model))
 
 
 def _checked(given: Floats, count: int) -> Floats:

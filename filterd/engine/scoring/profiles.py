@@ -12,7 +12,6 @@ from filterd.engine.scoring.errors import FitError
 from filterd.engine.scoring.evidence import Gatherer
 from filterd.engine.scoring.guarded import Guarded
 from filterd.engine.scoring.vocabulary import Vocabulary
-from filterd.host.plugins import Plugins, describe
 from filterd.learn import profile as profile_format
 from filterd.learn import schedule
 from filterd.learn.profile import Profile, as_lists
@@ -23,6 +22,7 @@ from filterd.store.database import StoreError
 from filterd.store.evidence import Pool
 from filterd.store.notices import CORE
 from filterd.store.store import Store
+from filterd.system.plugin_loader import Plugins, describe
 from filterd.text.counts import Counts
 from filterd.text.phrases import Sequences
 from filterd.text.weights import Statistics, Weighted, weigh

@@ -12,6 +12,7 @@ the interest has been taught, so ruling something out never lets anything else i
 from __future__ import annotations
 
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -24,8 +25,7 @@ from filterd.store.store import Store
 from filterd.store.waiting import Progress, Waiting
 
 if TYPE_CHECKING:
-    from filterd.engine.scoring.explaining import Explainer
-    from filterd.engine.scoring.profiles import Profiles
+    from filterd.engine.scoring.scoring import Scoring
 
 MOST_RISEN = 20
 """How many near misses may be waiting as picks of one interest, besides those that the user has seen."""
@@ -34,12 +34,11 @@ _PAUSED = " paused"
 
 class Revising:
     def __init__(
-        self, store: Store, clock: Clock, profiles: Profiles, explainer: Explainer, unmuting: Unmuting
+        self, store: Store, clock: Clock, scoring: Callable[[], Scoring], unmuting: Unmuting
     ) -> None:
         self._store = store
         self._clock = clock
-        self._profiles = profiles
-        self._explainer = explainer
+        self._scoring = scoring
         self._unmuting = unmuting
 
     def follow(self) -> None:
@@ -63,9 +62,9 @@ class Revising:
         resumed = last.endswith(_PAUSED) and not interest.paused
         if taught := resumed or not last.startswith(learned):
             try:
-                self._profiles.refresh([interest])
+                self._scoring().profiles.refresh([interest])
             except FitError:
-                # Its rules still hold. Settling reports the trouble, and the scores are followed once it is over.
+                # Its rules still hold. Housekeeping reports the trouble, and the scores are followed once it is over.
                 taught, learned = False, ""
         before = store.waiting.of(interest.id, self._clock.ago(INBOX_DAYS * DAY))
         if last.endswith(ruled):
@@ -87,7 +86,7 @@ class Revising:
             for old, new in changes
             if new.believed and not (new.picked or new.rule or old.believed)
         ]:
-            store.decisions.set_words(self._explainer.with_words(risen))
+            store.decisions.set_words(self._scoring().explainer.with_words(risen))
 
     def _by_rules(self, interest: Interest, waiting: list[Waiting], unwatched: set[int]) -> list[Waiting]:
         items = self._store.items.many(each.item for each in waiting) if has_rulings(interest) else {}
@@ -147,5 +146,7 @@ class Revising:
         if not waiting:
             return {}
         counts = self._store.counts.of(each.item for each in waiting)
-        scores = self._profiles.probabilities(interest, self._profiles.weigh(list(counts.values())))
+        scores = self._scoring().profiles.probabilities(
+            interest, self._scoring().profiles.weigh(list(counts.values()))
+        )
         return dict(zip(counts, scores, strict=True))

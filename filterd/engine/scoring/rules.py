@@ -7,12 +7,12 @@ from functools import lru_cache
 from typing import Literal, get_args
 
 from filterd.api import Item, UsageError
-from filterd.host.validation import suggest, validate
 from filterd.kit.scripts import UNSPACED
 from filterd.kit.urls import site_of
 from filterd.model import Interest, Rule, RuleField
 from filterd.query import matches, parse
 from filterd.query.tree import FIELDS, AnyOf, Query, Run, leaves, term
+from filterd.system.validation import suggest, validate
 
 # Read as FIELD:VALUE, `sender:a.org OR sender:b.org` would quietly match nothing.
 _ONLY_AS_QUERY = re.compile(

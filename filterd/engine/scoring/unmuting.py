@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -11,14 +12,14 @@ from filterd.store.database import PassingStoreError
 from filterd.store.store import Store
 
 if TYPE_CHECKING:
-    from filterd.engine.scoring.backlog import BacklogSearch
+    from filterd.engine.scoring.scoring import Scoring
 
 
 class Unmuting:
-    def __init__(self, store: Store, clock: Clock, backlog: BacklogSearch) -> None:
+    def __init__(self, store: Store, clock: Clock, scoring: Callable[[], Scoring]) -> None:
         self._store = store
         self._clock = clock
-        self._backlog = backlog
+        self._scoring = scoring
 
     def left(self, mute: Mute) -> float | None:
         """In seconds. Only time that has surely passed counts."""
@@ -38,5 +39,5 @@ class Unmuting:
                     store.mutes.end(mute.id)
                     matching = store.search.numbers(Search(query=mute.query), after=mute.after)
                     if hidden := store.mutes.arrived_since(matching, self._clock.ago(INBOX_DAYS * DAY)):
-                        self._backlog.pick_late(hidden)
+                        self._scoring().backlog.pick_late(hidden)
                     store.mutes.drop(mute.id)

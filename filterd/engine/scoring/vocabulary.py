@@ -8,9 +8,9 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from filterd.model import topical
 from filterd.store.store import Store
 from filterd.text.terms import analyser_version
+from filterd.text.topical import topical
 
 if TYPE_CHECKING:
     from filterd.text.analysis import Analyser

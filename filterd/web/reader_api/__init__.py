@@ -12,8 +12,8 @@ from flask import Flask, Response
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from filterd.api import FilterdError, UsageError
-from filterd.host.plugins import describe
 from filterd.kit.urls import without_secrets
+from filterd.system.plugin_loader import describe
 from filterd.web.reader_api import endpoints, logins
 from filterd.web.reader_api.parameters import MOST_ITEMS
 

@@ -8,8 +8,8 @@ from itertools import islice
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
 
-from filterd.engine.hosting.access import Access
 from filterd.engine.library.syncing import Article
+from filterd.engine.plugins.access import Access
 from filterd.kit import atom
 from filterd.kit.urls import site_of
 from filterd.model import AppLogin

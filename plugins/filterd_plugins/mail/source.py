@@ -14,9 +14,9 @@ from filterd_plugins.mail.dating import server_time
 from filterd_plugins.mail.folders import PLACES
 from filterd_plugins.mail.keywords import meanings
 from filterd_plugins.mail.later import LATER
+from filterd_plugins.mail.letters import location, read_items
 from filterd_plugins.mail.mailbox import OWN, STAR, FolderState, Mailbox, Refused
 from filterd_plugins.mail.pace import Pace
-from filterd_plugins.mail.reading import location, read_items
 from filterd_plugins.mail.scanning import Scan
 from filterd_plugins.mail.sent import OWN_ADDRESSES, SentMail
 from filterd_plugins.mail.trail import Trail

@@ -12,10 +12,10 @@ from filterd_plugins.mail.compose import STORY_HEADER
 from filterd_plugins.mail.folders import PLACES, REJECTED_LEAF
 from filterd_plugins.mail.gestures import gestures
 from filterd_plugins.mail.later import LATER
+from filterd_plugins.mail.letters import read_items
 from filterd_plugins.mail.mailbox import OWN, Folder, Mailbox, Refused
 from filterd_plugins.mail.origins import perhaps_moved
 from filterd_plugins.mail.pace import Pace
-from filterd_plugins.mail.reading import read_items
 from filterd_plugins.mail.scanning import CAUGHT_UP, Scan, Scanner, Sighting, load_tracked
 from filterd_plugins.mail.trail import JUNK, REJECTED, Lesson, Trail, where
 

@@ -1,0 +1,1 @@
+"""Picks out: from the store to a sink's plugin."""

@@ -1,0 +1,1 @@
+"""Items in: from a source's plugin to the store."""

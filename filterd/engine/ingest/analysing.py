@@ -1,0 +1,103 @@
+"""The second step on new items, once their source's boilerplate is known: counting words and making keys.
+
+It runs in the worker processes, on many items at a time.
+"""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from filterd.api import Item
+from filterd.kit.quoting import unquoted
+from filterd.kit.similarity import sketches, tokens
+from filterd.kit.urls import canonical
+from filterd.text.analysis import Analyser
+from filterd.text.boilerplate import Passages, Repeats
+from filterd.text.topical import topical
+
+STANDS_WITHOUT_TITLE = 60
+FEWEST_WORDS = 12
+_TELLING_TITLE = 5
+"""In words. A shorter one may head two stories."""
+_REMARK = re.compile(r"\([^()]*\)$")
+
+_analyser = lru_cache(maxsize=1)(Analyser)
+
+Text = tuple[Item, Passages, Repeats]
+
+
+class StoryKeys(NamedTuple):
+    wording: list[int]
+    """A few for the text, and a negative one for the link with the title."""
+    as_item: list[int]
+    """For its link and for its title. A roundup's retelling of a story has one of these, but other words."""
+    as_clipping: list[int]
+
+
+class Analysis(NamedTuple):
+    topic_text: str | None
+    boilerplate: str
+    counts: tuple[bytes, bytes]
+    keys: StoryKeys
+
+
+def analyse(texts: Sequence[Text], languages: tuple[str, ...]) -> list[Analysis]:
+    items = [stripped(*text) for text in texts]
+    counts = _analyser(languages).count_all([topical(item) for item in items])
+    return [
+        Analysis(item.topic_text, item.boilerplate, (its_counts.to_bytes(), its_counts.sequence), keys)
+        for item, its_counts, keys in zip(items, counts, story_keys(items), strict=True)
+    ]
+
+
+def stripped(item: Item, passages: Passages, repeats: Repeats) -> Item:
+    own, boilerplate = passages.split(repeats)
+    if not boilerplate:
+        return item
+    return replace(item, topic_text=own, boilerplate=f"{item.boilerplate}\n{boilerplate}".strip())
+
+
+def story_keys(items: Sequence[Item]) -> list[StoryKeys]:
+    keys = []
+    for item, wording in zip(items, sketches(list(map(_telling_words, items))), strict=True):
+        if item.url and item.title:
+            wording.append(_key(address(item)))
+        its_names = names(item)
+        as_item, as_clipping = ([_key(f"{kind} {name}") for name in its_names] for kind in (False, True))
+        keys.append(StoryKeys(wording, as_item, as_clipping))
+    return keys
+
+
+def body_words(item: Item) -> list[str]:
+    text = item.topic_text or item.text
+    # A short answer is learned from together with what it quotes, but is no repeat of that.
+    return tokens(unquoted(text) if item.private else text)
+
+
+def address(item: Item) -> str:
+    return f"{canonical(item.url or '')} {item.title.casefold()}"
+
+
+def names(item: Item) -> set[str]:
+    if not item.url:
+        return set()
+    link, title = canonical(item.url), tokens(_REMARK.sub("", item.title))
+    # A site's front page is no one story's address.
+    return {
+        *([link] if "/" in link or "?" in link else []),
+        *([" ".join(title)] if len(title) >= _TELLING_TITLE else []),
+    }
+
+
+def _telling_words(item: Item) -> list[str]:
+    words = body_words(item)
+    if len(words) < STANDS_WITHOUT_TITLE:
+        words = tokens(item.title) + words
+    return words if len(words) >= FEWEST_WORDS else []
+
+
+def _key(text: str) -> int:
+    return -int.from_bytes(hashlib.blake2b(text.encode(), digest_size=6).digest())

@@ -1,0 +1,82 @@
+"""Has the worker processes prepare a source's items, while the source goes on fetching."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from filterd.api import FilterdError, Item
+from filterd.engine.ingest.threads import revisit_message
+from filterd.engine.plugins.context import PluginContext
+from filterd.engine.plugins.jobs import Job
+from filterd.store.store import Store
+
+if TYPE_CHECKING:
+    from filterd.engine.ingest.arrivals import Arrival
+
+_HANDFUL = 50
+
+
+class Intake:
+    def __init__(
+        self,
+        store: Store,
+        source: int,
+        now: float,
+        context: PluginContext,
+        job: Job,
+        *,
+        split_roundups: bool,
+    ) -> None:
+        self._store = store
+        self._source = source
+        self._now = now
+        self._context = context
+        self._job = job
+        self._split_roundups = split_roundups
+        self._waiting: list[Item] = []
+        self._started: list[Iterator[tuple[Item, Arrival | FilterdError]]] = []
+        self.count = self.characters = 0
+
+    def add(self, item: Item) -> None:
+        self._waiting.append(item)
+        self.count += 1
+        self.characters += len(item.text) + len(item.html or "")
+        if len(self._waiting) >= _HANDFUL:
+            self._start()
+
+    def take(self) -> list[Arrival]:
+        """Those that the store has not seen, in order."""
+        self._start()
+        started, self._started, self.count, self.characters = self._started, [], 0, 0
+        return [
+            self._without_html(item, result) if isinstance(result, FilterdError) else result
+            for results in started
+            for item, result in results
+        ]
+
+    def _start(self) -> None:
+        items = self._waiting
+        seen = self._store.items.seen(self._source, [item.id for item in items]) if items else {}
+        if moved := [item for item in items if item.location and item.id in seen]:
+            with self._store.transaction(durable=False):
+                for item in moved:
+                    revisit_message(self._store, seen[item.id], item)
+        if unseen := [item for item in items if item.id not in seen]:
+            # Imported late, since most polls find nothing.
+            from filterd.engine.ingest.arrivals import prepare
+            from filterd.system.workers import POOL
+
+            work = partial(prepare, now=self._now, split_roundups=self._split_roundups)
+            results = POOL.map(work, unseen, self._job.wait)
+            self._started.append(zip(unseen, results, strict=True))
+        self._waiting = []
+
+    def _without_html(self, item: Item, error: FilterdError) -> Arrival:
+        from filterd.engine.ingest.arrivals import prepare
+
+        arrival = prepare(replace(item, html=None), self._now)
+        self._context.warn("unreadable", f"“{arrival.item.headline[:80]}” is kept without its HTML. {error}")
+        return arrival

@@ -1,0 +1,122 @@
+"""Whether a message may leave the inbox: for Later, for `mail = "move"` and for `file` alike.
+
+`Guards.holding` alone decides. A message may leave only once every guard has been able to say that it does not apply.
+"""
+
+from collections.abc import Container, Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from filterd.api import Envelope
+from filterd.engine.plugins.configuration import account_of, kept_rules
+from filterd.engine.scoring.rules import first_match
+from filterd.model import DAY, Stored
+from filterd.store.store import Store
+from filterd.system.config import SinkSection
+from filterd.text import transactional
+
+_FIRST_MESSAGES = 3
+_RECENT_DAYS = 30
+"""Bills and security notices come from senders that seldom write, though perhaps for years."""
+_COMPARED = 10
+OLD_THREAD = "its thread began in the mail that was there before filterd"
+
+Kind = Literal["chosen", "conversation", "personal", "transactional", "unsure"]
+
+
+class Guard(NamedTuple):
+    kind: Kind
+    reason: str
+    """A clause: "you have written to its sender"."""
+
+
+class Guards:
+    def __init__(self, store: Store, sinks: Mapping[str, SinkSection]) -> None:
+        self._store = store
+        self._sinks = sinks
+
+    def holding(self, stored: Stored, waived: Container[Kind] = ()) -> Guard | None:
+        """The first guard that keeps the message in the inbox, but for the kinds that the user has `waived`."""
+        if not stored.item.private or stored.roundup:
+            return None
+        return next((guard for guard in self._all(stored) if guard.kind not in waived), None)
+
+    def are_needed(self, stored: Stored) -> bool:
+        """Whether any sink takes mail out of its account's inbox."""
+        options = [section.plugin_options for section in self._sinks_of(stored)]
+        return any(each.get("rest") or each.get("mail") == "move" for each in options)
+
+    def _sinks_of(self, stored: Stored) -> list[SinkSection]:
+        return [section for section in self._sinks.values() if account_of(section) == stored.source_name]
+
+    def _all(self, stored: Stored) -> Iterator[Guard]:
+        store = self._store
+        rules = [rule for section in self._sinks_of(stored) for rule in kept_rules(section)]
+        if rule := first_match(rules, stored.item, stored.source_names):
+            yield Guard("chosen", f"it matches “{rule.field}:{rule.value}” in keep_in_inbox")
+        if stored.thread is None or not (found := store.senders.envelope(stored.id)):
+            yield Guard("unsure", "filterd has kept too little of its header to tell what it is")
+            return
+        sender, envelope = found
+        standing, marks = store.threads.standing(stored.thread), store.marks.of_thread(stored.thread)
+        ties = store.senders.ties(sender)
+        if standing.joined or "wrote" in marks:
+            yield Guard("conversation", "you took part in its thread")
+        if standing.starred or "starred" in marks:
+            yield Guard("chosen", "you starred its thread")
+        if "written to" in ties:
+            yield Guard("conversation", "you have written to its sender")
+        if "kept" in ties:
+            yield Guard("chosen", "you took a message of its sender back to the inbox")
+        if "returned" in store.marks.of(stored.item.id):
+            yield Guard("chosen", "it seems that you moved it into the inbox")
+        if envelope.names_user:
+            yield Guard("conversation", "it names you in To or Cc, and is no newsletter")
+        if not envelope.bulk:
+            yield Guard("personal", "it is not marked as list or bulk mail")
+            if envelope.is_reply:
+                yield Guard("conversation", "it is a personal reply")
+        yield from self._by_content(stored, sender, envelope)
+        unseen = store.marks.unseen(stored.source)
+        if unseen == "much" or (unseen and (envelope.is_reply or stored.item.backlog)):
+            yield Guard("unsure", "filterd has yet to see all your sent and starred mail")
+        yield from self._by_thread(stored, stored.thread)
+
+    def _by_content(self, stored: Stored, sender: str, envelope: Envelope) -> Iterator[Guard]:
+        item, post = stored.item, envelope.mailing_list and not envelope.to_user
+        if envelope.transactional:
+            yield Guard(
+                "transactional", "it is marked as automatic or urgent, or holds an invitation or a document"
+            )
+        if not post:
+            earlier = self._store.senders.earlier_from(sender, stored, _RECENT_DAYS * DAY, _COMPARED)
+            alike = [number for number, form in earlier.items() if form == envelope.form]
+            if len(earlier) < _FIRST_MESSAGES:
+                yield Guard(
+                    "unsure",
+                    f"it is one of the first {_FIRST_MESSAGES} messages of its sender in {_RECENT_DAYS} days",
+                )
+            elif envelope.bulk and (len(alike) < _FIRST_MESSAGES or self._reads_unlike(stored.id, alike)):
+                yield Guard("transactional", "it is unlike its sender's usual mail")
+        if not (post and envelope.is_reply) and (
+            sign := transactional.sign_of(item.title, item.text, sender, post=post)
+        ):
+            yield Guard("transactional", sign)
+
+    def _reads_unlike(self, number: int, earlier: list[int]) -> bool:
+        texts = self._store.senders.whole_texts([number, *earlier], transactional.READ)
+        return transactional.is_unlike(texts.pop(number), list(texts.values()))
+
+    def _by_thread(self, stored: Stored, thread: int) -> Iterator[Guard]:
+        members = self._store.threads.members(thread)
+        others = [number for number in members if number != stored.id]
+        moves = {number: self._store.deliveries.of_item(number) for number in others}
+        if any(each.state in ("reverting", "reverted") for its in moves.values() for each in its):
+            yield Guard("chosen", "you put its thread back")
+        # Old mail is moved only on request, and a thread stays whole.
+        unfiled = [
+            number for number in others if members[number] and not any(each.journal for each in moves[number])
+        ]
+        judged = self._store.judgments.of_thread(thread) if unfiled else []
+        filed_by_hand = {each.item for each in judged if each.origin == "move"}
+        if not stored.item.backlog and set(unfiled) - filed_by_hand:
+            yield Guard("unsure", OLD_THREAD)
