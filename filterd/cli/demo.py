@@ -19,6 +19,7 @@ from filterd.cli.interests import show_matches
 from filterd.cli.items import format_words
 from filterd.cli.judging import ask_key
 from filterd.cli.running import start_logging
+from filterd.formats.opml import MAX_OPML
 from filterd.kit.urls import without_secrets
 from filterd.text.wording import count
 
@@ -71,8 +72,6 @@ def _named(descriptions: list[str]) -> dict[str, str]:
 
 
 def _read(filterd: Filterd, feeds: list[str]) -> None:
-    from filterd.engine.library.opml import MAX_OPML
-
     output.heading("1. Read the sources")
     for feed in feeds:
         path = Path(feed[:1000])

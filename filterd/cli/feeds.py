@@ -10,6 +10,7 @@ import typer
 from filterd.api import FilterdError, UsageError
 from filterd.cli import output
 from filterd.cli.common import AsJson, library
+from filterd.formats.opml import MAX_OPML
 from filterd.kit.urls import without_secrets
 from filterd.model import as_label
 from filterd.text.wording import ago, count
@@ -138,8 +139,6 @@ def import_opml(
     as_json: AsJson = False,
 ) -> None:
     """Add the feeds of an OPML file, with their folders. They are fetched at the next run."""
-    from filterd.engine.library.opml import MAX_OPML
-
     outcomes = library(context).feeds.import_opml(file.read(MAX_OPML + 1))
     if as_json:
         output.print_json_array(

@@ -12,6 +12,7 @@ from filterd.api import FilterdError
 from filterd.cli import output
 from filterd.cli.common import AnyInterest, AsJson, InterestOption, ItemId, library, show_entries
 from filterd.cli.filters import FromSource, InState, Query, Since, Until, search_of
+from filterd.formats.references import fields_of
 from filterd.kit import media
 from filterd.kit.urls import without_secrets
 
@@ -191,6 +192,8 @@ def _explain(each: Explanation) -> None:
 
 
 def _date(stored: Stored) -> str:
+    if reference := fields_of(stored.item):
+        return reference.get("date", "")
     return stored.item.published.astimezone().date().isoformat() if stored.item.published else ""
 
 

@@ -10,11 +10,13 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from filterd.api import UsageError
+from filterd.api import Item, UsageError
 from filterd.cli import output
 from filterd.cli.common import AsJson, InterestOption, ItemIds, library
 from filterd.cli.filters import FromSource, InState, Query, Since, Until, search_of
 from filterd.cli.items import item_json
+from filterd.formats.detect import MAX_BYTES, TOO_LARGE
+from filterd.formats.references import fields_of
 from filterd.kit.files import read_within
 from filterd.text.wording import ago, count
 
@@ -75,6 +77,8 @@ def saved(
         # The file is UTF-8 with the format's own line ends, whatever the locale.
         sys.stdout.buffer.write((output.safe(written) if sys.stdout.isatty() else written).encode())
         sys.stdout.flush()
+        for sentence in filterd.stars.left_out(kind, search, mail=mail):
+            output.note(sentence)
         return
     found = list(filterd.reading.saved(search, limit))
     numbers = [each.id for each in found]
@@ -88,7 +92,12 @@ def saved(
         output.table(
             ["ID", "Saved", "Interests", "Title"],
             [
-                (each.id, ago(states[each.id].saved), ", ".join(interests[each.id]), each.item.headline)
+                (
+                    each.id,
+                    _when(each.item, states[each.id].saved),
+                    ", ".join(interests[each.id]),
+                    each.item.headline,
+                )
                 for each in found
             ],
         )
@@ -98,11 +107,20 @@ def saved(
         output.note("Nothing is saved yet. Star a pick, or run: filterd save ID")
 
 
+def _when(item: Item, saved: float | None) -> str:
+    """Where a reference's date stood in for that of saving, it is no more exact."""
+    stood_in = item.published and item.published.timestamp() == saved
+    return (stood_in and fields_of(item).get("date")) or ago(saved)
+
+
 @app.command("import")
 def import_saved(
     context: typer.Context,
     file: Annotated[
-        Path, typer.Argument(help="starred.json, Feedbin's or Miniflux's JSON, bookmarks, BibTeX or RIS.")
+        Path,
+        typer.Argument(
+            help="starred.json, Feedbin's or Miniflux's JSON, bookmarks, CSV, BibTeX, RIS or .nbib."
+        ),
     ],
     fetch: Annotated[
         bool, typer.Option("--fetch", help="Read the pages of new entries that have no text.")
@@ -110,8 +128,6 @@ def import_saved(
     as_json: AsJson = False,
 ) -> None:
     """Bring in stars, bookmarks or references as saved items. Nothing is delivered."""
-    from filterd.formats.reading import MAX_BYTES, TOO_LARGE
-
     try:
         with sys.stdin.buffer if str(file) == "-" else file.open("rb") as opened:
             data = read_within(opened, MAX_BYTES)
@@ -132,5 +148,7 @@ def import_saved(
     output.say(
         f"Saved {count(outcome.added, 'item')}; {outcome.known:,} already there, {len(outcome.skipped):,} skipped."
     )
+    if outcome.incomplete:
+        output.note(outcome.incomplete)
     if outcome.added:
         output.note("Turn them into interests: filterd interest suggest")

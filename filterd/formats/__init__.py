@@ -1,1 +1,1 @@
-"""Saved items in other programs' file formats. No I/O."""
+"""Other programs' files: saved items, references and lists of feeds. No I/O."""

@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
-from filterd.formats.entries import Imported, Skipped, imported, moment, refuse_too_many
+from filterd.formats.dates import moment
+from filterd.formats.entries import Entry, Skipped, imported, refuse_too_many
 from filterd.kit.urls import is_web
 
 _SIGN = re.compile(r"<!doctype\s+netscape-bookmark|<dt>\s*<a\s|<a\s[^<>]*\btime_added=", re.IGNORECASE)
@@ -65,7 +66,7 @@ class _Parser(HTMLParser):
             self._text.append(data)
 
 
-def read_bookmarks(text: str) -> list[Imported | Skipped] | None:
+def read_bookmarks(text: str) -> list[Entry] | None:
     """None for markup of another kind."""
     if not _SIGN.search(text):
         return None
@@ -77,7 +78,7 @@ def read_bookmarks(text: str) -> list[Imported | Skipped] | None:
     return [_entry(bookmark) for bookmark in parser.bookmarks]
 
 
-def _entry(bookmark: _Bookmark) -> Imported | Skipped:
+def _entry(bookmark: _Bookmark) -> Entry:
     attributes, title, place = bookmark.attributes, "".join(bookmark.title).strip(), f"line {bookmark.line}"
     url = attributes.get("href", "").strip()
     if not is_web(url):

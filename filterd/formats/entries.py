@@ -1,8 +1,10 @@
 """What the readers of all formats return."""
 
+import html
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import islice
 
 from filterd.api import Enclosure, Item, UsageError
@@ -10,7 +12,6 @@ from filterd.kit.urls import is_web
 from filterd.model import as_label
 
 MAX_ENTRIES = 200_000
-_LAST_SECOND = 10**11
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,16 @@ class Skipped:
     entry: str
     """Lets the user find it in the file: its title, address or line."""
     reason: str
+
+
+@dataclass(frozen=True)
+class Incomplete:
+    """The file says that the user has more stars than it holds."""
+
+    advice: str
+
+
+Entry = Imported | Skipped | Incomplete
 
 
 def refuse_too_many(signs: Iterable[object]) -> None:
@@ -67,21 +78,11 @@ def imported(
         backlog=True,
         location={"publication": label} if (label := as_label(publication)) else {},
     )
-    return Imported(item, saved or published, is_bookmark)
+    # A time of saving is a positive Unix time.
+    saved = saved or (published if published and published.timestamp() > 0 else None)
+    return Imported(item, saved, is_bookmark)
 
 
-def moment(value: object) -> datetime | None:
-    """From ISO 8601, or from Unix time in seconds, milliseconds or microseconds."""
-    try:
-        seconds = float(str(value))
-    except ValueError:
-        try:
-            date = datetime.fromisoformat(str(value).strip().upper())
-        except ValueError:
-            return None
-        # Go writes a missing time as the year 1.
-        return date.replace(tzinfo=date.tzinfo or UTC) if 1000 < date.year < 9999 else None
-    for per_second in (1, 10**3, 10**6):
-        if 0 < seconds / per_second < _LAST_SECOND:
-            return datetime.fromtimestamp(seconds / per_second, UTC)
-    return None
+def unescaped(text: str) -> str:
+    """Only whole character references count: a bare "R&D" or "?a=1&copy=2" is text."""
+    return re.sub(r"&#?\w{1,32};", lambda found: html.unescape(found[0]), text)

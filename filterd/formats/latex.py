@@ -1,8 +1,9 @@
 """Text in and out of the LaTeX that BibTeX fields hold."""
 
 import re
-from functools import cache, lru_cache
-from typing import Any
+from functools import lru_cache
+
+from pylatexenc.latex2text import LatexNodes2Text
 
 _PIECE = re.compile(
     r"""
@@ -31,6 +32,9 @@ _COMMANDS = {
     "`": r"\textasciigrave",
 }
 _CHARACTERS = {command: character for character, command in _COMMANDS.items()}
+# Crossref's own, which no package defines.
+_CHARACTERS |= {r"$\less$": "<", r"$\greater$": ">", r"$\mathsemicolon$": ";"}
+_DECODER = LatexNodes2Text()
 _ESCAPES = str.maketrans(
     {character: f"{{{command}}}" for character, command in _COMMANDS.items()}
     | {character: f"\\{character}" for character in "#$%&_"}
@@ -45,8 +49,8 @@ def from_latex(source: str) -> str:
 
 
 def to_latex(text: str) -> str:
-    # An empty group keeps "--" and "''" from becoming one sign.
-    return re.sub(r"([-'])(?=\1)", r"\1{}", " ".join(text.split()).translate(_ESCAPES))
+    # An empty group keeps "--", "''" and "&amp;" from becoming one sign.
+    return re.sub(r"([-'])(?=\1)|&(?=(?:\\#)?\w+;)", r"\g<0>{}", " ".join(text.split()).translate(_ESCAPES))
 
 
 def _piece(found: re.Match[str]) -> str:
@@ -59,15 +63,10 @@ def _piece(found: re.Match[str]) -> str:
 def _command(source: str) -> str:
     if source.endswith("TeX"):
         return source[1:]
+    # The subscript of "CO$_2$" is markup, as it is in "CO<sub>2</sub>".
+    source = re.sub(r"^\$(?:\{\})?[_^](?=[{\w])", "$", source)
     try:
-        return _CHARACTERS.get(source) or str(_decoder().latex_to_text(source)).replace("%s", "")
+        return _CHARACTERS.get(source) or str(_DECODER.latex_to_text(source)).replace("%s", "")
     except (LookupError, AttributeError, TypeError, ValueError):
         # Such as \href, which cannot do without its arguments.
         return ""
-
-
-@cache
-def _decoder() -> Any:
-    from pylatexenc.latex2text import LatexNodes2Text
-
-    return LatexNodes2Text()

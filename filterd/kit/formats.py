@@ -33,9 +33,15 @@ _FORMATS = {
         Advice.IMPORT_SAVED,
     ),
     "bookmarks": (r"(?i)\s*+<!doctype netscape-bookmark", "a browser's bookmarks", Advice.IMPORT_SAVED),
+    "links": (
+        r'(?i)(?=[^\n]{0,200}?\btitle"?[,;])(?:[\w" ]{1,30}[,;]){0,12}"?url"?[,;]',
+        "a table of saved links (CSV)",
+        Advice.IMPORT_SAVED,
+    ),
     # One reference alone makes a good example.
     "references": (
-        r"(?im)(?:\s*+%[^\n]*+)*+\s*+@[a-z]++ ?\{.*?^@[a-z]++ ?\{|\s*+TY {1,2}- .*?^TY {1,2}- ",
+        r"(?im)(?:\s*+%[^\n]*+)*+\s*+@[a-z]++ ?\{.*?^@[a-z]++ ?\{|\s*+TY {1,2}- .*?^TY {1,2}- "
+        r"|\s*+PMID- .*?^PMID- ",
         "a list of references",
         Advice.IMPORT_SAVED,
     ),

@@ -7,7 +7,7 @@ from werkzeug.exceptions import HTTPException
 
 from filterd.api import FilterdError, UsageError
 from filterd.engine.facade import Filterd
-from filterd.engine.library.opml import MAX_OPML
+from filterd.formats.opml import MAX_OPML
 from filterd.system.plugin_loader import describe
 from filterd.web import (
     assets,

@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from filterd.api import UsageError
 from filterd.engine.library.stars import ImportedStars
-from filterd.formats.writing import FORMATS
+from filterd.formats.export import FORMATS
 from filterd.web import filters
 from filterd.web.common import download, library
 from filterd.web.memory import Recent, once

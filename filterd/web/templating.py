@@ -6,6 +6,7 @@ from datetime import datetime
 from jinja2 import Environment
 
 from filterd.api import Enclosure
+from filterd.formats.references import fields_of
 from filterd.kit import media
 from filterd.kit.urls import site_of, without_secrets
 from filterd.text.wording import ago, count
@@ -27,6 +28,7 @@ def equip(templates: Environment) -> None:
         medium=_medium,
         moment=_moment,
         percent="{:.0%}".format,
+        reference=fields_of,
         site=site_of,
         without_secrets=without_secrets,
     )

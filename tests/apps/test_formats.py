@@ -12,10 +12,10 @@ from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
 from filterd.api import Item, UsageError
-from filterd.formats import reading
+from filterd.formats import detect
+from filterd.formats.detect import read_saved
+from filterd.formats.export import FORMATS, Exported
 from filterd.formats.latex import from_latex
-from filterd.formats.reading import read_saved
-from filterd.formats.writing import FORMATS, Exported
 
 TITLE, URL = "Café prices & the R&D <gap>", "https://news.example/a_b?id=1&copy=2"
 ESCAPED = "Café prices &amp; the R&amp;D &lt;gap&gt;"
@@ -130,7 +130,7 @@ ER  -
 
 
 def read(text):
-    return read_saved(text.encode())
+    return read_saved(text.encode())[:2]
 
 
 @pytest.mark.parametrize("kind", SAMPLES)
@@ -143,7 +143,7 @@ def test_each_format_gives_the_entry_with_its_dates(kind):
     if kind not in ("feedbin", "miniflux"):
         assert item.facets == {"tag": ["beans"]}
     if kind not in ("feedbin", "miniflux", "bookmarks"):
-        assert (item.author, item.location) == ("Müller, Ada", {"publication": "Bean News"})
+        assert (item.author, item.location["publication"]) == ("Müller, Ada", "Bean News")
     assert item.id == read(SAMPLES["feedbin"])[0][0].item.id
 
 
@@ -157,7 +157,7 @@ def test_encoding_line_ends_and_letter_case_change_nothing(kind):
     text = SAMPLES[kind]
     clean = read(text)
     for encoding in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32"):
-        assert read_saved(text.encode(encoding)) == clean
+        assert read_saved(text.encode(encoding))[:2] == clean
     for changed in (
         text.replace("\n", "\r\n"),
         text.replace("\n", "\r"),
@@ -174,7 +174,7 @@ def test_encoding_line_ends_and_letter_case_change_nothing(kind):
     "data",
     [
         b"",
-        b"title,url\na,https://a.example\n",
+        b"name,price\na,3\n",
         b'<html><a href="https://a.example">a page</a></html>',
         b'<?xml version="1.0"?><opml><body/></opml>',
         b'{"version": "https://jsonfeed.org/version/1", "items": [{"id": "1", "url": "https://a.example"}]}',
@@ -196,7 +196,7 @@ def test_another_kind_of_file_is_told_the_kinds(data):
 def test_damaged_and_oversized_files_say_so(monkeypatch):
     with pytest.raises(UsageError, match="cut short at line 6"):
         read(SAMPLES["feedbin"][:80])
-    monkeypatch.setattr(reading, "MAX_BYTES", 10)
+    monkeypatch.setattr(detect, "MAX_BYTES", 10)
     with pytest.raises(UsageError, match="at most"):
         read(SAMPLES["feedbin"])
 
@@ -237,6 +237,32 @@ def test_every_entry_is_accounted_for(text, titles, skipped):
     assert [each.entry for each in left] == skipped
 
 
+@pytest.mark.parametrize(
+    ("about", "said"),
+    [
+        ({"total": 250}, "only 1 of your 250 stars"),
+        ({"continuation": "x"}, "more follow"),
+        ({"total": 1}, None),
+    ],
+)
+def test_a_file_with_only_some_of_the_stars_says_so(about, said):
+    found, _, incomplete = read_saved(as_json(json.loads(SAMPLES["miniflux"]) | about).encode())
+    assert len(found) == 1 and (said in incomplete if said else incomplete is None)
+
+
+@pytest.mark.parametrize("states", [["starred", "read", "reading-list"], ["read", "reading-list"]])
+def test_an_entry_that_is_only_labelled_is_no_star(states):
+    items = [
+        {"title": state, "origin": {}, "categories": [f"user/-/state/com.google/{state}", "user/-/label/a"]}
+        for state in states
+    ]
+    found, skipped = read(as_json({"id": "user/ann/state/org.freshrss/starred", "items": items}))
+    assert [entry.item.title for entry in found] == states[:-2]
+    assert [(each.entry, each.reason) for each in skipped] == [
+        (state, "it is not starred") for state in states[-2:]
+    ]
+
+
 def test_entries_that_share_an_address_stay_apart_in_any_order():
     episodes = [
         {"url": "https://pod.example/", "title": f"Episode {n}", "content": "notes"} for n in (1, 2, 1)
@@ -253,6 +279,9 @@ def test_entries_that_share_an_address_stay_apart_in_any_order():
         ("doi={https://doi.org/10.1000/x}", "https://doi.org/10.1000/x"),
         (r"howpublished={\url{https://a.example/~x\_y}}", "https://a.example/~x_y"),
         ("eprint={2101.00001}, archivePrefix={arXiv}", "https://arxiv.org/abs/2101.00001"),
+        ("journal={arXiv preprint arXiv:1412.6980}", "https://arxiv.org/abs/1412.6980"),
+        ("journal={arXiv preprint cs/0205070}", "https://arxiv.org/abs/cs/0205070"),
+        ("journal={CoRR}, volume={abs/1412.6980}", "https://arxiv.org/abs/1412.6980"),
         ("url={file:///home/a.pdf}", None),
     ],
 )
@@ -339,11 +368,11 @@ def test_no_cell_is_a_formula(delimiter):
 @pytest.mark.parametrize("title", ["{Peat}", '"Peat"'])
 def test_a_missing_comma_does_not_make_two_fields_one(title):
     text = f"@book{{a,\n title = {title}\n author = {{Ek}}}}\n@book{{b, title = {{If {{x}} n = 2}}}}"
-    [entry], [skipped] = read_saved(text.encode())
+    [entry], [skipped] = read(text)
     assert entry.item.title == "If x n = 2"
     assert (skipped.entry, "comma" in skipped.reason) == ("line 1", True)
 
 
 def test_authors_are_told_apart_across_no_break_spaces():
-    [entry], _ = read_saved("@book{a, title = {Peat}, author = {Ek\xa0and\xa0Moss}}".encode())
+    [entry], _ = read("@book{a, title = {Peat}, author = {Ek\xa0and\xa0Moss}}")
     assert entry.item.author == "Ek; Moss"

@@ -11,7 +11,7 @@ import typer
 from filterd.api import Response, Unavailable
 from filterd.cli import output
 from filterd.engine.library import stars
-from filterd.engine.library.opml import Subscription, write_opml
+from filterd.formats.opml import Subscription, write_opml
 from filterd.system.http import HttpClient
 from support.app import App
 from support.news import rss
@@ -123,6 +123,12 @@ def test_imported_stars_move_to_another_home_and_stay_known(app, news, starred, 
     assert tally(other.json("saved", "import", file)) == (0, 3, 0)
 
 
+def test_one_page_of_the_stars_is_said_to_be_that(app):
+    entry = {"title": "Peat", "url": "https://moor.example/", "starred": True}
+    (file := app.home / "page.json").write_text(json.dumps({"total": 250, "entries": [entry]}))
+    assert "only 1 of your 250 stars" in app("saved", "import", file).err
+
+
 def test_the_wrong_file_is_named_and_changes_nothing(app):
     (file := app.home / "feeds.opml").write_text(write_opml([]))
     assert "filterd feed import" in app("saved", "import", file, status=2).err
@@ -204,6 +210,9 @@ def test_exports_take_the_filters_and_leave_mail_out(app, feed, news, starred):
     public = {(pick.title, "Example News", "coffee"), (star.title, "Old Reader", "")}
     assert rows() == public
     assert {title for title, _, _ in rows("--mail") - public} == {"Private"}
+    assert "Left out 1 item from mail" in app("saved", "--format", "csv").err
+    assert "Left out 1 item without a link" in app("saved", "--format", "bookmarks", "--mail").err
+    assert app("saved", "--format", "csv", "--mail").err == ""
     assert rows("--interest", "coffee") == rows("arabica") == public - rows("--until", "2021-01-01")
     assert len(rows("--limit", "1")) == len(rows("arabica")) == 1
     assert f"[{star.title}]({star.link})" in app("saved", "--format", "markdown").out

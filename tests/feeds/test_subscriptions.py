@@ -55,6 +55,21 @@ def test_import_accounts_for_every_entry_and_export_keeps_the_folders(app, tmp_p
     ]
 
 
+def test_entries_without_a_feed_are_counted_with_a_reason(app, tmp_path):
+    (path := tmp_path / "feeds.opml").write_text(
+        '<opml><body><outline text="Folder"><outline text="Site" htmlUrl="https://site.example/"></outline>'
+        '<outline text="The "best" one" description="<br/>" xmlUrl="https://one.example/?a&copy=1"/>'
+        '<outline text="Blank" xmlUrl=""/></outline><outline type="rss"/></body></opml>'
+    )
+    *left_out, tally = app("feed", "import", path).out.splitlines()
+    assert tally == "1 added, 0 already there, 3 failed."
+    for name, line in zip(["Site", "Blank", "Entry 4"], left_out, strict=True):
+        assert line.startswith(f"Failed: {name}. It has no feed address")
+    assert [(each["url"], each["folder"]) for each in app.json("feed", "list")] == [
+        ("https://one.example/?a&copy=1", "Folder")
+    ]
+
+
 def test_every_sample_list_imports(app):
     for path in sorted(shared("samples/opml").iterdir()):
         outcomes = app.json("feed", "import", path)

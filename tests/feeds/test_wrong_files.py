@@ -17,6 +17,8 @@ FILES = {
     ),
     "bibtex": ("% Mine\n@article{a,\n title = {Peat}}\n@Book{b, title = {Bogs}}\n", "saved import"),
     "ris": ("TY  - JOUR\r\nTI  - Peat\r\nER  - \r\n" * 2, "saved import"),
+    "nbib": ("PMID- 1\nTI  - Peat\n\n" * 2, "saved import"),
+    "csv": ("title,url,time_added\nPeat,https://moor.example/,1728561600\n", "saved import"),
     "opml": (
         '<?xml version="1.0"?>\n<opml><body><outline xmlUrl="https://moor.example/"/></body></opml>',
         "feed import",

@@ -8,11 +8,13 @@ import tracemalloc
 import pytest
 
 from filterd.api import UsageError
-from filterd.formats import bookmarks, entries, reading, references, stars
+from filterd.formats import bibtex, bookmarks, detect, entries, ris, starred, tables
 
 FILES = {
     "bibtex": ("@string{a = {b}}\n% @misc{c, title={T}}\n", "@article{{k{0}, title={{T {0}}}}}", " ", ""),
     "ris": ("", "TY  - JOUR\nTI  - T {0}\nER  - ", "\n", ""),
+    "nbib": ("", "PMID- {0}\nTI  - T", "\n\n", ""),
+    "csv": ("url\n", "https://a.example/{0}", "\n", ""),
     "bookmarks": ("<DL>", '<DT><A HREF="https://a.example/{0}">T</A>', "\n", "</DL>"),
     "reader": (
         '{"id": "x", "Items" : [ ',
@@ -31,17 +33,22 @@ def test_entries_are_counted_before_any_is_read(monkeypatch, kind):
         return f"{start}{between.join(map(entry.format, range(count)))}{end}".encode()
 
     monkeypatch.setattr(entries, "MAX_ENTRIES", 5)
-    assert len(reading.read_saved(file(5))[0]) == 5
-    for module, parser in ((references, "parse_string"), (references, "_RisParser"), (bookmarks, "_Parser")):
+    assert len(detect.read_saved(file(5))[0]) == 5
+    for module, parser in (
+        (bibtex, "parse_string"),
+        (ris, "_Record"),
+        (bookmarks, "_Parser"),
+        (tables, "_entry"),
+    ):
         monkeypatch.delattr(module, parser)
-    monkeypatch.delattr(stars, "_lower_keys")
+    monkeypatch.delattr(starred, "_lower_keys")
     with pytest.raises(UsageError, match="at most 5 entries"):
-        reading.read_saved(file(6))
+        detect.read_saved(file(6))
 
 
 def test_blank_lines_cost_no_more_than_others():
     with pytest.raises(UsageError, match="another kind"):
-        reading.read_saved(b"x" + b"\n" * 500_000)
+        detect.read_saved(b"x" + b"\n" * 500_000)
 
 
 @pytest.fixture

@@ -66,7 +66,8 @@ def test_an_import_shows_its_progress_and_then_each_failure(browse, app, news, w
     )
     urls = [web.url("/dead1"), web.url("/dead2"), web.serve("/dead3", (500, {}, b"")), site, "/etc/passwd"]
     urls.append(web.serve("/slow", lambda *_: answer.wait(60) and body))
-    opml = "<opml><body>" + "".join(f'<outline xmlUrl="{url}"/>' for url in urls) + "</body></opml>"
+    opml = "<opml><body>" + "".join(f'<outline xmlUrl="{url}"/>' for url in urls)
+    opml += '<outline text="A newsletter"/></body></opml>'
     page = browse("/sources", fetching=True)
     page.get_by_label("OPML file").set_input_files(
         {"name": "a.opml", "mimeType": "text/xml", "buffer": opml.encode()}
@@ -75,8 +76,10 @@ def test_an_import_shows_its_progress_and_then_each_failure(browse, app, news, w
     report = page.get_by_role("region", name="Import")
     expect(report).to_contain_text("Fetching: 4 of 5 feeds")
     answer.set()
-    expect(report).to_contain_text("2 fetched, 0 already there, 4 failed")
+    expect(report).to_contain_text("2 fetched, 0 already there, 5 failed")
     page.reload()
-    expect(report.get_by_role("listitem")).to_contain_text(["/dead1", "/dead2", "/dead3", "/etc/passwd"])
+    expect(report.get_by_role("listitem")).to_contain_text(
+        ["/dead1", "/dead2", "/dead3", "/etc/passwd", "A newsletterNot added. It has no feed address"]
+    )
     expect(page.get_by_role("main")).to_contain_text("Mail and sinks need the daemon")
     assert {each["url"]: each["items"] for each in app.json("feed", "list")}[web.url("/feed")] == 3

@@ -14,6 +14,7 @@ from filterd.api import FilterdError, UsageError
 from filterd.engine.catalog import Catalog
 from filterd.engine.plugins.configuration import Configuration
 from filterd.engine.plugins.jobs import Job
+from filterd.formats.opml import Subscription, read_opml, write_opml
 from filterd.kit.advice import Advice
 from filterd.kit.urls import canonical, is_web, without_secrets
 from filterd.model import DAY, Clock, Endpoint, as_label
@@ -186,14 +187,14 @@ class Feeds:
 
     def import_opml(self, data: bytes) -> list[Added]:
         """Nothing is fetched now. A list may come from anyone, so it cannot name local files."""
-        from filterd.engine.library.opml import read_opml
-
         subscriptions = read_opml(data)
         adopt = self.adopter()
         outcomes = []
         with self._store.transaction():
             for each in subscriptions:
                 try:
+                    if each.fault:
+                        raise UsageError(each.fault)
                     url = address_of(each.url, files=False)
                 except UsageError as error:
                     outcomes.append(Added(each.url, "failed", each.title, str(error)))
@@ -218,8 +219,6 @@ class Feeds:
         return self._configuration.source_options("feed")
 
     def export_opml(self) -> str:
-        from filterd.engine.library.opml import Subscription, write_opml
-
         feeds = self._feeds()
         return write_opml(
             Subscription(self._configuration.address(feed), feed.title, feed.folder) for feed in feeds

@@ -13,14 +13,17 @@ from filterd.api import FilterdError, Http, Item, UsageError
 from filterd.engine.ingest.analysing import story_keys
 from filterd.engine.library.reading import Reading
 from filterd.engine.plugins.cleaning import clean_all
+from filterd.formats.detect import fingerprint, read_saved
+from filterd.formats.duplicates import Duplicates, address
 from filterd.formats.entries import Imported, Skipped
-from filterd.formats.namesakes import Namesakes, address
-from filterd.formats.writing import FORMATS, Exported
+from filterd.formats.export import FORMATS, Exported
+from filterd.formats.references import fields_of
 from filterd.kit.extras import require_extra
 from filterd.kit.html import MAX_HTML
 from filterd.kit.urls import without_secrets
 from filterd.model import IMPORTED, Clock, Endpoint, Search
 from filterd.store.store import Store
+from filterd.text.wording import count
 
 if TYPE_CHECKING:
     from filterd.engine.ingest.ingest import Ingest
@@ -39,6 +42,8 @@ class ImportedStars:
     skipped: list[Skipped] = field(default_factory=list)
     unfetched: list[Skipped] = field(default_factory=list)
     """Added with only their titles, since their pages could not be read."""
+    incomplete: str | None = None
+    """What to do, if the file holds only some of the user's stars."""
 
 
 class Stars:
@@ -59,12 +64,10 @@ class Stars:
         progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> ImportedStars:
         """An import that was cut short is finished by the next. `fetch` reads the pages of new entries without text."""
-        from filterd.formats.reading import read_saved
-
         if fetch:
             require_extra("fulltext", "trafilatura")
-        found, skipped = read_saved(data)
-        outcome = ImportedStars(skipped=skipped)
+        found, skipped, incomplete = read_saved(data)
+        outcome = ImportedStars(skipped=skipped, incomplete=incomplete)
         with self._store.transaction():
             source = self._store.endpoints.ensure("source", IMPORTED, "file")
             self._store.endpoints.update(source.id, active=False)
@@ -83,13 +86,21 @@ class Stars:
         search = replace(search or Search(), private=None if mail else False)
         return FORMATS[kind.lower()].write(self._exported(search, limit))
 
+    def left_out(self, kind: str, search: Search, *, mail: bool = False) -> Iterator[str]:
+        """A sentence on each kind of item that matches, but that `export` does not write."""
+        if not mail and (private := sum(1 for _ in self._reading.saved(replace(search, private=True)))):
+            yield f"Left out {count(private, 'item')} from mail. Add --mail to have them."
+        if FORMATS[kind.lower()].needs_link:
+            saved = self._reading.saved(replace(search, private=None if mail else False))
+            if linkless := sum(not each.item.url for each in saved):
+                yield f"Left out {count(linkless, 'item')} without a link. The other formats have them."
+
     def _distinct(self, source: Endpoint, found: Sequence[Imported]) -> tuple[list[Imported], dict[str, int]]:
         """One entry for each item, the last first, and by `Item.id` the numbers of those that a feed has brought."""
-        from filterd.formats.reading import fingerprint
-
         items, wanted = self._store.items, {address(entry.item.url) for entry in found if entry.item.url}
-        saved, known, from_feeds = self._store.states.saved_items(), Namesakes(), {}
+        saved, known, from_feeds = self._store.states.saved_items(), Duplicates(), {}
         numbers = [number for number, url in items.addresses(except_of=0).items() if address(url) in wanted]
+        in_mail = set()
         numbers.sort(key=lambda number: number not in saved)
         for start in range(0, len(numbers), _BATCH):
             batch = items.many(part := numbers[start : start + _BATCH])
@@ -97,11 +108,14 @@ class Stars:
                 key = stored.item.id
                 if stored.source != source.id:
                     from_feeds[key := f"item {stored.id}"] = stored.id
+                if stored.roundup or stored.item.private:
+                    in_mail.add(key)
                 known.add(stored.item, key)
         entries: dict[str, Imported] = {}
         for entry in found:
             same = known.find(entry) if entry.item.url else entry.item.id
-            if not same:
+            # A reference is kept in `location`, which in a message or a clipping is the mail sink's to read.
+            if not same or (same in in_mail and fields_of(entry.item)):
                 known.add(entry.item, same := fingerprint(entry.item))
             entries.setdefault(same, replace(entry, item=replace(entry.item, id=same)))
         return [*entries.values()][::-1], from_feeds
@@ -140,11 +154,19 @@ class Stars:
                     saved = min(entry.saved.timestamp(), now) if entry.saved else now
                     store.states.set("saved", [number], saved)
                     outcome.added += 1
+            self._add_references({numbers[entry.item.id]: fields_of(entry.item) for entry in entries})
             store.items.note_seen(source.id, brought)
             for item in items:
                 # When a feed brings it again, it is then no news.
                 (found,) = story_keys([Item(id="", title=item.title, url=item.url)])
                 store.items.add_story_keys((key, numbers[item.id]) for key in found.wording)
+
+    def _add_references(self, references: dict[int, dict[str, str]]) -> None:
+        """To the items that came without one: from a feed, a bookmark or an earlier release."""
+        items = self._store.items
+        for number, stored in items.many([number for number, fields in references.items() if fields]).items():
+            if not fields_of(stored.item):
+                items.relocate(number, {**stored.item.location, "reference": references[number]})
 
     def _with_page(self, item: Item, failures: list[Skipped]) -> Item:
         import trafilatura
@@ -171,7 +193,7 @@ class Stars:
                 yield Exported(
                     number=each.id,
                     item=each.item,
-                    source=each.item.location.get("publication", "")
+                    source=str(each.item.location.get("publication", ""))
                     if imported
                     else without_secrets(each.source_title),
                     saved=datetime.fromtimestamp(states[each.id].saved or self._clock(), UTC),

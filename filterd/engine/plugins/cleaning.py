@@ -12,6 +12,7 @@ from filterd.kit.urls import is_web, site_of, unwrapped
 
 MAX_TEXT = 200_000
 _MAX_LINE = 1000
+_MAX_AUTHORS = 10_000
 _MAX_FACET_VALUES = 20
 
 
@@ -44,8 +45,8 @@ def tidy(item: Item, now: float) -> Item:
         topic_text=topic_text if topic_text and topic_text != text else None,
         html=_text(sanitise(markup, base=url or None), None) or None if markup else None,
         url=url if is_web(url) else None,
-        author=_line(item.author or "") or None,
-        published=_believable(item.published, now),
+        author=_authors(item.author or "") or None,
+        published=_believable(item, now),
         facets=_facets(item, url),
         enclosures=tuple(each for each in map(_enclosure, item.enclosures) if is_web(each.url)),
         image=image if is_web(image) else None,
@@ -70,10 +71,19 @@ def _line(text: str, limit: int = _MAX_LINE) -> str:
     return UNSTORABLE.sub("", " ".join(text[: 4 * limit].split()))[:limit]
 
 
-def _believable(date: datetime | None, now: float) -> datetime | None:
-    if date is None or date.year < 1971:
+def _authors(names: str) -> str:
+    line = _line(names, _MAX_AUTHORS + 1)
+    if len(line) <= _MAX_AUTHORS:
+        return line
+    whole = line[: _MAX_AUTHORS - len(" et al.")]
+    return f"{whole.rsplit(';' if ';' in whole else ',', 1)[0]} et al."
+
+
+def _believable(item: Item, now: float) -> datetime | None:
+    """Programs write 1970 or the year 1 for a date that they lack. Only a reference means so old a date."""
+    if item.published is None or (item.published.year < 1971 and "reference" not in item.location):
         return None
-    return min(date, datetime.fromtimestamp(now, UTC))
+    return min(item.published, datetime.fromtimestamp(now, UTC))
 
 
 def _facets(item: Item, url: str) -> dict[str, list[str]]:

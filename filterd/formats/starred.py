@@ -5,7 +5,6 @@ Feedbin                              [...], with `url`, `content`, `published` a
 Miniflux                             {"entries": [...]}, with `published_at` and `starred`
 """
 
-import html
 import json
 import re
 from collections.abc import Iterator
@@ -14,20 +13,21 @@ from datetime import datetime
 from typing import Any
 
 from filterd.api import Enclosure, UsageError
-from filterd.formats.entries import Imported, Skipped, imported, moment, refuse_too_many
+from filterd.formats.dates import moment
+from filterd.formats.entries import Entry, Incomplete, Skipped, imported, refuse_too_many, unescaped
 
 _READER_KEYS = {"canonical", "alternate", "origin", "crawltimemsec", "timestampusec"}
 _PLAIN_KEYS = {"content", "published", "published_at", "created_at", "feed_id", "starred"}
 # Only Inoreader says when an item was starred. The others' nearest times stand in.
 _SAVED_KEYS = ("starred", "timestampusec", "crawltimemsec", "changed_at", "created_at")
 _OWN_TAG = re.compile(r"user/[^/]+/(?:label/|state/.*)", re.IGNORECASE)
+_STATE = re.compile(r"user/[^/]+/state/[^/]+/(.*)")
 _START = re.compile(r'[\s\[]*\{\s*"')
 _LIST = re.compile(r'(?:\A|"(?:items|entries)"\s*+:)\s*+\[\s*+', re.IGNORECASE)
 _COMMA = re.compile(r"\s*+,\s*+")
-_REFERENCE = re.compile(r"&#?\w+;")
 
 
-def read_stars(text: str) -> list[Imported | Skipped] | None:
+def read_stars(text: str) -> list[Entry] | None:
     """None for JSON of another kind."""
     refuse_too_many(_elements(text))
     try:
@@ -44,7 +44,29 @@ def read_stars(text: str) -> list[Imported | Skipped] | None:
     if not isinstance(records, list) or (records and not any(map(_is_star, records))):
         return None
     refuse_too_many(records)
-    return [_entry(record, f"entry {number}") for number, record in enumerate(records, 1)]
+    about = document if isinstance(document, dict) else {}
+    # FreshRSS puts labelled entries in the same file, and only a category marks the stars.
+    states = {state for record in records for state in _states(record)}
+    marked = "starred" in states or bool(states and "org.freshrss" in str(about.get("id")))
+    entries = [_entry(record, f"entry {number}", marked) for number, record in enumerate(records, 1)]
+    return [*entries, *_incomplete(about, len(records))]
+
+
+def _incomplete(about: dict[str, Any], held: int) -> Iterator[Incomplete]:
+    if (total := str(about.get("total"))[:12].removesuffix(".0")).isdecimal() and int(total) > held:
+        yield Incomplete(
+            f"The file holds only {held:,} of your {int(total):,} stars. Miniflux gives them a page at a time: "
+            "ask with &limit=1000, then also with &offset=1000 and so on, and import each file."
+        )
+    elif about.get("continuation"):
+        yield Incomplete(
+            f"The file holds only {held:,} of your stars, and says that more follow. Import the other pages too."
+        )
+
+
+def _states(record: object) -> list[str]:
+    categories = _listed(record, "categories") if isinstance(record, dict) else []
+    return [found[1] for each in categories if (found := _STATE.fullmatch(str(each).strip().lower()))]
 
 
 def _elements(text: str) -> Iterator[object]:
@@ -67,11 +89,13 @@ def _is_star(record: object) -> bool:
     )
 
 
-def _entry(record: object, place: str) -> Imported | Skipped:
+def _entry(record: object, place: str, marked: bool) -> Entry:
     if not isinstance(record, dict):
         return Skipped(place, "it is not a JSON object")
     title = _line(record.get("title"))
-    if record.get("starred") is False:
+    if record.get("starred") is False or (
+        marked and not record.get("starred") and "starred" not in _states(record)
+    ):
         return Skipped(title or place, "it is not starred")
     links = (_inner(record.get(key), "href") for key in ("canonical", "alternate", "url"))
     bodies = (_inner(record.get(key), "content") for key in ("content", "summary"))
@@ -109,9 +133,8 @@ def _inner(value: object, key: str) -> str:
 
 
 def _line(value: object) -> str:
-    """Google Reader and FreshRSS escape their titles for HTML. A bare "R&D" or "<" is text."""
-    text = str(value) if type(value) in (str, int, float) else ""
-    return _REFERENCE.sub(lambda found: html.unescape(found[0]), text)
+    """Google Reader and FreshRSS escape their titles for HTML."""
+    return unescaped(str(value)) if type(value) in (str, int, float) else ""
 
 
 def _first_moment(record: dict[str, Any], *keys: str) -> datetime | None:

@@ -15,7 +15,7 @@ from filterd.formats.entries import Imported
 from filterd.kit.urls import canonical, unwrapped
 
 _COMPARED_TEXT = 2000
-_COMPARED_NAMESAKES = 1000
+_COMPARED_ITEMS = 1000
 _SHORTEST_EXCERPT = 20
 _SITE_NAME = re.compile(r" [-|–—·•:]+ (?!.* [-|–—·•:]+ )")
 
@@ -26,7 +26,7 @@ class _Traits(NamedTuple):
     files: frozenset[str]
 
 
-class Namesakes:
+class Duplicates:
     def __init__(self) -> None:
         self._by_address: dict[str, list[str]] = defaultdict(list)
         self._by_title: dict[tuple[str, str | None], list[tuple[str, _Traits]]] = defaultdict(list)
@@ -41,12 +41,12 @@ class Namesakes:
     def find(self, entry: Imported) -> str | None:
         item = entry.item
         where, title, traits = address(item.url), _title(item), _traits(item)
-        for namesakes in (
+        for candidates in (
             self._by_title.get((where, title), []),
             self._by_short_title.get((where, title), []),
             self._by_title.get((where, _short_title(item) or None), []),
         ):
-            for key, other in namesakes[-_COMPARED_NAMESAKES:]:
+            for key, other in candidates[-_COMPARED_ITEMS:]:
                 if entry.is_bookmark or not _differ(traits, other, titled=bool(title)):
                     return key
         # People rename bookmarks. But a site's front page is not the one episode that links to it.
