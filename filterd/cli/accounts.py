@@ -12,7 +12,7 @@ from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import library
 
-app = typer.Typer(help="Add mail accounts.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 
 class Treatment(StrEnum):
@@ -167,7 +167,6 @@ def _sink(mail: Treatment | None, rest: str | None) -> dict[str, str] | None:
 def login(
     context: typer.Context, account: Annotated[str, typer.Argument(help="Its name in the config.")]
 ) -> None:
-    """Log in to an OAuth2 account. The browser can be on another device."""
     library(context).accounts.log_in(account, output.say, _read_line)
     output.say(f"Logged in to {account}. Its tokens now renew themselves.")
 

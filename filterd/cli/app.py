@@ -1,8 +1,10 @@
 """The `filterd` command."""
 
-import importlib
 import os
 import re
+from collections.abc import Container
+from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
@@ -11,60 +13,102 @@ import typer
 from filterd.api import FilterdError, UsageError
 from filterd.cli import output
 
-# Section of the help, then command and "module:attribute". Only the module that is needed gets imported.
+# By section of the help: each command's "module:attribute", and its line in the help.
+# Only the module of the command that is called is imported, which keeps the others' libraries out of it.
 _COMMANDS = {
     "Set up": {
-        "demo": "demo:demo",
-        "feed": "feeds:app",
-        "account": "accounts:app",
-        "login": "accounts:login",
-        "interest": "interests:app",
-        "run": "running:run",
-        "service": "service:app",
+        "demo": (
+            "demo:demo",
+            "Try filterd in a throw-away home: offline on a bundled feed and mailbox, or on your own feeds.",
+        ),
+        "feed": ("feeds:app", "Add, list and change feeds."),
+        "account": ("accounts:app", "Add mail accounts."),
+        "login": ("accounts:login", "Log in to an OAuth2 account. The browser can be on another device."),
+        "interest": ("interests:app", "Add and change interests."),
+        "run": ("running:run", "Run the daemon: fetch, pick, deliver and learn. SIGHUP reloads the config."),
+        "service": ("service:app", "Run filterd under systemd."),
     },
     "Read": {
-        "inbox": "items:inbox",
-        "items": "items:items",
-        "show": "items:show",
-        "open": "items:open_item",
-        "why": "items:why",
-        "done": "judging:done",
-        "save": "saved:save",
-        "unsave": "saved:unsave",
-        "saved": "saved:app",
-        "web": "web:web",
-        "app": "apps:app",
+        "inbox": (
+            "items:inbox",
+            "List the picks of the last 14 days that are not yet judged or done, best first.",
+        ),
+        "items": ("items:items", "List or search everything stored, newest first."),
+        "show": ("items:show", "Read one item."),
+        "open": ("items:open_item", "Open an item's link in the browser."),
+        "why": ("items:why", "Say why an item was, or was not, picked."),
+        "done": ("judging:done", "Clear items from the inbox without judging them."),
+        "save": ("judging:save", "Keep items for good, teaching nothing."),
+        "unsave": ("judging:unsave", "Take items off the saved list. Their judgments stay."),
+        "saved": ("saved:app", "List, search, export or import your saved items."),
+        "web": ("web:web", "Serve the page for reading and judging, and print the link that logs in."),
+        "app": ("apps:app", "Read and star in a feed app, through the Google Reader API."),
     },
     "Teach": {
-        "mark": "judging:mark",
-        "teach": "teaching:teach",
-        "mute": "mutes:app",
-        "undo": "judging:undo",
-        "judgments": "judging:judgments",
+        "mark": (
+            "judging:mark",
+            "Judge items, by default for the interest that picked them. The profile learns at once.",
+        ),
+        "teach": (
+            "teaching:teach",
+            "Answer, one key each, the questions that help most. Off a terminal, just list them.",
+        ),
+        "mute": ("mutes:app", "Keep what matches a query from all interests."),
+        "undo": ("judging:undo", "Take back the last command, star or move that judged."),
+        "judgments": ("items:judgments", "List the judgments in force."),
     },
-    "Mail": {"file": "filing:file", "moves": "filing:moves", "senders": "senders:senders"},
+    "Mail": {
+        "file": ("filing:file", "File mail that was already there. Shows what it would do, and asks first."),
+        "moves": ("filing:moves", "List what filterd did to your mail."),
+        "senders": (
+            "senders:senders",
+            "List who sends you list and bulk mail, how much of it you open, and where to unsubscribe.",
+        ),
+    },
     "Check": {
-        "status": "status:status",
-        "doctor": "status:doctor",
-        "evaluate": "evaluating:evaluate",
-        "replay": "replay:replay",
+        "status": ("status:status", "Show the home, whether a daemon uses it, and any errors."),
+        "doctor": (
+            "status:doctor",
+            "Check the config, the database, and each account's login, capabilities and folders.",
+        ),
+        "evaluate": (
+            "evaluating:evaluate",
+            "Is it working for you? See how each learner would have done on your own judgments or folders.",
+        ),
+        "replay": ("replay:replay", "Measure learners on a labelled stream, with a simulated reader."),
     },
-    "Extend": {"plugin": "plugins:app", "source": "plugins:sources"},
+    "Extend": {
+        "plugin": ("plugins:app", "List, write and try plugins."),
+        "source": ("plugins:sources", "Manage any source."),
+    },
     "Keep": {
-        "backup": "keeping:backup",
-        "restore": "keeping:restore",
-        "export": "keeping:export",
-        "import": "keeping:import_records",
-        "rebuild": "keeping:rebuild",
-        "forget": "keeping:forget",
+        "backup": (
+            "keeping:backup",
+            "Copy the database, also while the daemon runs. The config is not in it.",
+        ),
+        "restore": (
+            "keeping:restore",
+            "Bring a backup back, also while the daemon runs. The database that it replaces is kept.",
+        ),
+        "export": (
+            "keeping:export",
+            "Write the feeds, the interests, and the judgments with their text, as JSON Lines.",
+        ),
+        "import": ("keeping:import_records", "Add an export to what is here."),
+        "rebuild": (
+            "keeping:rebuild",
+            "Derive the statistics, the search index and the profiles afresh, and shrink the database.",
+        ),
+        "forget": (
+            "keeping:forget",
+            "Erase all that came from a source, with its judgments. No mail is touched.",
+        ),
     },
 }
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
         print(f"filterd {version('filterd')}")
         raise typer.Exit
 
@@ -85,7 +129,8 @@ def _options(
     """Picks what matches your interests out of your feeds and mail, and learns from every star."""
 
 
-def build(only: str | None = None) -> typer.Typer:
+def _build(called: Container[str]) -> typer.Typer:
+    """The commands that are not called are only listed."""
     app = typer.Typer(
         name="filterd",
         callback=_options,
@@ -93,17 +138,16 @@ def build(only: str | None = None) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    known = any(only in commands for commands in _COMMANDS.values())
     for section, commands in _COMMANDS.items():
-        for name, target in commands.items():
-            if known and name != only:
-                continue
+        for name, (target, summary) in commands.items():
             module, attribute = target.split(":")
-            command = getattr(importlib.import_module(f"filterd.cli.{module}"), attribute)
+            command = (
+                getattr(import_module(f"filterd.cli.{module}"), attribute) if name in called else lambda: None
+            )
             if isinstance(command, typer.Typer):
-                app.add_typer(command, name=name, rich_help_panel=section)
+                app.add_typer(command, name=name, help=summary, rich_help_panel=section)
             else:
-                app.command(name, rich_help_panel=section)(command)
+                app.command(name, help=summary, rich_help_panel=section)(command)
     return app
 
 
@@ -114,7 +158,7 @@ def run(arguments: list[str]) -> int:
         # A query's -word is no option. The space hides it from typer, and means nothing in a query.
         rest = [f" {each}" if re.match(r"-(?![hi]$)[^-]", each) else each for each in rest]
     try:
-        build(next(iter(rest), None))([*home, *rest], prog_name="filterd")
+        _build(_called(rest))([*home, *rest], prog_name="filterd")
     except SystemExit as ending:
         return int(ending.code or 0)
     except Exception as error:
@@ -125,6 +169,13 @@ def run(arguments: list[str]) -> int:
             output.note(priority + line)
         return 2 if isinstance(error, UsageError) else 1
     return 0
+
+
+def _called(arguments: list[str]) -> list[str]:
+    """The words that may name the command. A shell that wants a completion gives them in a variable."""
+    if arguments and not arguments[0].startswith("-"):
+        return arguments[:1]
+    return arguments or os.environ.get("COMP_WORDS", os.environ.get("_TYPER_COMPLETE_ARGS", "")).split()
 
 
 def _sentence(error: Exception) -> str:

@@ -8,9 +8,10 @@ import typer
 
 from filterd.cli import output
 from filterd.cli.common import AsJson, library
+from filterd.cli.tables import table
 from filterd.text.wording import ago
 
-app = typer.Typer(help="Read and star in a feed app, through the Google Reader API.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(help="The device or app, such as phone. It is the user name too.")]
 
@@ -54,7 +55,7 @@ def list_logins(context: typer.Context, as_json: AsJson = False) -> None:
         rows = [
             (each.name, "yes" if each.mail else "no", ago(each.created), ago(each.used)) for each in logins
         ]
-        output.table(["Name", "Mail", "Made", "Last used"], rows, flexible=None)
+        table(["Name", "Mail", "Made", "Last used"], rows, flexible=None)
     else:
         output.note("No app has a login yet. Make one: filterd app add phone")
 

@@ -1,21 +1,15 @@
 """Options and set-up that several commands share."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
 from datetime import timedelta
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from pydantic import TypeAdapter, ValidationError
 
 from filterd.api import Duration, UsageError
 from filterd.cli import output
+from filterd.engine.facade import Filterd
 from filterd.system.home import Home
-
-if TYPE_CHECKING:
-    from filterd.engine.facade import Filterd
-    from filterd.model import Entry
 
 
 def home_of(context: typer.Context) -> Home:
@@ -23,8 +17,6 @@ def home_of(context: typer.Context) -> Home:
 
 
 def library(context: typer.Context) -> Filterd:
-    from filterd.engine.facade import Filterd
-
     filterd = Filterd(home_of(context))
     context.find_root().call_on_close(filterd.close)
     return filterd
@@ -61,31 +53,3 @@ def confirm(question: str, yes: bool) -> None:
     """Asks only on a terminal. A script is taken at its word."""
     if not yes and output.interactive():
         typer.confirm(output.safe(question), abort=True)
-
-
-def show_entries(entries: Sequence[Entry]) -> None:
-    def title(entry: Entry) -> str:
-        verdict = {True: "relevant", False: "irrelevant", None: "done" if entry.done else ""}[entry.relevant]
-        notes = [
-            verdict,
-            f"{entry.messages} messages" if entry.messages > 1 else "",
-            f"+{entry.duplicates} like it" if entry.duplicates else "",
-        ]
-        return "".join(f"[{note}] " for note in notes if note) + entry.title
-
-    output.table(
-        ["ID", "Match", "Interest", "Title"],
-        [
-            (
-                each.id,
-                "rule" if each.rule else f"{'~' * each.guess}{each.probability:.0%}",
-                each.interest,
-                title(each),
-            )
-            for each in entries
-        ],
-    )
-    if any(each.guess for each in entries):
-        output.say(
-            "\n~ marks a guess: the interest has no judgment yet. `filterd teach` asks a few questions."
-        )

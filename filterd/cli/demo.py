@@ -1,30 +1,27 @@
 """`filterd demo`: the real pipeline in a throw-away home."""
 
-from __future__ import annotations
-
 import logging
 import re
 import shutil
 import tempfile
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from filterd.api import FilterdError, UsageError
 from filterd.cli import output
-from filterd.cli.common import show_entries
 from filterd.cli.interests import show_matches
 from filterd.cli.items import format_words
 from filterd.cli.judging import ask_key
-from filterd.cli.running import start_logging
+from filterd.cli.logs import start_logging
+from filterd.cli.progress import progress_bar
+from filterd.cli.tables import show_entries, table
+from filterd.engine.facade import Filterd
 from filterd.formats.opml import MAX_OPML
 from filterd.kit.urls import without_secrets
 from filterd.text.wording import count
-
-if TYPE_CHECKING:
-    from filterd.engine.facade import Filterd
 
 _DATA = Path(__file__).with_name("demo_data")
 _SAFE_GUESS = 0.6
@@ -39,9 +36,6 @@ def demo(
         list[str] | None, typer.Option("--interest", metavar="TEXT", help="Your own interest. Repeatable.")
     ] = None,
 ) -> None:
-    """Try filterd in a throw-away home: offline on a bundled feed and mailbox, or on your own feeds."""
-    from filterd.engine.facade import Filterd
-
     if feeds and not interests:
         if not output.interactive():
             raise UsageError('Say what to look for in those feeds, with --interest "TEXT".')
@@ -88,7 +82,7 @@ def _read(filterd: Filterd, feeds: list[str]) -> None:
             raise
         except FilterdError as error:
             output.note(without_secrets(f"{feed}: {error}"))
-    with output.progress("Fetching") as progress:
+    with progress_bar("Fetching") as progress:
         filterd.run_once(progress)
     status = filterd.status()
     if not status.items:
@@ -123,7 +117,7 @@ def _judge(filterd: Filterd) -> None:
         (number, f"{before[number]:.0%}", f"{after[number]:.0%}", filterd.reading.item(number).item.headline)
         for number in moved
     ]
-    output.table(["ID", "Before", "After", "Title"], rows)
+    table(["ID", "Before", "After", "Title"], rows)
     if rest := filterd.reading.inbox(pick.interest):
         output.say(f"\n$ filterd inbox {pick.interest}")
         show_entries(rest)

@@ -1,22 +1,22 @@
 """`filterd evaluate`."""
 
-from __future__ import annotations
-
 import itertools
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import AnyInterest, AsJson, library
+from filterd.cli.progress import progress_bar
+from filterd.cli.tables import table
+from filterd.engine.facade import Filterd
+from filterd.evaluate.folders import FEWEST_MESSAGES, MOST_MESSAGES, refile
+from filterd.evaluate.hindsight import FEWEST_JUDGMENTS, Hindsight, look_back
+from filterd.evaluate.measures import Share
 from filterd.model import DEFAULT_LEARNER
 from filterd.text.wording import count
-
-if TYPE_CHECKING:
-    from filterd.engine.facade import Filterd
-    from filterd.evaluate.hindsight import Hindsight
 
 _SIGNIFICANT = 0.05
 _RANGES = "The ranges in brackets hold the true share 19 times in 20."
@@ -34,7 +34,6 @@ def evaluate(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Is it working for you? See how each learner would have done on your own judgments or folders."""
     filterd = library(context)
     if folders and interest:
         raise UsageError("Give either an interest or --folders.")
@@ -49,11 +48,9 @@ def evaluate(
 
 
 def _on_judgments(filterd: Filterd, name: str | None, learners: list[str], as_json: bool) -> None:
-    from filterd.evaluate.hindsight import look_back
-
     interests = [filterd.interests.get(name)] if name else filterd.store.interests.all()
     steps = itertools.count(1)
-    with output.progress("Replaying") as progress:
+    with progress_bar("Replaying") as progress:
         total = len(interests) * len(learners)
         findings = [
             look_back(filterd, each, learners, lambda: progress(next(steps), total)) for each in interests
@@ -73,15 +70,13 @@ def _on_judgments(filterd: Filterd, name: str | None, learners: list[str], as_js
 
 
 def _tell(finding: Hindsight) -> None:
-    from filterd.evaluate.hindsight import FEWEST_JUDGMENTS
-
     output.heading(f"{finding.interest}: {count(finding.judgments, 'judgment')}")
     if not finding.showings:
         output.say(f"That is too little evidence. It takes at least {FEWEST_JUDGMENTS} to say anything.\n")
         return
     own, *others = finding.showings
     output.say(f"Its learner, {own.learner}, would have picked {own.relevant} of what you found relevant.")
-    output.table(
+    table(
         ["Would have picked", "Of the relevant", "Of the irrelevant", "Of all else"],
         [
             (each.learner, each.relevant, each.irrelevant, f"{each.others.rate:.1%}")
@@ -102,10 +97,7 @@ def _tell(finding: Hindsight) -> None:
 
 
 def _on_folders(filterd: Filterd, account: str, learners: list[str], as_json: bool) -> None:
-    from filterd.evaluate.folders import FEWEST_MESSAGES, MOST_MESSAGES, refile
-    from filterd.evaluate.measures import Share
-
-    with output.progress("Reading") as progress:
+    with progress_bar("Reading") as progress:
         folders = filterd.own_folders(account, MOST_MESSAGES, progress)
     results = list(refile(filterd, folders, learners))
     if as_json:
@@ -115,7 +107,7 @@ def _on_folders(filterd: Filterd, account: str, learners: list[str], as_json: bo
         output.say(f"That is too little evidence: no folder of your own has {FEWEST_MESSAGES} messages.")
         return
     by_folder = [(each.folder, each.found, each.right) for each in results if each.learner == learners[0]]
-    output.table([f"With {learners[0]}", "Would have found", "Of its picks, right"], by_folder, flexible=None)
+    table([f"With {learners[0]}", "Would have found", "Of its picks, right"], by_folder, flexible=None)
     output.say()
     totals = [
         (
@@ -125,7 +117,7 @@ def _on_folders(filterd: Filterd, account: str, learners: list[str], as_json: bo
         )
         for name in learners
     ]
-    output.table(["All folders", "Would have found", "Of its picks, right"], totals, flexible=None)
+    table(["All folders", "Would have found", "Of its picks, right"], totals, flexible=None)
     output.say(
         f"\nOf each folder's newest {MOST_MESSAGES} messages, the older two thirds were learned from and the rest tested.\n"
         f"The keyword rule has only the folder's name. {_RANGES}\n"

@@ -10,12 +10,14 @@ import typer
 from filterd.api import FilterdError, UsageError
 from filterd.cli import output
 from filterd.cli.common import AsJson, library
+from filterd.cli.tables import table
+from filterd.engine.library.feeds import parse_headers
 from filterd.formats.opml import MAX_OPML
 from filterd.kit.urls import without_secrets
 from filterd.model import as_label
 from filterd.text.wording import ago, count
 
-app = typer.Typer(help="Add, list and change feeds.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 FeedName = Annotated[str, typer.Argument(metavar="FEED", help="Its address or title.")]
 Folder = Annotated[str | None, typer.Option(help="A folder, which interests can take as a --source.")]
@@ -116,7 +118,7 @@ def list_feeds(context: typer.Context, as_json: AsJson = False) -> None:
         health = "paused" if feed.paused else "failing" if feed.error else "ok" if feed.succeeded else "new"
         title = "/".join(filter(None, [feed.folder, feed.title]))
         rows.append((health, ago(feed.succeeded), feed.items, feed.picks, title, without_secrets(feed.url)))
-    output.table(["Health", "Fetched", "Items", "Picks", "Title", "Address"], rows)
+    table(["Health", "Fetched", "Items", "Picks", "Title", "Address"], rows)
     for feed in feeds:
         if feed.error:
             output.say(without_secrets(f"\n{feed.title or feed.url}: {feed.error}"))
@@ -171,8 +173,6 @@ def export(
 
 def _options(given: dict[str, Any]) -> dict[str, Any]:
     """None clears an option."""
-    from filterd.engine.library.feeds import parse_headers
-
     options = {
         name: given[name]
         for name in ("user", "password_command", "full_text", "split_roundups")

@@ -9,7 +9,8 @@ import typer
 from filterd.api import FilterdError
 from filterd.cli import output
 from filterd.cli.common import AsJson, InterestOption, Yes, confirm, duration, library
-from filterd.cli.running import start_logging
+from filterd.cli.logs import start_logging
+from filterd.cli.tables import table
 from filterd.text.wording import ago, count
 
 moves = typer.Typer()
@@ -25,7 +26,6 @@ def file(
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """File mail that was already there. Shows what it would do, and asks first."""
     start_logging(logging.WARNING)
     filterd = library(context)
     span = duration(since, "--since")
@@ -38,7 +38,7 @@ def file(
             (step.id, f"{step.probability:.0%}" if step.interest else "", step.action, step.title)
             for step in plan
         ]
-        output.table(["ID", "Match", "Would", "Title"], rows)
+        table(["ID", "Match", "Would", "Title"], rows)
     for account in filterd.filing.to_read_again(span):
         output.note(
             "An earlier version kept too little of some of this mail to tell whether it may leave the inbox. "
@@ -64,14 +64,13 @@ Since = Annotated[str, typer.Option(metavar="TIME", help="How far back to look."
 
 @moves.callback(invoke_without_command=True)
 def list_moves(context: typer.Context, since: Since = "7d", as_json: AsJson = False) -> None:
-    """List what filterd did to your mail."""
     if context.invoked_subcommand:
         return
     found = library(context).filing.moves(duration(since, "--since"))
     if as_json:
         output.print_json_array(vars(move) | {"at": output.iso(move.at)} for move in found)
     elif found:
-        output.table(
+        table(
             ["ID", "When", "Action", "From", "To", "Title"],
             [
                 (

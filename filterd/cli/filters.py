@@ -1,19 +1,15 @@
 """The options that narrow a list of items."""
 
-from __future__ import annotations
-
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, cast, get_args
+from typing import Annotated, cast, get_args
 
 import typer
 
 from filterd.api import UsageError
 from filterd.cli.common import duration
+from filterd.engine.facade import Filterd
 from filterd.model import Search, StateName
-
-if TYPE_CHECKING:
-    from filterd.engine.facade import Filterd
 
 StateChoice = StrEnum("StateChoice", get_args(StateName))  # type: ignore[misc]
 

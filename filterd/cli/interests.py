@@ -1,26 +1,24 @@
 """`filterd interest`."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from filterd.api import UsageError
 from filterd.cli import output
-from filterd.cli.common import AsJson, InterestName, Yes, confirm, duration, library, show_entries
+from filterd.cli.common import AsJson, InterestName, Yes, confirm, duration, library
 from filterd.cli.items import format_words
 from filterd.cli.suggesting import suggest
+from filterd.cli.tables import show_entries, table
 from filterd.cli.teaching import first_questions
+from filterd.engine.facade import Filterd
+from filterd.engine.library.interests import Summary, parse_eagerness
+from filterd.engine.scoring.rules import parse_rule
 from filterd.model import DAY, Interest, Rule
 from filterd.text.wording import count
 
-if TYPE_CHECKING:
-    from filterd.engine.facade import Filterd
-    from filterd.engine.library.interests import Summary
-
-app = typer.Typer(help="Add and change interests.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 _KINDS = {"wanted": "about", "example": "such as", "excluded": "but not", "everything": "everything"}
 
@@ -145,7 +143,7 @@ def list_interests(context: typer.Context, as_json: AsJson = False) -> None:
     if as_json:
         output.print_json_array(map(_json, summaries))
     elif summaries:
-        output.table(
+        table(
             ["Name", "Inbox", "Relevant", "Irrelevant", "Description"],
             [
                 (each.interest.name, each.waiting, each.relevant, each.irrelevant, _about(each.interest))
@@ -274,7 +272,7 @@ def show_matches(filterd: Filterd, interest: Interest) -> None:
         show_entries(entries)
     elif closest := filterd.interests.preview(interest.description, {}, interest.name, limit=3):
         output.say("Nothing stored seems to be about it. The closest:\n")
-        output.table(
+        table(
             ["ID", "Match", "Title"],
             [(each.id, f"{score:.0%}", each.item.title) for each, score, _ in closest],
         )
@@ -283,9 +281,6 @@ def show_matches(filterd: Filterd, interest: Interest) -> None:
 
 
 def _options(given: dict[str, Any], rules: tuple[Rule, ...]) -> dict[str, Any]:
-    from filterd.engine.library.interests import parse_eagerness
-    from filterd.engine.scoring.rules import parse_rule
-
     options = {
         name: given[name]
         for name in ("learner", "personal_mail", "must", "everything")

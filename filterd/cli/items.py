@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import textwrap
+import webbrowser
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,15 +11,17 @@ import typer
 
 from filterd.api import FilterdError
 from filterd.cli import output
-from filterd.cli.common import AnyInterest, AsJson, InterestOption, ItemId, library, show_entries
+from filterd.cli.common import AnyInterest, AsJson, InterestOption, ItemId, library
 from filterd.cli.filters import FromSource, InState, Query, Since, Until, search_of
+from filterd.cli.tables import show_entries, table
 from filterd.formats.references import fields_of
 from filterd.kit import media
 from filterd.kit.urls import without_secrets
+from filterd.model import Stored
+from filterd.text.wording import ago
 
 if TYPE_CHECKING:
     from filterd.engine.scoring.explaining import Explanation, Word
-    from filterd.model import Stored
 
 
 def inbox(
@@ -30,7 +33,6 @@ def inbox(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """List the picks of the last 14 days that are not yet judged or done, best first."""
     filterd = library(context)
     entries = filterd.reading.inbox(interest, everything=everything, near_misses=near_misses)
     if as_json:
@@ -67,7 +69,6 @@ def items(
     limit: Annotated[int, typer.Option(min=0, help="0 means no limit.")] = 50,
     as_json: AsJson = False,
 ) -> None:
-    """List or search everything stored, newest first."""
     filterd = library(context)
     found = filterd.reading.find(search_of(filterd, query, interest, source, since, until, state), limit)
     if as_json:
@@ -75,7 +76,7 @@ def items(
     elif rows := [
         (each.id, _date(each), without_secrets(each.source_title)[:24], each.item.headline) for each in found
     ]:
-        output.table(["ID", "Date", "Source", "Title"], rows)
+        table(["ID", "Date", "Source", "Title"], rows)
     else:
         stored = any(filterd.reading.items(limit=1))
         output.note(
@@ -84,7 +85,6 @@ def items(
 
 
 def show(context: typer.Context, number: ItemId, as_json: AsJson = False) -> None:
-    """Read one item."""
     filterd = library(context)
     stored = filterd.reading.item(number)
     others, clippings = filterd.reading.same_story(stored), filterd.reading.clippings(stored)
@@ -119,9 +119,6 @@ def show_heading(stored: Stored) -> None:
 
 
 def open_item(context: typer.Context, number: ItemId) -> None:
-    """Open an item's link in the browser."""
-    import webbrowser
-
     filterd = library(context)
     stored = filterd.reading.item(number)
     if not (url := stored.item.url):
@@ -135,7 +132,6 @@ def open_item(context: typer.Context, number: ItemId) -> None:
 def why(
     context: typer.Context, number: ItemId, interest: InterestOption = None, as_json: AsJson = False
 ) -> None:
-    """Say why an item was, or was not, picked."""
     filterd = library(context)
     stored, explanations = (
         filterd.reading.item(number),
@@ -169,6 +165,29 @@ def why(
         _explain(each)
     if rest := [f"{each.interest} {each.probability:.0%}" for each in explanations if each not in in_full]:
         output.say(f"\nThe other interests: {', '.join(rest)}")
+
+
+def judgments(context: typer.Context, interest: AnyInterest = None, as_json: AsJson = False) -> None:
+    found = library(context).judging.in_force(interest)
+    if as_json:
+        output.print_json_array(vars(each) | {"at": output.iso(each.at)} for each in found)
+    elif found:
+        table(
+            ["ID", "Interest", "Verdict", "By", "When", "Title"],
+            [
+                (
+                    each.item,
+                    each.interest,
+                    "relevant" if each.relevant else "irrelevant",
+                    each.origin,
+                    ago(each.at),
+                    each.title,
+                )
+                for each in found
+            ],
+        )
+    else:
+        output.note("No judgments yet. Star a pick, or run: filterd mark relevant ID")
 
 
 def format_words(words: list[Word]) -> str:

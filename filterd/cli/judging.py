@@ -1,4 +1,4 @@
-"""Commands that judge."""
+"""Commands that judge, clear and save."""
 
 from enum import StrEnum
 from typing import Annotated
@@ -7,8 +7,8 @@ import typer
 
 from filterd.api import UsageError
 from filterd.cli import output
-from filterd.cli.common import AnyInterest, AsJson, InterestOption, ItemIds, library
-from filterd.text.wording import ago, count
+from filterd.cli.common import InterestOption, ItemIds, library
+from filterd.text.wording import count
 
 
 class Relevance(StrEnum):
@@ -22,7 +22,6 @@ def mark(
     numbers: ItemIds,
     interest: InterestOption = None,
 ) -> None:
-    """Judge items, by default for the interest that picked them. The profile learns at once."""
     for each in library(context).judging.mark(numbers, verdict is Relevance.relevant, interest):
         output.say(f"{each.item.id} is {verdict} to {each.interest.name}: {each.item.item.headline}")
         if each.also_picked_by:
@@ -32,7 +31,6 @@ def mark(
 
 
 def undo(context: typer.Context) -> None:
-    """Take back the last command, star or move that judged."""
     output.say(f"Took back {library(context).judging.undo()}.")
 
 
@@ -41,34 +39,19 @@ def done(
     numbers: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Clear the whole inbox.")] = False,
 ) -> None:
-    """Clear items from the inbox without judging them."""
     if everything == bool(numbers):
         raise UsageError("Give either some IDs or --all.")
     output.say(f"Cleared {count(library(context).judging.done(numbers or None), 'item')}.")
 
 
-def judgments(context: typer.Context, interest: AnyInterest = None, as_json: AsJson = False) -> None:
-    """List the judgments in force."""
-    found = library(context).judging.in_force(interest)
-    if as_json:
-        output.print_json_array(vars(each) | {"at": output.iso(each.at)} for each in found)
-    elif found:
-        output.table(
-            ["ID", "Interest", "Verdict", "By", "When", "Title"],
-            [
-                (
-                    each.item,
-                    each.interest,
-                    "relevant" if each.relevant else "irrelevant",
-                    each.origin,
-                    ago(each.at),
-                    each.title,
-                )
-                for each in found
-            ],
-        )
-    else:
-        output.note("No judgments yet. Star a pick, or run: filterd mark relevant ID")
+def save(context: typer.Context, items: ItemIds) -> None:
+    for each in library(context).judging.save(items):
+        output.say(f"Saved {each.id}: {each.item.headline}")
+
+
+def unsave(context: typer.Context, items: ItemIds) -> None:
+    for each in library(context).judging.save(items, saved=False):
+        output.say(f"{each.id} is no longer saved: {each.item.headline}")
 
 
 def ask_key(question: str, keys: str) -> str:

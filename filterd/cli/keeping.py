@@ -9,6 +9,10 @@ import typer
 from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import Yes, confirm, home_of, library
+from filterd.cli.progress import progress_bar
+from filterd.engine.library import backups
+from filterd.engine.library.export_format import lines_of
+from filterd.engine.library.exporting import as_bytes, write_export
 from filterd.kit.urls import without_secrets
 from filterd.text.wording import count
 
@@ -16,7 +20,6 @@ from filterd.text.wording import count
 def backup(
     context: typer.Context, target: Annotated[Path, typer.Argument(metavar="FILE|FOLDER")] = Path()
 ) -> None:
-    """Copy the database, also while the daemon runs. The config is not in it."""
     _say_written(*library(context).backups.backup(target))
 
 
@@ -27,9 +30,6 @@ def _say_written(file: Path, aside: Path | None) -> None:
 
 
 def restore(context: typer.Context, file: Path, yes: Yes = False) -> None:
-    """Bring a backup back, also while the daemon runs. The database that it replaces is kept."""
-    from filterd.engine.library import backups
-
     home = home_of(context)
     if home.database.exists():
         confirm(f"Replace {home.database} with {file}?", yes)
@@ -43,9 +43,6 @@ def export(
     context: typer.Context,
     file: Annotated[Path | None, typer.Argument(help="By default, standard output.")] = None,
 ) -> None:
-    """Write the feeds, the interests, and the judgments with their text, as JSON Lines."""
-    from filterd.engine.library.exporting import as_bytes, write_export
-
     if file is None or str(file) == "-":
         sys.stdout.buffer.write(as_bytes(library(context).export()))
     elif file.is_dir() or not file.parent.is_dir():
@@ -62,9 +59,6 @@ def import_records(
         typer.FileBinaryRead, typer.Argument(help="From `filterd export`, or - for standard input.")
     ],
 ) -> None:
-    """Add an export to what is here."""
-    from filterd.engine.library.export_format import lines_of
-
     outcome = library(context).import_export(lines_of(file))
     for note in outcome.notes:
         output.note(note)
@@ -73,8 +67,7 @@ def import_records(
 
 
 def rebuild(context: typer.Context) -> None:
-    """Derive the statistics, the search index and the profiles afresh, and shrink the database."""
-    with output.progress("Counting") as progress:
+    with progress_bar("Counting") as progress:
         library(context).backups.rebuild(progress)
     output.say("Rebuilt the statistics, the search index and the profiles.")
 
@@ -84,7 +77,6 @@ def forget(
     name: Annotated[str, typer.Argument(metavar="SOURCE", help="Its name, address or title.")],
     yes: Yes = False,
 ) -> None:
-    """Erase all that came from a source, with its judgments. No mail is touched."""
     filterd = library(context)
     source, judged = filterd.backups.at_stake(name)
     label, judgments = without_secrets(source.label), count(judged, "judgment")

@@ -1,20 +1,17 @@
 """`filterd mute`."""
 
-from __future__ import annotations
-
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from filterd.cli import output
 from filterd.cli.common import AsJson, duration, library
+from filterd.cli.tables import table
+from filterd.engine.library.mutes import Tally
 from filterd.text.wording import count
 
-if TYPE_CHECKING:
-    from filterd.engine.library.mutes import Tally
-
-app = typer.Typer(help="Keep what matches a query from all interests.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 
 @app.command()
@@ -46,7 +43,7 @@ def list_mutes(context: typer.Context, as_json: AsJson = False) -> None:
         output.print_json_array(map(_json, tallies))
     elif tallies:
         rows = [(each.mute.id, each.hidden, _until(each), each.mute.query) for each in tallies]
-        output.table(["ID", "Hidden", "Until", "Query"], rows)
+        table(["ID", "Hidden", "Until", "Query"], rows)
     else:
         output.note("Nothing is muted. To mute a query: filterd mute add QUERY --for 14d")
 

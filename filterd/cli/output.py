@@ -4,8 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -48,64 +47,6 @@ def print_json_array(values: Iterable[Any]) -> None:
         print(opening, json.dumps(value), sep="\n", end="")
         opening = ","
     print("[]" if opening == "[" else "\n]")
-
-
-def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, flexible: int | None = -1) -> None:
-    """On a narrow terminal the `flexible` column is shortened first. Piped, nothing is cut."""
-    cells = [[" ".join(safe("" if cell is None else cell).split()) for cell in row] for row in rows]
-    if not sys.stdout.isatty():
-        widths = [min(max(map(len, column)), 60) for column in zip(headings, *cells, strict=True)]
-        for row in (headings, *cells):
-            print("  ".join(map(str.ljust, row, widths)).rstrip())
-        return
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    shown = Table(box=None, header_style="dim", pad_edge=False, expand=flexible is not None)
-    for place, name in enumerate(headings):
-        numeric = all(re.fullmatch(r"[-+\d,.% ]*", row[place]) for row in cells)
-        stretches = flexible is not None and place == flexible % len(headings)
-        shown.add_column(
-            name,
-            justify="right" if numeric and not stretches else "left",
-            no_wrap=True,
-            ratio=1 if stretches else None,
-            max_width=None if stretches or flexible is None else 24,
-        )
-    for row in cells:
-        shown.add_row(*map(Text, row))
-    Console().print(shown)
-
-
-@contextmanager
-def progress(label: str, *, slow: bool = False) -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal. Elsewhere `slow` work gives a line for each quarter."""
-    if not sys.stderr.isatty():
-        yield _quarters(label) if slow else lambda done, total: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn
-
-    columns = label, BarColumn(), TaskProgressColumn()
-    # With no thread of its own to refresh it, the bar is safe to fork under.
-    console = Console(stderr=True)
-    with Progress(
-        *columns, console=console, transient=True, auto_refresh=False, redirect_stdout=False
-    ) as bar:
-        task = bar.add_task(label, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
-
-
-def _quarters(label: str) -> Callable[[int, int], None]:
-    reached = 0
-
-    def report(done: int, total: int) -> None:
-        nonlocal reached
-        if reached < (reached := 4 * done // total):
-            note(f"{label}: {25 * reached}%")
-
-    return report
 
 
 def iso(moment: float | None) -> str | None:

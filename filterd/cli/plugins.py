@@ -22,8 +22,8 @@ from filterd.kit.urls import without_secrets
 from filterd.system.plugin_loader import Plugin, Plugins, config_model, describe
 from filterd.text.wording import count
 
-app = typer.Typer(help="List, write and try plugins.", no_args_is_help=True)
-sources = typer.Typer(help="Manage any source.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
+sources = typer.Typer(no_args_is_help=True)
 
 _TEMPLATES = Path(__file__).with_name("templates")
 

@@ -1,26 +1,33 @@
-"""`filterd replay`. What it needs is imported on use, so that other commands start quickly."""
-
-from __future__ import annotations
+"""`filterd replay`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import AsJson, home_of
+from filterd.cli.progress import progress_bar
+from filterd.cli.tables import table
+from filterd.evaluate import batch_report
+from filterd.evaluate import replay as replaying
+from filterd.evaluate.batch import classify
+from filterd.evaluate.counting import ItemCounter
+from filterd.evaluate.learners import load_learners
+from filterd.evaluate.measures import calibration_gap, compare, means
+from filterd.evaluate.readers import READERS, Reader
+from filterd.evaluate.replay import Results
+from filterd.evaluate.report import HEADINGS, cells, html_report, pick_lines, summary
+from filterd.evaluate.stream import Stream, read_stream
+from filterd.evaluate.trial import Protocol
 from filterd.model import DEFAULT_LEARNER
 from filterd.system.config import DEFAULT_MODEL
+from filterd.system.embedding import Embedder
 from filterd.system.validation import suggest
 from filterd.text.wording import count
-
-if TYPE_CHECKING:
-    from filterd.evaluate.readers import Reader
-    from filterd.evaluate.replay import Results
-    from filterd.evaluate.stream import Stream
 
 
 def replay(
@@ -67,17 +74,6 @@ def replay(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Measure learners on a labelled stream, with a simulated reader."""
-    from filterd.evaluate import batch_report
-    from filterd.evaluate import replay as replaying
-    from filterd.evaluate.batch import classify
-    from filterd.evaluate.counting import ItemCounter
-    from filterd.evaluate.learners import load_learners
-    from filterd.evaluate.report import html_report, pick_lines, summary
-    from filterd.evaluate.stream import read_stream
-    from filterd.evaluate.trial import Protocol
-    from filterd.system.embedding import Embedder
-
     reader, simulated = _reader(reader, rates)
     for what, path in (("report", report), ("picks", picks)):
         if path and (path.is_dir() or not path.parent.is_dir()):
@@ -91,10 +87,10 @@ def replay(
     learners = load_learners(learner or [DEFAULT_LEARNER], home_of(context).plugins)
     stream = read_stream(folder) if batch else _narrowed(read_stream(folder), interest or [])
     counter = ItemCounter(embedder=Embedder(model, Path.cwd()) if semantic else None)
-    with output.progress("Embedding", slow=True) as progress:
+    with progress_bar("Embedding", slow=True) as progress:
         counts = counter.count(stream.items, progress)
     settings = {"stream": stream.name, "seed": seed, "model": model if semantic else None}
-    with output.progress("Replaying", slow=True) as progress:
+    with progress_bar("Replaying", slow=True) as progress:
         if batch:
             only, experiments = interest or (), report is not None
             ranked = classify(
@@ -121,14 +117,12 @@ def replay(
         for place, (headings, *rows) in enumerate(tables):
             if place:
                 output.say()
-            output.table(headings, rows, flexible=None)
+            table(headings, rows, flexible=None)
     if report and page:
         report.write_text(page, encoding="utf-8", errors="replace")
 
 
 def _reader(name: str | None, rates: str | None) -> tuple[str, Reader]:
-    from filterd.evaluate.readers import READERS, Reader
-
     if rates is not None:
         if name:
             raise UsageError("Give either --reader or --rates.")
@@ -147,9 +141,6 @@ def _narrowed(stream: Stream, names: Sequence[str]) -> Stream:
 
 def _tables(results: Results) -> list[list[list[str]]]:
     """Each has its headings first."""
-    from filterd.evaluate.measures import calibration_gap, compare, means
-    from filterd.evaluate.report import HEADINGS, cells
-
     first, *others = results
     averages = [
         ["Mean", *HEADINGS, "Calibration gap"],

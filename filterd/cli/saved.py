@@ -1,7 +1,5 @@
 """Commands for the items that are kept for good."""
 
-from __future__ import annotations
-
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -12,9 +10,11 @@ from typer.core import TyperGroup
 
 from filterd.api import Item, UsageError
 from filterd.cli import output
-from filterd.cli.common import AsJson, InterestOption, ItemIds, library
+from filterd.cli.common import AsJson, InterestOption, library
 from filterd.cli.filters import FromSource, InState, Query, Since, Until, search_of
 from filterd.cli.items import item_json
+from filterd.cli.progress import progress_bar
+from filterd.cli.tables import table
 from filterd.formats.detect import MAX_BYTES, TOO_LARGE
 from filterd.formats.references import fields_of
 from filterd.kit.files import read_within
@@ -30,19 +30,7 @@ class _ListsByDefault(TyperGroup):
         return super().parse_args(ctx, args if args[:1] == ["import"] else ["list", *args])
 
 
-app = typer.Typer(cls=_ListsByDefault, help="List, search, export or import your saved items.")
-
-
-def save(context: typer.Context, items: ItemIds) -> None:
-    """Keep items for good, teaching nothing."""
-    for each in library(context).judging.save(items):
-        output.say(f"Saved {each.id}: {each.item.headline}")
-
-
-def unsave(context: typer.Context, items: ItemIds) -> None:
-    """Take items off the saved list. Their judgments stay."""
-    for each in library(context).judging.save(items, saved=False):
-        output.say(f"{each.id} is no longer saved: {each.item.headline}")
+app = typer.Typer(cls=_ListsByDefault)
 
 
 @app.command("list")
@@ -89,7 +77,7 @@ def saved(
             for each in found
         )
     elif found:
-        output.table(
+        table(
             ["ID", "Saved", "Interests", "Title"],
             [
                 (
@@ -135,7 +123,7 @@ def import_saved(
         raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
     if data is None:
         raise UsageError(TOO_LARGE)
-    with output.progress("Importing") as progress:
+    with progress_bar("Importing") as progress:
         outcome = library(context).stars.import_file(data, fetch=fetch, progress=progress)
     if as_json:
         output.print_json(asdict(outcome))

@@ -6,6 +6,7 @@ import typer
 
 from filterd.cli import output
 from filterd.cli.common import AsJson, duration, library
+from filterd.cli.tables import table
 
 
 def senders(
@@ -19,7 +20,6 @@ def senders(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """List who sends you list and bulk mail, how much of it you open, and where to unsubscribe."""
     filterd = library(context)
     if unkeep:
         filterd.senders.stop_keeping(unkeep)
@@ -29,7 +29,7 @@ def senders(
     if as_json:
         output.print_json_array(map(vars, found))
     elif found:
-        output.table(
+        table(
             ["Mails", "Opened", "Picked", "Later", "Sender", "Unsubscribe"],
             [
                 (

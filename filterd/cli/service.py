@@ -20,7 +20,7 @@ from filterd.kit.files import make_folder
 from filterd.system.config import Settings, load_settings
 from filterd.system.home import Home
 
-app = typer.Typer(help="Run filterd under systemd.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 
 @app.command()

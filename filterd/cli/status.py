@@ -1,21 +1,16 @@
 """`filterd status` and `filterd doctor`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import typer
 
 from filterd.cli import output
 from filterd.cli.common import AsJson, library
+from filterd.engine.library.status import EndpointStatus
 from filterd.text.wording import ago, count
-
-if TYPE_CHECKING:
-    from filterd.engine.library.status import EndpointStatus
 
 
 def status(context: typer.Context, as_json: AsJson = False) -> None:
-    """Show the home, whether a daemon uses it, and any errors."""
     report = library(context).status()
     if as_json:
         lists = {"sources": list(map(_json, report.sources)), "sinks": list(map(_json, report.sinks))}
@@ -56,7 +51,6 @@ def status(context: typer.Context, as_json: AsJson = False) -> None:
 
 
 def doctor(context: typer.Context, as_json: AsJson = False) -> None:
-    """Check the config, the database, and each account's login, capabilities and folders."""
     findings = []
     for finding in library(context).doctor():
         findings.append(finding)

@@ -9,13 +9,15 @@ import typer
 
 from filterd.api import UsageError
 from filterd.cli import output
-from filterd.cli.common import AsJson, library, show_entries
+from filterd.cli.common import AsJson, library
 from filterd.cli.judging import ask_key
+from filterd.cli.progress import progress_bar
+from filterd.cli.tables import show_entries
+from filterd.engine.facade import Filterd
 from filterd.system.home import AlreadyRunning
 from filterd.text.wording import count
 
 if TYPE_CHECKING:
-    from filterd.engine.facade import Filterd
     from filterd.engine.library.suggesting import Suggestion
 
 _FIRST_PICKS_SHOWN = 15
@@ -92,7 +94,7 @@ def _fetch_if_new(filterd: Filterd) -> None:
     """Feeds from an OPML file have not been read yet, and until then there is nothing to pick."""
     if any(not (feed.succeeded or feed.error) for feed in filterd.feeds.all()):
         try:
-            with output.progress("Fetching your feeds") as progress:
+            with progress_bar("Fetching your feeds") as progress:
                 filterd.run_once(progress, feeds_only=True)
         except AlreadyRunning:
             output.note("filterd is still fetching your feeds. More picks will follow.")

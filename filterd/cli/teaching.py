@@ -10,15 +10,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from filterd.cli import output
-from filterd.cli.common import AnyInterest, AsJson, library, show_entries
+from filterd.cli.common import AnyInterest, AsJson, library
 from filterd.cli.items import show_heading
 from filterd.cli.judging import ask_key
+from filterd.cli.tables import show_entries, table
+from filterd.engine.facade import Filterd
 from filterd.engine.scoring.asking import QUESTIONS
 from filterd.model import ANSWER, Interest
 from filterd.text.wording import count
 
 if TYPE_CHECKING:
-    from filterd.engine.facade import Filterd
     from filterd.engine.library.teaching import Question
 
 _KEYS = "[y]es [n]o [s]kip [u]ndo [q]uit"
@@ -30,7 +31,6 @@ def teach(
     limit: Annotated[int, typer.Option(min=1, help="The most questions to ask.")] = 10,
     as_json: AsJson = False,
 ) -> None:
-    """Answer, one key each, the questions that help most. Off a terminal, just list them."""
     filterd = library(context)
     questions = _questions(filterd, interest, limit)
     if not as_json and output.interactive():
@@ -46,9 +46,7 @@ def teach(
             for row in rows
         )
     else:
-        output.table(
-            ["ID", "Match", "Interest", "Title"], [(row[0], f"{row[1]:.0%}", *row[2:]) for row in rows]
-        )
+        table(["ID", "Match", "Interest", "Title"], [(row[0], f"{row[1]:.0%}", *row[2:]) for row in rows])
         output.note("Answer with: filterd mark relevant|irrelevant ID --interest NAME")
 
 

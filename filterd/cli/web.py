@@ -11,8 +11,10 @@ import typer
 from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import library
-from filterd.cli.running import start_logging
+from filterd.cli.logs import start_logging
+from filterd.daemon.fallback import FallbackFetcher
 from filterd.system.config import load_settings
+from filterd.web.server import WebServer, login_links
 
 
 def web(
@@ -21,10 +23,6 @@ def web(
         int | None, typer.Option(min=0, max=65535, help="0 takes any free one.", show_default="8765")
     ] = None,
 ) -> None:
-    """Serve the page for reading and judging, and print the link that logs in."""
-    from filterd.daemon.fallback import FallbackFetcher
-    from filterd.web.server import WebServer, login_links
-
     start_logging(logging.WARNING)
     filterd = library(context)
     served = filterd.access.daemon_port if filterd.home.runner() else None

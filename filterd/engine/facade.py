@@ -24,8 +24,9 @@ from filterd.engine.delivery.courier import Preview
 from filterd.engine.delivery.outbox import Outbox
 from filterd.engine.feedback.from_plugins import PluginFeedback
 from filterd.engine.feedback.recorder import Recorder
+from filterd.engine.library.accounts import Accounts
+from filterd.engine.library.backups import Backups
 from filterd.engine.library.examples import Examples
-from filterd.engine.library.feeds import Feeds
 from filterd.engine.library.filing import Filing
 from filterd.engine.library.forecasts import Forecasts
 from filterd.engine.library.interests import Interests
@@ -61,10 +62,9 @@ from filterd.system.plugin_loader import Plugins
 
 if TYPE_CHECKING:
     from filterd.engine.ingest.ingest import Ingest
-    from filterd.engine.library.accounts import Accounts
     from filterd.engine.library.apps import Apps
-    from filterd.engine.library.backups import Backups
     from filterd.engine.library.export_format import Line
+    from filterd.engine.library.feeds import Feeds
     from filterd.engine.library.importing import Imported
     from filterd.engine.library.stars import Stars
     from filterd.engine.library.suggesting import Suggestions
@@ -185,6 +185,8 @@ class Filterd:
 
     @property
     def feeds(self) -> Feeds:
+        from filterd.engine.library.feeds import Feeds
+
         return Feeds(
             self.store, self.clock, self.catalog, self.configuration, self.work(), self._housekeeping
         )
@@ -205,14 +207,10 @@ class Filterd:
 
     @property
     def accounts(self) -> Accounts:
-        from filterd.engine.library.accounts import Accounts
-
         return Accounts(self.store, self.settings, self.home, self.catalog, self._borrow, self._sandbox)
 
     @property
     def backups(self) -> Backups:
-        from filterd.engine.library.backups import Backups
-
         return Backups(
             self.store,
             self.clock,
@@ -411,7 +409,7 @@ class Filterd:
 
     def _instances(self, *, keep_state: bool = True) -> Instances:
         services = Services(
-            self.store, self.clock, self._http, self._picks, self.access, self.home.data_folder
+            self.store, self.clock, lambda: self._http, self._picks, self.access, self.home.data_folder
         )
         return Instances(self.configuration, services, keep_state=keep_state)
 

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from filterd.api import Enclosure, Item
+from filterd.kit.html import from_text, links_line
 from filterd.kit.urls import site_of
 
 _KINDS = {"audio": "Audio", "video": "Video", "image": "Picture"}
@@ -21,9 +22,6 @@ def label(enclosure: Enclosure) -> str:
 
 def as_html(item: Item) -> str:
     """Its text, between its lead image and links to its enclosures."""
-    # Imported late, since commands that only list items use this module too.
-    from filterd.kit.html import from_text, links_line
-
     body = item.html or from_text(item.text)
     # A post that has pictures usually has the lead among them, often in another size.
     if item.image and "<img" not in body:

@@ -2,18 +2,15 @@
 
 import difflib
 import re
-import zlib
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
 from filterd.kit.scripts import UNSPACED
 
 _TOKEN = re.compile(rf"[^\W_{UNSPACED}]+|[{UNSPACED}]")
 _ASCII_GAPS = "".join(chr(code) if chr(code).isalnum() else " " for code in range(128))
 _MOST_CHARACTERS = 12_000
-_SHINGLE = 4
-_SKETCH = 6
 _TYPO = 0.75
 _LONGEST_TYPO = 100
 _HEADLINE = 25
@@ -45,30 +42,6 @@ def tokens(text: str) -> list[str]:
     if text.isascii():
         return text[:_MOST_CHARACTERS].translate(_ASCII_GAPS).split()
     return _TOKEN.findall(text, 0, _MOST_CHARACTERS)
-
-
-def sketch(words: Sequence[str]) -> list[int]:
-    """The smallest hashes of the text's four-word runs. Texts that mostly agree share several."""
-    return sketches([words])[0]
-
-
-def sketches(texts: Sequence[Sequence[str]]) -> list[list[int]]:
-    """`sketch` for many texts, in a fraction of the time."""
-    # Imported late, since a poll that finds nothing compares words but needs no sketch.
-    import numpy as np
-
-    words = " ".join(map(" ".join, texts)).lower().encode().split()
-    hashes = np.fromiter(map(zlib.crc32, words), np.uint64, len(words))
-    runs = np.zeros(max(len(hashes) - _SHINGLE + 1, 0), np.uint64)
-    for offset in range(_SHINGLE):
-        runs = (runs ^ hashes[offset : offset + len(runs)]) * np.uint64(0x9E3779B97F4A7C15)
-    runs >>= np.uint64(17)
-    found = []
-    for start, stop in pairwise(accumulate(map(len, texts), initial=0)):
-        own = runs[start : max(stop - _SHINGLE + 1, start)]
-        own.sort()
-        found.append(sorted(set(own[:_SKETCH].tolist())))
-    return found
 
 
 def same_story(first: Sequence[str], second: Sequence[str]) -> bool:

@@ -8,12 +8,16 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from filterd.api import FilterdError, Item
 from filterd.kit.files import move_aside
 from filterd.store import migrations
+
+if TYPE_CHECKING:
+    from filterd.store.statistics import TermCounts
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
@@ -214,6 +218,13 @@ class Database:
                 if version and version == self.value("PRAGMA user_version"):
                     self.copy_to(self.path.with_name(f"{self.path.name}.v{version}.backup"))
             self._migrate()
+
+    @cached_property
+    def counts(self) -> "TermCounts":
+        # Imported late: it needs numpy, which most commands can do without.
+        from filterd.store.statistics import TermCounts
+
+        return TermCounts(self)
 
     def _migrate(self) -> None:
         # Imported late: it brings numpy, and would take a third of a short command's time.

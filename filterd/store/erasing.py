@@ -5,7 +5,6 @@ from filterd.store.database import Database, StoreError
 from filterd.store.index import Index
 from filterd.store.marks import Marks
 from filterd.store.migrations import STEPS
-from filterd.store.statistics import TermCounts
 
 _PART = 500
 _ITEMS = "(SELECT id FROM items WHERE source = :source)"
@@ -63,9 +62,9 @@ def erase(db: Database, name: str, *, removed: bool) -> int:
     tables = set(db.column("SELECT name FROM sqlite_master"))
     with db.transaction():
         items = db.mapping("SELECT id, private FROM items WHERE source = ?", [source])
-        numbers, counts = list(items), TermCounts(db)
+        numbers = list(items)
         for start in range(0, len(numbers), _PART):
-            counts.subtract(numbers[start : start + _PART])
+            db.counts.subtract(numbers[start : start + _PART])
         facts = {"source": source, "removed": removed, "private": any(items.values())}
         # An address that holds a key cannot stay, even as a name for the marks.
         facts["nameless"] = removed and without_secrets(name) != name

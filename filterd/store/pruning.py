@@ -5,15 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from filterd.model import EXAMPLE_FILES
 from filterd.store.database import EACH, Database, listed
 from filterd.store.index import Index
-from filterd.store.statistics import TermCounts
 
 _MERGED_PAGES = 500
 
 
 class Pruning:
-    def __init__(self, db: Database, counts: TermCounts, index: Index) -> None:
+    def __init__(self, db: Database, index: Index) -> None:
         self._db = db
-        self._counts = counts
         self._index = index
 
     def in_use(self, picked_since: float) -> set[int]:
@@ -53,7 +51,7 @@ class Pruning:
                 "AND NOT EXISTS (SELECT 1 FROM states WHERE item = items.id AND saved IS NOT NULL)",
                 [listed(items)],
             )
-            self._counts.subtract(unjudged)
+            self._db.counts.subtract(unjudged)
             self._index.remove(unjudged)
             self._db.run(f"DELETE FROM items WHERE id IN {EACH}", [listed(unjudged)])
         return len(unjudged)

@@ -15,6 +15,7 @@ from filterd.model import AppLogin, Endpoint
 from filterd.store.database import Database
 from filterd.store.decisions import Decisions
 from filterd.store.endpoints import Endpoints
+from filterd.store.erasing import erase
 from filterd.store.logins import AppLogins
 from filterd.store.substitutes import Substitutes
 
@@ -99,9 +100,6 @@ class Removals:
         Endpoints(self._db).update(feed.id, active=False, options={"url": feed.name})
 
     def _erase(self, source: Endpoint, *, removed: bool) -> int:
-        # Imported late: it brings numpy.
-        from filterd.store.erasing import erase
-
         gone = erase(self._db, source.name, removed=removed)
         Substitutes(self._db, Decisions(self._db)).take_over()
         return gone

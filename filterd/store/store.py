@@ -1,8 +1,4 @@
-from __future__ import annotations
-
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from filterd.store.database import Database
 from filterd.store.decisions import Decisions
@@ -20,16 +16,13 @@ from filterd.store.mutes import Mutes
 from filterd.store.notices import Notices
 from filterd.store.ownership import Ownership
 from filterd.store.passages import RecentPassages
+from filterd.store.pruning import Pruning
 from filterd.store.search import ItemSearch
 from filterd.store.senders import SenderRecords
 from filterd.store.states import ReadingStates
 from filterd.store.substitutes import Substitutes
 from filterd.store.threads import Threads
 from filterd.store.waiting import WaitingDecisions
-
-if TYPE_CHECKING:
-    from filterd.store.pruning import Pruning
-    from filterd.store.statistics import TermCounts
 
 
 class Store(Database):
@@ -57,18 +50,6 @@ class Store(Database):
         self.senders = SenderRecords(self, self.marks)
         self.evidence = Evidence(self)
         self.deliveries = Deliveries(self)
+        self.pruning = Pruning(self, self.index)
         self.app_logins = AppLogins(self)
         self.index.bring_up_to_date()
-
-    # These two need numpy, which most commands can do without.
-    @cached_property
-    def counts(self) -> TermCounts:
-        from filterd.store.statistics import TermCounts
-
-        return TermCounts(self)
-
-    @cached_property
-    def pruning(self) -> Pruning:
-        from filterd.store.pruning import Pruning
-
-        return Pruning(self, self.counts, self.index)

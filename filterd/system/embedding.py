@@ -78,8 +78,7 @@ def _downloaded(model: str, cache: Path | None) -> tuple[Path, Path]:
     if cache:
         # The downloader has a cache of its own, by default under ~/.cache, where the system unit cannot write.
         os.environ.setdefault("HF_XET_CACHE", str(cache / "xet"))
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
+    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
 
@@ -92,8 +91,8 @@ def _downloaded(model: str, cache: Path | None) -> tuple[Path, Path]:
     for name in kept or _NETWORKS:
         try:
             return fetch(name), fetch("tokenizer.json")
-        except LocalEntryNotFoundError:
+        except errors.LocalEntryNotFoundError:
             raise FilterdError("Hugging Face did not hand it over. Check the name and the network.") from None
-        except EntryNotFoundError:
+        except errors.EntryNotFoundError:
             continue
     raise FilterdError(f"It has no tokenizer.json, or none of {', '.join(_NETWORKS)}.")

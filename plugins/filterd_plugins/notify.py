@@ -76,22 +76,24 @@ class NotifySink(Sink[NotifyConfig]):
         return pick.probability >= self.config.above
 
     def _services(self) -> list[Any]:
-        from apprise import Apprise
-
-        services = Apprise()
+        services = _apprise()
         if not services.add(self.config.url or self.context.secret("url")):
             raise Unavailable("Apprise does not understand the address. Try it with the apprise command.")
         return list(services)
 
 
+def _apprise(service: Any = None) -> Any:
+    from apprise import Apprise  # An extra, and too slow to import for a mere check of the config.
+
+    return Apprise(service)
+
+
 def _send(service: Any, title: str, body_within: Callable[[int], str]) -> bool:
     """Apprise knows how much each service takes, but by default sends a longer message anyway."""
-    from apprise import Apprise
-
     title = _shortened(title, min(service.title_maxlen or service.body_maxlen, service.body_maxlen // 4))
     # Some services count the title with the body.
     body = body_within(service.body_maxlen - _size(title) - _MARKUP)
-    return bool(Apprise(service).notify(title=title, body=body, body_format="text"))
+    return bool(_apprise(service).notify(title=title, body=body, body_format="text"))
 
 
 def _listing(picks: Sequence[Pick], room: int) -> str:

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Literal
 
 from filterd.api import GestureKind
 from filterd.engine.plugins.configuration import account_of
+from filterd.engine.plugins.position import Position
 from filterd.model import Clock, Interest, Stored
 from filterd.store.store import Store
 from filterd.system.config import SinkSection
 
 if TYPE_CHECKING:
-    from filterd.engine.plugins.position import Position
     from filterd.engine.scoring.scoring import Scoring
 
 MOST_READ_AT_ONCE = 10

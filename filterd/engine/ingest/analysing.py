@@ -5,14 +5,18 @@ It runs in the worker processes, on many items at a time.
 
 import hashlib
 import re
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import accumulate, pairwise
 from typing import NamedTuple
+
+import numpy as np
 
 from filterd.api import Item
 from filterd.kit.quoting import unquoted
-from filterd.kit.similarity import sketches, tokens
+from filterd.kit.similarity import tokens
 from filterd.kit.urls import canonical
 from filterd.text.analysis import Analyser
 from filterd.text.boilerplate import Passages, Repeats
@@ -22,6 +26,8 @@ STANDS_WITHOUT_TITLE = 60
 FEWEST_WORDS = 12
 _TELLING_TITLE = 5
 """In words. A shorter one may head two stories."""
+_SHINGLE = 4
+_SKETCH = 6
 _REMARK = re.compile(r"\([^()]*\)$")
 
 _analyser = lru_cache(maxsize=1)(Analyser)
@@ -62,7 +68,7 @@ def stripped(item: Item, passages: Passages, repeats: Repeats) -> Item:
 
 def story_keys(items: Sequence[Item]) -> list[StoryKeys]:
     keys = []
-    for item, wording in zip(items, sketches(list(map(_telling_words, items))), strict=True):
+    for item, wording in zip(items, _sketches(list(map(_telling_words, items))), strict=True):
         if item.url and item.title:
             wording.append(_key(address(item)))
         its_names = names(item)
@@ -97,6 +103,22 @@ def _telling_words(item: Item) -> list[str]:
     if len(words) < STANDS_WITHOUT_TITLE:
         words = tokens(item.title) + words
     return words if len(words) >= FEWEST_WORDS else []
+
+
+def _sketches(texts: Sequence[Sequence[str]]) -> list[list[int]]:
+    """The smallest hashes of each text's four-word runs. Texts that mostly agree share several."""
+    words = " ".join(map(" ".join, texts)).lower().encode().split()
+    hashes = np.fromiter(map(zlib.crc32, words), np.uint64, len(words))
+    runs = np.zeros(max(len(hashes) - _SHINGLE + 1, 0), np.uint64)
+    for offset in range(_SHINGLE):
+        runs = (runs ^ hashes[offset : offset + len(runs)]) * np.uint64(0x9E3779B97F4A7C15)
+    runs >>= np.uint64(17)
+    found = []
+    for start, stop in pairwise(accumulate(map(len, texts), initial=0)):
+        own = runs[start : max(stop - _SHINGLE + 1, start)]
+        own.sort()
+        found.append(sorted(set(own[:_SKETCH].tolist())))
+    return found
 
 
 def _key(text: str) -> int:

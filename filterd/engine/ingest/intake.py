@@ -1,20 +1,16 @@
 """Has the worker processes prepare a source's items, while the source goes on fetching."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from filterd.api import FilterdError, Item
+from filterd.engine.ingest.arrivals import Arrival, prepare
 from filterd.engine.ingest.threads import revisit_message
 from filterd.engine.plugins.context import PluginContext
 from filterd.engine.plugins.jobs import Job
 from filterd.store.store import Store
-
-if TYPE_CHECKING:
-    from filterd.engine.ingest.arrivals import Arrival
+from filterd.system.workers import POOL
 
 _HANDFUL = 50
 
@@ -65,18 +61,12 @@ class Intake:
                 for item in moved:
                     revisit_message(self._store, seen[item.id], item)
         if unseen := [item for item in items if item.id not in seen]:
-            # Imported late, since most polls find nothing.
-            from filterd.engine.ingest.arrivals import prepare
-            from filterd.system.workers import POOL
-
             work = partial(prepare, now=self._now, split_roundups=self._split_roundups)
             results = POOL.map(work, unseen, self._job.wait)
             self._started.append(zip(unseen, results, strict=True))
         self._waiting = []
 
     def _without_html(self, item: Item, error: FilterdError) -> Arrival:
-        from filterd.engine.ingest.arrivals import prepare
-
         arrival = prepare(replace(item, html=None), self._now)
         self._context.warn("unreadable", f"“{arrival.item.headline[:80]}” is kept without its HTML. {error}")
         return arrival

@@ -1,9 +1,12 @@
 """What a new machine needs in order to pick as well as this one."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filterd.api import UsageError
 from filterd.engine.library.export_format import (
@@ -20,12 +23,14 @@ from filterd.engine.library.export_format import (
     lines_of,
     read_records,
 )
-from filterd.engine.scoring.profiles import Profiles
 from filterd.kit.files import move_aside, write_atomically
 from filterd.learn import schedule
 from filterd.store.database import is_ours
 from filterd.store.store import Store
 from filterd.store.transfer import Transfer
+
+if TYPE_CHECKING:
+    from filterd.engine.scoring.profiles import Profiles
 
 _PART = 500
 

@@ -1,12 +1,10 @@
 """Managing feeds."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -14,6 +12,8 @@ from filterd.api import FilterdError, UsageError
 from filterd.engine.catalog import Catalog
 from filterd.engine.plugins.configuration import Configuration
 from filterd.engine.plugins.jobs import Job
+from filterd.engine.runner.housekeeping import Housekeeping
+from filterd.engine.runner.work import Work
 from filterd.formats.opml import Subscription, read_opml, write_opml
 from filterd.kit.advice import Advice
 from filterd.kit.urls import canonical, is_web, without_secrets
@@ -22,10 +22,6 @@ from filterd.store.removals import Removals
 from filterd.store.store import Store
 from filterd.system.config import SourceSection
 from filterd.system.validation import validate
-
-if TYPE_CHECKING:
-    from filterd.engine.runner.housekeeping import Housekeeping
-    from filterd.engine.runner.work import Work
 
 RECENT_DAYS = 30
 

@@ -1,14 +1,12 @@
 """How things stand, and checks that contact the servers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from filterd.engine.catalog import Catalog
 from filterd.engine.library.forecasts import loose_ends
 from filterd.engine.plugins.configuration import Configuration
+from filterd.engine.plugins.instances import Borrow
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.kit.urls import without_secrets
 from filterd.model import Endpoint
@@ -16,9 +14,6 @@ from filterd.store.store import Store
 from filterd.system.config import Settings
 from filterd.system.home import Home
 from filterd.system.plugin_loader import Plugins, describe
-
-if TYPE_CHECKING:
-    from filterd.engine.plugins.instances import Borrow
 
 _PARKED_NAMED = 10
 

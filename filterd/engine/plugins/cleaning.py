@@ -9,6 +9,7 @@ from filterd.api import Enclosure, FilterdError, Item
 from filterd.engine.plugins.checking import LONGEST_URL, UNSTORABLE, checked
 from filterd.kit.html import sanitise, to_text
 from filterd.kit.urls import is_web, site_of, unwrapped
+from filterd.system.workers import POOL
 
 MAX_TEXT = 200_000
 _MAX_LINE = 1000
@@ -18,8 +19,6 @@ _MAX_FACET_VALUES = 20
 
 def clean_all(items: Iterable[object], now: float) -> list[Item]:
     """For items from outside. One whose HTML passes the workers' cap does without it."""
-    from filterd.system.workers import POOL
-
     given = list(map(checked, items))
     return [
         tidy(replace(item, html=None), now) if isinstance(result, FilterdError) else result

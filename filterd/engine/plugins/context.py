@@ -22,6 +22,7 @@ from filterd.store.store import Store
 from filterd.system.config import Section, SinkSection
 from filterd.system.plugin_loader import describe
 from filterd.system.secrets import read_secret
+from filterd.system.workers import POOL
 
 Given = TypeVar("Given")
 Result = TypeVar("Result")
@@ -40,7 +41,7 @@ class Services:
 
     store: Store
     clock: Clock
-    http: Http
+    http: Callable[[], Http]
     picks: Picks
     access: Access
     data_folder: Path
@@ -132,7 +133,7 @@ class PluginContext:
 
     @property
     def http(self) -> Http:
-        return self._services.http
+        return self._services.http()
 
     def now(self) -> datetime:
         return datetime.fromtimestamp(self._services.clock(), UTC)
@@ -143,8 +144,6 @@ class PluginContext:
     def parse(
         self, function: Callable[[Given], Result], inputs: Iterable[Given]
     ) -> Iterator[Result | FilterdError]:
-        from filterd.system.workers import POOL
-
         return POOL.map(function, inputs, lambda done: wait_for_workers.get()(done))
 
     def secret(self, name: str) -> str:

@@ -1,26 +1,20 @@
-"""The `imap` source. imapclient is imported late, so that checking the config stays quick."""
-
-from __future__ import annotations
+"""The `imap` source."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from filterd.api import UsageError
 from filterd_plugins.imap.config import ImapConfig
+from filterd_plugins.imap.connection import Connection
+from filterd_plugins.imap.idle import Idler
+from filterd_plugins.imap.mailbox import ImapMailbox
+from filterd_plugins.imap.oauth import Tokens
+from filterd_plugins.imap.refusals import Pause
 from filterd_plugins.mail.source import MailSource
-
-if TYPE_CHECKING:
-    from filterd_plugins.imap.connection import Connection
-    from filterd_plugins.imap.idle import Idler
-    from filterd_plugins.imap.mailbox import ImapMailbox
-    from filterd_plugins.imap.oauth import Tokens
 
 
 class ImapSource(MailSource[ImapConfig]):
     def connect(self) -> ImapMailbox:
-        from filterd_plugins.imap.mailbox import ImapMailbox
-
         return ImapMailbox(self._connection())
 
     @property
@@ -52,9 +46,6 @@ class ImapSource(MailSource[ImapConfig]):
         yield from super().check()
 
     def _connection(self) -> Connection:
-        from filterd_plugins.imap.connection import Connection
-        from filterd_plugins.imap.refusals import Pause
-
         return Connection(self.config, self.secret, Pause(self.context))
 
     def secret(self, refused: bool) -> str:
@@ -65,14 +56,10 @@ class ImapSource(MailSource[ImapConfig]):
 
     @cached_property
     def _idler(self) -> Idler:
-        from filterd_plugins.imap.idle import Idler
-
         return Idler(self._connection())
 
     @cached_property
     def _tokens(self) -> Tokens:
-        from filterd_plugins.imap.oauth import Tokens
-
         if self.config.oauth is None:
             raise UsageError(
                 f"{self.context.name} needs no login: it has no [sources.{self.context.name}.oauth] table."
