@@ -19,7 +19,7 @@ _ENTRY = re.compile(r"@(?!(?:string|comment|preamble)\b)\w++[ \t]*+[{(]", re.IGN
 _COMMENTED_LINE = re.compile(r"^[ \t]*%.*", re.MULTILINE)
 _MARK = re.compile(r'\\.|[{}"#]|\s\w++\s*+=')
 _LONGEST_VALUE = 200_000
-VERBATIM = ("url", "doi", "eprint")
+VERBATIM = ("url", "doi", "eprint", "crossref")
 # BibDesk, JabRef and Zotero.
 _SAVED = ("date-added", "creationdate", "timestamp", "urldate")
 # Parts of the date, and what means something only to the program that wrote the file.
@@ -47,7 +47,9 @@ def read_bibtex(text: str) -> list[Entry] | None:
         if isinstance(block, model.String):
             strings[block.key.lower()] = _value(block.value, strings)
         elif isinstance(block, model.Entry) and not any(map(_runs_on, block.fields)):
-            fields = {each.key.lower(): _value(each.value, strings) for each in reversed(block.fields)}
+            fields: dict[str, str] = {}
+            for each in block.fields:
+                fields.setdefault(each.key.lower(), _value(each.value, strings))
             entries.append(_entry(fields | {"@type": block.entry_type.lower(), "@key": block.key}, place))
         elif isinstance(block, model.Entry | model.ParsingFailedBlock):
             entries.append(Skipped(place, "a brace, quote, comma or key is missing"))

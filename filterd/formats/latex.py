@@ -11,6 +11,7 @@ _PIECE = re.compile(
           \$(?:[^$\s]{1,40}|(?=[^$]{0,100}?\\[A-Za-z])[^$]{1,100})\$(?!\d)   # mathematics, but not two prices
         | \\[`'^"~=.]\s*(?:\{[^{}]{0,10}\}|\\?[A-Za-z])                      # \"u
         | \\[bcdHkrtuv](?:\s+[A-Za-z]|\{[^{}]{1,10}\})                       # \c c
+        | \\(?:text)?color\{[^{}]{0,30}\}                                    # with the colour's name
         | \\[A-Za-z]+\s*                                                     # \ss, or \emph without its argument
       )
     | \\(?P<escaped>.) | [{}~] | ---? | `` | ''
@@ -63,8 +64,10 @@ def _piece(found: re.Match[str]) -> str:
 def _command(source: str) -> str:
     if source.endswith("TeX"):
         return source[1:]
+    if source.startswith((r"\url", r"\color", r"\textcolor")):
+        return ""
     # The subscript of "CO$_2$" is markup, as it is in "CO<sub>2</sub>".
-    source = re.sub(r"^\$(?:\{\})?[_^](?=[{\w])", "$", source)
+    source = re.sub(r"(?<=^\$)[_^](?=[{\w])|(?<!\\)_(?=\{?\d)", "{}", source)
     try:
         return _CHARACTERS.get(source) or str(_DECODER.latex_to_text(source)).replace("%s", "")
     except (LookupError, AttributeError, TypeError, ValueError):

@@ -97,6 +97,8 @@ def _records(
 def _ris_entry(record: _Record, place: str) -> Entry:
     first, every = record.first, record.every
     kind = next((kind for kind, names in _TYPES.items() if first("TY").upper() in names.split()), "misc")
+    # EndNote puts only the month and day under DA.
+    day = first("DA") if partial_date(first("DA")) else f"{partial_date(first('PY Y1'))[:4]} {first('DA')}"
     container = _CONTAINERS.get(kind, "journal")
     fields = {name: plain(first(tags)) for name, tags in _RIS_FIELDS.items()}
     fields[container] = plain(
@@ -107,8 +109,7 @@ def _ris_entry(record: _Record, place: str) -> Entry:
         "@key": first("ID"),
         "author": "\n".join(one_name(plain(name)) for name in every("AU A1")),
         "editor": "\n".join(one_name(plain(name)) for name in every("ED A2")),
-        # EndNote puts only the month and day under DA.
-        "date": partial_date(first("DA"), first("Y1"), first("PY"), f"{first('PY Y1')[:4]} {first('DA')}"),
+        "date": partial_date(day, first("Y1"), first("PY")),
         "pages": "-".join(filter(None, [first("SP"), first("EP")])),
         "keywords": "\n".join(filter(None, map(plain, ";".join(every("KW")).split(";")))),
         "url": first("UR L2"),

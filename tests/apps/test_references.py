@@ -79,6 +79,10 @@ def test_each_format_gives_the_whole_reference(kind):
         (r"$\less$i$\greater$Bufo$\less$/i$\greater$ {\&}amp$\mathsemicolon$ Rana", "Bufo & Rana"),
         (r"\&lt;scp\&gt;DNA\&lt;/scp\&gt; of $^{13}$C", "DNA of 13C"),
         ("<mml:math><mml:mi>x</mml:mi><mml:annotation>x</mml:annotation></mml:math>-rays", "x-rays"),
+        (
+            r"\textcolor{red}{Pure} $\mathrm{MgB}_2$ at \url{https://a.example/~x}",
+            "Pure MgB2 at https://a.example/~x",
+        ),
         ("List<T> where a < b and c > d", "List<T> where a < b and c > d"),
     ],
 )
@@ -203,6 +207,10 @@ def test_an_old_year_and_many_authors_are_shown_as_given(app):
     assert (row["author"], row["published"]) == (item["author"], "1970")
     assert app("saved", "--format", "markdown").out == "- Fens (1970)\n"
     assert "1970" in (listed := app("items").out) and "1970-" not in listed
+
+
+def test_a_year_of_its_own_does_not_settle_a_date_in_figures():
+    assert fields_of(imported("TY  - JOUR\nTI  - Fens\nPY  - 2019\nDA  - 03/07/2019\n"))["date"] == "2019"
 
 
 def test_a_reference_reads_back_from_csv(app):
