@@ -2,14 +2,13 @@
 
     python benchmarks/ablation.py STREAM... [--reader reads] [--interests 12] [--only NAME...]
 
-A constant that cannot be switched off is halved. Those for examples and small stores are tried on the workload of
+A constant that cannot be switched off is halved. Those for examples are tried on the workload of
 few_items.py, and those for meaning with embeddings, which needs the `semantic` extra.
 """
 
 import argparse
 from dataclasses import fields, replace
 from functools import cache
-from math import inf
 from pathlib import Path
 from statistics import fmean
 
@@ -24,27 +23,21 @@ NAMES = [field.name for field in fields(Tuning)]
 TINY, HUGE = 1e-6, 1e6
 OFF = {
     "pseudo_relevant_weight": 0,
-    "full_match": TINY,
-    "example_answers": 0,
-    "most_examples": inf,
+    "most_examples": HUGE,
     "description_weight": 0,
     "description_fade": HUGE,
     "gist_terms": 0,
-    "variance_floor": HUGE,
     "variance": TINY,
-    "spread_penalty": 0,
-    "least_spread": TINY,
-    "spread_shrinkage": 0,
-    "offset_deviation": 0.1,
-    "ceiling": 5,
-    "breadth": 0,
-    "ceiling_rise": 0,
-    "ceiling_deviation": 0.1,
     "meaning_weight": TINY,
-    "meaning_match": 0,
-    "meaning_offset": 0,
+    "inflation": 0,
+    "mention": 0,
+    "closeness": 0,
+    "several_words": 0,
+    "repetition": 0,
+    "offset_deviation": 0.1,
+    "gain_deviation": 0,
 }
-FEW_ITEMS = {"example_answers", "most_examples", "gist_terms", "least_spread", "spread_shrinkage"}
+FEW_ITEMS = {"most_examples", "gist_terms"}
 
 
 def main() -> None:
@@ -57,11 +50,7 @@ def main() -> None:
 
     @cache
     def bench(folder: Path, *, semantic: bool) -> Bench:
-        made = Bench(folder, semantic=semantic)
-        interests = list(made.stream.interests.items())
-        stride = -(-len(interests) // arguments.interests)
-        made.stream = replace(made.stream, interests=dict(interests[::stride]))
-        return made
+        return Bench(folder, semantic=semantic, most=arguments.interests)
 
     @cache
     def utility(folder: Path, tuning: Tuning, *, semantic: bool, few: bool) -> float:

@@ -82,6 +82,8 @@ class Evidence:
     """For each row of `judged` and `picks`: its standard score when it was picked or asked about, or NaN."""
     also_sampled: NDArray[np.bool_] | None = None
     """For each row of `judged`, `picks` and `neighbours`: whether the draw that made `sample` took it too."""
+    also_neighbour: NDArray[np.bool_] | None = None
+    """For each of `picks`: whether it would be among `neighbours` otherwise."""
     matches: Matches | None = None
     """For each row of `judged`, `picks`, `neighbours` and `sample`, in that order."""
     several_words: float = 0

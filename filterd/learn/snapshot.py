@@ -152,6 +152,7 @@ class Snapshot:
                 [each.standard_score for each in [*history.judged, *history.picks]], float
             ),
             also_sampled=np.array([counts.key in drawn for counts in [*judged, *picks, *neighbours]], bool),
+            also_neighbour=np.isin(fingerprints(picks), fingerprints(history.neighbours)),
             matches=Matches(
                 **{name: np.append(own, sample_matches[name][sampled]) for name, own in own_matches.items()}
             ),

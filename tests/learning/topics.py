@@ -68,7 +68,8 @@ class Bench:
         return Example(index + 1, self.counts[index], probability, relevant, weight)
 
     def history(self, description: str, examples: Sequence[Example] = ()) -> History:
-        rows, statistics = weigh(self.counts, self.snapshot.statistics), self.snapshot.statistics
+        statistics = self.snapshot.statistics
+        rows = weigh(self.counts[: statistics.count], statistics)
         subject = ItemCounter(ANALYSER).subject(description, rows.sequences)
         neighbours = highest(nearness(rows, subject, statistics))
         return History(

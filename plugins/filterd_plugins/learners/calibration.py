@@ -25,6 +25,8 @@ LITERALNESS = np.linspace(0, 1, 3)
 _GRID = np.array(np.meshgrid([1, 0], np.linspace(-7, 6, 17), [-1.5, 0, 1.5], indexing="ij"))
 _READINGS, _OFFSETS, _GAINS = _GRID.reshape(3, -1)
 """A reading of 1 is the literal one. The gains are in standard deviations."""
+_CHOSEN_WEIGHT = 0.2
+"""Of a row that is there because it matches, beside one that was drawn at random."""
 
 
 @dataclass(frozen=True)
@@ -64,17 +66,37 @@ class Tally:
     """The log-odds on the literal reading, and the mean of the offset."""
 
 
-def best_closeness(matches: Matches) -> float:
+def best_closeness(training: TrainingSet) -> float:
     """That of the five best rows. No item says a whole sentence, so a match is held against what items do say."""
-    return float(np.sort(matches.closeness)[-5:].sum() / 5)
+    return float(np.sort(training.matches.closeness[training.vouching])[-5:].sum() / 5)
+
+
+def literal_measures(matches: Matches, best: float) -> tuple[Floats, Floats]:
+    """From 0 to 1: how far each item dwells on a wanted phrase, and how near it comes to the best matches."""
+    return np.sqrt(matches.mentions / (matches.mentions + 2)), np.minimum(
+        matches.closeness / max(best, 1e-12), 1
+    )
 
 
 def literalness(matches: Matches, best: float, tuning: Tuning) -> Floats:
-    """From 0 to 1: how far each item says what the description says."""
-    whole = np.sqrt(matches.mentions / (matches.mentions + 2))
-    close = np.minimum(matches.closeness / max(best, 1e-12), 1)
-    literal = (tuning.mention * whole + tuning.closeness * close) / (tuning.mention + tuning.closeness)
-    return np.maximum(literal, matches.by_author)
+    weights = tuning.mention, tuning.closeness
+    return np.maximum(np.average(literal_measures(matches, best), axis=0, weights=weights), matches.by_author)
+
+
+def log_odds(
+    reading: Floats, offset: Floats, gain: Floats | float, root: Floats, literal: Floats, tuning: Tuning
+) -> Floats:
+    """The model itself: for an interest's reading, offset and gain, and an item's root score and literalness."""
+    usual = np.where(
+        reading,
+        tuning.literal_intercept
+        + tuning.literal_slope * root
+        + (tuning.mention + tuning.closeness) * literal,
+        tuning.broad_intercept + tuning.broad_slope * root,
+    )
+    own = offset + usual * np.expm1(tuning.gain_deviation * gain)
+    # However broad an interest is, an item that scores like any other is not on its subject.
+    return np.asarray(usual + np.minimum(own, own * np.clip(root, 0, 1)))
 
 
 def corners(standard_scores: Floats, literal: Floats) -> tuple[NDArray[np.intp], Floats]:
@@ -89,9 +111,9 @@ def corners(standard_scores: Floats, literal: Floats) -> tuple[NDArray[np.intp],
 
 def repetition(training: TrainingSet) -> float:
     """Of the items that have a wanted phrase, the share that have it more than once."""
-    # The neighbours and picks were chosen for it, and so count for less than the random draw.
-    weights = np.where(training.sampled, 1, 0.2) * (training.matches.mentions > 0)
-    return float(weights[training.matches.mentions > 1].sum() / (weights.sum() + 0.5))
+    mentions = training.matches.mentions
+    weights = np.where(training.sampled, 1, _CHOSEN_WEIGHT * training.vouching)
+    return float(weights[mentions > 1].sum() / (weights[mentions > 0].sum() + 0.5))
 
 
 def tally(training: TrainingSet, standard_scores: Floats, literal: Floats, tuning: Tuning) -> Tally:
@@ -110,8 +132,10 @@ def tally(training: TrainingSet, standard_scores: Floats, literal: Floats, tunin
         counts = histogram(training.example_weights)
         counts /= max(counts.sum() / tuning.most_examples, 1)
         examples = -np.log1p(sampled[:, None] / curves) @ counts
-        # People give clear examples, so these show that the subject reaches so far, and never that it ends there.
-        examples = np.maximum.accumulate(examples.reshape(_GRID.shape[1:]), axis=1).ravel()
+        # A few examples are clear ones. They show that the subject reaches so far, but hardly that it ends there.
+        reach = np.maximum.accumulate(examples.reshape(_GRID.shape[1:]), axis=1).ravel()
+        given = training.example_weights.sum()
+        examples = np.average([examples, reach], axis=0, weights=[given**2, tuning.most_examples**2])
     odds = tuning.literal_odds + tuning.repetition * repetition(training)
     return Tally(
         np.array(responses), examples, np.array([odds, tuning.several_words * training.several_words])
@@ -133,7 +157,7 @@ def pool(tallies: Tally, tuning: Tuning) -> Habits:
     def cost(rates: Floats, means: Floats, rate_prior: float) -> float:
         # The logistic distribution, under which any rate from 0 to 1 is as likely as any other.
         log_prior = -2 * rate_prior * np.logaddexp(rates / 2, -rates / 2).sum()
-        log_prior -= ((means / tuning.reader_deviation) ** 2).sum() / 2
+        log_prior -= ((means / tuning.offset_deviation) ** 2).sum() / 2
         habits = Habits(*(centre + np.append(rates, means)))
         return float(-log_prior - _log_sum(_log_joint(tallies, habits, tuning)).sum())
 
@@ -154,13 +178,8 @@ def _curves(tuning: Tuning) -> Floats:
     """For each point of the grid, the probability in each cell."""
     broad, literal = (axis.ravel() for axis in np.meshgrid(STANDARD_SCORES, LITERALNESS, indexing="ij"))
     root = (broad - tuning.broad_intercept) / tuning.broad_slope
-    literal = (
-        tuning.literal_intercept + tuning.literal_slope * root + (tuning.mention + tuning.closeness) * literal
-    )
-    log_odds = np.where(_READINGS[:, None], literal, broad)
-    own = log_odds * np.expm1(tuning.gain_deviation * _GAINS[:, None]) + _OFFSETS[:, None]
-    # However broad an interest is, an item that scores like any other is not on its subject.
-    return sigmoid(log_odds + own * np.clip(root, 0, 1)).clip(1e-9, 1 - 1e-9)
+    readings, offsets, gains = _GRID.reshape(3, -1, 1)
+    return sigmoid(log_odds(readings, offsets, gains, root, literal, tuning)).clip(1e-9, 1 - 1e-9)
 
 
 def _log_joint(own: Tally, habits: Habits, tuning: Tuning) -> Floats:

@@ -41,7 +41,7 @@ class LogisticRocchio(Learner):
             ),
             "length": np.array(np.linalg.norm(words)),
             "presence": np.array(_presence(training)),
-            "best_closeness": np.array(calibration.best_closeness(training.matches)),
+            "best_closeness": np.array(calibration.best_closeness(training)),
         }
         scores, literal = self._standardised(model, ranking.left_out, training.matches)
         # A score from before the response was known cannot have been swayed by it.
@@ -75,7 +75,7 @@ class LogisticRocchio(Learner):
         root = np.sqrt(np.maximum(scores - model["median"], 0)) * np.maximum(
             model["presence"], matches.coverage
         )
-        root -= tuning.inflation * np.log((model["length"] + 1) / _USUAL_LENGTH)
+        root -= tuning.inflation * size(model)
         standard = tuning.broad_intercept + tuning.broad_slope * root
         standard = np.where(matches.by_author, np.maximum(standard, _BY_AUTHOR), standard)
         return standard, calibration.literalness(matches, float(model["best_closeness"]), tuning)
@@ -87,12 +87,17 @@ class LogisticRocchio(Learner):
         return Prediction(sigmoid(log_odds), standard_scores)
 
 
+def size(model: Model) -> float:
+    """How much longer than usual the coefficients are, as a logarithm."""
+    return float(np.log((model["length"] + 1) / _USUAL_LENGTH))
+
+
 def _presence(training: TrainingSet) -> float:
     """How far the subject is known to occur. Something ranks first even where nothing is about it.
 
     An item's own coverage counts too, so the first one on the subject is picked.
     """
-    covered = training.matches.coverage.max(initial=0)
+    covered = training.matches.coverage[training.vouching].max(initial=0)
     # An embedding finds a subject by other words, and a gist has only words that occur.
     if not training.description.any() or (not covered and training.meanings.any()):
         return 1.0

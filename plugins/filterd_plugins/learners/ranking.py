@@ -106,11 +106,12 @@ def _implicit_feedback(training: TrainingSet, likelihoods: Floats) -> tuple[Floa
 def _pseudo_relevance(training: TrainingSet, closeness: Floats, tuning: Tuning) -> Floats:
     """How far each unjudged row counts as relevant for matching the description."""
     match = dot_rows(training.vectors, training.description) * closeness
+    # The second to fourth best set the standard, so that one outlier does not push out all the rest.
+    standard = max(np.sort(match[training.vouching])[-4:-1].sum() / 3, 1e-12)
     match *= training.relevant | ~training.judged
     best = np.argsort(-match, kind="stable")[: tuning.pseudo_relevant_items]
     weights = np.zeros(len(match))
-    # The very best sets no standard, or one item would push out all that could vouch for it.
-    weights[best] = np.minimum(match[best] / max(match[best[1:4]].sum() / 3, 1e-12), 1) ** 2
+    weights[best] = np.minimum(match[best] / standard, 1) ** 2
     return np.asarray(tuning.pseudo_relevant_weight * weights * ~training.judged)
 
 

@@ -43,6 +43,8 @@ class TrainingSet:
     judged: NDArray[np.bool_]
     sampled: NDArray[np.bool_]
     """The rows of the random draw from the stream, whatever else they are."""
+    vouching: NDArray[np.bool_]
+    """The rows that show how the subject is written about: not the rejected, nor those there only for being picked."""
     weights: Floats
     """How much what the reader did still counts."""
     responses: NDArray[np.int64]
@@ -102,6 +104,10 @@ class TrainingSet:
         meanings = evidence.meanings
         if meanings is None:
             meanings = np.zeros((len(rows) + 1, 0), np.float32)
+        sampled = (rows >= len(rows) - evidence.sample.shape[0]) | (column(0, evidence.also_sampled) > 0)
+        neighbours = (rows >= judged + evidence.picks.shape[0]) | (
+            column(judged, evidence.also_neighbour) > 0
+        )
         return cls(
             vectors=csr_array(vstack(groups, format="csr")),
             meanings=meanings[1:],
@@ -111,7 +117,8 @@ class TrainingSet:
             several_words=evidence.several_words,
             relevant=relevant,
             judged=rows < judged,
-            sampled=(rows >= len(rows) - evidence.sample.shape[0]) | (column(0, evidence.also_sampled) > 0),
+            sampled=sampled,
+            vouching=np.where(rows < judged, relevant, sampled | neighbours),
             weights=weights,
             responses=np.select(list(cases.values()), list(map(int, cases)), NO_RESPONSE),
             response_weights=weights - example_weights * (1 - balance),

@@ -29,21 +29,19 @@ class Tuning:
     """Of the embedding, relative to the words."""
 
     # The prior of the calibration, in log-odds. The slopes are per root of an item's score above the median.
-    inflation: float = 0.4
+    inflation: float = 0.6
     """Taken off that root for each factor of e in the coefficients' length, which grows as they learn."""
-    broad_intercept: float = -5.0
-    broad_slope: float = 3.4
-    literal_intercept: float = -9.0
-    literal_slope: float = 4.5
+    broad_intercept: float = -4.92
+    broad_slope: float = 3.42
+    literal_intercept: float = -9.48
+    literal_slope: float = 5.23
     mention: float = 1.3
-    closeness: float = 3.2
-    several_words: float = -2.3
+    closeness: float = 1.78
+    several_words: float = -2.76
     """In either reading. Items score higher against several words than against one, without being more wanted."""
-    literal_odds: float = -1.4
-    repetition: float = 5.3
+    literal_odds: float = -0.9
+    repetition: float = 6.61
     """Adds to those odds. What items repeat, once they say it at all, is the very name of their subject."""
-    offset_deviation: float = 1.1
-    """Of an interest's offset from the reader's mean."""
+    offset_deviation: float = 1.24
+    """Of an interest's offset from the reader's mean, and of the reader's means from 0."""
     gain_deviation: float = 0.25
-    reader_deviation: float = 0.8
-    """Of the reader's mean offset and literalness from 0."""
