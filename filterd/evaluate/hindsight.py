@@ -44,7 +44,7 @@ class Hindsight:
 def look_back(
     filterd: Filterd, interest: Interest, learners: Sequence[str], step: Callable[[], None]
 ) -> Hindsight:
-    store = filterd.store
+    store, profiles = filterd.store, filterd.scoring.profiles
     verdicts = sorted(
         store.judgments.of_interest(interest.id), key=lambda each: (each.at, each.act, each.item)
     )
@@ -55,29 +55,25 @@ def look_back(
     counts = store.counts.of(each.item for each in verdicts)
     examples = [Example(each.item, counts[each.item], relevant=each.relevant) for each in verdicts]
     liked, ordinal = [each.item for each in verdicts if each.relevant], store.counts.ordinal()
-    sample = store.counts.sample(ordinal, filterd.scoring.profiles.sample_size(liked, ordinal))
-    snapshot = Snapshot(
-        filterd.scoring.profiles.statistics(), [sample[item] for item in sample if item not in counts]
-    )
+    sample = store.counts.sample(ordinal, profiles.sample_size(liked, ordinal))
+    snapshot = Snapshot(profiles.statistics(), [sample[item] for item in sample if item not in counts])
     history = History(
-        subject=filterd.scoring.profiles.subject(interest),
+        subject=profiles.subject(interest),
         threshold=interest.threshold,
         judged=[],
         picks=[],
         neighbours=list(store.counts.of(set(interest.neighbours) - counts.keys()).values()),
     )
     recent = [number for number, _ in store.items.newest(_OTHERS) if number not in counts]
-    others = filterd.scoring.profiles.weigh(list(store.counts.of(recent).values()))
+    others = profiles.weigh(list(store.counts.of(recent).values()))
     truth = np.array([verdicts[place].relevant for place in tested])
     showings, own = [], None
     for name in dict.fromkeys([interest.options.learner, *learners]):
-        learner, scores = filterd.scoring.profiles.learner(name), []
+        learner, scores = profiles.learner(name), []
         for block in np.array_split(tested, min(len(tested), _MOST_FITS)):
             known = sorted(examples[: block[0]], key=lambda example: example.item)
             profile = snapshot.fit(learner, replace(history, judged=known))
-            scores += profile.probabilities(
-                filterd.scoring.profiles.weigh([examples[at].counts for at in block])
-            ).tolist()
+            scores += profile.probabilities(profiles.weigh([examples[at].counts for at in block])).tolist()
         picked = np.array(scores) > interest.threshold
         right = picked == truth
         own = right if own is None else own

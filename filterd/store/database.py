@@ -108,6 +108,19 @@ class Database:
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
         return next(iter(self.column(sql, parameters)), None)
 
+    def number(self, sql: str, parameters: Parameters = ()) -> int:
+        """0 for NULL, or if there is no row."""
+        return int(self.value(sql, parameters) or 0)
+
+    def exists(self, sql: str, parameters: Parameters = ()) -> bool:
+        return bool(self.rows(sql, parameters))
+
+    def distinct(self, sql: str, parameters: Parameters = ()) -> set[Any]:
+        return set(self.column(sql, parameters))
+
+    def tuples(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        return list(map(tuple, self.rows(sql, parameters)))
+
     def run(self, sql: str, parameters: Parameters = ()) -> int:
         """Returns the number of rows changed."""
         try:
@@ -252,6 +265,13 @@ class Database:
 
     def _damage(self, finding: object) -> str:
         return f"{self.path} is damaged ({finding}). Bring back a backup with `filterd restore`."
+
+
+class Queries:
+    """Those on one subject."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
 
 
 def _hindrance(code: int, path: Path, error: Exception) -> str:

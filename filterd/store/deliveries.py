@@ -6,13 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from filterd.model import Delivery, DeliveryState
-from filterd.store.database import EACH, Database, listed
+from filterd.store.database import EACH, Queries, listed
 
 
-class Deliveries:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Deliveries(Queries):
     def add(self, sink: int, item: int, interests: Sequence[int], probability: float, now: float) -> None:
         """A sink has one delivery for each item. The interests that pick it later join that one."""
         earlier = next(iter(self._select("item = ? AND sink = ?", item, sink)), None)
@@ -38,15 +35,13 @@ class Deliveries:
             )
 
     def owed_sinks(self) -> set[int]:
-        return set(
-            self._db.column(
-                "SELECT sink FROM deliveries WHERE state IN ('pending', 'reverting', 'retracting') "
-                "UNION SELECT sink FROM deliveries WHERE widened"
-            )
+        return self._db.distinct(
+            "SELECT sink FROM deliveries WHERE state IN ('pending', 'reverting', 'retracting') "
+            "UNION SELECT sink FROM deliveries WHERE widened"
         )
 
     def exists(self, sink: int, item: int) -> bool:
-        return bool(self._db.value("SELECT 1 FROM deliveries WHERE item = ? AND sink = ?", [item, sink]))
+        return self._db.exists("SELECT 1 FROM deliveries WHERE item = ? AND sink = ?", [item, sink])
 
     def get(self, number: int) -> Delivery:
         return self._select("id = ?", number)[0]

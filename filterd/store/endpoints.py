@@ -5,16 +5,13 @@ import sqlite3
 from collections.abc import Mapping
 from typing import Any
 
-from filterd.model import Endpoint
-from filterd.store.database import Database, fields
+from filterd.model import Endpoint, Interest
+from filterd.store.database import Queries, fields
 
 _JSON = ("options", "cursor", "progress")
 
 
-class Endpoints:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Endpoints(Queries):
     def get(self, number: int) -> Endpoint:
         return self._select("id = ?", number)[0]
 
@@ -35,6 +32,9 @@ class Endpoints:
 
     def every(self, kind: str) -> list[Endpoint]:
         return self._select("kind = ?", kind)
+
+    def watched_by(self, interest: Interest) -> set[int]:
+        return {each.id for each in self.every("source") if each.is_among(interest.options.sources)}
 
     def due_sources(self, now: float) -> list[Endpoint]:
         # A try in the future means that the clock was set back.
@@ -85,7 +85,7 @@ class Endpoints:
         return value
 
     def has_state(self, number: int) -> bool:
-        return bool(self._db.value("SELECT 1 FROM plugin_state WHERE endpoint = ? LIMIT 1", [number]))
+        return self._db.exists("SELECT 1 FROM plugin_state WHERE endpoint = ? LIMIT 1", [number])
 
     def set_state(self, number: int, values: Mapping[str, str | None]) -> None:
         with self._db.transaction():

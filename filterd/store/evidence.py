@@ -1,10 +1,10 @@
 """What profiles learn from besides judgments: the fate of picks, questions, and what the interests share."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from filterd.model import ANSWER
-from filterd.store.database import EACH, Database, listed
+from filterd.store.database import EACH, Queries, listed
 
 _UNJUDGED = "NOT EXISTS (SELECT 1 FROM verdicts v WHERE v.interest = d.interest AND v.story = coalesce(i.story, i.id))"
 _SHOWN = """(SELECT min(at) FROM (SELECT m.shown AS at UNION ALL SELECT m.cleared UNION ALL
@@ -24,17 +24,6 @@ class Circumstances(NamedTuple):
     """When the model picked it."""
     standard_score: float | None = None
     asked: bool = False
-
-
-class PastPick(NamedTuple):
-    item: int
-    interest: int
-    probability: float
-    standard_score: float | None
-    from_backlog: bool
-    at: float
-    shown: float | None
-    done: bool
 
 
 class Asked(NamedTuple):
@@ -60,10 +49,7 @@ class Pool(NamedTuple):
     """How often judgments have been taken back since."""
 
 
-class Evidence:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Evidence(Queries):
     def unjudged_picks(
         self, interest: int, limit: int
     ) -> list[tuple[int, float, float | None, float | None, float | None]]:
@@ -82,23 +68,15 @@ class Evidence:
         )
         return [tuple(row) for row in reversed(rows)]
 
-    def picks_of(self, items: Iterable[int]) -> list[PastPick]:
-        """The model's, for any interest."""
+    def fates(self, items: Iterable[int]) -> dict[tuple[int, int], dict[str, Any]]:
+        """Of the model's picks, by item and interest: when each was `shown`, and whether it is `done`."""
         rows = self._db.rows(
-            f"SELECT d.item, d.interest, d.probability, d.standard_score, d.from_backlog, d.at, {_SHOWN}, "
-            "m.cleared IS NOT NULL AND NOT m.cleared_by_judgment "
+            f"SELECT d.item, d.interest, {_SHOWN}, m.cleared IS NOT NULL AND NOT m.cleared_by_judgment "
             "FROM decisions d LEFT JOIN states m ON m.item = d.item "
             f"WHERE d.item IN {EACH} AND d.picked = 1 AND d.rule IS NULL AND NOT d.withdrawn",
             [listed(items)],
         )
-        return [PastPick(*row) for row in rows]
-
-    def questions_on(self, items: Iterable[int]) -> list[Asked]:
-        rows = self._db.rows(
-            f"SELECT item, interest, probability, standard_score FROM questions WHERE item IN {EACH}",
-            [listed(items)],
-        )
-        return [Asked(*row) for row in rows]
+        return {(item, interest): {"shown": shown, "done": done} for item, interest, shown, done in rows}
 
     def circumstances(self, interest: int, items: Iterable[int]) -> dict[int, Circumstances]:
         """Of those that the model picked or asked about."""

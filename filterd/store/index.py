@@ -7,17 +7,14 @@ from filterd.api import Item
 from filterd.model import Endpoint
 from filterd.query import tokens
 from filterd.query.tree import AllOf, AnyOf, Not, Query, Run, Source
-from filterd.store.database import EACH, Database, listed
+from filterd.store.database import EACH, Queries, listed
 
 _PART = 500
 # FTS5 can only subtract one set from another, so every item has a token for "not" to start from.
 _EVERY, _NONE, _SOURCE = "every§", "none§", "source§"
 
 
-class Index:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Index(Queries):
     def add(self, numbers: Sequence[int]) -> None:
         self._write(None, numbers)
 

@@ -2,17 +2,22 @@
 
 import json
 import sqlite3
+from collections.abc import Iterable
 
 from filterd.model import Interest, InterestOptions, Part
-from filterd.store.database import Database, listed
+from filterd.store.database import Queries, listed
 
 
-class Interests:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Interests(Queries):
     def all(self) -> list[Interest]:
         return self._select("SELECT * FROM interests ORDER BY id")
+
+    def active(self) -> list[Interest]:
+        return [each for each in self.all() if not each.paused]
+
+    def many(self, numbers: Iterable[int]) -> list[Interest]:
+        """In that order. Those that are gone are left out."""
+        return list(filter(None, map(self.get, numbers)))
 
     def names(self) -> dict[int, str]:
         return self._db.mapping("SELECT id, name FROM interests ORDER BY id")
@@ -21,11 +26,9 @@ class Interests:
         return next(iter(self._select("SELECT * FROM interests WHERE id = ?", number)), None)
 
     def add(self, name: str, description: str, options: InterestOptions) -> int:
-        return int(
-            self._db.value(
-                "INSERT INTO interests (name, description, options) VALUES (?, ?, ?) RETURNING id",
-                [name, description, options.model_dump_json()],
-            )
+        return self._db.number(
+            "INSERT INTO interests (name, description, options) VALUES (?, ?, ?) RETURNING id",
+            [name, description, options.model_dump_json()],
         )
 
     def edit(

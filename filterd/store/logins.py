@@ -1,13 +1,10 @@
 """The logins of feed apps."""
 
 from filterd.model import AppLogin
-from filterd.store.database import Database, fields
+from filterd.store.database import Queries, fields
 
 
-class AppLogins:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class AppLogins(Queries):
     def all(self) -> list[AppLogin]:
         return [
             AppLogin(**fields(row, "mail")) for row in self._db.rows("SELECT * FROM app_logins ORDER BY id")

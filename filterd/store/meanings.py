@@ -2,13 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
-from filterd.store.database import EACH, Database, listed
+from filterd.store.database import EACH, Queries, listed
 
 
-class Meanings:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Meanings(Queries):
     def add(self, model: str, embeddings: Mapping[int, bytes]) -> None:
         self._db.run_many(
             "INSERT OR REPLACE INTO meanings SELECT id, ?, ? FROM items WHERE id = ?",

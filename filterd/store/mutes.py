@@ -3,24 +3,19 @@
 from collections.abc import Iterable
 
 from filterd.model import Mute
-from filterd.store.database import EACH, Database, fields, listed
+from filterd.store.database import EACH, Queries, fields, listed
 
 
-class Mutes:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Mutes(Queries):
     def all(self) -> list[Mute]:
         return [Mute(**fields(row)) for row in self._db.rows("SELECT * FROM mutes ORDER BY id")]
 
     def add(self, query: str, now: float, seconds: float | None) -> int:
         """Muting a query again sets how long it lasts from now on."""
-        return int(
-            self._db.value(
-                "INSERT INTO mutes (query, added, seconds, after) SELECT ?1, ?2, ?3, coalesce(max(id), 0) "
-                "FROM items WHERE true ON CONFLICT DO UPDATE SET added = ?2, seconds = ?3 RETURNING id",
-                [query, now, seconds],
-            )
+        return self._db.number(
+            "INSERT INTO mutes (query, added, seconds, after) SELECT ?1, ?2, ?3, coalesce(max(id), 0) "
+            "FROM items WHERE true ON CONFLICT DO UPDATE SET added = ?2, seconds = ?3 RETURNING id",
+            [query, now, seconds],
         )
 
     def end(self, number: int) -> None:
@@ -31,12 +26,10 @@ class Mutes:
 
     def hidden(self, mute: Mute, matching: Iterable[int]) -> int:
         """How many of the items that it matches have arrived since, or are picks that were withdrawn."""
-        return int(
-            self._db.value(
-                f"SELECT count(*) FROM items i WHERE id IN {EACH} AND (id > ? AND NOT backlog AND NOT is_split "
-                "OR EXISTS (SELECT 1 FROM decisions WHERE item = i.id AND picked = 1 AND withdrawn))",
-                [listed(matching), mute.after],
-            )
+        return self._db.number(
+            f"SELECT count(*) FROM items i WHERE id IN {EACH} AND (id > ? AND NOT backlog AND NOT is_split "
+            "OR EXISTS (SELECT 1 FROM decisions WHERE item = i.id AND picked = 1 AND withdrawn))",
+            [listed(matching), mute.after],
         )
 
     def arrived_since(self, matching: Iterable[int], since: float) -> list[int]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from filterd.store.database import EACH, Database, listed
+from filterd.store.database import EACH, Queries, listed
 
 CORE = 0
 """The endpoint number of warnings about filterd itself."""
@@ -19,10 +19,7 @@ class Warned:
     about: str
 
 
-class Notices:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Notices(Queries):
     def set(self, endpoint: int, key: str, text: str | None, now: float) -> None:
         """None clears the warning."""
         where = "endpoint = ? AND key = ?"

@@ -3,14 +3,11 @@
 import struct
 from collections.abc import Collection
 
-from filterd.store.database import Database
+from filterd.store.database import Queries
 
 
-class RecentPassages:
+class RecentPassages(Queries):
     """A `voice` is the list or sender within a mailbox, and empty for other sources."""
-
-    def __init__(self, db: Database) -> None:
-        self._db = db
 
     def of(self, source: int, voice: str) -> dict[int, tuple[int, ...]]:
         """By item."""

@@ -16,13 +16,11 @@ class Pruning:
 
     def in_use(self, picked_since: float) -> set[int]:
         """Items that were judged or saved, were picked lately, or are on their way to a sink."""
-        return set(
-            self._db.column(
-                "SELECT item FROM judgments UNION SELECT item FROM decisions WHERE picked = 1 AND at >= ? "
-                "UNION SELECT item FROM deliveries WHERE state IN ('pending', 'parked', 'reverting', 'retracting') "
-                "UNION SELECT item FROM states WHERE saved IS NOT NULL",
-                [picked_since],
-            )
+        return self._db.distinct(
+            "SELECT item FROM judgments UNION SELECT item FROM decisions WHERE picked = 1 AND at >= ? "
+            "UNION SELECT item FROM deliveries WHERE state IN ('pending', 'parked', 'reverting', 'retracting') "
+            "UNION SELECT item FROM states WHERE saved IS NOT NULL",
+            [picked_since],
         )
 
     def first_and_last_arrival(self) -> list[float]:
@@ -34,7 +32,7 @@ class Pruning:
         return self._db.column("SELECT id FROM items WHERE NOT private AND arrived < ?", [arrived])
 
     def bytes_used(self, *, private: bool) -> int:
-        return int(self._db.value("SELECT total(size) FROM items WHERE private = ?", [private]))
+        return self._db.number("SELECT total(size) FROM items WHERE private = ?", [private])
 
     def oldest(self, *, private: bool) -> Iterator[tuple[int, int]]:
         """Numbers and sizes. A mailbox's backlog is read newest first, so there the date decides."""
@@ -90,8 +88,6 @@ class Pruning:
         )
 
     def judged_of_source(self, source: int) -> int:
-        return int(
-            self._db.value(
-                "SELECT count(*) FROM verdicts v JOIN items i ON i.id = v.item WHERE source = ?", [source]
-            )
+        return self._db.number(
+            "SELECT count(*) FROM verdicts v JOIN items i ON i.id = v.item WHERE source = ?", [source]
         )

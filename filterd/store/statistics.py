@@ -6,14 +6,11 @@ from itertools import zip_longest
 import numpy as np
 from numpy.typing import NDArray
 
-from filterd.store.database import EACH, Database, listed
+from filterd.store.database import EACH, Queries, listed
 from filterd.text.counts import Counts, total_length
 
 
-class TermCounts:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class TermCounts(Queries):
     def ordinal(self) -> int:
         """How many items were ever counted."""
         return int(self._db.meta("ordinal"))
@@ -60,12 +57,10 @@ class TermCounts:
 
     def peers(self, items: Iterable[int], checkpoint: int, at_most: int) -> int:
         """How many counted items are of the kind, mail or public, that most of these are."""
-        return int(
-            self._db.value(
-                "SELECT count(*) FROM (SELECT 1 FROM counts INDEXED BY counts_by_priority WHERE private = "
-                f"(SELECT round(avg(private)) FROM counts WHERE item IN {EACH}) AND ordinal <= ? LIMIT ?)",
-                [listed(items), checkpoint, at_most],
-            )
+        return self._db.number(
+            "SELECT count(*) FROM (SELECT 1 FROM counts INDEXED BY counts_by_priority WHERE private = "
+            f"(SELECT round(avg(private)) FROM counts WHERE item IN {EACH}) AND ordinal <= ? LIMIT ?)",
+            [listed(items), checkpoint, at_most],
         )
 
     def item_at(self, ordinal: int) -> int:
@@ -74,12 +69,10 @@ class TermCounts:
         return self._db.value(sql, [ordinal]) or 0
 
     def counted_from(self, source: int, at_most: int) -> int:
-        return int(
-            self._db.value(
-                "SELECT count(*) FROM (SELECT 1 FROM items CROSS JOIN counts ON item = id "
-                "WHERE source = ? AND ordinal IS NOT NULL LIMIT ?)",
-                [source, at_most],
-            )
+        return self._db.number(
+            "SELECT count(*) FROM (SELECT 1 FROM items CROSS JOIN counts ON item = id "
+            "WHERE source = ? AND ordinal IS NOT NULL LIMIT ?)",
+            [source, at_most],
         )
 
     def stale(self, analyser: str, after: int, limit: int) -> list[int]:

@@ -43,12 +43,11 @@ class Substitutes:
     def originals(self, item: int) -> list[tuple[int, int]]:
         """Item and interest, of the earlier picks and verdicts that this item stands in for."""
         earlier = f"d.item = ?1 AND d.picked = 2 AND o.interest = d.interest AND o.item IN ({_STORY}) AND o.item < ?1"
-        rows = self._db.rows(
+        return self._db.tuples(
             f"SELECT o.item, o.interest FROM decisions d, decisions o WHERE {earlier} AND o.picked "
             f"UNION SELECT o.item, o.interest FROM decisions d, verdicts o WHERE {earlier}",
             [item],
         )
-        return [(number, interest) for number, interest in rows]
 
     def drop_orphans(self, interest: int) -> None:
         """Those whose pick from the backlog has lost its place."""

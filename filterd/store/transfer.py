@@ -4,18 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
-from filterd.store.database import EACH, Database, fields, listed
+from filterd.store.database import EACH, Queries, fields, listed
 
 Table = Literal["states", "decisions", "questions", "mutes"]
 Row = dict[str, Any]
 
 
-class Transfer:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Transfer(Queries):
     def picked(self) -> set[int]:
-        return set(self._db.column("SELECT item FROM decisions WHERE picked = 1"))
+        return self._db.distinct("SELECT item FROM decisions WHERE picked = 1")
 
     def mutes(self) -> list[Row]:
         return list(map(fields, self._db.rows("SELECT * FROM mutes WHERE seconds IS NOT 0 ORDER BY id")))

@@ -1,37 +1,38 @@
 """Has the worker processes prepare a source's items, while the source goes on fetching."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from filterd.api import FilterdError, Item
 from filterd.engine.ingest.arrivals import Arrival, prepare
 from filterd.engine.ingest.threads import revisit_message
-from filterd.engine.plugins.context import PluginContext
+from filterd.engine.plugins.instances import Instance
 from filterd.engine.plugins.jobs import Job
 from filterd.store.store import Store
+from filterd.system.config import SourceSection
 from filterd.system.workers import POOL
 
 _HANDFUL = 50
 
 
+def unseen(store: Store, source: int, items: Sequence[Item]) -> list[Item]:
+    """Of the others, a message may have moved, and its new place is noted."""
+    seen = store.items.seen(source, [item.id for item in items]) if items else {}
+    if moved := [item for item in items if item.location and item.id in seen]:
+        with store.transaction(durable=False):
+            for item in moved:
+                revisit_message(store, seen[item.id], item)
+    return [item for item in items if item.id not in seen]
+
+
 class Intake:
-    def __init__(
-        self,
-        store: Store,
-        source: int,
-        now: float,
-        context: PluginContext,
-        job: Job,
-        *,
-        split_roundups: bool,
-    ) -> None:
-        self._store = store
-        self._source = source
-        self._now = now
-        self._context = context
+    def __init__(self, store: Store, source: int, instance: Instance, job: Job) -> None:
+        self._unseen = partial(unseen, store, source)
+        self._context = instance.context
+        self._split_roundups = isinstance(instance.section, SourceSection) and instance.section.split_roundups
         self._job = job
-        self._split_roundups = split_roundups
+        self._now = instance.context.now().timestamp()
         self._waiting: list[Item] = []
         self._started: list[Iterator[tuple[Item, Arrival | FilterdError]]] = []
         self.count = self.characters = 0
@@ -54,16 +55,10 @@ class Intake:
         ]
 
     def _start(self) -> None:
-        items = self._waiting
-        seen = self._store.items.seen(self._source, [item.id for item in items]) if items else {}
-        if moved := [item for item in items if item.location and item.id in seen]:
-            with self._store.transaction(durable=False):
-                for item in moved:
-                    revisit_message(self._store, seen[item.id], item)
-        if unseen := [item for item in items if item.id not in seen]:
+        if items := self._unseen(self._waiting):
             work = partial(prepare, now=self._now, split_roundups=self._split_roundups)
-            results = POOL.map(work, unseen, self._job.wait)
-            self._started.append(zip(unseen, results, strict=True))
+            results = POOL.map(work, items, self._job.wait)
+            self._started.append(zip(items, results, strict=True))
         self._waiting = []
 
     def _without_html(self, item: Item, error: FilterdError) -> Arrival:

@@ -1,14 +1,12 @@
 """One fetch of one source."""
 
-from __future__ import annotations
-
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
 from filterd.api import FilterdError
+from filterd.engine.ingest import GetIngest
 from filterd.engine.ingest.intake import Intake
 from filterd.engine.plugins.checking import checked
 from filterd.engine.plugins.context import Abandoned
@@ -18,9 +16,6 @@ from filterd.engine.plugins.position import Position
 from filterd.model import Endpoint
 from filterd.store.database import StoreError
 from filterd.store.store import Store
-
-if TYPE_CHECKING:
-    from filterd.engine.ingest.ingest import Ingest
 
 MOST_NEW_ITEMS = 25_000
 MOST_ITEMS = 200_000
@@ -37,16 +32,10 @@ class Fetched:
 
 class Poll:
     def __init__(
-        self,
-        store: Store,
-        intake: Intake,
-        ingest: Callable[[], Ingest],
-        source: Endpoint,
-        instance: Instance,
-        job: Job,
+        self, store: Store, ingest: GetIngest, source: Endpoint, instance: Instance, job: Job
     ) -> None:
         self._store = store
-        self._intake = intake
+        self._intake = Intake(store, source.id, instance, job)
         self._ingest = ingest
         self._source = source
         self._instance = instance

@@ -1,20 +1,18 @@
 """Backing up, restoring, rebuilding and forgetting."""
 
-from __future__ import annotations
-
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from filterd.api import RESTORED, UsageError
 from filterd.engine.catalog import Catalog
 from filterd.engine.plugins.context import plugin_folder
 from filterd.engine.plugins.instances import Borrow
 from filterd.engine.plugins.picks import Picks
+from filterd.engine.scoring import GetScoring
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.model import Clock, Endpoint
 from filterd.store.backups import Staged, is_outdated
@@ -25,9 +23,6 @@ from filterd.store.removals import Removals
 from filterd.store.store import Store
 from filterd.system.home import Home
 from filterd.system.plugin_loader import describe
-
-if TYPE_CHECKING:
-    from filterd.engine.scoring.scoring import Scoring
 
 
 def restore(home: Home, source: Path) -> tuple[Path | None, list[str]]:
@@ -52,7 +47,7 @@ class Backups:
     _home: Home
     _catalog: Catalog
     _vocabulary: Vocabulary
-    _scoring: Callable[[], Scoring]
+    _scoring: GetScoring
     _picks: Picks
     _borrow: Borrow
 

@@ -1,16 +1,14 @@
 """Stores files and mail folders that the user gives as examples."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from filterd.api import HasFolders, Item, UsageError
 from filterd.engine.catalog import Catalog
+from filterd.engine.ingest import GetIngest
 from filterd.engine.plugins.cleaning import clean, clean_all
 from filterd.engine.plugins.instances import Borrow
 from filterd.kit import mail
@@ -19,22 +17,17 @@ from filterd.kit.urls import is_web
 from filterd.model import EXAMPLE_FILES, Clock, Endpoint
 from filterd.store.store import Store
 
-if TYPE_CHECKING:
-    from filterd.engine.ingest.ingest import Ingest
-
 MOST_FOLDER_EXAMPLES = 300
 _MAX_FILE = 10_000_000
 
 
+@dataclass
 class Examples:
-    def __init__(
-        self, store: Store, clock: Clock, catalog: Catalog, borrow: Borrow, ingest: Callable[[], Ingest]
-    ) -> None:
-        self._store = store
-        self._clock = clock
-        self._catalog = catalog
-        self._borrow = borrow
-        self._ingest = ingest
+    _store: Store
+    _clock: Clock
+    _catalog: Catalog
+    _borrow: Borrow
+    _ingest: GetIngest
 
     def numbers(self, like: Sequence[str], folders: Sequence[str]) -> list[int]:
         """For a list of items' IDs, their URLs and files, and for folders named ACCOUNT:FOLDER."""

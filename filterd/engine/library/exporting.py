@@ -143,11 +143,10 @@ def _items(store: Store, profiles: Profiles, addresses: dict[str, str]) -> Itera
 def _picks(store: Store, items: list[int]) -> dict[int, list[PickRecord]]:
     names, picks = store.interests.names(), defaultdict(list)
     progress = store.waiting.progress()
-    fates = {(each.item, each.interest): each for each in store.evidence.picks_of(items)}
+    fates = store.evidence.fates(items)
     for item, rows in Transfer(store).rows("decisions", items).items():
         for row in (row for row in rows if row["picked"] == 1):
-            if fate := fates.get((item, row["interest"])):
-                row.update(shown=fate.shown, done=fate.done)
+            row.update(fates.get((item, row["interest"]), {}))
             row.update(backlog=row["from_backlog"], waiting=not (row["released"] or row["from_backlog"]))
             now = progress[row["interest"]]
             row.update(taught=row["lessons"] != now.lessons, edited=row["edition"] != now.edition)

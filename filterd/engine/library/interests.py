@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from filterd.api import Item, UsageError
 from filterd.engine.catalog import Catalog
 from filterd.engine.delivery.outbox import Outbox
+from filterd.engine.scoring import GetScoring
 from filterd.engine.scoring.revising import Revising
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.kit.advice import Advice
@@ -22,7 +23,6 @@ from filterd.system.validation import suggest, validate
 
 if TYPE_CHECKING:
     from filterd.engine.scoring.explaining import Reading, Word
-    from filterd.engine.scoring.scoring import Scoring
 
 EAGERNESS = {"strict": 0.5, "picky": 1.0, "normal": 2.0, "eager": 4.0}
 """How many wrong picks one right pick is worth."""
@@ -84,7 +84,7 @@ class Interests:
     _clock: Clock
     _catalog: Catalog
     _vocabulary: Vocabulary
-    _scoring: Callable[[], Scoring]
+    _scoring: GetScoring
     _revising: Revising
     _outbox: Outbox
 

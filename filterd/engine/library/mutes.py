@@ -20,15 +20,13 @@ class Tally:
     """As nearly as can be told: see `Clock.ago`."""
 
 
+@dataclass
 class Mutes:
-    def __init__(
-        self, store: Store, clock: Clock, catalog: Catalog, revising: Revising, unmuting: Unmuting
-    ) -> None:
-        self._store = store
-        self._clock = clock
-        self._catalog = catalog
-        self._revising = revising
-        self._unmuting = unmuting
+    _store: Store
+    _clock: Clock
+    _catalog: Catalog
+    _revising: Revising
+    _unmuting: Unmuting
 
     def all(self) -> list[Tally]:
         self._revising.follow()

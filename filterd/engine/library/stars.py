@@ -1,15 +1,13 @@
 """Saved items coming in from other programs, and going out to them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from filterd.api import FilterdError, Http, Item, UsageError
+from filterd.engine.ingest import GetIngest
 from filterd.engine.ingest.analysing import story_keys
 from filterd.engine.library.reading import Reading
 from filterd.engine.plugins.cleaning import clean_all
@@ -24,9 +22,6 @@ from filterd.kit.urls import without_secrets
 from filterd.model import IMPORTED, Clock, Endpoint, Search
 from filterd.store.store import Store
 from filterd.text.wording import count
-
-if TYPE_CHECKING:
-    from filterd.engine.ingest.ingest import Ingest
 
 _BATCH = 250
 _FETCHED_AT_ONCE = 8
@@ -46,15 +41,13 @@ class ImportedStars:
     """What to do, if the file holds only some of the user's stars."""
 
 
+@dataclass
 class Stars:
-    def __init__(
-        self, store: Store, clock: Clock, reading: Reading, ingest: Callable[[], Ingest], http: Http
-    ) -> None:
-        self._store = store
-        self._clock = clock
-        self._reading = reading
-        self._ingest = ingest
-        self._http = http
+    _store: Store
+    _clock: Clock
+    _reading: Reading
+    _ingest: GetIngest
+    _http: Http
 
     def import_file(
         self,

@@ -68,14 +68,10 @@ class Suggestions:
         for start in range(0, len(left), _SCORED_AT_ONCE):
             part = store.counts.of(left[start : start + _SCORED_AT_ONCE])
             uncovered |= part
-            if interests:
-                rows = self._profiles.weigh(list(part.values()))
-                for interest in interests:
-                    for number, probability in zip(
-                        part, self._profiles.probabilities(interest, rows), strict=True
-                    ):
-                        if probability > interest.threshold:
-                            uncovered.pop(number, None)
+            scores = self._profiles.scores(interests, part) if interests else {}
+            for number in part:
+                if any(scores[each.id][number] > each.threshold for each in interests):
+                    del uncovered[number]
         return uncovered
 
     def _described(self, topic: Topic, numbers: Sequence[int], taken: set[str]) -> Suggestion:

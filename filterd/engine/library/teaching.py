@@ -61,7 +61,7 @@ class Teacher:
             self._rows,
             np.array(probabilities),
             watched & ~np.isin(self._numbers, known),
-            self._profiles.weigh(list(store.counts.of(known).values())),
+            self._profiles.weigh_stored(known)[1],
         ):
             stored = self._catalog.item(self._numbers[place])
             if not ruling(interest, stored.item, stored.source_names):

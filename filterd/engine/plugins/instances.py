@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 class Instance:
     plugin: Any
     context: PluginContext
+    section: Section
 
 
 class Instances:
@@ -51,7 +52,7 @@ class Instances:
         )
         if not self._keep_state:
             context.held_state.hold()
-        return Instance(plugin(config, context), context)
+        return Instance(plugin(config, context), context, section)
 
     def abandon(self, endpoint: int) -> None:
         if instance := self._kept.pop(endpoint, None):

@@ -1,17 +1,15 @@
 """filterd's own work: what follows from a round of fetching, done once instead of after every feed."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 from filterd.api import FilterdError
 from filterd.engine.delivery.outbox import Outbox
 from filterd.engine.runner.retention import Pruner
+from filterd.engine.scoring import GetScoring
 from filterd.engine.scoring.revising import Revising
 from filterd.model import DAY, Clock
 from filterd.store.database import StoreError
@@ -20,9 +18,6 @@ from filterd.store.store import Store
 from filterd.system.config import Settings
 from filterd.system.plugin_loader import describe
 
-if TYPE_CHECKING:
-    from filterd.engine.scoring.scoring import Scoring
-
 log = logging.getLogger(__name__)
 
 
@@ -30,7 +25,7 @@ log = logging.getLogger(__name__)
 class Housekeeping:
     _store: Store
     _clock: Clock
-    _scoring: Callable[[], Scoring]
+    _scoring: GetScoring
     _revising: Revising
     _outbox: Outbox
     _pruner: Pruner
@@ -66,7 +61,7 @@ class Housekeeping:
     def _learning_inputs(self) -> str:
         """What all profiles rest on."""
         store, settings = self._store, self._settings
-        interests = [each.id for each in store.interests.all() if not each.paused]
+        interests = [each.id for each in store.interests.active()]
         today = self._clock() // DAY
         return repr(
             (
@@ -93,7 +88,7 @@ class Housekeeping:
             self._scoring().backlog.welcome(should_stop=should_stop)
 
     def _refit(self) -> None:
-        if interests := [each for each in self._store.interests.all() if not each.paused]:
+        if interests := self._store.interests.active():
             try:
                 self._scoring().profiles.refresh(interests)
             finally:

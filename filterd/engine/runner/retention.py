@@ -1,17 +1,12 @@
 """Keeps the store within its budgets. What is saved, and what profiles rest on, is never pruned."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
+from filterd.engine.scoring import GetScoring
 from filterd.model import DAY, INBOX_DAYS, STORY_DAYS, Clock
 from filterd.store.store import Store
 from filterd.system.config import Retention
-
-if TYPE_CHECKING:
-    from filterd.engine.scoring.scoring import Scoring
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +15,7 @@ _NOTICE_DAYS = 7
 
 
 class Pruner:
-    def __init__(self, store: Store, clock: Clock, limits: Retention, scoring: Callable[[], Scoring]) -> None:
+    def __init__(self, store: Store, clock: Clock, limits: Retention, scoring: GetScoring) -> None:
         self._store = store
         self._clock = clock
         self._limits = limits

@@ -1,18 +1,14 @@
 """The jobs of sources and sinks. Each records its own success."""
 
-from __future__ import annotations
-
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from filterd.api import Discovers, FilterdError, Gone, Unavailable
 from filterd.engine.delivery.courier import Courier, Preview
 from filterd.engine.delivery.outbox import Outbox
 from filterd.engine.feedback.from_plugins import PluginFeedback
-from filterd.engine.ingest.intake import Intake
+from filterd.engine.ingest import GetIngest
 from filterd.engine.ingest.polling import Fetched, Poll
 from filterd.engine.plugins.configuration import Configuration
 from filterd.engine.plugins.instances import Instances
@@ -23,9 +19,6 @@ from filterd.kit.urls import without_secrets
 from filterd.model import Clock, Endpoint
 from filterd.store.store import Store
 from filterd.system.config import SourceSection
-
-if TYPE_CHECKING:
-    from filterd.engine.ingest.ingest import Ingest
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +33,7 @@ class Work:
     instances: Instances
     _picks: Picks
     _feedback: PluginFeedback
-    _ingest: Callable[[], Ingest]
+    _ingest: GetIngest
     _outbox: Outbox
     _health: Health
     _preview: Preview | None = None
@@ -67,17 +60,8 @@ class Work:
         if feedback and not source.is_feed:
             self.feedback(source, job)
             job.spent = 0
-        section = self._configuration.section(source)
         try:
-            intake = Intake(
-                self._store,
-                source.id,
-                self._clock(),
-                instance.context,
-                job,
-                split_roundups=isinstance(section, SourceSection) and section.split_roundups,
-            )
-            fetched = Poll(self._store, intake, self._ingest, source, instance, job).run()
+            fetched = Poll(self._store, self._ingest, source, instance, job).run()
             suggested = instance.context.next_poll
         except FilterdError as error:
             # An imported list may give a site's address in place of its feed's.
@@ -91,7 +75,7 @@ class Work:
             log.info("%s: %d new", without_secrets(source.label), fetched.new)
             if not source.is_feed and not fetched.more:
                 self._outbox.release_waiting()
-        chosen = section.interval if isinstance(section, SourceSection) else None
+        chosen = instance.section.interval if isinstance(instance.section, SourceSection) else None
         self._health.succeeded(
             source, 0 if fetched.more else self._health.interval(source, chosen, suggested)
         )

@@ -27,15 +27,15 @@ class Matcher:
             each for number, each in counts.sample(counts.ordinal(), _COMPARED).items() if number not in own
         ]
         rows = self._profiles.weigh([*own.values(), *others])
-        sources = {source.id: source for source in self._store.endpoints.every("source")}
         best: dict[int, tuple[float, Interest]] = {}
         for interest in self._store.interests.all():
             scores = self._profiles.probabilities(interest, rows)
+            watched = self._store.endpoints.watched_by(interest)
             bar, score_of = _bar(interest, scores[len(own) :]), dict(zip(own, scores, strict=False))
             for stored in items:
                 rule = ruling(interest, stored.item, stored.source_names)
                 score = float(rule.verdict == "always") if rule else score_of.get(stored.id, 0)
-                if score > bar and sources[stored.source].is_among(interest.options.sources):
+                if score > bar and stored.source in watched:
                     best[stored.id] = max(
                         best.get(stored.id, (0, interest)), (score, interest), key=lambda pair: pair[0]
                     )

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from filterd.api import Learner, Model
@@ -67,12 +67,23 @@ class Profiles:
     def weigh(self, items: Sequence[Counts]) -> Weighted:
         return weigh(items, self.statistics())
 
+    def weigh_stored(self, items: Iterable[int]) -> tuple[list[int], Weighted]:
+        """The numbers and rows of those that are still stored."""
+        counts = self._store.counts.of(items)
+        return list(counts), self.weigh(list(counts.values()))
+
+    def scores(self, interests: Iterable[Interest], items: Iterable[int]) -> dict[int, dict[int, float]]:
+        """The probabilities of stored items, by interest and item."""
+        numbers, rows = self.weigh_stored(items)
+        return {
+            each.id: dict(zip(numbers, self.probabilities(each, rows), strict=True)) for each in interests
+        }
+
     def weigh_and_keep(self, items: Sequence[int]) -> tuple[list[int], Weighted]:
-        """The numbers and rows of stored items. They are kept, since each question of a dozen needs the same."""
+        """As `weigh_stored`. They are kept, since each question of a dozen needs the same."""
         key = tuple(items), self._checkpoint(), self._store.meta("epoch"), self._store.meta("meaning")
         if (kept := self._kept.get(key)) is None:
-            counts = self._store.counts.of(items)
-            kept = list(counts), self.weigh(list(counts.values()))
+            kept = self.weigh_stored(items)
             self._kept = {key: kept}
         return kept
 

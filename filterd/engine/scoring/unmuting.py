@@ -1,22 +1,16 @@
 """Ends mutes, and has what they hid decided on."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
+from filterd.engine.scoring import GetScoring
 from filterd.engine.scoring.errors import FitError
 from filterd.model import DAY, INBOX_DAYS, Clock, Mute, Search
 from filterd.store.database import PassingStoreError
 from filterd.store.store import Store
 
-if TYPE_CHECKING:
-    from filterd.engine.scoring.scoring import Scoring
-
 
 class Unmuting:
-    def __init__(self, store: Store, clock: Clock, scoring: Callable[[], Scoring]) -> None:
+    def __init__(self, store: Store, clock: Clock, scoring: GetScoring) -> None:
         self._store = store
         self._clock = clock
         self._scoring = scoring
