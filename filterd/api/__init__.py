@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from filterd.api.context import Context, Http, Response
-from filterd.api.errors import FilterdError, Gone, Obsolete, Postponed, Unavailable, UsageError
+from filterd.api.errors import FilterdError, Gone, Obsolete, Postponed, Throttled, Unavailable, UsageError
 from filterd.api.feedback import Feedback, Gesture, GestureKind, Sent, Survey
 from filterd.api.items import Enclosure, Envelope, Item
 from filterd.api.learners import Batch, Evidence, Floats, Learner, Matches, Model, Prediction, Vectors
@@ -62,6 +62,7 @@ __all__ = [
     "Source",
     "State",
     "Survey",
+    "Throttled",
     "Unavailable",
     "UsageError",
     "Vectors",

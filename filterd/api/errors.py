@@ -38,6 +38,10 @@ class Unavailable(FilterdError):
         self.retry_after = retry_after
 
 
+class Throttled(Unavailable):
+    """The other end wants a pause between requests. A source waits for `retry_after`, and has not failed."""
+
+
 class Postponed(Unavailable):
     """A sink cannot handle this pick now, but may others. The host goes on with them, and then backs off."""
 

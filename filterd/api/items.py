@@ -74,6 +74,8 @@ class Item:
     enclosures: Sequence[Enclosure] = ()
     image: str | None = None
     """The address of the picture that leads it. `html` may show the same one."""
+    discussion: str | None = None
+    """For a link post, the address of its comments. `url` is then the article's."""
     boilerplate: str = ""
     """Set by the host: what it took out of `topic_text` because the source keeps repeating it."""
 

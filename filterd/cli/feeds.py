@@ -67,7 +67,9 @@ def add(
             status = max(status, 2 if wrong_call else 1)
             continue
         name = without_secrets(f"{added.title} ({added.url})" if added.title else added.url)
-        if added.outcome == "added":
+        if added.error:
+            output.say(f"Added {name}. {added.error}")
+        elif added.outcome == "added":
             output.say(f"Added {name}" + (f" with {count(added.items, 'item')}." if check else "."))
         else:
             output.say(f"{name} is already there.")

@@ -36,6 +36,10 @@ def run(
         with progress_bar("Fetching") as progress:
             outcome = filterd.run_once(progress)
         failing = f" {outcome.failing} failed: see `filterd status`." if outcome.failing else ""
+        if outcome.waiting:
+            output.note(
+                f"{count(outcome.waiting, 'feed')} will be fetched by a later run: the host needs a pause."
+            )
         output.say(f"{count(outcome.new_items, 'new item')}, {count(outcome.picks, 'new pick')}.{failing}")
     if outcome.all_sources_failed:
         raise FilterdError("Every source failed.")

@@ -58,6 +58,7 @@ from filterd.store.store import Store
 from filterd.system.clock import GuardedClock
 from filterd.system.config import Settings, load_settings
 from filterd.system.home import AlreadyRunning, Home
+from filterd.system.pacing import Pacer
 from filterd.system.plugin_loader import Plugins
 
 if TYPE_CHECKING:
@@ -91,6 +92,8 @@ class Outcome:
     picks: int
     failing: int
     all_sources_failed: bool
+    waiting: int
+    """Feeds that were left for a later run, since their host needs a pause."""
 
 
 class Filterd:
@@ -178,10 +181,14 @@ class Filterd:
         )
 
     @_shared
+    def _pacer(self) -> Pacer:
+        return Pacer(self.store, self.clock)
+
+    @_shared
     def _http(self) -> Http:
         from filterd.system.http import HttpClient
 
-        return HttpClient(self.settings.fetch, self.clock)
+        return HttpClient(self.settings.fetch, self._pacer, self.clock)
 
     @property
     def feeds(self) -> Feeds:
@@ -344,6 +351,7 @@ class Filterd:
             self.work(preview),
             self._housekeeping,
             self._health,
+            self._pacer,
             feeds_only=feeds_only,
         )
 
@@ -393,7 +401,11 @@ class Filterd:
         sources, sinks = map(self.store.endpoints.active, ("source", "sink"))
         failing = sum(bool(each.error) for each in sources + sinks)
         return Outcome(
-            runner.new_items, picks, failing, bool(sources) and all(each.error for each in sources)
+            runner.new_items,
+            picks,
+            failing,
+            bool(sources) and all(each.error for each in sources),
+            runner.waiting,
         )
 
     # What parts are handed in order to get something later.

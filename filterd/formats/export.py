@@ -18,7 +18,9 @@ from filterd.formats.latex import to_latex
 from filterd.formats.names import bare, is_organisation, names_in
 from filterd.formats.references import fields_of
 
-_CSV_HEADER = "id title url author source published saved_at interests tags journal volume issue pages doi"
+_CSV_HEADER = (
+    "id title url author source published saved_at interests tags journal volume issue pages doi discussion"
+)
 _BIBTEX_KEY = re.compile(r"[\w:./+-]+")
 _FORMULA = re.compile(r"^(?=\s*[-=+@＝＋－＠])")
 _FORMULA_AFTER_SEMICOLON = re.compile(r";(?=\s*\"*[-=+@])")
@@ -54,8 +56,12 @@ class Exported:
 
     @property
     def url(self) -> str:
-        """Without the characters that end an address in one format or another."""
-        return re.sub(r'[\s"<>\\^`{|}]', lambda found: quote(found[0]), self.item.url or "")
+        return _quoted(self.item.url)
+
+
+def _quoted(url: str | None) -> str:
+    """Without the characters that end an address in one format or another."""
+    return re.sub(r'[\s"<>\\^`{|}]', lambda found: quote(found[0]), url or "")
 
 
 @dataclass(frozen=True)
@@ -71,11 +77,16 @@ def _markdown(items: Iterable[Exported]) -> str:
         escaped = re.sub(r"[\\`*_\[\]#|~$]|^[-+]", r"\\\g<0>", html.escape(value, quote=False))
         return re.sub(r"^(\d+)([.)])", r"\1\\\2", escaped)
 
+    def link(words: str, url: str | None) -> str:
+        target = re.sub(r"[()]|&(?=#?\w+;)", r"\\\g<0>", _quoted(url))
+        return target and f"[{words}]({target})"
+
     lines = []
     for each in items:
-        url = re.sub(r"[()]|&(?=#?\w+;)", r"\\\g<0>", each.url)
-        title = f"[{text(each.title)}]({url})" if url else text(each.title)
-        origin = ", ".join(filter(None, [text(each.source), text(each.date)]))
+        title = link(text(each.title), each.item.url) or text(each.title)
+        origin = ", ".join(
+            filter(None, [text(each.source), text(each.date), link("discussion", each.item.discussion)])
+        )
         lines.append(f"- {title} ({origin})\n" if origin else f"- {title}\n")
     return "".join(lines)
 
@@ -106,7 +117,7 @@ def _csv(items: Iterable[Exported]) -> str:
         ]
         cells += ["; ".join(each.tags), field["journal"] or field["booktitle"]]
         cells += [field[name] for name in ("volume", "number", "pages", "doi")]
-        writer.writerow([each.number, *map(text, cells)])
+        writer.writerow([each.number, *map(text, [*cells, item.discussion or ""])])
     return file.getvalue()
 
 

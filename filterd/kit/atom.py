@@ -41,6 +41,11 @@ def entry(pick: Pick, judging_links: Mapping[str, str]) -> str:
         f"<updated>{_date(pick.picked)}</updated><published>{_date(item.published or pick.picked)}</published>"
         f"<author><name>{escape(item.author or pick.source_title)}</name></author>"
         + (f"<link href={quoteattr(item.url)}/>" if item.url else "")
+        + (
+            f'<link rel="replies" type="text/html" href={quoteattr(item.discussion)}/>'
+            if item.discussion
+            else ""
+        )
         + "".join(map(_enclosure, item.enclosures))
         + (f'<media:thumbnail xmlns:media="{_MEDIA_RSS}" url={quoteattr(image)}/>' if image else "")
         + f"{MAIL}<!--{_urn(pick.source)}-->" * item.private

@@ -320,6 +320,8 @@ CREATE TABLE pooled (learner TEXT PRIMARY KEY, stamp TEXT NOT NULL, data BLOB NO
 """
 
 _THIRD = """
+ALTER TABLE bodies ADD COLUMN discussion TEXT;
+
 -- A delivery that can be undone outlives its item. `pruned` then holds the item's source, key and title.
 CREATE TABLE lasting (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

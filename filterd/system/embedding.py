@@ -1,7 +1,9 @@
 """Sentence embeddings from an ONNX model, computed on this machine."""
 
 import logging
+import mmap
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,8 @@ from filterd.system.plugin_loader import describe
 from filterd.text.languages import ENGLISH_FUNCTION_WORDS
 
 _NETWORKS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+# How ONNX's protobuf names a file of weights: the key "location", and a value after its length.
+_WEIGHTS_FILE = re.compile(rb"\n\x08location\x12([\x01-\x7f])")
 _MOST_TOKENS = 60
 _MOST_CHARACTERS = 1500
 _WORD = regex.compile(r"\d*\p{L}[\p{L}\p{M}\d]*")
@@ -82,17 +86,33 @@ def _downloaded(model: str, cache: Path | None) -> tuple[Path, Path]:
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
 
-    def fetch(name: str) -> Path:
+    def fetch(name: str, revision: str | None = None) -> Path:
         # Asking the hub again could swap the weights under the embeddings already stored.
-        cached = try_to_load_from_cache(model, name, cache)
-        return Path(cached if isinstance(cached, str) else hf_hub_download(model, name, cache_dir=cache))
+        cached = try_to_load_from_cache(model, name, cache, revision)
+        return Path(
+            cached
+            if isinstance(cached, str)
+            else hf_hub_download(model, name, cache_dir=cache, revision=revision)
+        )
 
     kept = [name for name in _NETWORKS if isinstance(try_to_load_from_cache(model, name, cache), str)]
     for name in kept or _NETWORKS:
         try:
-            return fetch(name), fetch("tokenizer.json")
+            network = fetch(name)
+            # The cache names a model's folder after its revision.
+            revision = network.parents[name.count("/")].name
+            for weights in _weights_files(network):
+                fetch(str(Path(name).with_name(weights)), revision)
+            return network, fetch("tokenizer.json")
         except errors.LocalEntryNotFoundError:
             raise FilterdError("Hugging Face did not hand it over. Check the name and the network.") from None
         except errors.EntryNotFoundError:
             continue
-    raise FilterdError(f"It has no tokenizer.json, or none of {', '.join(_NETWORKS)}.")
+    raise FilterdError(f"It lacks tokenizer.json, a file of weights, or all of {', '.join(_NETWORKS)}.")
+
+
+def _weights_files(network: Path) -> set[str]:
+    """A network of over 2 GB, and many a smaller one, keeps its weights in files beside it."""
+    with network.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        spans = [(found.end(), found[1][0]) for found in _WEIGHTS_FILE.finditer(data)]
+        return {Path(data[start : start + length].decode()).name for start, length in spans}

@@ -20,24 +20,33 @@ import urllib3
 from urllib3.connection import HTTPConnection
 from urllib3.util import Url, parse_url
 
-from filterd.api import FilterdError, Gone, Response, Unavailable
+from filterd.api import FilterdError, Gone, Response, Throttled, Unavailable
 from filterd.kit.urls import is_web, service_of, without_secrets
 from filterd.system.config import Fetch
 from filterd.system.cpu_lock import CPU_LOCK
+from filterd.system.pacing import BRIEF_PAUSE, SHORT_WAIT, Pacer
 from filterd.system.sockets import Deadline, Resolver, permitted_addresses, resolve
 
 MAX_REDIRECTS = 10
 _LONGEST_PAUSE = 2 * 86400
-_DEFAULT_PAUSE = 1800
+# A host that refuses so often in a row, or for so long, is no longer just waited for: the user should know.
+_MOST_REFUSALS, _LONGEST_WAIT = 4, 6 * 3600
+# By these Cloudflare, Amazon and Vercel mark a page that tests for a browser.
+_CHALLENGES = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
 # The only headers that follow a redirect to another site: any other may be a credential.
 _HARMLESS = {"accept", "accept-language", "user-agent", "if-none-match", "if-modified-since"}
 
 
 class HttpClient:
     def __init__(
-        self, limits: Fetch, clock: Callable[[], float] = time.time, resolver: Resolver = resolve
+        self,
+        limits: Fetch,
+        pacer: Pacer,
+        clock: Callable[[], float] = time.time,
+        resolver: Resolver = resolve,
     ) -> None:
         self._limits = limits
+        self._pacer = pacer
         self._clock = clock
         self._resolver = resolver
         self._lock = threading.Lock()
@@ -46,7 +55,6 @@ class HttpClient:
             lambda: threading.Semaphore(limits.per_host)
         )
         self._connections = threading.Semaphore(limits.workers)
-        self._pauses: dict[str, tuple[float, float]] = {}
         self._proxies = urllib.request.getproxies()
         self._headers = {"user-agent": f"filterd/{version('filterd')}", "accept-encoding": "gzip, deflate"}
 
@@ -60,27 +68,37 @@ class HttpClient:
         found_at: str | None = None,
         allow: Sequence[int] = (),
     ) -> Response:
-        target = _parse(url)
+        """A GET that its host puts off for a short while is sent again."""
+        target, waited = _parse(url), 0.0
         trusted_host = _host(target if found_at is None else _parse(found_at) if is_web(found_at) else Url())
-        service = service_of(url)
-        began, pause = self._pauses.get(service, (0, 0))
-        if 0 <= (waited := self._clock() - began) < pause:
-            raise Unavailable(f"{service} asked for a pause.", timedelta(seconds=pause - waited))
+        sent = {name.lower(): value for name, value in (headers or {}).items()}
         with self._lock:
-            slot = self._slots[service]
+            slot = self._slots[service := service_of(url)]
+        with CPU_LOCK.released(), slot:
+            while True:
+                with self._pacer.turn(service, gap=method == "GET"):
+                    began = self._clock()
+                    response = self._in_time(method, target, sent, body, trusted_host)
+                    if not (error := self._refusal(response, allow, began)):
+                        return response
+                if not (isinstance(error, Throttled) and error.retry_after and method == "GET"):
+                    raise error
+                if (waited := waited + error.retry_after.total_seconds()) > SHORT_WAIT:
+                    raise error
+
+    def _in_time(
+        self, method: str, target: Url, headers: dict[str, str], body: bytes | None, trusted_host: str
+    ) -> Response:
         seconds = self._limits.deadline.total_seconds()
         late = Unavailable(f"{target.host} did not finish in {seconds:g} seconds (fetch.deadline).")
-        sent = {name.lower(): value for name, value in (headers or {}).items()}
-        with CPU_LOCK.released(), slot, self._connections, Deadline(seconds) as deadline:
+        with self._connections, Deadline(seconds) as deadline:
             try:
-                response = self._follow(method, target, sent, body, trusted_host, deadline)
+                response = self._follow(method, target, headers, body, trusted_host, deadline)
             except (urllib3.exceptions.HTTPError, OSError, UnicodeError) as error:
                 raise (late if deadline.passed else _explain(error, _host(target))) from None
             # A cut connection can look like the end of the body.
             if deadline.passed:
                 raise late
-        if response.status >= 400 and response.status not in allow:
-            raise self._refusal(response, service)
         return response
 
     def _follow(
@@ -111,6 +129,8 @@ class HttpClient:
                 )
             if not _same_site(target, following):
                 headers = {name: value for name, value in headers.items() if name in _HARMLESS}
+            if (service := service_of(following.url)) != service_of(target.url):
+                self._pacer.take(service)
             statuses.append(status)
             target = following
         raise FilterdError(f"Gave up after {MAX_REDIRECTS} redirects.")
@@ -166,18 +186,31 @@ class HttpClient:
                 raise too_large
         return bytes(content)
 
-    def _refusal(self, response: Response, service: str) -> FilterdError:
+    def _refusal(self, response: Response, allow: Sequence[int], began: float) -> FilterdError | None:
+        service = service_of(response.url)
+        if any(response.headers.get(name, "").lower() in ("challenge", "captcha") for name in _CHALLENGES):
+            return Unavailable(
+                "The site answered with a browser challenge, which no feed reader can pass. "
+                "Ask its owner to exempt this address from the protection against bots."
+            )
+        if response.status < 400 or response.status in allow:
+            self._pacer.answered(service)
+            return None
         phrase = next((known.phrase for known in http.HTTPStatus if known == response.status), "")
         message = f"The server answered {response.status} {phrase}".strip()
         pause = self._retry_after(response.headers)
+        if response.status == 429 or (pause is not None and pause <= BRIEF_PAUSE):
+            pause, refusals = self._pacer.refused(service, pause, began)
+            if refusals < _MOST_REFUSALS and pause <= _LONGEST_WAIT:
+                return Throttled(f"{message}.", timedelta(seconds=pause))
+            return Unavailable(f"{message}.", timedelta(seconds=pause))
         match response.status:
             case 410:
                 return Gone(f"{message}. If there is a new address, use that.")
-            case 429:
-                pause = _DEFAULT_PAUSE if pause is None else pause
-                self._pauses[service] = self._clock(), pause
-            case 401 | 403:
+            case 401:
                 message += ". Check the credentials"
+            case 403:
+                message += ". Either the credentials are wrong or missing, or it turns programs away"
             case 404:
                 message += ". Check the address"
             case status if status < 500 and status != 408:

@@ -45,7 +45,8 @@ def add() -> ResponseReturnValue:
         return _page(error=for_the_page(error)), 400
     name = without_secrets(added.title or added.url)[:100]
     is_new = added.outcome == "added"
-    flash(f"Added {name} with {count(added.items, 'item')}." if is_new else f"{name} is already there.")
+    result = f". {added.error}" if added.error else f" with {count(added.items, 'item')}."
+    flash(f"Added {name}{result}" if is_new else f"{name} is already there.")
     return go_back(url_for(".listing"))
 
 

@@ -68,6 +68,7 @@ class _Line(BaseModel, coerce_numbers_to_str=True, defer_build=True):
     private: bool = False
     enclosures: tuple[Enclosure, ...] = ()
     image: str | None = None
+    discussion: str | None = None
 
 
 class CommandSource(Source[CommandConfig]):
@@ -87,6 +88,7 @@ class CommandSource(Source[CommandConfig]):
                         facets={"tag": line.tags},
                         enclosures=line.enclosures,
                         image=line.image,
+                        discussion=line.discussion,
                         **line.model_dump(include={"html", "url", "author", "published", "private"}),
                     )
                 elif line.cursor is None:

@@ -13,10 +13,19 @@ import pytest
 from filterd.api import FilterdError
 from filterd.system.config import Fetch
 from filterd.system.http import HttpClient
+from filterd.system.pacing import Pacer
 from support.news import rss
 from support.web import WebServer
 
 DAY = 86400
+
+
+@pytest.fixture
+def client_with(app):
+    with app.library() as filterd:
+        yield lambda **options: HttpClient(
+            Fetch(), Pacer(filterd.store, options.get("clock", time.time)), **options
+        )
 
 
 def source(app):
@@ -237,17 +246,19 @@ class Dialled(Exception):
     ]
     + [("10.0.0.6", "10.0.0.5", False), ("10.0.0.5", "10.0.0.5", True), ("93.184.216.35", "10.0.0.5", True)],
 )
-def test_a_link_from_outside_cannot_reach_a_private_address(monkeypatch, address, own_address, allowed):
+def test_a_link_from_outside_cannot_reach_a_private_address(
+    client_with, monkeypatch, address, own_address, allowed
+):
     def dial(target, timeout):
         raise Dialled(target[0])
 
     monkeypatch.setattr(socket, "create_connection", dial)
-    client = HttpClient(Fetch(), resolver={"link.test": [address], "feed.test": [own_address]}.__getitem__)
+    client = client_with(resolver={"link.test": [address], "feed.test": [own_address]}.__getitem__)
     with pytest.raises(Dialled if allowed else FilterdError, match=address if allowed else "private address"):
         client.request("GET", "http://link.test/", found_at="http://feed.test/")
 
 
-def test_a_redirect_counts_as_a_link_from_outside(web, monkeypatch):
+def test_a_redirect_counts_as_a_link_from_outside(client_with, web, monkeypatch):
     real = socket.create_connection
 
     def only_the_test_server(target, timeout):
@@ -256,9 +267,7 @@ def test_a_redirect_counts_as_a_link_from_outside(web, monkeypatch):
 
     monkeypatch.setattr(socket, "create_connection", only_the_test_server)
     web.serve("/", (302, {"Location": "http://inner.test/"}, b""))
-    client = HttpClient(
-        Fetch(), resolver={"feed.test": ["127.0.0.1"], "inner.test": ["10.0.0.5"]}.__getitem__
-    )
+    client = client_with(resolver={"feed.test": ["127.0.0.1"], "inner.test": ["10.0.0.5"]}.__getitem__)
     with pytest.raises(FilterdError, match="private address"):
         client.request("GET", f"http://feed.test:{web.port}/")
 
@@ -278,38 +287,38 @@ def test_full_text_replaces_a_teaser_when_asked(app, news, web, wanted):
     assert (whole in read, "Shop" in read, lost, "/1" in web.paths()) == (wanted, False, "Teaser", wanted)
 
 
-def test_nothing_is_sent_if_urllib3_passes_the_address_check_by(web, monkeypatch):
+def test_nothing_is_sent_if_urllib3_passes_the_address_check_by(client_with, web, monkeypatch):
     def connect(self):
         self.sock = socket.create_connection(("127.0.0.1", web.port))
 
     monkeypatch.setattr("urllib3.connection.HTTPConnection.connect", connect)
     with pytest.raises(FilterdError, match="cannot check addresses"):
-        HttpClient(Fetch()).request("GET", web.serve("/", b"ok"))
+        client_with().request("GET", web.serve("/", b"ok"))
     assert web.requests == []
 
 
 @pytest.mark.parametrize(("encoding", "path"), [("utf-8", "/caf%C3%A9"), ("latin-1", "/caf%E9")])
-def test_addresses_need_not_be_ascii(web, encoding, path):
+def test_addresses_need_not_be_ascii(client_with, web, encoding, path):
     web.serve("/%C3%B6l", (302, {"Location": "/café".encode(encoding).decode("latin-1")}, b""))
     web.serve(path, b"there")
-    client = HttpClient(Fetch(), resolver={"xn--bcher-kva.test": ["127.0.0.1"]}.__getitem__)
+    client = client_with(resolver={"xn--bcher-kva.test": ["127.0.0.1"]}.__getitem__)
     assert client.request("GET", f"http://Bücher.test:{web.port}/öl").body == b"there"
 
 
-def test_a_socks_proxy_is_named_and_not_passed_by(web, monkeypatch):
+def test_a_socks_proxy_is_named_and_not_passed_by(client_with, web, monkeypatch):
     monkeypatch.setenv("all_proxy", f"socks5h://me:hunter2@127.0.0.1:{web.port}")
     with pytest.raises(FilterdError, match=r"socks5h://\*\*\*@.*only an HTTP proxy"):
-        HttpClient(Fetch()).request("GET", web.serve("/", b"ok"))
+        client_with().request("GET", web.serve("/", b"ok"))
     assert web.requests == []
 
 
-def test_https_to_a_plain_port_is_explained(web):
+def test_https_to_a_plain_port_is_explained(client_with, web):
     with pytest.raises(FilterdError, match="does not speak https"):
-        HttpClient(Fetch()).request("GET", web.url("/").replace("http:", "https:"))
+        client_with().request("GET", web.url("/").replace("http:", "https:"))
 
 
-def test_a_pause_until_a_date_goes_by_the_servers_clock(web):
+def test_a_pause_until_a_date_goes_by_the_servers_clock(client_with, web):
     url = web.serve("/", (429, {"Retry-After": formatdate(time.time() + 600)}, b""))
     with pytest.raises(FilterdError) as caught:
-        HttpClient(Fetch(), lambda: time.time() - 365 * DAY).request("GET", url)
+        client_with(clock=lambda: time.time() - 365 * DAY).request("GET", url)
     assert caught.value.retry_after.total_seconds() == pytest.approx(600, abs=60)

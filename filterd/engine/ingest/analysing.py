@@ -39,8 +39,9 @@ class StoryKeys(NamedTuple):
     wording: list[int]
     """A few for the text, and a negative one for the link with the title."""
     as_item: list[int]
-    """For its link and for its title. A roundup's retelling of a story has one of these, but other words."""
-    as_clipping: list[int]
+    """For its link and for its title. A clipping or a link post retells a story with one of these, but other words."""
+    as_retelling: list[int]
+    is_link_post: bool
 
 
 class Analysis(NamedTuple):
@@ -72,8 +73,8 @@ def story_keys(items: Sequence[Item]) -> list[StoryKeys]:
         if item.url and item.title:
             wording.append(_key(address(item)))
         its_names = names(item)
-        as_item, as_clipping = ([_key(f"{kind} {name}") for name in its_names] for kind in (False, True))
-        keys.append(StoryKeys(wording, as_item, as_clipping))
+        as_item, as_retelling = ([_key(f"{kind} {name}") for name in its_names] for kind in (False, True))
+        keys.append(StoryKeys(wording, as_item, as_retelling, bool(item.discussion)))
     return keys
 
 
@@ -90,12 +91,14 @@ def address(item: Item) -> str:
 def names(item: Item) -> set[str]:
     if not item.url:
         return set()
-    link, title = canonical(item.url), tokens(_REMARK.sub("", item.title))
-    # A site's front page is no one story's address.
-    return {
-        *([link] if "/" in link or "?" in link else []),
-        *([" ".join(title)] if len(title) >= _TELLING_TITLE else []),
-    }
+    title = tokens(_REMARK.sub("", item.title))
+    return {article_link(item), " ".join(title) if len(title) >= _TELLING_TITLE else ""} - {""}
+
+
+def article_link(item: Item) -> str:
+    """Empty for a site's front page, which is no one story's address."""
+    link = canonical(item.url or "")
+    return link if "/" in link or "?" in link else ""
 
 
 def _telling_words(item: Item) -> list[str]:

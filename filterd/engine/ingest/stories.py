@@ -9,6 +9,7 @@ from filterd.engine.ingest.analysing import (
     STANDS_WITHOUT_TITLE,
     StoryKeys,
     address,
+    article_link,
     body_words,
     names,
 )
@@ -30,15 +31,18 @@ class Stories:
         self._items = items
         self._source = source
         self._now = now
-        self._known = items.known_story_keys(key for keys in batch for kind in keys for key in kind)
+        self._known = items.known_story_keys(
+            key for keys in batch for key in (*keys.wording, *keys.as_item, *keys.as_retelling)
+        )
         self._unstored: list[tuple[int, int]] = []
 
     def find(self, item: Item, keys: StoryKeys, *, clipping: bool, surely: bool) -> int | None:
         """With `surely`, like words are not enough."""
         wording = [key for key in keys.wording if key in self._known]
         wording += [key for key in wording if key < 0]
-        # An item looks for its link and title among the clippings, and a clipping among all items.
-        wanted = [key for key in keys.as_clipping + (keys.as_item if clipping else []) if key in self._known]
+        # An item looks for its link and title among the retellings, and a retelling among all items.
+        others = keys.as_item if clipping or keys.is_link_post else []
+        wanted = [key for key in keys.as_retelling + others if key in self._known]
         if len(wording) < 2 and not wanted:
             return None
         self.flush()
@@ -54,7 +58,7 @@ class Stories:
         return None
 
     def add(self, number: int, keys: StoryKeys, *, clipping: bool) -> None:
-        own = keys.wording + (keys.as_clipping if clipping else keys.as_item)
+        own = keys.wording + (keys.as_retelling if clipping or keys.is_link_post else keys.as_item)
         self._known.update(own)
         self._unstored += [(key, number) for key in own]
 
@@ -77,6 +81,14 @@ def _repeats(earlier: Stored, source: int, item: Item, clipping: bool) -> bool:
     # One newsletter may put a new story under the same heading, or the same link, in every issue.
     elsewhere = _is_elsewhere(earlier, source, item)
     if (clipping or earlier.roundup) and elsewhere and names(item) & names(earlier.item):
+        return True
+    # Whoever posts a link chooses its title.
+    is_link_post = item.discussion or earlier.item.discussion
+    if (
+        is_link_post
+        and article_link(item) == article_link(earlier.item) != ""
+        and (elsewhere or not item.text)
+    ):
         return True
     if clipping and (item.title, item.text) == (earlier.item.title, earlier.item.text):
         return True

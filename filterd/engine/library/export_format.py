@@ -116,6 +116,7 @@ class ItemRecord(RowRecord):
     boilerplate: str = ""
     enclosures: tuple[Enclosure, ...] = ()
     image: str | None = None
+    discussion: str | None = None
     arrived: AwareDatetime | None = None
     repeats: tuple[str, str] | None = None
     """The source and ID of an earlier item that told the same story."""

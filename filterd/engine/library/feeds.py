@@ -8,7 +8,7 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from filterd.api import FilterdError, UsageError
+from filterd.api import FilterdError, Throttled, UsageError
 from filterd.engine.catalog import Catalog
 from filterd.engine.plugins.configuration import Configuration
 from filterd.engine.plugins.jobs import Job
@@ -133,6 +133,9 @@ class Feeds:
             return Added(url, "added")
         try:
             new = self._read_backlog(feed)
+        except Throttled as error:
+            self._store.endpoints.update(feed.id, active=True)
+            return Added(url, "added", error=f"{error} The feed will be read when its turn comes.")
         except FilterdError as error:
             found = self._work.discover(feed, error, Job(float("inf")))
             self._store.endpoints.discard_if_unused(feed.id)

@@ -26,6 +26,7 @@ _TYPES: dict[str, type | tuple[type, ...]] = {
     "url": _TEXT,
     "author": _TEXT,
     "image": _TEXT,
+    "discussion": _TEXT,
     "boilerplate": str,
     "published": (datetime, type(None)),
 }

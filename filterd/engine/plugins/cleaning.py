@@ -33,7 +33,7 @@ def clean(item: object, now: float) -> Item:
 def tidy(item: Item, now: float) -> Item:
     """For an item that has been `checked`."""
     url = _address(unwrapped(_address(item.url)))
-    image = _address(item.image)
+    image, discussion = _address(item.image), _address(item.discussion)
     markup = UNSTORABLE.sub("", item.html or "")
     text = _text(item.text or (markup and to_text(markup)))
     topic_text = _text(item.topic_text or "")
@@ -49,6 +49,7 @@ def tidy(item: Item, now: float) -> Item:
         facets=_facets(item, url),
         enclosures=tuple(each for each in map(_enclosure, item.enclosures) if is_web(each.url)),
         image=image if is_web(image) else None,
+        discussion=discussion if is_web(discussion) else None,
         boilerplate=_text(item.boilerplate),
     )
 

@@ -4,7 +4,7 @@ import logging
 import zlib
 from datetime import timedelta
 
-from filterd.api import FilterdError, Gone, Unavailable
+from filterd.api import FilterdError, Gone, Throttled, Unavailable
 from filterd.engine.plugins.gate import WITHHELD, owners
 from filterd.kit.urls import without_secrets
 from filterd.model import Clock, Endpoint
@@ -57,6 +57,14 @@ class Health:
 
     def failed(self, endpoint: Endpoint, error: BaseException) -> None:
         now, failures = self._clock(), endpoint.failures + 1
+        if isinstance(error, Throttled) and endpoint.kind == "source":
+            # It is not counted as a try, so that the source keeps its place in the line.
+            with self._store.transaction(durable=False):
+                due = now + (error.retry_after or _DEFAULT_INTERVAL).total_seconds()
+                self._store.endpoints.update(
+                    endpoint.id, due=due, tried=endpoint.tried and min(endpoint.tried, now)
+                )
+            return
         message = without_secrets(describe(error))
         if message != endpoint.error:
             # `forget` cannot reach a log. A source's own words are about its server, and not about a message.

@@ -6,11 +6,13 @@ import logging
 import math
 import threading
 import time
-from collections import Counter, deque
+from bisect import insort
+from collections import Counter
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 
+from filterd.api import Throttled
 from filterd.engine.plugins.configuration import Configuration, account_of
 from filterd.engine.plugins.jobs import Job
 from filterd.engine.runner.health import Health
@@ -25,12 +27,15 @@ from filterd.store.store import Store
 from filterd.system import memory
 from filterd.system.config import Fetch
 from filterd.system.cpu_lock import CPU_LOCK
+from filterd.system.pacing import SHORT_WAIT, Pacer
 from filterd.system.plugin_loader import describe
 
 log = logging.getLogger(__name__)
 
 _PAUSE_AFTER_FAULT = 30
 _MOST_ROUNDS = 2000
+_LONGEST_LINGERING = 300
+"""A single run stays so many seconds at most for feeds that wait for their host."""
 _NEVER = -math.inf, None
 
 
@@ -46,6 +51,7 @@ class Runner:
         work: Work,
         housekeeping: Housekeeping,
         health: Health,
+        pacer: Pacer,
         *,
         feeds_only: bool = False,
     ) -> None:
@@ -58,6 +64,7 @@ class Runner:
         self.work = work
         self._housekeeping = housekeeping
         self._health = health
+        self._pacer = pacer
         self._feeds_only = feeds_only
         self.stopping = threading.Event()
         self.fault: BaseException | None = None
@@ -70,7 +77,8 @@ class Runner:
         self._serving = True
         self._queued: dict[int, Endpoint] = {}
         self._sources: list[int] = []
-        self._feeds: dict[str, deque[int]] = {}
+        self._feeds: dict[str, list[int]] = {}
+        """By service, the longest untried first."""
         self._rounds: Counter[int] = Counter()
         self._housekeeping_due = True
         self._last_housekeeping = time.monotonic()
@@ -125,9 +133,23 @@ class Runner:
             for source in sources:
                 self._enqueue(source)
             self._pump()
-        self._finish(lambda: progress(len(sources) - self._unfinished_sources(), len(sources)))
+        last = time.monotonic() + _LONGEST_LINGERING
+        while True:
+            self._finish(lambda: progress(len(sources) - self._unfinished_sources(), len(sources)))
+            with self._lanes.changed:
+                waits = self._pacer.waits()
+                wait = min((waits.get(service, 0) for service in self._feeds), default=math.inf)
+            if wait > SHORT_WAIT or time.monotonic() > last or self.fault or self.stopping.wait(wait):
+                break
+            with self._lanes.changed:
+                self._pump()
         if self.fault:
             raise self.fault
+
+    @property
+    def waiting(self) -> int:
+        """The feeds that are due, and wait for their host."""
+        return sum(map(len, self._feeds.values()))
 
     def stop(self, timeout: float = 5) -> None:
         """Jobs end at their next safe point. One that does not is cut off, which the journal makes safe."""
@@ -164,9 +186,23 @@ class Runner:
             return
         self._queued[source.id] = source
         if source.is_feed:
-            self._feeds.setdefault(service_of(self._configuration.address(source)), deque()).append(source.id)
+            line = self._feeds.setdefault(self._service(source), [])
+            insort(line, source.id, key=lambda number: self._queued[number].tried or 0)
         else:
             self._sources.append(source.id)
+
+    def _service(self, feed: Endpoint) -> str:
+        return service_of(self._configuration.address(feed))
+
+    def _in_turn(self) -> dict[str, list[int]]:
+        """The due feeds that may start. Those of a host that needs a gap go one by one, and hold no lane meanwhile."""
+        waits = self._pacer.waits() if self._feeds else {}
+        busy = {each.task.service for each in self._lanes.running.values()}
+        return {
+            service: line[:1] if service in waits else line
+            for service, line in self._feeds.items()
+            if service not in waits or not (waits[service] or service in busy)
+        }
 
     def _pump(self) -> None:
         """Start all that can start. Called with the lanes' lock held."""
@@ -179,7 +215,7 @@ class Runner:
         situation = Situation(
             running=[each.task for each in self._lanes.running.values()],
             sources=self._sources,
-            feeds=self._feeds,
+            feeds=self._in_turn(),
             sinks=self._sink_situations(list(sinks.values()), names, notice),
             housekeeping_due=self._housekeeping_due,
             since_housekeeping=moment - self._last_housekeeping,
@@ -251,14 +287,20 @@ class Runner:
         if not source.active:
             return
         first_round = not self._rounds[source.id]
-        with CPU_LOCK.held() if source.is_feed else nullcontext():
-            fetched = self.work.poll(source, job, feedback=not (self._once and first_round))
+        try:
+            with CPU_LOCK.held() if source.is_feed else nullcontext():
+                fetched = self.work.poll(source, job, feedback=not (self._once and first_round))
+        except Throttled:
+            with self._lanes.changed:
+                if source.is_feed and self._pacer.waits().get(self._service(source)):
+                    self._enqueue(source)
+            raise
         with self._lanes.changed:
             self.new_items += fetched.new
             self._housekeeping_due |= bool(fetched.new)
             self._rounds[source.id] = self._rounds[source.id] + 1 if fetched.more else 0
             if 0 < self._rounds[source.id] < _MOST_ROUNDS:
-                self._enqueue(source)
+                self._enqueue(self._store.endpoints.get(source.id))
 
     def _run_housekeeping(self, job: Job) -> None:
         try:

@@ -55,7 +55,7 @@ def as_html(title: str, sections: Sequence[Section], links: Links) -> str:
         for pick in section.picks:
             name = escape(pick.item.headline)
             linked = f'<a href="{escape(pick.item.url)}">{name}</a>' if pick.item.url else name
-            addresses = {media.label(each): each.url for each in pick.item.enclosures[:1]} | dict(links(pick))
+            addresses = dict(media.links(pick.item)[: 1 + bool(pick.item.discussion)]) | dict(links(pick))
             parts += [
                 f'<p style="margin:16px 0 0;font-weight:600">{linked}</p>\n',
                 _SMALL.format(

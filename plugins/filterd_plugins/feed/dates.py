@@ -83,7 +83,7 @@ class Dates:
         if len(figures) < 2 or _NO_MONTH.match(date) or self._failures >= _MOST_FAILURES:
             return None
         # Imported late: it takes a fifth of a second and up to 50 MB, and few feeds need it.
-        from dateparser import parse  # type: ignore[import-untyped]
+        from dateparser import parse
 
         settings = {
             "PARSERS": ["absolute-time"],

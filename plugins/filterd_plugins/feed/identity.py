@@ -45,7 +45,8 @@ class Traits(NamedTuple):
 
     @classmethod
     def of(cls, entry: Item) -> Self:
-        guid = canonical(entry.id) if is_web(entry.id) else entry.id
+        guid = entry.id or entry.discussion or ""
+        guid = canonical(guid) if is_web(guid) else guid
         # A comic's entries differ only in their pictures.
         body = entry.text
         if entry.html and (not body or _ONLY_TAGS.fullmatch(entry.html)):
@@ -287,6 +288,8 @@ class Identifier:
             return same_date and (retold or (title_kept and body_kept and dated))
         # A moderator may change a post's title and link, but not the moment at which it was made.
         same_moment = same_date and entry.published is not None and entry.published.time() != time()
+        if same_guid and entry.discussion and (same_date or entry.discussion == stored.discussion):
+            return True
         if retold or (same_moment and (same_guid or (body_kept and not entry.id))):
             return True
         named_alike = same_guid or ours.guid == theirs.guid

@@ -11,8 +11,8 @@ _FEED_TYPES = ("rss", "atom", "feed+json", "rdf")
 _USUAL_PLACES = ("feed", "feed.xml", "index.xml", "rss.xml", "atom.xml", "/feed", "/rss")
 
 
-def feed_candidates(page: Response) -> list[str]:
-    """Likeliest first: the feeds that the page declares, then those it links to, then the usual places."""
+def feed_candidates(page: Response) -> dict[str, bool]:
+    """Likeliest first: the feeds that the page declares (True), then those it links to, then the usual places."""
     tree = parse_html(page.body[:MAX_HTML].decode(errors="replace"))
     declared = [
         node.attributes
@@ -24,11 +24,12 @@ def feed_candidates(page: Response) -> list[str]:
     links = [node.attributes["href"] or "" for node in tree.css("a[href]")]
     linked = [href for href in links if href.rstrip("/").endswith(("/feed", "rss", "atom", ".xml"))]
     base = (node.attributes["href"] if (node := tree.css_first("base[href]")) else None) or ""
-    candidates = []
-    for href in [*(link["href"] or "" for link in declared[:4]), *linked[:2], *_USUAL_PLACES]:
+    named = [link["href"] or "" for link in declared[:4]]
+    candidates: dict[str, bool] = {}
+    for href in [*named, *linked[:2], *_USUAL_PLACES]:
         with suppress(ValueError):
-            candidates.append(urljoin(urljoin(page.url, base), href.strip()))
-    return list(dict.fromkeys(candidates))
+            candidates.setdefault(urljoin(urljoin(page.url, base), href.strip()), href in named)
+    return candidates
 
 
 def with_full_text(item: Item, page: Response) -> Item:

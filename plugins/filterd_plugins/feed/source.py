@@ -4,7 +4,6 @@ import base64
 import hashlib
 import time
 from collections.abc import Generator, Iterator
-from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from importlib.metadata import version
@@ -12,10 +11,20 @@ from pathlib import Path
 
 from pydantic import Field
 
-from filterd.api import Config, ConfigPath, Cursor, FilterdError, Item, Response, Source, Unavailable
+from filterd.api import (
+    Config,
+    ConfigPath,
+    Cursor,
+    FilterdError,
+    Item,
+    Response,
+    Source,
+    Throttled,
+    Unavailable,
+)
 from filterd.kit.extras import require_extra
 from filterd.kit.urls import host_of, is_web, unwrapped
-from filterd_plugins.feed.document import Document
+from filterd_plugins.feed.document import Document, NotAFeed
 from filterd_plugins.feed.identity import Identifier, Upgrade
 from filterd_plugins.feed.pace import cache_lifetime, is_one_edition, posting_pace
 from filterd_plugins.feed.pages import feed_candidates, with_full_text
@@ -49,6 +58,9 @@ class FeedConfig(Config):
 
 
 class FeedSource(Source[FeedConfig]):
+    _page: Response | None = None
+    """What was there in place of a feed, so that `discover` need not ask for it again."""
+
     def fetch(self, cursor: Cursor) -> Iterator[Item]:
         self._follow_edit(cursor)
         now = self.context.now().timestamp()
@@ -75,11 +87,16 @@ class FeedSource(Source[FeedConfig]):
 
     def discover(self) -> str | None:
         if is_web(self.config.url):
-            for candidate in in_worker(self.context, feed_candidates, self._get(self.config.url)):
-                with suppress(FilterdError):
+            page, self._page = self._page or self._get(self.config.url), None
+            for candidate, is_declared in in_worker(self.context, feed_candidates, page).items():
+                try:
                     response = self._get(candidate)
                     in_worker(self.context, partial(parse, url=response.url), response.body)
-                    return candidate
+                except FilterdError as error:
+                    # The page may have used up the host's turn, as it would every time.
+                    if not (is_declared and isinstance(error, Throttled)):
+                        continue
+                return candidate
         return None
 
     def _follow_edit(self, cursor: Cursor) -> None:
@@ -112,9 +129,12 @@ class FeedSource(Source[FeedConfig]):
             return response, None
         base = response.url if is_web(response.url) else None
         content_type = response.headers.get("content-type", "")
-        return response, read(
-            self.context, response.body, base, content_type, self._unchanged(cursor).digests
-        )
+        known = self._unchanged(cursor).digests
+        try:
+            return response, read(self.context, response.body, base, content_type, known)
+        except NotAFeed:
+            self._page = None if "digest" in cursor else response
+            raise
 
     def _unchanged(self, cursor: Cursor) -> Unchanged:
         return Unchanged(
