@@ -61,6 +61,10 @@ def read_messages(archive: Path) -> dict[str, Item]:
     return messages
 
 
+def clippings_of(item: Item) -> list[Item]:
+    return found.clippings if (found := split(item)) else []
+
+
 def label(headline: str) -> str:
     opening = " ".join(re.findall(r"\w+", headline.casefold())[:3])
     return hashlib.blake2b(opening.encode(), digest_size=4).hexdigest()
@@ -74,7 +78,7 @@ def labels_in(title: str) -> set[str]:
 def report_roundups(name: str, issues: list[tuple[Item, list[str]]], show: bool) -> None:
     found = whole = others = 0
     for item, stories in issues:
-        unclaimed = [labels_in(clipping.title) for clipping in split(item)]
+        unclaimed = [labels_in(clipping.title) for clipping in clippings_of(item)]
         whole += not unclaimed
         hits = 0
         for story in stories:

@@ -157,12 +157,14 @@ class Items:
     def total(self) -> int:
         return int(self._db.value("SELECT count(*) FROM items"))
 
-    def newest(self, limit: int, *, after: int = 0, backlog_only: bool = False) -> list[tuple[int, int]]:
-        """Numbers and sources, without duplicates, split roundups, imported stars or example files."""
+    def newest(
+        self, limit: int, *, after: int = 0, backlog_only: bool = False, roundups: bool = False
+    ) -> list[tuple[int, int]]:
+        """Numbers and sources, without duplicates, imported stars or example files. Split `roundups` are optional."""
         rows = self._db.rows(
-            "SELECT id, source FROM items WHERE id > ? AND backlog >= ? AND story IS NULL AND NOT is_split "
+            "SELECT id, source FROM items WHERE id > ? AND backlog >= ? AND story IS NULL AND is_split <= ? "
             "AND source NOT IN (SELECT id FROM endpoints WHERE name IN (?, ?)) ORDER BY id DESC LIMIT ?",
-            [after, backlog_only, IMPORTED, EXAMPLE_FILES, limit],
+            [after, backlog_only, roundups, IMPORTED, EXAMPLE_FILES, limit],
         )
         return [(number, source) for number, source in rows]
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from filterd.engine.cycle.ingest import Ingest
+from filterd.engine.ingest.ingest import Ingest
 from filterd.text.passages import passage
 from support import roundups as written
 from support.app import App
@@ -50,7 +50,7 @@ def titled(app, title):
 def test_a_story_is_scored_explained_and_judged_alone_and_its_roundup_is_not_counted(app, letters, news):
     before, story = len(app.items()), news.about("coffee")
     with app.library() as filterd:
-        counted = filterd.core.store.meta("count")
+        counted = filterd.store.meta("count")
     letters("Issue 1", issue(story))
     assert len(app.items()) == before + 7
     assert app.picks() == [story.title]
@@ -65,9 +65,21 @@ def test_a_story_is_scored_explained_and_judged_alone_and_its_roundup_is_not_cou
     app("mark", "relevant", clipping["id"])
     assert app.verdicts() == {(story.title, "coffee", True)}
     with app.library() as filterd:
-        assert filterd.core.store.meta("count") == counted + 6
+        assert filterd.store.meta("count") == counted + 6
     app("interest", "add", "rivers", "beavers lodges river valley")
     assert app.picks("rivers") == [NEWS[2].title]
+    app.assert_sound()
+
+
+def test_what_no_story_holds_is_scored_as_the_roundup_itself(app, letters, news):
+    story, aside = news.about("coffee"), news.about("coffee")
+    letters(f"Coffee: {story.title}", issue(story, layout=written.headings_under_labels))
+    assert app.picks() == [story.title]
+    for number, (opening, others) in enumerate([(aside.text, NEWS[:8]), (NEWS[15].text, NEWS[4:12])], 2):
+        letters(f"Issue {number}", {"html": written.cards(others)["html"].replace(written.GREETING, opening)})
+    assert sorted(app.picks()) == sorted([story.title, "Issue 2"])
+    app("interest", "add", "phones", "handsets", "--learner", "keyword")
+    assert {"Issue 2", "Issue 3"} & set(app.picks("phones")) == {"Issue 3"}
     app.assert_sound()
 
 
@@ -157,7 +169,7 @@ def test_a_saved_clipping_outlives_its_roundup_moves_house_and_is_forgotten_with
     letters("Issue 1", issue(story))
     app("mark", "relevant", app.id_of(story))
     with app.library() as filterd:
-        assert filterd.core.store.pruning.delete([titled(app, "Issue 1")["id"]]) == 1
+        assert filterd.store.pruning.delete([titled(app, "Issue 1")["id"]]) == 1
     assert titled(app, story.title)["roundup"] == {"id": None, "title": "Issue 1"}
     app.assert_sound()
     exported = app("export").out

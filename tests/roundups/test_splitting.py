@@ -7,9 +7,13 @@ from email.message import EmailMessage
 import pytest
 
 from filterd.api import Enclosure, Item
-from filterd.text.roundups import split
+from filterd.text import roundups
 from support import roundups as written
 from support.roundups import NEWS, as_item, message, some
+
+
+def split(item):
+    return found.clippings if (found := roundups.split(item)) else []
 
 
 def clippings_of(layout, stories):
@@ -78,16 +82,6 @@ def test_a_redirector_gives_way_to_the_address_that_it_holds():
 def test_a_lead_story_set_larger_than_the_rest_is_one_story():
     found = split(Item(id="a", html=headed(NEWS[:1], "h1") + headed(NEWS[1:5])))
     assert [(each.title, each.text) for each in found] == [(story.title, story.text) for story in NEWS[:5]]
-
-
-def test_a_long_editorial_is_a_clipping_too():
-    letter = "".join(f"<p>{part.text}</p>" for part in written.ESSAYS["What a year of beekeeping taught me"])
-    editorial, *rest = split(
-        Item(id="a", title="Bees, and more", html=letter + headed(NEWS[:10]) + written.FOOTER)
-    )
-    assert (editorial.title, len(rest)) == ("Bees, and more", 10)
-    assert "nine jars" in editorial.text
-    assert "tunnel" not in editorial.text and "receiving" not in editorial.text
 
 
 def test_news_of_sponsors_and_of_unsubscribing_is_still_news():

@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 
 from filterd.api import Item
 from filterd.engine.plugins.checking import UNSTORABLE
-from filterd.engine.plugins.cleaning import tidy
+from filterd.engine.plugins.cleaning import MAX_TEXT, tidy
 from filterd.text.boilerplate import Passages
+from filterd.text.roundups import split
+from filterd.text.topical import with_remainder
 
 
 @dataclass(frozen=True)
@@ -23,19 +25,15 @@ class Arrival:
 def prepare(item: Item, now: float, split_roundups: bool = False) -> Arrival:
     """From an item as its plugin yielded it."""
     arrival = as_arrival(tidy(item, now))
-    if not split_roundups or item.backlog or _is_personal(item):
+    if not split_roundups or item.backlog:
         return arrival
-    # Imported late, since a backlog has no need of it.
-    from filterd.text.roundups import split
-
     # Sanitising takes away the styles that mark headlines.
     styled = replace(arrival.item, html=item.html and UNSTORABLE.sub("", item.html))
-    return replace(arrival, clippings=tuple(as_arrival(tidy(each, now)) for each in split(styled)))
-
-
-def _is_personal(item: Item) -> bool:
-    """A letter is about what its writer says, whatever links it also lists."""
-    return (mail := item.envelope) is not None and (not mail.bulk or mail.names_user or mail.from_user)
+    if not (parts := split(styled)):
+        return arrival
+    if remainder := UNSTORABLE.sub("", parts.topic_text[:MAX_TEXT]):
+        arrival = as_arrival(with_remainder(arrival.item, remainder))
+    return replace(arrival, clippings=tuple(as_arrival(tidy(each, now)) for each in parts.clippings))
 
 
 def as_arrival(cleaned: Item) -> Arrival:

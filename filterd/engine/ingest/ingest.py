@@ -15,7 +15,7 @@ from filterd.engine.ingest.stories import Stories
 from filterd.engine.ingest.threads import file_message, follow_thread, revisit_message
 from filterd.engine.plugins.jobs import Job
 from filterd.engine.plugins.position import Position
-from filterd.engine.scoring.deciding import decide, goes_whole
+from filterd.engine.scoring.deciding import decide, decide_remainder, goes_whole
 from filterd.engine.scoring.profiles import Scored
 from filterd.engine.scoring.scoring import Scoring
 from filterd.engine.scoring.unmuting import Unmuting
@@ -28,7 +28,7 @@ from filterd.system.config import Settings
 from filterd.system.workers import POOL
 from filterd.text.boilerplate import Repeats
 from filterd.text.counts import Counts
-from filterd.text.topical import topical
+from filterd.text.topical import has_remainder, topical
 from filterd.text.weights import Weighted
 
 log = logging.getLogger(__name__)
@@ -128,7 +128,9 @@ class Ingest:
         job: Job | None,
     ) -> list[_Arrival]:
         by_id, roundups = self._with_clippings(source, prepared)
-        repeats = boilerplate.learn([each for each in by_id.values() if not each.clippings])
+        repeats = boilerplate.learn(
+            [each for each in by_id.values() if not each.clippings or has_remainder(each.item)]
+        )
         texts = [(each.item, each.passages, repeats.get(key) or Repeats()) for key, each in by_id.items()]
         analyses = dict(zip(by_id, self._analyse(texts, job), strict=True))
         sightings = self._store.items.sightings(source.id, by_id)
@@ -207,9 +209,10 @@ class Ingest:
                 continue
             wholes = _whole_roundups(interest, new, names)
             for arrival, probability, score in zip(new, *self._scored(interest, rows), strict=True):
-                if _is_decided(arrival, wholes) and (
-                    decision := decide(interest, 0, arrival.item, probability, names)
-                ):
+                if arrival.roundup and arrival.roundup.item.id in wholes:
+                    continue
+                deciding = decide_remainder if arrival.clippings and arrival.item.id not in wholes else decide
+                if decision := deciding(interest, 0, arrival.item, probability, names):
                     if decision.picked and not decision.rule:
                         words = self._scoring.explainer.best_words(arrival.item, arrival.counts, interest)
                         decision = replace(decision, words=words)
@@ -320,10 +323,3 @@ def _whole_roundups(interest: Interest, arrivals: list[_Arrival], source_names: 
     for roundup in filter(None, (each.roundup for each in arrivals)):
         roundups.setdefault(roundup.item.id, (roundup.item, [each.item for each in roundup.clippings]))
     return {key for key, parts in roundups.items() if goes_whole(interest, *parts, source_names)}
-
-
-def _is_decided(arrival: _Arrival, wholes: set[str]) -> bool:
-    """An interest decides on a roundup or on its clippings, never on both."""
-    if arrival.roundup:
-        return arrival.roundup.item.id not in wholes
-    return not arrival.clippings or arrival.item.id in wholes

@@ -17,7 +17,7 @@ from filterd.engine.plugins.configuration import Configuration, account_of
 from filterd.engine.plugins.guards import OLD_THREAD
 from filterd.engine.plugins.instances import Borrow
 from filterd.engine.plugins.picks import Picks, delivered_item
-from filterd.engine.scoring.deciding import decide, goes_whole
+from filterd.engine.scoring.deciding import decide, decide_remainder, goes_whole
 from filterd.model import Clock, Decision, Delivery, Endpoint, Interest
 from filterd.store.store import Store
 from filterd.system.config import Settings
@@ -261,17 +261,18 @@ class Filing:
                 ):
                     stored = items[number]
                     # A clipping is no message, and its roundup is not moved for one story's sake.
-                    if stored.roundup or (
-                        stored.is_split
-                        and not goes_whole(
-                            interest,
-                            stored.item,
-                            [each.item for each in self._store.items.clippings_of(number)],
-                            source.names,
-                        )
-                    ):
+                    if stored.roundup:
                         continue
-                    decision = decide(interest, number, stored.item, probability, source.names)
+                    clippings = (
+                        [each.item for each in self._store.items.clippings_of(number)]
+                        if stored.is_split
+                        else []
+                    )
+                    is_parted = stored.is_split and not goes_whole(
+                        interest, stored.item, clippings, source.names
+                    )
+                    deciding = decide_remainder if is_parted else decide
+                    decision = deciding(interest, number, stored.item, probability, source.names)
                     if decision and decision.picked and stored.story not in rejected:
                         picks.append(replace(decision, from_backlog=True))
         return picks

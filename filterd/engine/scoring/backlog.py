@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from filterd.engine.scoring.deciding import decide, goes_whole
+from filterd.engine.scoring.deciding import decide, decide_remainder, goes_whole
 from filterd.engine.scoring.embeddings import Embeddings
 from filterd.engine.scoring.explaining import Explainer
 from filterd.engine.scoring.profiles import Profiles
@@ -100,7 +100,9 @@ class BacklogSearch:
         interests = [interest for interest in store.interests.all() if interest.welcomed < last]
         for welcomed in {interest.welcomed for interest in interests}:
             group = [interest for interest in interests if interest.welcomed == welcomed]
-            if unseen := store.items.newest(_MOST_SEARCHED, after=welcomed, backlog_only=welcomed > 0):
+            if unseen := store.items.newest(
+                _MOST_SEARCHED, after=welcomed, backlog_only=welcomed > 0, roundups=True
+            ):
                 self._find_neighbours(group, unseen)
                 self._pick_first([interest for interest in group if pick and not interest.paused], unseen)
             with store.transaction(durable=False):
@@ -121,7 +123,9 @@ class BacklogSearch:
                     counts, self._profiles.probabilities(interest, rows), strict=True
                 ):
                     stored = items[number]
-                    pick = decide(interest, number, stored.item, probability, stored.source_names)
+                    is_parted = stored.is_split and not self._goes_whole(interest, stored)
+                    deciding = decide_remainder if is_parted else decide
+                    pick = deciding(interest, number, stored.item, probability, stored.source_names)
                     if (
                         pick
                         and pick.picked
@@ -137,14 +141,16 @@ class BacklogSearch:
                 store.decisions.set_words(self._explainer.with_words(picks))
 
     def _is_open_to(self, interest: Interest, stored: Stored) -> bool:
-        store, names = self._store, stored.source_names
+        store = self._store
         if not store.endpoints.get(stored.source).is_among(interest.options.sources):
             return False
-        roundup = store.items.get(stored.roundup.number or 0) if stored.roundup else stored
-        if roundup and roundup.is_split:
-            clippings = [each.item for each in store.items.clippings_of(roundup.id)]
-            return goes_whole(interest, roundup.item, clippings, names) == stored.is_split
+        if stored.roundup and (roundup := store.items.get(stored.roundup.number or 0)):
+            return not self._goes_whole(interest, roundup)
         return not (stored.thread and interest.id in store.threads.standing(stored.thread).rejected)
+
+    def _goes_whole(self, interest: Interest, roundup: Stored) -> bool:
+        clippings = [each.item for each in self._store.items.clippings_of(roundup.id)]
+        return goes_whole(interest, roundup.item, clippings, roundup.source_names)
 
     def replace_lost_neighbours(self) -> None:
         """After items were erased."""
@@ -258,9 +264,11 @@ class BacklogSearch:
         roundups = {number: each.roundup.number for number, each in items.items() if each.roundup}
         picked_whole = self._store.decisions.picked_among(interest.id, filter(None, roundups.values()))
         decisions = [
-            decide(interest, number, stored.item, probabilities[number], stored.source_names)
+            (decide_remainder if stored.is_split else decide)(
+                interest, number, stored.item, probabilities[number], stored.source_names
+            )
             for number, stored in items.items()
-            if roundups.get(number) not in picked_whole
+            if roundups.get(number) not in picked_whole or self._is_open_to(interest, stored)
         ]
         picks = [
             replace(decision, from_backlog=True) for decision in decisions if decision and decision.picked

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence, Set
 from filterd.api import Item
 from filterd.engine.scoring.rules import first_match, is_on_origin, rules_of, ruling
 from filterd.model import Decision, Interest, Rule
+from filterd.text.topical import has_remainder, topical
 
 NEAR_MISS = 0.4
 """The share of the threshold from which a miss is worth keeping."""
@@ -26,8 +27,18 @@ def decide(
     )
 
 
+def decide_remainder(
+    interest: Interest, number: int, roundup: Item, probability: float, source_names: Set[str]
+) -> Decision | None:
+    """For a roundup that does not go whole. A rule that would pick it picks one of its clippings instead."""
+    if not has_remainder(roundup):
+        return None
+    decision = decide(interest, number, topical(roundup), probability, source_names)
+    return None if decision and decision.rule else decision
+
+
 def goes_whole(interest: Interest, roundup: Item, clippings: Sequence[Item], source_names: Set[str]) -> bool:
-    """Whether a rule settles a roundup as it arrived. If none does, its clippings are decided in its place.
+    """Whether a rule settles a roundup as it arrived. If none does, its clippings and its remainder are decided.
 
     A rule on words leaves it to the clippings only if it holds for one of them, so splitting never loses a rule.
     """

@@ -18,7 +18,7 @@ from filterd.store.store import Store
 from filterd.text.counts import Counts
 from filterd.text.phrases import Sequences
 from filterd.text.terms import MEANING, PIECE
-from filterd.text.topical import topical
+from filterd.text.topical import has_remainder, topical
 from filterd.text.weights import Weighted, evenly
 
 _WORDS, _BEST_WORDS = 8, 4
@@ -245,8 +245,8 @@ class Explainer:
             return f"Not picked, by the rule “{rule}”."
         if not self._store.endpoints.get(stored.source).is_among(interest.options.sources):
             return "Not picked: the interest does not watch this source."
-        if stored.is_split:
-            return "Not picked: it is a roundup, and each of its stories was scored as a clipping of its own."
+        if stored.is_split and (rule or probability <= interest.threshold or not has_remainder(stored.item)):
+            return "Not picked: it is a roundup. Its stories were scored as clippings, and the rest does not fit."
         roundup = (
             self._store.items.get(stored.roundup.number) if stored.roundup and stored.roundup.number else None
         )

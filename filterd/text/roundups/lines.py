@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from filterd.kit.scripts import UNSPACED
@@ -30,7 +31,7 @@ class Link(NamedTuple):
     end: int
 
 
-@dataclass(slots=True)
+@dataclass
 class Line:
     """A paragraph, heading, cell or list item, or as much of one as lies between two line breaks."""
 
@@ -57,9 +58,15 @@ class Line:
         words = self.text[link.start : link.end]
         return "" if _ADDRESS.fullmatch(words) else words
 
-    @property
+    @cached_property
     def words(self) -> int:
         return 0 if _ADDRESS.fullmatch(self.text) else length(self.text)
+
+    @cached_property
+    def prose(self) -> int:
+        """Its words, unless it is little but links."""
+        linked = sum(link.end - link.start for link in self.links)
+        return 0 if linked * 4 > len(self.text) * 3 else self.words
 
 
 def length(text: str) -> int:

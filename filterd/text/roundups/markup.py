@@ -23,6 +23,8 @@ _SIZE = re.compile(r"font(?:-size)?\s*:[^;\d]{0,30}(?:\d00 )?(\d{1,3}(?:\.\d+)?)
 _WEIGHT = re.compile(r"font(?:-weight)?\s*:\s*(bold|normal|\d00\b)")
 _FILLERS = re.compile("[\u034f\u00ad\u200b\ufeff]|\u200c(?=\\s|$)")
 _ORNAMENT = re.compile(r"[^\w$€£¥]{0,3}\d{0,3}[^\w$€£¥]{0,3}")
+_BADGE = re.compile(r"(?:\[\w{1,12}\] ?)+")
+_EMBED = re.compile(r"\b(?:tweet|(?:twitter|bluesky|mastodon|instagram)-(?:embed|post|media))\b")
 
 
 class _Setting(NamedTuple):
@@ -51,7 +53,7 @@ def read(markup: str, base: str | None) -> list[Line]:
             writer.break_line()
         elif tag == "img":
             writer.picture(setting.url)
-        elif tag and node.is_element_node and tag != "nav":
+        elif tag and node.is_element_node:
             if tag in _BLOCKS:
                 writer.enter(tag)
             open_elements.append((node, setting))
@@ -82,7 +84,8 @@ def _within(tag: str, attributes: dict[str, str | None], outer: _Setting, base: 
         paid = "sponsored" in (attributes.get("rel") or "")
     if style := attributes.get("style"):
         size, bold = _styled(style[:1000], size, bold)
-    return _Setting(Look(size, bold, linked, mark), url, paid, quoted or tag == "blockquote")
+    quoted = quoted or tag in ("blockquote", "nav") or bool(_EMBED.search(attributes.get("class") or ""))
+    return _Setting(Look(size, bold, linked, mark), url, paid, quoted)
 
 
 def _resolve(href: str, base: str | None) -> str:
@@ -172,8 +175,8 @@ def _line(runs: list[tuple[str, _Setting]]) -> Line | None:
             line.links.append(Link(setting.url, start, end))
             line.paid |= setting.paid
         if not opened:
-            # A bullet, an emoji or a number before a headline is not set as the headline is.
-            opened = not _ORNAMENT.fullmatch(words)
+            # A bullet, an emoji, a number or a badge such as [PDF] before a headline is not set as the headline is.
+            opened = not (_ORNAMENT.fullmatch(words) or _BADGE.fullmatch(words))
             line.look, line.opening, line.quoted = setting.look, end, setting.quoted
         elif open_still := open_still and _goes_on(line.look, setting.look):
             line.opening = end

@@ -13,14 +13,13 @@ _LINK = re.compile(
 )
 _FOOTNOTE = re.compile(rf"^ *\[(\d{{1,3}})\]:? +({_URL}) *$", re.MULTILINE)
 _BULLET = re.compile(
-    r"(?P<number>\d{1,3}[.):]|[(\[]\d{1,3}[)\]]) +|(?P<heading>#{1,6}|\*\*) +|(?:[-*+•·▪►→]|>>|=>) +"
+    r"(?P<number>\d{1,3}[.):]|[(\[]\d{1,3}[)\]]) +|(?P<heading>#{1,6}|\*\*) +|(?:[-*+•·▪►→★]|>>|=>) +"
 )
-_BOLD = re.compile(r"(\*\*?)(?P<words>[^*]{3,200})\1")
+_BOLD = re.compile(r"(\*{1,3}) ?(?P<words>[^*]{3,200}?) ?\1")
 _CAPITALS = re.compile(r"(?P<words>[A-Z][A-Z\d'’,&/ -]{4,100}[.!?:])(?= +[A-Z][a-z ])")
 _FRAME = re.compile(r"^(?:\| |<?[-=*:~]{3,})|(?: \||(?<![-=*:~])[-=*:~]{3,}+>?)$")
 _FIELD = re.compile(r"[A-Z][\w-]{1,20}: ")
 _TITLE_FIELD = re.compile(r"(?:Title|Headline): +")
-_LONGEST_LINE = 5000
 
 
 @dataclass(slots=True)
@@ -44,7 +43,7 @@ def _rows(typed: list[str]) -> list[_Row]:
     rows: list[_Row] = []
     gap, rule, before = True, False, ""
     for line in typed:
-        text = line[:_LONGEST_LINE].strip()
+        text = line.strip()
         if not text:
             gap = True
         elif DRAWN_RULE.fullmatch(text):
@@ -58,13 +57,19 @@ def _rows(typed: list[str]) -> list[_Row]:
             else:
                 rule = True
             gap = True
-        elif not gap and _continues(before, text, width):
+        elif not gap and _continues(before, text, width) and not _is_title(before, line):
             rows[-1].parts.append(text)
         else:
-            rows.append(_Row([_FRAME.sub("", text).strip()], gap, rule))
+            rows.append(_Row([text if _BOLD.fullmatch(text) else _FRAME.sub("", text).strip()], gap, rule))
             gap = rule = False
         before = line.rstrip()
     return rows
+
+
+def _is_title(before: str, line: str) -> bool:
+    """Whether the line before is a starred title that happens to fill its line, and a paragraph follows."""
+    opens = line[0].isupper() or (line.lstrip()[0].isupper() and len(line) > 55)
+    return bool(_BOLD.fullmatch(before) or (_BULLET.match(before) and opens))
 
 
 def _continues(before: str, text: str, width: int) -> bool:
@@ -83,7 +88,7 @@ def _continues(before: str, text: str, width: int) -> bool:
 def _line(row: _Row, notes: dict[str, str]) -> Line:
     text, mark, size = " ".join(" ".join(row.parts).split()), "", NORMAL_SIZE
     line = Line("", after_gap=row.after_gap, after_rule=row.after_rule)
-    if bullet := _BULLET.match(text):
+    if not _BOLD.fullmatch(text) and (bullet := _BULLET.match(text)):
         text = text[bullet.end() :]
         mark = bullet["heading"] or ("number" if bullet["number"] else "bullet")
         line.listed, line.after_gap = not bullet["heading"], True
