@@ -1,5 +1,6 @@
 """What a message's header says of its thread, its audience and its kind."""
 
+import base64
 import re
 import zlib
 from collections.abc import Set
@@ -10,6 +11,8 @@ from filterd.kit import mail
 
 _MOST_REFERENCES = 20
 _MOST_RECIPIENTS = 100
+_FIRST_INDEX = 22
+"""In bytes, the Thread-Index of a first message. Each reply appends to it."""
 _BULK_HEADERS = ("list-unsubscribe", "list-unsubscribe-post", "precedence", "feedback-id")
 _TRACES = ("received", "return-path", "delivered-to")
 _PART = (
@@ -33,10 +36,11 @@ def envelope(
     readers = own | _delivered_to(message)
     to, cc = (_if_among(readers, message, name) for name in ("to", "cc"))
     to_user, is_reply = bool(readers & (to | cc)), bool(mail.replies_to(message))
+    is_reply |= len(_thread_index(message)) > _FIRST_INDEX
     # A newsletter is addressed to its reader alone, and that is not being named as a person.
     alone = to <= readers and "cc" not in message and "mailto:" not in posting and not is_reply
     links = re.findall(
-        r"<((?:https?|mailto):[^<>]+)>", mail.raw_header(message, "list-unsubscribe").replace(" ", "")
+        r"<((?:https?|mailto):[^<>]+)>", mail.header(message, "list-unsubscribe").replace(" ", "")
     )
     form = (
         [name in message for name in _BULK_HEADERS],
@@ -111,7 +115,17 @@ def _thread_ids(message: Message, thread: str | None) -> list[str]:
     """Of a long chain, the first message and the nearest ones."""
     earlier = mail.replies_to(message)
     own = re.findall(r"<[!-;=?-~]+>", mail.raw_header(message, "message-id"))[:1]
-    return list(dict.fromkeys([*own, *earlier[:_MOST_REFERENCES], *earlier[-1:], *filter(None, [thread])]))
+    index = _thread_index(message)
+    names = [thread, f"index:{index[:_FIRST_INDEX].hex()}" if len(index) >= _FIRST_INDEX else None]
+    return list(dict.fromkeys([*own, *earlier[:_MOST_REFERENCES], *earlier[-1:], *filter(None, names)]))
+
+
+def _thread_index(message: Message) -> bytes:
+    """Outlook may send no other link to what it answers."""
+    try:
+        return base64.b64decode(mail.header(message, "thread-index") + "==")
+    except ValueError:
+        return b""
 
 
 def _addresses(message: Message, *names: str) -> set[str]:

@@ -1,4 +1,4 @@
-"""What a message has to say, without quoted replies, signatures or a list's footer.
+"""What a message has to say, without quoted replies, signatures, disclaimers or a list's footer.
 
 What it passes on is its content too: a forwarded message, or a digest's posts.
 """
@@ -40,6 +40,16 @@ _RULE = re.compile(r"^[ \t]*[-_=*~]{10,}.*$", re.MULTILINE)
 _FOOTER_WORDS = re.compile(
     r"unsubscri|un/subscri|mailing list|listinfo|abbestell|abmelden|désabonn", re.IGNORECASE
 )
+_DISCLAIMER = re.compile(
+    r"^(?=.{0,120}\b(?:this|diese|ce|cet|este|dit|deze|questo|questa) (?:\w+ )?"
+    r"(?:e-?mail|message|communication|transmission|nachricht|courriel|mensaje|correo|bericht|messaggio))"
+    r"(?=(?:.|\n(?!\n)){0,600}?(?:confiden|privileg|vertraulich|vertrouwelijk|riservat))"
+    r"(?=(?:.|\n(?!\n)){0,900}?(?:intended\s+(?:recip|only|solely|for|excl)|addressee"
+    r"|in error|by mistake|irrtümlich|adressat|destinata|geadresseerde))"
+    r".+(?:\n.+)*",
+    re.MULTILINE | re.IGNORECASE,
+)
+_DISCLAIMER_LENGTH = 4000
 _FOOTER_LENGTH = 700
 _SIGNATURE_LENGTH = 1200
 _FEWEST_WORDS = 8
@@ -145,5 +155,8 @@ def _without_footer(text: str) -> str:
 
 
 def _without_signature(text: str) -> str:
+    """And without the paragraphs in which a company calls the message confidential, and for its addressee alone."""
+    start = text.rfind("\n", 0, max(len(text) - _DISCLAIMER_LENGTH, 0)) + 1
+    text = text[:start] + _DISCLAIMER.sub("", text[start:])
     found = _SIGNATURE.search(text, max(len(text) - _SIGNATURE_LENGTH, 1))
     return text[: found.start()] if found else text

@@ -22,6 +22,7 @@ _SHORT = 5
 _USUAL = 1 / 3
 _NEW_ENOUGH, _NEW_ENOUGH_IN_A_THREAD = 0.15, 0.5
 _FEWEST_LEFT = 3
+_SHORTEST_DISCLAIMER = 100
 _EDGE_LINES = 100
 _OPENING = 100
 _IGNORED = b"0123456789 \t"
@@ -57,8 +58,12 @@ class Passages:
         """False for a copy, an update or a filled-in form, whose repeated lines are its content."""
         lengths = [(len(self._lines[place]), key) for place, key in self._line_keys.items()]
         new = sum(length for length, key in lengths if not repeats.times(key))
-        needed = _NEW_ENOUGH_IN_A_THREAD if repeats.times(self._thread) else _NEW_ENOUGH
-        return new > needed * sum(length for length, _ in lengths)
+        if repeats.times(self._thread):
+            return new > _NEW_ENOUGH_IN_A_THREAD * sum(length for length, _ in lengths)
+        # What follows the last new line may be a disclaimer, many times as long as the message above it.
+        while lengths and repeats.times(lengths[-1][1]):
+            lengths.pop()
+        return new > _NEW_ENOUGH * sum(length for length, _ in lengths)
 
     def split(self, repeats: "Repeats") -> tuple[str, str]:
         """The text without its boilerplate, and the boilerplate. A text that is nothing else stays whole."""
@@ -78,11 +83,9 @@ class Passages:
         closing = next((at for at, key in self._endings(own) if repeats.is_usual(key)), len(own))
         own, removed = own[:closing].strip(), [*removed, own[closing:]]
         boilerplate = "\n".join(filter(None, removed))
-        return (
-            (own, boilerplate)
-            if tokens(boilerplate) and len(tokens(own[:1000])) >= _FEWEST_LEFT
-            else (text, "")
-        )
+        # "Thanks" above a disclaimer is a whole message.
+        fewest = 1 if text.startswith(own) and len(boilerplate) >= _SHORTEST_DISCLAIMER else _FEWEST_LEFT
+        return (own, boilerplate) if tokens(boilerplate) and len(tokens(own[:1000])) >= fewest else (text, "")
 
     def _repeated_lines(self, repeats: "Repeats") -> Iterator[int]:
         keys = self._line_keys

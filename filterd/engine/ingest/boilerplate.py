@@ -93,4 +93,5 @@ def _waiting(store: Store) -> list[int]:
 
 
 def _voice(item: Item) -> str:
-    return next(iter(item.facets.get("list") or item.facets.get("sender") or ()), "")
+    """The list, or else the sender's domain, since colleagues share a disclaimer."""
+    return next(iter(item.facets.get("list") or item.facets.get("sender") or ()), "").rpartition("@")[2]

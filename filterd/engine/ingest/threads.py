@@ -1,5 +1,6 @@
 """Puts mail in threads, and lets what the user made of a thread decide for its replies."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -7,7 +8,9 @@ from filterd.api import Envelope, Item, Sent, Survey
 from filterd.engine.scoring.rules import ruling
 from filterd.model import FOLLOWING, Decision, Endpoint
 from filterd.store.store import Store
-from filterd.text.subjects import base_subject
+from filterd.text.subjects import lasting_parts
+
+_TRACKER = re.compile(r"(?:no.?reply|do.?not.?reply|notifications?|jira|bugzilla|gitlab|tracker)\b[^@]*@")
 
 
 def file_message(store: Store, number: int, item: Item) -> int | None:
@@ -16,7 +19,11 @@ def file_message(store: Store, number: int, item: Item) -> int | None:
         return None
     if len(envelope.thread_ids) > 1 and not item.backlog:
         _thread_old_mail(store)
-    thread = store.threads.link(_keys(item.title, envelope.thread_ids))
+    keys = _keys(item.title, envelope.thread_ids)
+    # A program never answers an old message to start on something new, so its subject does not matter.
+    if any(map(_TRACKER.match, item.facets.get("sender", ()))):
+        keys += envelope.thread_ids
+    thread = store.threads.link(keys)
     store.threads.put(number, thread)
     store.senders.add(number, item, envelope)
     if envelope.from_user:
@@ -94,6 +101,5 @@ def _thread_old_mail(store: Store) -> None:
 
 
 def _keys(subject: str, ids: Sequence[str]) -> list[str]:
-    """The subject is part of each key, so a reply that changes it starts a new thread."""
-    base = base_subject(subject)
-    return [f"{each} {base}" for each in ids]
+    """The subject is part of each key, so a reply on another matter starts a new thread."""
+    return [f"{each} {part}" for part in lasting_parts(subject) for each in ids]
