@@ -15,7 +15,7 @@ from filterd.store.database import EACH, Database, listed
 from filterd.store.index import Index
 
 _SELECT = """
-SELECT i.*, b.text, b.topic_text, b.html, b.boilerplate, b.enclosures, b.image,
+SELECT i.*, b.text, b.topic_text, b.html, b.boilerplate, b.enclosures, b.image, b.discussion,
     e.name AS source_name, coalesce(e.title, e.name) AS source_title, e.folder, e.type
 FROM items i JOIN bodies b ON b.item = i.id JOIN endpoints e ON e.id = i.source
 """
@@ -42,9 +42,9 @@ class Items:
         )
         enclosures = json.dumps([asdict(each) for each in item.enclosures]) if item.enclosures else None
         self._db.run(
-            "INSERT INTO bodies (item, text, topic_text, html, boilerplate, enclosures, image) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [number, item.text, item.topic_text, html, item.boilerplate, enclosures, item.image],
+            "INSERT INTO bodies (item, text, topic_text, html, boilerplate, enclosures, image, discussion) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            [number, item.text, item.topic_text, html, item.boilerplate, enclosures, item.image, item.discussion],
         )
         self._db.run("INSERT OR REPLACE INTO seen VALUES (?, ?, ?)", [source, _hash(item.id), number])
         return number
@@ -226,6 +226,7 @@ def _stored(row: sqlite3.Row) -> Stored:
         if row["enclosures"]
         else (),
         image=row["image"],
+        discussion=row["discussion"],
         boilerplate=row["boilerplate"],
     )
     return Stored(
