@@ -1,6 +1,7 @@
 """The items that feed apps see: each released pick once, and what is saved.
 
-A pick is under the likeliest interest for which it was not rejected. If there is none, it is read.
+Apps store an item once, under the subscription that it came with. So a pick stays under the first interest that
+released it (the likeliest, of several at once) for as long as that pick stands. If none stands, it is read.
 """
 
 from collections.abc import Iterable
@@ -11,28 +12,34 @@ from filterd.store.database import EACH, Database, fields, listed
 NO_INTEREST = 0
 """Stands for the interest of a saved item that is no pick."""
 
-_RELEASED = "{0}.picked AND NOT {0}.withdrawn AND ({0}.released IS NOT NULL OR {0}.from_backlog)"
+# Some apps keep what they have fetched until it is listed as read, so a withdrawn pick that was shown stays listed.
+_RELEASED = """{0}.picked AND ({0}.released IS NOT NULL OR {0}.from_backlog)
+    AND (NOT {0}.withdrawn OR EXISTS (SELECT 1 FROM states WHERE item = {0}.item AND shown IS NOT NULL))"""
+_RANK = "({0}.rejected OR {0}.withdrawn, coalesce({0}.released, {0}.at), -{0}.probability, {0}.interest)"
 _HAS = "EXISTS (SELECT 1 FROM states WHERE item = d.item AND {} IS NOT NULL)"
 _PICKS = f"""
 SELECT d.item, d.interest, coalesce(d.released, d.at) AS entered, 1 AS picked,
-    d.rejected OR {_HAS.format("cleared")} AS read, {_HAS.format("saved")} AS starred, {_HAS.format("shown")} AS shown,
+    d.rejected OR d.withdrawn OR {_HAS.format("cleared")} AS read,
+    {_HAS.format("saved")} AS starred, {_HAS.format("shown")} AS shown,
     NOT EXISTS (
-        SELECT 1 FROM decisions o WHERE o.item = d.item AND {{o}}
-        AND (d.rejected, o.probability, d.interest) > (o.rejected, d.probability, o.interest)
-    ) AS likeliest
+        SELECT 1 FROM decisions o WHERE o.item = d.item AND {_RANK.format("o")} < {_RANK.format("d")} AND {{o}}
+    ) AS foremost
 FROM decisions d WHERE {{d}}
 """
 _OTHERS = f"""
 SELECT m.item, coalesce(
         (SELECT max(interest) FROM verdicts v WHERE v.item = m.item AND v.relevant), {NO_INTEREST}
     ) AS interest,
-    m.saved AS entered, 0 AS picked, 1 AS read, 1 AS starred, 1 AS shown, 1 AS likeliest
+    m.saved AS entered, 0 AS picked, 1 AS read, 1 AS starred, 1 AS shown, 1 AS foremost
 FROM states m
 WHERE m.saved IS NOT NULL AND NOT EXISTS (SELECT 1 FROM decisions o WHERE o.item = m.item AND {{o}})
 """
-_SAVED = "SELECT item, 1 AS starred FROM states INDEXED BY states_by_saved WHERE saved IS NOT NULL"
+_SAVED = "SELECT item, saved AS entered, 1 AS starred FROM states INDEXED BY states_by_saved WHERE saved IS NOT NULL"
 _ENTRY = "item, interest, entered, picked, read, starred, shown"
 _NOT_MAIL = "NOT EXISTS (SELECT 1 FROM items INDEXED BY items_private WHERE id = e.item AND private)"
+
+Place = tuple[float, int]
+"""Where an entry stands in a stream: when it entered, and its item."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,43 +70,47 @@ class Streams:
         self._db = db
         self._visible = "true" if mail else _NOT_MAIL
         # SQLite runs subqueries in the order written. These rule out the fewest rows, so they come last.
-        self._listed = f"likeliest AND {self._visible}"
+        self._listed = f"foremost AND {self._visible}"
         # With mail, an app sees the picks themselves and needs none that stand in for them.
         released = _RELEASED + (" AND {0}.picked = 1" if mail else "")
         self._picks, self._others = (
             sql.format(d=released.format("d"), o=released.format("o")) for sql in (_PICKS, _OTHERS)
         )
 
-    def numbers(
-        self, stream: Stream, limit: int = -1, *, after: int | None = None, oldest_first: bool = False
-    ) -> list[int]:
-        """In order of arrival. `after` is the last number of the page before."""
+    def places(
+        self, stream: Stream, limit: int = -1, *, after: Place | None = None, oldest_first: bool = False
+    ) -> list[Place]:
+        """In order of entry, since some apps stop at the first item that they know. `after` ended the page before."""
         conditions = [
             ("interest = ?", stream.interest),
             ("read = ?", stream.read),
             ("starred = ?", stream.starred),
             ("entered >= ?", stream.since),
             ("entered < ?", stream.until),
-            ("item > ?" if oldest_first else "item < ?", after),
         ]
         given = [(sql, value) for sql, value in conditions if value is not None]
         values = [value for _, value in given]
-        order = f" ORDER BY item {'' if oldest_first else 'DESC'} LIMIT ?"
+        clauses = [sql for sql, _ in given]
+        if after:
+            beyond = ">" if oldest_first else "<"
+            clauses += [f"entered {beyond}= ?", f"(entered, item) {beyond} (?, ?)"]
+            values += [after[0], *after]
         if stream == Stream(starred=True):
             # Apps ask for this at every sync. It is all that is saved, whether picked or not.
-            where = " AND ".join([*(sql for sql, _ in given), self._visible])
-            return self._db.column(f"SELECT item FROM ({_SAVED}) e WHERE {where}{order}", [*values, limit])
-        # This lets the few saved items drive the query, and not the many picks.
-        shortcut = [f"item IN (SELECT item FROM ({_SAVED}))"] if stream.starred else []
-        where = " AND ".join([*shortcut, *(sql for sql, _ in given), self._listed])
-        # What is saved but was never picked is no news, so it comes only when it is asked for.
-        parts = (
-            [self._picks, self._others] if stream.starred or stream.interest == NO_INTEREST else [self._picks]
+            parts, clauses = [_SAVED], [*clauses, self._visible]
+        else:
+            # This lets the few saved items drive the query, and not the many picks.
+            shortcut = [f"item IN (SELECT item FROM ({_SAVED}))"] if stream.starred else []
+            clauses = [*shortcut, *clauses, self._listed]
+            # What is saved but was never picked is no news, so it comes only when it is asked for.
+            asked = stream.starred or stream.interest == NO_INTEREST
+            parts = [self._picks, self._others] if asked else [self._picks]
+        selects = (f"SELECT entered, item FROM ({part}) e WHERE {' AND '.join(clauses)}" for part in parts)
+        order = "entered, item" if oldest_first else "entered DESC, item DESC"
+        rows = self._db.rows(
+            f"{' UNION ALL '.join(selects)} ORDER BY {order} LIMIT ?", [*values * len(parts), limit]
         )
-        return self._db.column(
-            " UNION ALL ".join(f"SELECT item FROM ({part}) e WHERE {where}" for part in parts) + order,
-            [*values * len(parts), limit],
-        )
+        return [(entered, item) for entered, item in rows]
 
     def entries(self, items: Iterable[int]) -> dict[int, StreamEntry]:
         """Items that are in no stream are left out."""
@@ -132,6 +143,18 @@ class Streams:
         return self._db.column(
             f"SELECT item FROM (SELECT id AS item FROM items) e WHERE item IN {EACH} AND {self._visible}",
             [listed(items)],
+        )
+
+    def overturned(self, items: Iterable[int]) -> set[int]:
+        """Those that were judged relevant and then irrelevant, and that no interest still wants."""
+        return set(
+            self._db.column(
+                "SELECT i.id FROM items i JOIN verdicts v ON v.story = coalesce(i.story, i.id) "
+                f"WHERE i.id IN {EACH} AND v.interest IN (SELECT id FROM interests) GROUP BY i.id "
+                "HAVING NOT max(v.relevant) AND max(EXISTS (SELECT 1 FROM judgments j WHERE j.item = i.id "
+                "AND j.interest = v.interest AND j.relevant))",
+                [listed(items)],
+            )
         )
 
     def repeated(self, stories: Iterable[int]) -> set[int]:

@@ -51,7 +51,9 @@ def terminal(command, environment):
 
 
 @pytest.mark.skipif(not shutil.which("newsboat"), reason="needs newsboat")
-def test_newsboat_lists_reads_and_stars_with_the_config_that_is_printed(app, picks, login, tmp_path):
+def test_newsboat_lists_reads_and_stars_with_the_config_that_is_printed(
+    app, feed, news, picks, login, tmp_path
+):
     (config := tmp_path / "config").write_text(login.hints["newsboat"].partition("\n")[2] + "\n")
     command = ["newsboat", "-C", config, "-c", tmp_path / "cache.db"]
     environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "TERM": "vt100", "LANG": "C.UTF-8"}
@@ -75,6 +77,10 @@ def test_newsboat_lists_reads_and_stars_with_the_config_that_is_printed(app, pic
         press("qA")
         eventually(lambda: app.picks() == [picks[3].title])
     app("done", "--all")
+    assert unread() == "0 unread articles"
+    feed(*(news.about("coffee") for _ in range(25)))
+    assert unread() == "25 unread articles"
+    app("mute", "add", "arabica")
     assert unread() == "0 unread articles"
 
 

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import feedparser
 import pytest
 
-from filterd.web.reader_api import logins
+from filterd.web.reader_api import logins, subscriptions
 from support.news import rss
 
 STATE = "user/-/state/com.google/"
@@ -85,7 +85,7 @@ def test_capy_syncs_under_the_path_of_freshrss(picks, connect):
     items = ask("stream/items/contents", i=[f"{int(each['id']):016x}" for each in refs["itemRefs"]])["items"]
     assert len(items) == 4
     for item in items:
-        assert type(item["published"]) is int and item["title"] and item["summary"] == item["content"]
+        assert type(item["published"]) is int and item["title"] and item["summary"]["content"]
         assert item["canonical"][0]["href"] and all(map(item["origin"].get, ["streamId", "htmlUrl", "title"]))
 
 
@@ -97,7 +97,7 @@ def test_streams_page_filter_and_count(picks, connect):
         while "continuation" in page:
             page = phone.get("stream/items/ids", n=3, c=page["continuation"], **order)
             paged += [int(each["id"]) for each in page["itemRefs"]]
-        assert paged == sorted(everything, reverse=not order)
+        assert paged == (everything[::-1] if order else everything)
     assert set(phone.ids(coffee, xt="user/1/state/com.google/read")) == set(picks[:3])
     assert set(phone.ids(f"{STATE}read")) == set(phone.ids(it=f"{STATE}read")) == set(everything) - set(picks)
     assert (
@@ -107,10 +107,8 @@ def test_streams_page_filter_and_count(picks, connect):
         == []
     )
     page = phone.get(f"stream/contents/{coffee.replace('/', '%2F')}", n=2)
-    assert ([int(item["id"][-16:], 16) for item in page["items"]], page["continuation"]) == (
-        phone.ids(coffee)[:2],
-        str(phone.ids(coffee)[1]),
-    )
+    first = [int(item["id"][-16:], 16) for item in page["items"]]
+    assert len(first) == 2 and first + phone.ids(coffee, c=page["continuation"]) == phone.ids(coffee)
     counts = {each["id"]: each["count"] for each in phone.get("unread-count")["unreadcounts"]}
     assert counts == {coffee: 3, phone.feeds()["space"]: 1, f"{STATE}reading-list": 4}
 
@@ -178,7 +176,8 @@ def test_an_entry_keeps_its_text_and_its_links_judge(app, feed, news, connect):
     atom = feedparser.parse(phone.client.get("/reader/atom/feed%2F1?n=1", headers=phone.headers).data)
     assert (atom.bozo, atom.entries[0].id) == (False, f"{LONG}{number:016x}")
     [item] = phone.contents(number)
-    assert item["title"] == app.items()[0]["title"] == atom.entries[0].title
+    assert app.items()[0]["title"] == atom.entries[0].title
+    assert item["title"] == 'Coffee ＜b＞ & "beans" ]]>'
     link = unescape(re.search(r'href="([^"]+)">Irrelevant', item["summary"]["content"])[1])
     assert phone.client.post(link).status_code == 200
     assert judged(app) == {(number, "coffee", False)} and not phone.unread()
@@ -224,22 +223,12 @@ def test_saved_items_that_are_no_picks_are_starred_but_no_news(app, picks, news,
     assert "Picked for" not in item["summary"]["content"]
 
 
-def test_an_imported_episode_keeps_its_audio(app, connect):
-    audio = {"url": "https://pod.example/1.mp3", "mime_type": "audio/mpeg"}
-    episode = {"title": "One", "url": "https://pod.example/1", "starred": True, "enclosures": [audio, 3]}
-    (file := app.home / "entries.json").write_text(json.dumps({"entries": [episode]}))
-    app("saved", "import", file)
-    phone = connect()
-    [item] = phone.contents(*phone.starred())
-    assert item["enclosure"] == [{"url": audio["url"], "type": "audio/mpeg"}]
-    assert f'href="{audio["url"]}"' in item["summary"]["content"]
-
-
-def test_subscribing_adds_a_feed_and_no_app_can_harm_an_interest(app, picks, news, web, connect):
+def test_subscribing_adds_a_feed_and_no_app_can_harm_an_interest(app, picks, news, web, connect, monkeypatch):
     phone = connect()
     feeds, first, second = phone.feeds(), *(web.serve(path, rss(news.dull(2))) for path in ("/a", "/b"))
     added = phone.post("subscription/quickadd", quickadd=first)
-    assert added["numResults"] == 1 and added["streamId"] in feeds.values()
+    assert added["numResults"] == 1 and added["streamId"] not in feeds.values()
+    assert added["streamId"] in phone.feeds().values() and phone.ids(added["streamId"]) == []
     phone.post("subscription/edit", ac="edit", s=added["streamId"], t="Renamed", a="user/-/label/x")
     phone.post("subscription/edit", ac="subscribe", s=f"feed/{second}")
     for address in (web.url("/missing"), str(app.publish([], "local.xml")), ""):
@@ -247,6 +236,7 @@ def test_subscribing_adds_a_feed_and_no_app_can_harm_an_interest(app, picks, new
         phone.post("subscription/edit", 400, ac="subscribe", s=f"feed/{address}")
     assert "interest" in phone.post("subscription/edit", 400, ac="unsubscribe", s=feeds["coffee"])
     assert {each["url"] for each in app.json("feed", "list")} == {first, second, str(app.home / "feed.xml")}
+    monkeypatch.setattr(subscriptions, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + 3600))
     assert phone.feeds() == feeds
 
 
@@ -264,6 +254,7 @@ def test_bad_requests_are_refused_and_change_nothing(app, picks, connect):
         phone.post("mark-all-as-read", 400, **form)
     phone.post("mark-all-as-read", s="user/-/label/x", ts=int(time.time()) + 9)
     phone.get("stream/items/ids", 400, n=-1)
+    phone.get("stream/items/ids", 400, c="nan_1")
     assert (inbox(app), judged(app)) == (set(picks), set())
 
 

@@ -38,7 +38,8 @@ class NewLogin:
             "Reeder Classic": "Add an account of the kind Reader, or FreshRSS. The address is its server.",
             "Capy Reader": "Add an account of the kind Reader, or FreshRSS. The address is its API URL.",
             "newsboat": f'Put in its config:\nurls-source "feedhq"\nfeedhq-url "{self.url}"\nfeedhq-login "{self.user}"\n'
-            f'feedhq-password "{self.password}"\nfeedhq-show-special-feeds no\nfeedhq-flag-star "s"',
+            f'feedhq-password "{self.password}"\nfeedhq-show-special-feeds no\nfeedhq-flag-star "s"\n'
+            "feedhq-min-items 1000",
             "Others": "Choose Google Reader API or FreshRSS.",
         }
 

@@ -11,9 +11,9 @@ from filterd.engine.scoring.revising import Revising
 from filterd.model import Interest
 from filterd.store.database import PassingStoreError
 from filterd.store.store import Store
-from filterd.store.streams import NO_INTEREST, Stream, StreamEntry, Streams
+from filterd.store.streams import NO_INTEREST, Place, Stream, StreamEntry, Streams
 
-__all__ = ["NO_INTEREST", "Article", "Stream", "Syncing"]
+__all__ = ["NO_INTEREST", "Article", "Place", "Stream", "Syncing"]
 
 _ORIGIN = "app"
 _OTHERS = "(saved)"
@@ -36,7 +36,7 @@ class Syncing:
         self._picks = picks
         self._recorder = recorder
         self._streams = Streams(store, mail=mail)
-        self.numbers = self._streams.numbers
+        self.places = self._streams.places
         self.unread = self._streams.unread
 
     def subscriptions(self) -> dict[int, str]:
@@ -53,14 +53,16 @@ class Syncing:
         """Items that have been pruned are passed over, or the app would send them again for ever."""
         self._require_issued(numbers)
         items = self._streams.visible(numbers)
-        reports = self._stars(items) if starred else []
+        # At each sync, Read You stars again whatever has lost its star. That must not beat a rejection.
+        stars = sorted(set(items) - self._streams.overturned(items)) if starred else []
+        reports = self._stars(stars)
         if starred is False:
             reports += [Report(item, "withdraw", _ORIGIN) for item in items]
             reports += [Report(item, "unsave") for item in items]
         if read is not None:
             reports += [Report(item, "read" if read else "unread") for item in items]
         self._recorder.report(reports)
-        if starred and (unsaved := set(items) - self._store.states.saved_items()):
+        if stars and (unsaved := set(stars) - self._store.states.saved_items()):
             # They were unsaved elsewhere while their judgment stood, so the star made no new one.
             self._recorder.report([Report(item, "save") for item in unsaved])
 
@@ -68,7 +70,7 @@ class Syncing:
         """Mark all as read."""
         if not stream.read:
             self._recorder.report(
-                [Report(item, "clear") for item in self.numbers(replace(stream, read=False))]
+                [Report(item, "clear") for _, item in self.places(replace(stream, read=False))]
             )
 
     def _stars(self, items: Sequence[int]) -> list[Report]:

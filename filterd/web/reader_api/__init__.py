@@ -14,7 +14,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from filterd.api import FilterdError, UsageError
 from filterd.kit.urls import without_secrets
 from filterd.system.plugin_loader import describe
-from filterd.web.reader_api import endpoints, logins
+from filterd.web.reader_api import endpoints, logins, subscriptions
 from filterd.web.reader_api.parameters import MOST_ITEMS
 
 log = logging.getLogger(__name__)
@@ -30,11 +30,13 @@ def mount(page: Flask) -> None:
     # Shared, since the server replaces the library there when the config changes.
     api.extensions, serve_page = page.extensions, page.wsgi_app
     api.extensions["throttle"] = logins.Throttle()
+    api.extensions["added feeds"] = {}
     api.config.update(
         MAX_CONTENT_LENGTH=_MAX_BODY, MAX_FORM_MEMORY_SIZE=_MAX_BODY, MAX_FORM_PARTS=MOST_ITEMS + 100
     )
     api.register_blueprint(logins.views)
     api.register_blueprint(endpoints.views)
+    api.register_blueprint(subscriptions.views)
     api.register_error_handler(Exception, _refusal)
     api.after_request(_add_headers)
 

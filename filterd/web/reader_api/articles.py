@@ -1,21 +1,43 @@
 """Articles as the API's JSON and Atom. Strict clients fail on a missing field, so each is always there."""
 
 import json
+import re
 import time
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from html import unescape
 from itertools import islice
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
+
+from flask import request
 
 from filterd.engine.library.syncing import Article
 from filterd.engine.plugins.access import Access
 from filterd.kit import atom
 from filterd.kit.urls import site_of
 from filterd.model import AppLogin
+from filterd.web.common import library
 from filterd.web.reader_api.parameters import ITEM, STATE
 
 _WRITTEN_AT_ONCE = 50
+_MARKUP = re.compile(r"<[A-Za-z/!?][^<>]*>?|&#?\w+;?")
+_WIDE = str.maketrans("&<>", "＆＜＞")
+
+
+def base_url() -> str:
+    """Without a public address, the one by which the app came serves for links."""
+    return library().access.public_url or request.host_url.rstrip("/")
+
+
+def as_text(title: str) -> str:
+    """Some apps read a title as HTML and some do not. What would be markup goes in full width, as from FreshRSS."""
+
+    def widened(found: re.Match[str]) -> str:
+        is_markup = found[0].startswith("<") or unescape(found[0]) != found[0]
+        return found[0].translate(_WIDE) if is_markup else found[0]
+
+    return _MARKUP.sub(widened, title)
 
 
 class Articles:
@@ -26,7 +48,7 @@ class Articles:
         self._base = base
 
     def as_json(
-        self, stream: str, articles: Iterable[Article], continuation: int | None = None
+        self, stream: str, articles: Iterable[Article], continuation: str | None = None
     ) -> Iterator[str]:
         head = {
             "direction": "ltr",
@@ -36,10 +58,10 @@ class Articles:
             "updated": int(time.time()),
         }
         yield (
-            json.dumps(head | ({"continuation": str(continuation)} if continuation else {}))[:-1]
-            + ', "items": ['
+            json.dumps(head | ({"continuation": continuation} if continuation else {}))[:-1] + ', "items": ['
         )
-        items, separator = map(self._item, articles), ""
+        items = (each | {"title": as_text(each["title"])} for each in map(self._item, articles))
+        separator = ""
         while part := list(islice(items, _WRITTEN_AT_ONCE)):
             yield separator + json.dumps(part)[1:-1]
             separator = ","
@@ -57,7 +79,6 @@ class Articles:
     def _item(self, article: Article) -> dict[str, Any]:
         entry, pick, item = article.entry, article.pick, article.pick.item
         content = atom.content(pick, self._judging_links(pick))
-        body = {"direction": "ltr", "content": content}
         link = item.url or f"{self._base}/items/{entry.item}"
         published = int((item.published or pick.picked).timestamp())
         states = {"reading-list": entry.picked, "read": entry.read, "starred": entry.starred}
@@ -74,9 +95,12 @@ class Articles:
             "categories": [STATE + name for name, holds in states.items() if holds],
             "canonical": [{"href": link}],
             "alternate": [{"href": link, "type": "text/html"}],
-            "summary": body,
-            "content": body,
-            "enclosure": [{"url": each.url, "type": each.type or ""} for each in item.enclosures],
+            # NewsFlash takes `content` for the same field, and fails if both are there.
+            "summary": {"direction": "ltr", "content": content},
+            # FreshRSS says `href` and Miniflux `url`, and apps follow one or the other.
+            "enclosure": [
+                {"href": each.url, "url": each.url, "type": each.type or ""} for each in item.enclosures
+            ],
             "origin": {
                 "streamId": f"feed/{entry.interest}",
                 "title": article.subscription,
@@ -98,7 +122,7 @@ def _atom_entry(item: dict[str, Any]) -> str:
         f"<entry><id>{item['id']}</id><title>{escape(item['title'])}</title>{states}{links}"
         f"<published>{_date(item['published'])}</published><updated>{_date(item['updated'])}</updated>"
         f"<author><name>{escape(item['author'])}</name></author>"
-        f'<content type="html">{escape(item["content"]["content"])}</content></entry>\n'
+        f'<content type="html">{escape(item["summary"]["content"])}</content></entry>\n'
     )
 
 

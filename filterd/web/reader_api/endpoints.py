@@ -1,16 +1,15 @@
-"""The endpoints behind the login."""
+"""The endpoints for items and their states."""
 
 from dataclasses import replace
 from typing import Any
 
-from flask import Blueprint, Response, abort, g, request
+from flask import Blueprint, Response, g, request
 
-from filterd.api import FilterdError, UsageError
-from filterd.engine.library.syncing import NO_INTEREST, Syncing
-from filterd.kit.urls import without_secrets
+from filterd.api import UsageError
+from filterd.engine.library.syncing import Syncing
 from filterd.web.common import library
 from filterd.web.reader_api import parameters
-from filterd.web.reader_api.articles import Articles
+from filterd.web.reader_api.articles import Articles, base_url
 from filterd.web.reader_api.parameters import MOST_ITEMS, STATE
 
 views = Blueprint("endpoints", __name__, url_prefix="/reader")
@@ -36,24 +35,6 @@ def tags() -> Json:
     return {"tags": [{"id": f"{STATE}starred"}]}
 
 
-@views.get("/api/0/subscription/list")
-def subscriptions() -> Json:
-    base = _base()
-    return {
-        "subscriptions": [
-            {
-                "id": f"feed/{number}",
-                "title": title,
-                "categories": [],
-                "url": f"{base}/reader/atom/feed/{number}",
-                "htmlUrl": base,
-                "iconUrl": "",
-            }
-            for number, title in _syncing().subscriptions().items()
-        ]
-    }
-
-
 @views.get("/api/0/unread-count")
 def unread_counts() -> Json:
     unread = _syncing().unread()
@@ -72,7 +53,7 @@ def unread_counts() -> Json:
 @views.get("/api/0/stream/items/ids")
 def item_ids() -> Json:
     numbers, continuation = _page(request.values.get("s") or _READING_LIST, MOST_ITEMS)
-    more = {"continuation": str(continuation)} if continuation else {}
+    more = {"continuation": continuation} if continuation else {}
     return {"itemRefs": [{"id": str(number)} for number in numbers], **more}
 
 
@@ -124,39 +105,6 @@ def mark_all_as_read() -> Response:
     return _plain("OK")
 
 
-@views.post("/api/0/subscription/quickadd")
-def quick_add() -> Json:
-    address = request.values.get("quickadd", "")
-    try:
-        title = _subscribe(address)
-    except FilterdError as error:
-        return {"numResults": 0, "query": address, "error": without_secrets(str(error))}
-    # Apps report a failure unless they find this stream in the list. The feed's picks will come under the interests.
-    first = next(iter(_syncing().subscriptions()), NO_INTEREST)
-    return {"numResults": 1, "query": address, "streamId": f"feed/{first}", "streamName": title}
-
-
-@views.post("/api/0/subscription/edit")
-def edit_subscription() -> Response:
-    match request.values.get("ac"):
-        case "subscribe":
-            for address in request.values.getlist("s") or [""]:
-                try:
-                    _subscribe(address)
-                except FilterdError as error:
-                    abort(400, without_secrets(str(error)))
-        case "edit":
-            # Apps send a new feed's name and folder this way, which must not rename an interest.
-            pass
-        case "unsubscribe":
-            raise UsageError(
-                "This is an interest, with all that it has learned. Remove it on filterd's page."
-            )
-        case _:
-            raise UsageError("The parameter ac is subscribe, unsubscribe or edit.")
-    return _plain("OK")
-
-
 @views.post("/api/0/rename-tag")
 @views.post("/api/0/disable-tag")
 def edit_folder() -> Response:
@@ -164,16 +112,17 @@ def edit_folder() -> Response:
     return _plain("OK")
 
 
-def _page(stream: str, default_size: int) -> tuple[list[int], int | None]:
+def _page(stream: str, default_size: int) -> tuple[list[int], str | None]:
     """The items, and where the next page continues if there is one."""
     size = min(parameters.number("n") or default_size, MOST_ITEMS)
-    numbers = _syncing().numbers(
+    places = _syncing().places(
         parameters.filtered(parameters.stream(stream)),
         size + 1,
-        after=parameters.number("c") or None,
+        after=parameters.continued(),
         oldest_first=request.values.get("r") == "o",
     )
-    return numbers[:size], numbers[size - 1] if len(numbers) > size else None
+    continuation = parameters.continuation(places[size - 1]) if len(places) > size else None
+    return [item for _, item in places[:size]], continuation
 
 
 def _either(on: bool, off: bool) -> bool | None:
@@ -182,23 +131,13 @@ def _either(on: bool, off: bool) -> bool | None:
     return on if on or off else None
 
 
-def _subscribe(address: str) -> str:
-    added = library().feeds.add(address.strip().removeprefix("feed/"), files=False)
-    return added.title or without_secrets(added.url)
-
-
 def _syncing() -> Syncing:
     syncing: Syncing = g.syncing
     return syncing
 
 
 def _articles() -> Articles:
-    return Articles(library().access, _base(), g.login)
-
-
-def _base() -> str:
-    """Without a public address, the one by which the app came serves for links."""
-    return library().access.public_url or request.host_url.rstrip("/")
+    return Articles(library().access, base_url(), g.login)
 
 
 def _plain(text: str) -> Response:

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from flask import abort, request
 
 from filterd.api import UsageError
-from filterd.engine.library.syncing import Stream
+from filterd.engine.library.syncing import Place, Stream
 
 MOST_ITEMS = 10_000
 ITEM = "tag:google.com,2005:reader/item/"
@@ -38,8 +38,11 @@ def states(parameter: str) -> set[str]:
 def stream(name: str) -> Stream:
     """Folders and Google's other states are empty."""
     name = unquote(name)
-    if feed := re.fullmatch(r"feed/([0-9]{1,15})", name):
+    # Like FreshRSS, this also takes a subscription's address, and a state's bare name.
+    if feed := re.fullmatch(r"feed/(?:https?:/.+/reader/atom/feed/)?([0-9]{1,15})", name):
         return Stream(interest=int(feed[1]))
+    if name in _STATES:
+        return _STATES[name]
     if not re.match(r"user/[^/]+/(state|label)/", name):
         raise UsageError(f"{name[:100]!r} is not a stream. `subscription/list` names the feeds.")
     return _STATES.get(_state(name) or "", _NOTHING)
@@ -74,8 +77,23 @@ def number(parameter: str) -> int | None:
     return int(found[1])
 
 
+def continuation(last: Place) -> str:
+    return "{!r}_{}".format(*last)
+
+
+def continued() -> Place | None:
+    """The place that the request's `c` names."""
+    if not (text := request.values.get("c", "").strip()):
+        return None
+    if not (found := re.fullmatch(r"([0-9]{1,18}(?:\.[0-9]{1,20})?)_([0-9]{1,18})", text)):
+        raise UsageError("The parameter c must be the continuation of the page before.")
+    return float(found[1]), int(found[2])
+
+
 def _item_number(text: str) -> int:
     """The long form, padded or not, and 16 bare digits are hexadecimal. All else is decimal."""
+    # FeedReader puts this in front.
+    text = text.removeprefix("-/")
     if found := re.fullmatch(rf"{re.escape(ITEM)}([0-9a-fA-F]{{1,16}})|([0-9a-fA-F]{{16}})", text):
         return int(found[1] or found[2], 16)
     if re.fullmatch(r"[0-9]{1,19}", text):
