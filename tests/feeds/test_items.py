@@ -13,7 +13,7 @@ EPISODE = (
     "<title>Episode 9</title><category>Peat Bogs</category><itunes:image href='https://moor.example/9.png'/>"
     "<link>https://go.example/?url=https%3A%2F%2Fmoor.example%2F9</link>"
     "<enclosure url='https://moor.example/9.mp3' type='audio/mpeg' length='31000000'/>"
-    "<enclosure url='javascript:alert(1)'/>"
+    "<enclosure url='javascript:alert(1)'/><comments>https://forum.example/9</comments>"
 )
 AUDIO = {"url": "https://moor.example/9.mp3", "type": "audio/mpeg", "size": 31_000_000}
 
@@ -33,7 +33,7 @@ def publish(app):
     return publish
 
 
-def test_enclosures_and_the_lead_image_reach_json_atom_mail_a_command_and_an_export(
+def test_enclosures_image_and_discussion_reach_json_atom_mail_a_command_and_an_export(
     app, account, publish, capsys
 ):
     keep = [sys.executable, "-c", "import sys; open('pick.json', 'w').write(sys.stdin.read())"]
@@ -50,6 +50,7 @@ def test_enclosures_and_the_lead_image_reach_json_atom_mail_a_command_and_an_exp
     imported = next(each for each in other.items() if each["title"] == "Episode 9")
     for shown in (item, imported, json.loads((app.home / "pick.json").read_text())):
         assert (shown["enclosures"], shown["image"]) == ([AUDIO], "https://moor.example/9.png")
+        assert shown["discussion"] == "https://forum.example/9"
     (entry,) = feedparser.parse((app.home / "atom/moor.atom").read_text()).entries
     assert entry.enclosures == [{"href": AUDIO["url"], "type": "audio/mpeg", "length": "31000000"}]
     assert entry.media_thumbnail == [{"url": item["image"]}]
@@ -57,6 +58,10 @@ def test_enclosures_and_the_lead_image_reach_json_atom_mail_a_command_and_an_exp
     assert f"Audio, 31 MB: {AUDIO['url']}" in message.get_body("plain").get_content()
     assert all(url in message.get_body("html").get_content() for url in (AUDIO["url"], item["image"]))
     assert AUDIO["url"] in app("show", item["id"]).out
+    assert [each.href for each in entry.links if each.rel == "replies"] == [item["discussion"]]
+    parts = [message.get_body(kind).get_content() for kind in ("plain", "html")]
+    for written in (*parts, entry.content[0].value, app("show", item["id"]).out):
+        assert "Discussion at forum.example" in written and item["discussion"] in written
 
 
 def test_a_site_rule_sees_through_a_redirector(app, publish):

@@ -1,7 +1,7 @@
 """The jobs of sources and sinks. Each records its own success."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 
 from filterd.api import Discovers, FilterdError, Gone, Unavailable
@@ -11,7 +11,7 @@ from filterd.engine.feedback.from_plugins import PluginFeedback
 from filterd.engine.ingest import GetIngest
 from filterd.engine.ingest.polling import Fetched, Poll
 from filterd.engine.plugins.configuration import Configuration
-from filterd.engine.plugins.instances import Instances
+from filterd.engine.plugins.instances import Instance, Instances
 from filterd.engine.plugins.jobs import Job
 from filterd.engine.plugins.picks import Picks
 from filterd.engine.runner.health import Health
@@ -37,6 +37,8 @@ class Work:
     _outbox: Outbox
     _health: Health
     _preview: Preview | None = None
+    _unproven: dict[int, Instance] = field(default_factory=dict)
+    """New feeds whose fetch has just failed. Each may still hold the page that it got instead."""
 
     def feedback(self, endpoint: Endpoint, job: Job) -> None:
         with job.in_plugin():
@@ -65,8 +67,9 @@ class Work:
             suggested = instance.context.next_poll
         except FilterdError as error:
             # An imported list may give a site's address in place of its feed's.
-            unproven = source.active and source.succeeded is None
-            if not (unproven and (found := self.discover(source, error, job))):
+            if unproven := source.is_feed and source.succeeded is None:
+                self._unproven[source.id] = instance
+            if not (unproven and source.active and (found := self.discover(source, error, job))):
                 raise
             return self.poll(self._readdressed(source, found), job, feedback=feedback)
         finally:
@@ -83,10 +86,11 @@ class Work:
 
     def discover(self, feed: Endpoint, error: FilterdError, job: Job) -> str | None:
         """After a fetch has failed: the feed that the page at its address names, if there is one."""
+        instance = self._unproven.pop(feed.id, None)
         if feed.options is None or "found_at" in feed.options or isinstance(error, Unavailable | Gone):
             return None
         with job.in_plugin():
-            plugin = self.instances.get(feed).plugin
+            plugin = (instance or self.instances.get(feed)).plugin
             found = plugin.discover() if isinstance(plugin, Discovers) else None
         return None if found == feed.name else found
 

@@ -12,6 +12,7 @@ from filterd.kit.urls import is_web
 from filterd_plugins.feed.dates import Dates
 from filterd_plugins.feed.document import Document, NotAFeed, digest, names, resolved
 from filterd_plugins.feed.journals import with_details
+from filterd_plugins.feed.link_posts import as_link_post
 from filterd_plugins.feed.markup import plain_title
 from filterd_plugins.feed.media import enclosure, sort_media
 
@@ -49,7 +50,7 @@ def _item(entry: dict[str, Any], base: str, dates: Dates) -> Item:
     ]
     offered = [_text(entry.get(name)) for name in ("image", "banner_image")]
     enclosures, image = sort_media(files, offered, markup, base)
-    return Item(
+    item = Item(
         id=_text(entry.get("id")),
         title=plain_title(_text(entry.get("title"))),
         text=(markup and to_text(markup, captions=not plain)) or plain,
@@ -61,6 +62,10 @@ def _item(entry: dict[str, Any], base: str, dates: Dates) -> Item:
         enclosures=enclosures,
         image=image,
     )
+    external = _text(entry.get("external_url"))
+    # By the standard that is the article, and `url` the post. Some feeds have them the other way round.
+    post = as_link_post(item, related=external)
+    return as_link_post(item, item.url, external) if external and not post.discussion else post
 
 
 def _authors(holder: dict[str, Any]) -> str | None:

@@ -21,6 +21,7 @@ from filterd_plugins.feed.dates import Dates
 from filterd_plugins.feed.document import Document, NotAFeed, names, resolved
 from filterd_plugins.feed.elements import CAPTION, DATES, pruned, written_dates
 from filterd_plugins.feed.journals import with_details
+from filterd_plugins.feed.link_posts import as_link_post
 from filterd_plugins.feed.markup import from_journal, plain_title, text_and_html
 from filterd_plugins.feed.media import enclosure, sort_media
 
@@ -110,7 +111,14 @@ def _item(entry: Any, feed: _Feed) -> Item:
         enclosures=enclosures,
         image=image,
     )
-    return with_details(item, feed.dates, feed.author)
+    pages = {
+        each.get("rel"): each.get("href")
+        for each in entry.get("links", [])
+        if each.get("type") == "text/html"
+    }
+    # <slash:comments> is a count.
+    comments = next(filter(is_web, (_written(entry, "comments"), pages.get("replies"))), None)
+    return with_details(as_link_post(item, comments, pages.get("related")), feed.dates, feed.author)
 
 
 def _content(entry: Any, feed: _Feed) -> tuple[str, str | None]:
