@@ -322,6 +322,9 @@ CREATE TABLE pooled (learner TEXT PRIMARY KEY, stamp TEXT NOT NULL, data BLOB NO
 _THIRD = """
 ALTER TABLE bodies ADD COLUMN discussion TEXT;
 
+-- Boilerplate is learned for a sender's whole domain.
+UPDATE passages SET voice = substr(voice, instr(voice, '@') + 1);
+
 -- A delivery that can be undone outlives its item. `pruned` then holds the item's source, key and title.
 CREATE TABLE lasting (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -25,6 +25,7 @@ ADS = [
     HEADED.replace("{title}", "{title} (Sponsor)"),
     f"<p>A message from Chartwell</p>{RUN_IN}",
 ]
+LABELS = ["Why it matters", "By the numbers", "What's next", "Why it matters", "Yes, but"]
 BOXES = ["<table><tr><td>{}</td></tr></table>", "<div>{}</div>", "{}"]
 
 
@@ -62,11 +63,11 @@ def test_a_sponsors_logo_in_the_masthead_makes_no_advertisement_of_the_first_sto
 
 
 @pytest.mark.parametrize("box", BOXES)
-@pytest.mark.parametrize("linked", [(1, 2, 4), (0, 3), (2,), ()])
+@pytest.mark.parametrize("linked", [(0, 1, 2, 3, 4), (1, 2, 4), (0, 3), (2,), ()])
 @pytest.mark.parametrize("headline", ['<p style="font-size:26px">{n}. {title}</p>', "<h2>{title}</h2>"])
 def test_each_section_of_a_briefing_is_a_story_with_or_without_a_link(headline, linked, box):
     sections = [
-        f"{headline.format(n=n + 1, title=story.title)}<p>{story.text}</p><p><b>Why it matters:</b> {more.text}</p>"
+        f"{headline.format(n=n + 1, title=story.title)}<p>{story.text}</p><p><b>{LABELS[n]}:</b> {more.text}</p>"
         + f'<p><a href="{story.url}">Go deeper</a></p>' * (n in linked)
         for n, (story, more) in enumerate(zip(NEWS[:5], NEWS[5:10], strict=True))
     ]

@@ -50,11 +50,15 @@ def _candidates(layout: Layout, series: list[Section], title: str) -> list[Secti
         return []
     if series[0].shape is Shape.NOTE:
         return series if _are_notes(series) else []
+    # A link that closes "Why it matters: …" is that of the story which began in the paragraph before.
+    closed = [each.start - 1 for each in series if each.shape is Shape.RUN_IN and each.tie is Tie.CLOSING]
+    if sum(layout.prose[at] >= SHORTEST_BLURB and not layout.links[at] for at in closed) * 2 > len(closed):
+        series = [each for each in series if each.shape is not Shape.RUN_IN or each.tie is Tie.HEADLINE]
     written = [each for each in series if each.words >= SHORTEST_BLURB]
     if not (len(written) > 1 and essays.are_stories(layout, written, title)):
         written = [each for each in written if each.tie is Tie.HEADLINE or _stands_alone(layout, each)]
     # A paragraph that opens in bold is no story among headlines on lines of their own.
-    run_in = Tie.NONE if mode(each.shape for each in series) is Shape.RUN_IN else Tie.HEADLINE
+    run_in = Tie.NONE if series and mode(each.shape for each in series) is Shape.RUN_IN else Tie.HEADLINE
     needed = {Shape.MARKED: Tie.NONE, Shape.RUN_IN: run_in, Shape.UNMARKED: Tie.CLOSING}
     found = [each for each in written if each.tie >= needed[each.shape]] + _bare_headlines(series)
     return found if len(found) > 1 else [each for each in found if _stands_alone(layout, each)]
