@@ -10,6 +10,9 @@ from filterd.api.items import Enclosure, Envelope, Item
 from filterd.api.learners import Batch, Evidence, Floats, Learner, Matches, Model, Prediction, Vectors
 from filterd.api.picks import Notice, Pick, Roundup, State
 from filterd.api.plugins import RESTORED, Cursor, Discovers, HasFolders, LogsIn, Sink, Source
+from filterd.kit.charsets import decode
+from filterd.kit.files import write_atomically
+from filterd.kit.urls import without_secrets
 
 if TYPE_CHECKING:
     from filterd.api.config import Config, ConfigPath, Duration
@@ -66,4 +69,7 @@ __all__ = [
     "Unavailable",
     "UsageError",
     "Vectors",
+    "decode",
+    "without_secrets",
+    "write_atomically",
 ]

@@ -1,1 +1,1 @@
-"""Helpers that plugins may import. Provisional: unlike `filterd.api`, they may change."""
+"""Helpers that the bundled plugins share with the core. Only `envelopes` is promised to other plugins."""

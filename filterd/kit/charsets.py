@@ -1,25 +1,16 @@
-"""Bytes to text as in a browser, except where a browser would misread real mail and feeds.
+"""Bytes to text, as a browser reads them.
 
 w3lib is imported when first used, so that as a rule only the worker processes hold it.
 """
 
-from contextlib import suppress
-
 
 def decode(data: bytes, label: str = "") -> str:
+    """`label` is the charset that came with the data. It never raises: a bad byte costs one character."""
     from w3lib.encoding import html_to_unicode, resolve_encoding
 
-    encoding = resolve_encoding(label or ("iso-2022-jp" if b"\x1b$B" in data else ""))
-    # Browsers have dropped UTF-7, ISO-2022-KR and the DOS code pages. Punycode is no charset, and is slow.
-    if encoding in (None, "replacement") and "punycode" not in label.lower():
-        with suppress(LookupError, ValueError):
-            return data.decode(label, "replace").encode(errors="replace").decode()
-        encoding = None
-    # Programs write these labels without looking, and a browser's guess is never UTF-8 with a bad byte.
-    if encoding in (None, "utf-8", "cp1252") and _is_mostly_utf8(data):
-        encoding = "utf-8"
-    elif encoding == "utf-8":
-        encoding = None
+    # Programs write these labels without looking, and under "replacement" a browser drops the whole text.
+    if (encoding := resolve_encoding(label)) in (None, "utf-8", "cp1252", "replacement"):
+        encoding = "utf-8" if _is_mostly_utf8(data) else "cp1252" if encoding == "cp1252" else None
     return html_to_unicode(encoding and f"charset={encoding}", data)[1]
 
 

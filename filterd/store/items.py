@@ -1,6 +1,5 @@
 """Items, their text, and the record of what each source has yielded."""
 
-import hashlib
 import json
 import sqlite3
 import zlib
@@ -13,6 +12,7 @@ from filterd.api import Enclosure, Item, Roundup
 from filterd.model import EXAMPLE_FILES, IMPORTED, Stored, names_of_source
 from filterd.store.database import EACH, Database, listed
 from filterd.store.index import Index
+from filterd.store.marks import digest
 
 _SELECT = """
 SELECT i.*, b.text, b.topic_text, b.html, b.boilerplate, b.enclosures, b.image, b.discussion,
@@ -44,9 +44,18 @@ class Items:
         self._db.run(
             "INSERT INTO bodies (item, text, topic_text, html, boilerplate, enclosures, image, discussion) "
             "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            [number, item.text, item.topic_text, html, item.boilerplate, enclosures, item.image, item.discussion],
+            [
+                number,
+                item.text,
+                item.topic_text,
+                html,
+                item.boilerplate,
+                enclosures,
+                item.image,
+                item.discussion,
+            ],
         )
-        self._db.run("INSERT OR REPLACE INTO seen VALUES (?, ?, ?)", [source, _hash(item.id), number])
+        self._db.run("INSERT OR REPLACE INTO seen VALUES (?, ?, ?)", [source, digest(item.id), number])
         return number
 
     def index(self, numbers: Sequence[int]) -> None:
@@ -59,7 +68,7 @@ class Items:
 
     def sightings(self, source: int, keys: Iterable[str]) -> dict[str, int]:
         """Like `seen`, with 0 for an item that was dealt with before a restore took it away."""
-        by_hash = {_hash(key): key for key in keys}
+        by_hash = {digest(key): key for key in keys}
         rows = self._db.rows(
             f"SELECT key_hash, item FROM seen WHERE source = ? AND key_hash IN {EACH}",
             [source, listed(by_hash)],
@@ -70,21 +79,19 @@ class Items:
         """Let a source's keys stand for items that another source brought."""
         self._db.run_many(
             "INSERT OR REPLACE INTO seen VALUES (?, ?, ?)",
-            [(source, _hash(key), number) for key, number in numbers.items()],
+            [(source, digest(key), number) for key, number in numbers.items()],
         )
 
-    def addresses(self, *, except_of: int) -> dict[int, str]:
-        """The URLs of all items that are not mail or from that source."""
-        return self._db.mapping(
-            "SELECT id, url FROM items WHERE url IS NOT NULL AND NOT private AND source != ?", [except_of]
-        )
+    def addresses(self) -> dict[int, str]:
+        """The URLs of all items that are not mail."""
+        return self._db.mapping("SELECT id, url FROM items WHERE url IS NOT NULL AND NOT private")
 
     def readmit(self, source: int, keys: Iterable[str]) -> None:
         """Let pruned items be stored again, as backlog, because the user is teaching with them."""
         self._db.run(
             f"UPDATE seen SET item = 0 WHERE source = ? AND key_hash IN {EACH} "
             "AND NOT EXISTS (SELECT 1 FROM items WHERE id = seen.item)",
-            [source, listed(map(_hash, keys))],
+            [source, listed(map(digest, keys))],
         )
 
     def texts(self, numbers: Iterable[int], length: int) -> dict[int, str]:
@@ -144,7 +151,7 @@ class Items:
 
     def known_story_keys(self, keys: Iterable[int]) -> set[int]:
         sql = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM story_keys s WHERE s.key = value)"
-        return set(self._db.column(sql, [listed(keys)]))
+        return self._db.distinct(sql, [listed(keys)])
 
     def sharing_story_keys(self, keys: Sequence[int]) -> list[int]:
         """The newest few items under each key, once per key: a bounded look-up, however large the store."""
@@ -152,30 +159,29 @@ class Items:
         return self._db.column(" UNION ALL ".join([one] * len(keys)), keys) if keys else []
 
     def last(self) -> int:
-        return int(self._db.value("SELECT coalesce(max(id), 0) FROM items"))
+        return self._db.number("SELECT coalesce(max(id), 0) FROM items")
 
     def total(self) -> int:
-        return int(self._db.value("SELECT count(*) FROM items"))
+        return self._db.number("SELECT count(*) FROM items")
 
     def newest(
         self, limit: int, *, after: int = 0, backlog_only: bool = False, roundups: bool = False
     ) -> list[tuple[int, int]]:
         """Numbers and sources, without duplicates, imported stars or example files. Split `roundups` are optional."""
-        rows = self._db.rows(
+        return self._db.tuples(
             "SELECT id, source FROM items WHERE id > ? AND backlog >= ? AND story IS NULL AND is_split <= ? "
             "AND source NOT IN (SELECT id FROM endpoints WHERE name IN (?, ?)) ORDER BY id DESC LIMIT ?",
             [after, backlog_only, roundups, IMPORTED, EXAMPLE_FILES, limit],
         )
-        return [(number, source) for number, source in rows]
 
     def sources_of(self, numbers: Iterable[int]) -> list[tuple[int, int]]:
-        rows = self._db.rows(f"SELECT id, source FROM items WHERE id IN {EACH}", [listed(numbers)])
-        return [(number, source) for number, source in rows]
+        return self._db.tuples(f"SELECT id, source FROM items WHERE id IN {EACH}", [listed(numbers)])
 
     def dates_of(self, numbers: Iterable[int]) -> list[tuple[int, int, float]]:
         """Number, source and time of publication."""
-        rows = self._db.rows(f"SELECT id, source, published FROM items WHERE id IN {EACH}", [listed(numbers)])
-        return [(number, source, published) for number, source, published in rows]
+        return self._db.tuples(
+            f"SELECT id, source, published FROM items WHERE id IN {EACH}", [listed(numbers)]
+        )
 
     def published_since(self, source: int, since: float) -> list[int]:
         return self._db.column(
@@ -202,10 +208,6 @@ def _size(item: Item, html: bytes | None) -> int:
         + len(item.boilerplate)
         + len(html or b"")
     )
-
-
-def _hash(key: str) -> int:
-    return int.from_bytes(hashlib.blake2b(key.encode(errors="replace"), digest_size=8).digest(), signed=True)
 
 
 def _stored(row: sqlite3.Row) -> Stored:

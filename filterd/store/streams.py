@@ -107,10 +107,9 @@ class Streams:
             parts = [self._picks, self._others] if asked else [self._picks]
         selects = (f"SELECT entered, item FROM ({part}) e WHERE {' AND '.join(clauses)}" for part in parts)
         order = "entered, item" if oldest_first else "entered DESC, item DESC"
-        rows = self._db.rows(
+        return self._db.tuples(
             f"{' UNION ALL '.join(selects)} ORDER BY {order} LIMIT ?", [*values * len(parts), limit]
         )
-        return [(entered, item) for entered, item in rows]
 
     def entries(self, items: Iterable[int]) -> dict[int, StreamEntry]:
         """Items that are in no stream are left out."""
@@ -131,11 +130,9 @@ class Streams:
         return {interest: (count, latest) for interest, count, latest in rows}
 
     def any_without_interest(self) -> bool:
-        return bool(
-            self._db.value(
-                f"SELECT 1 FROM ({self._others}) e WHERE interest = ? AND {self._visible} LIMIT 1",
-                [NO_INTEREST],
-            )
+        return self._db.exists(
+            f"SELECT 1 FROM ({self._others}) e WHERE interest = ? AND {self._visible} LIMIT 1",
+            [NO_INTEREST],
         )
 
     def visible(self, items: Iterable[int]) -> list[int]:
@@ -147,20 +144,18 @@ class Streams:
 
     def overturned(self, items: Iterable[int]) -> set[int]:
         """Those that were judged relevant and then irrelevant, and that no interest still wants."""
-        return set(
-            self._db.column(
-                "SELECT i.id FROM items i JOIN verdicts v ON v.story = coalesce(i.story, i.id) "
-                f"WHERE i.id IN {EACH} AND v.interest IN (SELECT id FROM interests) GROUP BY i.id "
-                "HAVING NOT max(v.relevant) AND max(EXISTS (SELECT 1 FROM judgments j WHERE j.item = i.id "
-                "AND j.interest = v.interest AND j.relevant))",
-                [listed(items)],
-            )
+        return self._db.distinct(
+            "SELECT i.id FROM items i JOIN verdicts v ON v.story = coalesce(i.story, i.id) "
+            f"WHERE i.id IN {EACH} AND v.interest IN (SELECT id FROM interests) GROUP BY i.id "
+            "HAVING NOT max(v.relevant) AND max(EXISTS (SELECT 1 FROM judgments j WHERE j.item = i.id "
+            "AND j.interest = v.interest AND j.relevant))",
+            [listed(items)],
         )
 
     def repeated(self, stories: Iterable[int]) -> set[int]:
         """Those that have duplicates."""
-        return set(self._db.column(f"SELECT story FROM items WHERE story IN {EACH}", [listed(stories)]))
+        return self._db.distinct(f"SELECT story FROM items WHERE story IN {EACH}", [listed(stories)])
 
     def last_issued(self) -> int:
         """The highest number that any item has had, pruned ones included."""
-        return int(self._db.value("SELECT seq FROM sqlite_sequence WHERE name = 'items'") or 0)
+        return self._db.number("SELECT seq FROM sqlite_sequence WHERE name = 'items'")

@@ -46,13 +46,10 @@ def test_a_bare_answer_keeps_what_it_answers():
         ("x-sjis", "cp932", "会議は①番です"),
         ("ISO-2022-JP", "iso2022_jp", "会議は明日です"),
         ("iso-2022-jp", "iso2022_jp_ext", "会議はｱｲです"),
-        ("iso-2022-kr", "iso2022_kr", "안녕 hello"),
         ("gb2312", "gb18030", "朱镕基㐀"),
         ("ks_c_5601-1987", "cp949", "똠방각하"),
         ("iso-8859-1", "cp1252", "It’s 5 €"),
         ("iso-8859-9", "cp1254", "Yağmur’da"),
-        ("utf-7", "utf_7", "Grüße"),
-        ("cp850", "cp850", "Grüße"),
         ("us-ascii", "utf-8", "Grüße"),
         ("iso-8859-1", "utf-8", "£31 in Köln"),
         ("utf-8", "cp1252", "Viele Grüße aus München"),
@@ -60,7 +57,6 @@ def test_a_bare_answer_keeps_what_it_answers():
         ("unknown-8bit", "koi8_u", "Сильный дождь идет всю неделю"),
         ("", "cp1252", "Un été très chaud"),
         ("", "shift_jis", "会議は明日の午後です"),
-        ("", "iso2022_jp", "会議は明日です"),
     ],
 )
 def test_charsets_in_bodies_encoded_words_and_bare_headers(label, codec, text):
@@ -70,6 +66,14 @@ def test_charsets_in_bodies_encoded_words_and_bare_headers(label, codec, text):
     assert (item.title, item.text) == (text, text)
     if not data.isascii():
         assert read(b"Subject: %s\n%s\n" % (data, head)).title == text
+
+
+@pytest.mark.parametrize("label", ["utf-7", "cp850", "iso-2022-kr", "hz-gb-2312"])
+def test_a_charset_that_browsers_have_dropped_costs_only_its_own_letters(label):
+    body = "Rain 5 ° hello".encode(label, "replace")
+    text = read(b"Content-Type: text/plain; charset=%s\n\n%s" % (label.encode(), body)).text
+    assert "Rain 5" in text
+    assert text.endswith("hello")
 
 
 def test_a_page_without_a_label_names_its_own_charset():

@@ -11,8 +11,9 @@ from filterd.engine.delivery.sorting import offer_rest
 from filterd.engine.ingest.analysing import Analysis, StoryKeys, Text, analyse
 from filterd.engine.ingest.arrivals import Arrival, as_arrival
 from filterd.engine.ingest.boilerplate import Boilerplate, strip_earlier
+from filterd.engine.ingest.intake import unseen
 from filterd.engine.ingest.stories import Stories
-from filterd.engine.ingest.threads import file_message, follow_thread, revisit_message
+from filterd.engine.ingest.threads import file_message, follow_thread
 from filterd.engine.plugins.jobs import Job
 from filterd.engine.plugins.position import Position
 from filterd.engine.scoring.deciding import decide, decide_remainder, goes_whole
@@ -39,7 +40,7 @@ COUNTED_OLD_MAIL = 2000
 
 
 @dataclass(frozen=True)
-class _Arrival:
+class _Analysed:
     item: Item
     counts: Counts
     counted: bool
@@ -64,21 +65,11 @@ class Ingest:
     _outbox: Outbox
     _unmuting: Unmuting
 
-    def add(
-        self,
-        source: Endpoint,
-        items: Sequence[Item],
-        *,
-        counted: bool = True,
-        position: Position | None = None,
-    ) -> int:
-        """Returns how many of the cleaned items were new. The position is stored with the last of them."""
-        seen = self._store.items.seen(source.id, [item.id for item in items])
-        for item in items:
-            if item.location and item.id in seen:
-                revisit_message(self._store, seen[item.id], item)
-        unseen = [as_arrival(item) for item in items if item.id not in seen]
-        return self.admit(source, unseen, counted=counted, position=position)
+    def add(self, source: Endpoint, items: Sequence[Item], *, counted: bool = True) -> int:
+        """Returns how many of the cleaned items were new."""
+        return self.admit(
+            source, list(map(as_arrival, unseen(self._store, source.id, items))), counted=counted
+        )
 
     def admit(
         self,
@@ -89,12 +80,12 @@ class Ingest:
         position: Position | None = None,
         job: Job | None = None,
     ) -> int:
-        """Like `add`, for prepared items. Those of a job are analysed in the worker processes."""
+        """For prepared items. A job's are analysed in the worker processes. The position is stored with the last."""
         store = self._store
         if not all(each.item.backlog for each in prepared):
             self._unmuting.expire()
         boilerplate = Boilerplate(store, source.id)
-        arrivals = self._unseen(source, prepared, boilerplate, counted, job)
+        arrivals = self._analysed(source, prepared, boilerplate, counted, job)
         new = len(arrivals)
         while True:
             scored_at = self._checkpoint()
@@ -119,14 +110,14 @@ class Ingest:
     def _checkpoint(self) -> int:
         return schedule.checkpoint(self._store.counts.ordinal())
 
-    def _unseen(
+    def _analysed(
         self,
         source: Endpoint,
         prepared: Sequence[Arrival],
         boilerplate: Boilerplate,
         counted: bool,
         job: Job | None,
-    ) -> list[_Arrival]:
+    ) -> list[_Analysed]:
         by_id, roundups = self._with_clippings(source, prepared)
         repeats = boilerplate.learn(
             [each for each in by_id.values() if not each.clippings or has_remainder(each.item)]
@@ -157,7 +148,7 @@ class Ingest:
             counts = Counts.from_bytes(*analyses[item.id].counts)
             if self._settings.semantic and not item.backlog:
                 counts = replace(counts, meaning=self._scoring.embeddings.of_new(topical(item)))
-            arrivals.append(_Arrival(item, counts, is_counted, keys, roundups.get(item.id), clippings))
+            arrivals.append(_Analysed(item, counts, is_counted, keys, roundups.get(item.id), clippings))
         return arrivals
 
     def _analyse(self, texts: list[Text], job: Job | None) -> list[Analysis]:
@@ -191,14 +182,14 @@ class Ingest:
             arrivals[key] = replace(arrival, clippings=clippings)
         return arrivals, roundups
 
-    def _next_step(self, arrivals: list[_Arrival]) -> list[_Arrival]:
+    def _next_step(self, arrivals: list[_Analysed]) -> list[_Analysed]:
         """Items that need a decision stop at the next checkpoint, where the profiles change."""
         if all(arrival.item.backlog for arrival in arrivals):
             return arrivals
         ordinal = self._store.counts.ordinal()
         return arrivals[: schedule.next_checkpoint(ordinal) - ordinal]
 
-    def _decide(self, source: Endpoint, step: list[_Arrival]) -> _Decisions:
+    def _decide(self, source: Endpoint, step: list[_Analysed]) -> _Decisions:
         if not (new := [arrival for arrival in step if not arrival.item.backlog]):
             return {}
         rows = self._scoring.profiles.weigh([arrival.counts for arrival in new])
@@ -230,7 +221,7 @@ class Ingest:
             self._store.interests.set_welcomed(interest, 0)
             return [0.0] * len(rows), [None] * len(rows)
 
-    def _save(self, source: Endpoint, step: list[_Arrival], decisions: _Decisions) -> None:
+    def _save(self, source: Endpoint, step: list[_Analysed], decisions: _Decisions) -> None:
         store, now, semantic = self._store, self._clock(), self._settings.semantic
         if not step:
             return
@@ -272,7 +263,7 @@ class Ingest:
         self._outbox.offer(picks)
         offer_rest(store, self._settings.sinks, source, messages, now)
 
-    def _story(self, arrival: _Arrival, stories: Stories, decisions: list[Decision]) -> int | None:
+    def _story(self, arrival: _Analysed, stories: Stories, decisions: list[Decision]) -> int | None:
         """The story that it repeats. Folding never costs it a pick by rule, unless that rule has had this article."""
         if arrival.story_keys is None:
             return None
@@ -290,7 +281,7 @@ class Ingest:
         return story if dealt_with.isdisjoint(interest for interest, _ in owed) else None
 
     def _add(
-        self, source: Endpoint, arrival: _Arrival, stories: Stories, story: int | None, now: float
+        self, source: Endpoint, arrival: _Analysed, stories: Stories, story: int | None, now: float
     ) -> int:
         items, item = self._store.items, arrival.item
         number = items.add(source.id, item, now, story)
@@ -318,7 +309,7 @@ class Ingest:
         return settled, {interest for _, interest in dealt_with} - settled
 
 
-def _whole_roundups(interest: Interest, arrivals: list[_Arrival], source_names: frozenset[str]) -> set[str]:
+def _whole_roundups(interest: Interest, arrivals: list[_Analysed], source_names: frozenset[str]) -> set[str]:
     roundups = {each.item.id: (each.item, each.clippings) for each in arrivals if each.clippings}
     for roundup in filter(None, (each.roundup for each in arrivals)):
         roundups.setdefault(roundup.item.id, (roundup.item, [each.item for each in roundup.clippings]))

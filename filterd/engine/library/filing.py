@@ -1,13 +1,11 @@
 """Filing mail that was already there, and the record of what the sinks did to mail."""
 
-from __future__ import annotations
-
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from filterd.api import Obsolete, Sink, UsageError
 from filterd.engine.catalog import Catalog
@@ -17,13 +15,11 @@ from filterd.engine.plugins.configuration import Configuration, account_of
 from filterd.engine.plugins.guards import OLD_THREAD
 from filterd.engine.plugins.instances import Borrow
 from filterd.engine.plugins.picks import Picks, delivered_item
+from filterd.engine.scoring import GetScoring
 from filterd.engine.scoring.deciding import decide, decide_remainder, goes_whole
 from filterd.model import Clock, Decision, Delivery, Endpoint, Interest
 from filterd.store.store import Store
 from filterd.system.config import Settings
-
-if TYPE_CHECKING:
-    from filterd.engine.scoring.scoring import Scoring
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +63,7 @@ class Filing:
     _catalog: Catalog
     _configuration: Configuration
     _borrow: Borrow
-    _scoring: Callable[[], Scoring]
+    _scoring: GetScoring
     _picks: Picks
     _outbox: Outbox
 
@@ -78,11 +74,7 @@ class Filing:
         sinks = {name: section for name, section in self._settings.sinks.items() if self._files_mail(name)}
         if not sinks:
             raise UsageError("No sink files mail. `filterd account add` sets one up.")
-        interests = (
-            [self._catalog.interest(interest)]
-            if interest
-            else [each for each in self._store.interests.all() if not each.paused]
-        )
+        interests = [self._catalog.interest(interest)] if interest else self._store.interests.active()
         steps: list[Step] = []
         with self._borrow() as instances:
             for name, section in sinks.items():
@@ -201,7 +193,7 @@ class Filing:
         probability: float,
         picks: list[Decision],
     ) -> Step | None:
-        interests = list(filter(None, map(self._store.interests.get, taken)))
+        interests = self._store.interests.many(taken)
         pick = self._picks.make(self._catalog.item(item), interests, probability)
         try:
             # The old mail that a reply stays with is being filed too.
@@ -245,20 +237,16 @@ class Filing:
         )
 
     def _decide(self, source: Endpoint, interests: list[Interest], numbers: list[int]) -> list[Decision]:
+        interests = [each for each in interests if source.is_among(each.options.sources)]
         picks = []
         for start in range(0, len(numbers), _PART):
-            counts = self._store.counts.of(numbers[start : start + _PART])
-            rows, items = (
-                self._scoring().profiles.weigh(list(counts.values())),
-                self._store.items.many(counts),
-            )
-            for interest in (each for each in interests if source.is_among(each.options.sources)):
+            items = self._store.items.many(numbers[start : start + _PART])
+            scores = self._scoring().profiles.scores(interests, items)
+            for interest in interests:
                 rejected = {
                     each.story for each in self._store.judgments.of_interest(interest.id) if not each.relevant
                 }
-                for number, probability in zip(
-                    counts, self._scoring().profiles.probabilities(interest, rows), strict=True
-                ):
+                for number, probability in scores[interest.id].items():
                     stored = items[number]
                     # A clipping is no message, and its roundup is not moved for one story's sake.
                     if stored.roundup:

@@ -92,7 +92,7 @@ class Stars:
         """One entry for each item, the last first, and by `Item.id` the numbers of those that a feed has brought."""
         items, wanted = self._store.items, {address(entry.item.url) for entry in found if entry.item.url}
         saved, known, from_feeds = self._store.states.saved_items(), Duplicates(), {}
-        numbers = [number for number, url in items.addresses(except_of=0).items() if address(url) in wanted]
+        numbers = [number for number, url in items.addresses().items() if address(url) in wanted]
         in_mail = set()
         numbers.sort(key=lambda number: number not in saved)
         for start in range(0, len(numbers), _BATCH):

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from filterd.engine.scoring.deciding import decide, decide_remainder, goes_whole
 from filterd.engine.scoring.embeddings import Embeddings
@@ -27,7 +27,6 @@ class Backlog:
         self._store = store
         self._profiles = profiles
         self._source_of = dict(items)
-        self._sources = store.endpoints.every("source")
         self._last_part: tuple[int, list[int], Weighted] | None = None
 
     def best(
@@ -65,7 +64,7 @@ class Backlog:
         return [replace(each, neighbours=[number for _, number in best[each.id]]) for each in interests]
 
     def _scope(self, interest: Interest, muted: bool) -> set[int]:
-        sources = {source.id for source in self._sources if source.is_among(interest.options.sources)}
+        sources = self._store.endpoints.watched_by(interest)
         watched = [number for number, source in self._source_of.items() if source in sources]
         search = self._store.search
         return search.within_must(interest, watched) if muted else search.in_play(interest, watched)
@@ -74,20 +73,17 @@ class Backlog:
         numbers = sorted(self._source_of)
         for start in range(0, len(numbers), _PART):
             if not self._last_part or self._last_part[0] != start:
-                counts = self._store.counts.of(numbers[start : start + _PART])
-                self._last_part = start, list(counts), self._profiles.weigh(list(counts.values()))
+                self._last_part = start, *self._profiles.weigh_stored(numbers[start : start + _PART])
             yield self._last_part[1:]
 
 
+@dataclass
 class BacklogSearch:
-    def __init__(
-        self, store: Store, clock: Clock, profiles: Profiles, embeddings: Embeddings, explainer: Explainer
-    ) -> None:
-        self._store = store
-        self._clock = clock
-        self._profiles = profiles
-        self._embeddings = embeddings
-        self._explainer = explainer
+    _store: Store
+    _clock: Clock
+    _profiles: Profiles
+    _embeddings: Embeddings
+    _explainer: Explainer
 
     def welcome(self, *, pick: bool = True, should_stop: Callable[[], bool] = lambda: False) -> None:
         """Give each interest the backlog that it has not seen: all that is stored, if it is new or edited."""
@@ -111,17 +107,15 @@ class BacklogSearch:
 
     def pick_late(self, numbers: Sequence[int]) -> None:
         """Decide on items that a mute had hidden. No sink gets these picks: they would come as a flood."""
-        store = self._store
+        store, interests = self._store, self._store.interests.active()
         for start in range(0, len(numbers), _PART):
-            counts = store.counts.of(numbers[start : start + _PART])
-            items, rows = store.items.many(counts), self._profiles.weigh(list(counts.values()))
-            for interest in (each for each in store.interests.all() if not each.paused):
+            items = store.items.many(numbers[start : start + _PART])
+            scores = self._profiles.scores(interests, items)
+            for interest in interests:
                 taken = store.decisions.picked_among(interest.id, items)
                 taken |= {verdict.story for verdict in store.judgments.of_interest(interest.id)}
                 picks = []
-                for number, probability in zip(
-                    counts, self._profiles.probabilities(interest, rows), strict=True
-                ):
+                for number, probability in scores[interest.id].items():
                     stored = items[number]
                     is_parted = stored.is_split and not self._goes_whole(interest, stored)
                     deciding = decide_remainder if is_parted else decide
@@ -173,9 +167,7 @@ class BacklogSearch:
 
     def trial(self, draft: Interest) -> dict[int, float]:
         """What an interest that is not stored makes of each recent item in its sources."""
-        scope = {
-            each.id for each in self._store.endpoints.every("source") if each.is_among(draft.options.sources)
-        }
+        scope = self._store.endpoints.watched_by(draft)
         recent = [(number, source) for number, source in self._store.items.newest(_PART) if source in scope]
         return {number: 0.0 for number, _ in recent} | {
             number: score for score, number in self._best_for(draft, recent, _PART)
@@ -238,8 +230,7 @@ class BacklogSearch:
                     interest.options.sources
                 ):
                     continue
-                row = self._profiles.weigh(list(store.counts.of([copy.id]).values()))
-                probability = self._profiles.probabilities(interest, row)[0]
+                probability = self._profiles.scores([interest], [copy.id])[interest.id][copy.id]
                 own = decide(interest, copy.id, copy.item, probability, copy.source_names)
                 if own and own.picked:
                     yield replace(own, from_backlog=True)
@@ -251,8 +242,7 @@ class BacklogSearch:
         """What the interest would pick of its shortlist and, by rule, of the newest items. Best first."""
         probabilities = {number: probability for probability, number in shortlist}
         if any(rule.verdict == "always" for rule in interest.options.rules):
-            sources = self._store.endpoints.every("source")
-            scope = {source.id for source in sources if source.is_among(interest.options.sources)}
+            scope = self._store.endpoints.watched_by(interest)
             probabilities = {
                 number: 0.0 for number, source in recent[:_PART] if source in scope
             } | probabilities

@@ -80,11 +80,11 @@ class Explanation:
         return self.picked or bool(self.rule) or place < _IN_FULL
 
 
+@dataclass
 class Explainer:
-    def __init__(self, store: Store, profiles: Profiles, vocabulary: Vocabulary) -> None:
-        self._store = store
-        self._profiles = profiles
-        self._vocabulary = vocabulary
+    _store: Store
+    _profiles: Profiles
+    _vocabulary: Vocabulary
 
     def explain(self, stored: Stored, interests: list[Interest], *, brief: bool = False) -> list[Explanation]:
         """Those that picked the item first, then by probability. If `brief`, only those that stand out are whole."""
@@ -125,9 +125,7 @@ class Explainer:
     def reading(self, interest: Interest) -> Reading:
         """How the description is read, held against the newest items that the interest watches."""
         store, analyser = self._store, self._vocabulary.analyser
-        scope = {
-            each.id for each in store.endpoints.every("source") if each.is_among(interest.options.sources)
-        }
+        scope = store.endpoints.watched_by(interest)
         watched = [number for number, source in store.items.newest(RECENT_ITEMS) if source in scope]
         recent = Sequences(list(store.counts.of(store.search.within_must(interest, watched)).values()))
         reaches, unknown = [], []
@@ -207,7 +205,7 @@ class Explainer:
         )
 
     def _row(self, stored: Stored) -> Weighted:
-        return self._profiles.weigh(list(self._store.counts.of([stored.id]).values()))
+        return self._profiles.weigh_stored([stored.id])[1]
 
     def _words(self, item: Item, interest: Interest, row: Weighted) -> list[Word]:
         if not self._profiles.has_topic(interest):
