@@ -9,6 +9,7 @@ from filterd_plugins.feed.parser import parse
 
 MATHML = 'xmlns:mml="http://www.w3.org/1998/Math/MathML"'
 TITLES = {
+    "A broken <tex-math>\\href</tex-math> formula": "A broken \\href formula",
     "<scp>RNA</scp> decay in <i>Arabidopsis</i>": "RNA decay in Arabidopsis",
     "<sc>l</sc>-Proline as a catalyst": "l-Proline as a catalyst",
     'The <span class="small-caps">d</span>-band centre': "The d-band centre",

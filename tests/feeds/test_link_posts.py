@@ -74,6 +74,11 @@ def test_in_atom_and_json_feed():
         assert (item.url, item.discussion) == (ARTICLE, TALK)
 
 
+def test_an_essay_about_another_page_keeps_its_link():
+    essay = {"url": TALK, "external_url": ARTICLE, "content_text": "Otters matter. " * 200}
+    assert parse(json.dumps({"items": [essay]}).encode(), None).entries[0].url == TALK
+
+
 def test_the_posters_own_words_stay():
     item = read(TALK, f'<p>Seen twice. <a href="https://other.example/">[link]</a></p>{FORMS["reddit"][1]}')
     assert (item.url, item.text) == (ARTICLE, "Seen twice. [link]")

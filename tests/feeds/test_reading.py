@@ -310,6 +310,6 @@ def test_the_samples_agree_with_an_independent_reading():
             parse(body, None).entries, independent_reading(body), strict=True
         ):
             assert words(item.title) == words(title), path.name
-            assert not link or item.url.endswith(link.strip()), path.name
+            assert not link or link.strip() == item.discussion or item.url.endswith(link.strip()), path.name
             named = [word for person in dict.fromkeys(map(tuple, map(words, people))) for word in person]
             assert not people or words(item.author) == named, path.name

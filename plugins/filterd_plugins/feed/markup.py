@@ -1,7 +1,9 @@
 """What a feed's text is written in. RSS calls every description HTML, and many are not: "k<n", "Vec<T>"."""
 
 import html
+import logging
 import re
+from contextlib import suppress
 
 import nh3
 from pylatexenc.latex2text import LatexNodes2Text
@@ -41,6 +43,8 @@ _MATH = re.compile(r"<math\b(?:[^<]++|<(?!/?math\b))*+</math>")
 _TEX = re.compile(r"<(tex(?:-math)?)\b[^<>]*+>(?:<!\[CDATA\[|<\?CDATA)?((?:[^<]++|<(?!/?tex))*+)</\1>")
 _ANNOTATION = re.compile(r"<annotation\b(?:[^<]++|<(?!/?annotation))*+</annotation[\w-]*+>")
 
+logging.getLogger("pylatexenc").setLevel(logging.ERROR)
+
 
 def plain_title(title: str) -> str:
     """Publishers put their markup even where the format says that a title is plain text."""
@@ -62,8 +66,11 @@ def from_journal(markup: str) -> str:
 def _from_tex(source: str) -> str:
     formula = html.unescape(source).rpartition(r"\begin{document}")[2].partition(r"\end{document}")[0]
     formula = formula.removesuffix("]]>").removesuffix("?>").replace("$$", "$")
-    # Indices run on, as those in <sub> and <sup> do.
-    return html.escape(re.sub("[_^]", "", LatexNodes2Text().latex_to_text(formula)).strip())
+    # pylatexenc raises errors of many kinds at a macro that lacks its arguments. The formula then stays as it is.
+    with suppress(Exception):
+        # Indices run on, as those in <sub> and <sup> do.
+        formula = re.sub("[_^]", "", LatexNodes2Text().latex_to_text(formula))
+    return html.escape(formula.strip())
 
 
 def text_and_html(value: str) -> tuple[str, str | None]:

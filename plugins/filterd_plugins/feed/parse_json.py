@@ -16,6 +16,9 @@ from filterd_plugins.feed.link_posts import as_link_post
 from filterd_plugins.feed.markup import plain_title
 from filterd_plugins.feed.media import enclosure, sort_media
 
+_LONGEST_REMARK = 1500
+"""A post that says more about another page is an article in its own right."""
+
 
 def parse_json(body: bytes, url: str | None, known: Container[str]) -> Document:
     if not re.search(rb'"content_(?:html|text)"', body):
@@ -62,7 +65,7 @@ def _item(entry: dict[str, Any], base: str, dates: Dates) -> Item:
         enclosures=enclosures,
         image=image,
     )
-    external = _text(entry.get("external_url"))
+    external = _text(entry.get("external_url")) if len(item.text) <= _LONGEST_REMARK else ""
     # By the standard that is the article, and `url` the post. Some feeds have them the other way round.
     post = as_link_post(item, related=external)
     return as_link_post(item, item.url, external) if external and not post.discussion else post
