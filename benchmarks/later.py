@@ -60,7 +60,7 @@ def report(filterd: Filterd, folders: dict[str, str]) -> None:
     threads, unguarded = defaultdict(set), defaultdict(set)
     sizes: Counter[int] = Counter()
     for stored in (each for each in filterd.reading.items() if each.thread):
-        folder, (reason, _) = folders[stored.item.id], filterd.senders.whereabouts(stored)
+        folder, reason = folders[stored.item.id], filterd.senders.place_of(stored).guard
         if folder == "INBOX":
             picked = filterd.judging.pickers(stored)
             reasons[reason or ("it or its thread was picked" if picked else "none")] += 1

@@ -114,6 +114,9 @@ class Context(Protocol):
     def left_for_later(self, since: datetime) -> Mapping[str, int]:
         """How many unpicked messages were moved out of the inbox, by sender, the busiest first."""
 
+    def keeping_links(self, since: datetime) -> Mapping[str, str]:
+        """For those senders, web addresses that keep their mail in the inbox. None without a public address."""
+
     def troubles(self) -> Sequence[str]:
         """A line for each source that is failing."""
 

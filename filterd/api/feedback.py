@@ -25,15 +25,15 @@ class Feedback:
     """True when the gesture says nothing about an item that was not picked."""
 
 
-GestureKind: TypeAlias = Literal["show", "open", "read", "unread", "clear", "save", "unsave", "keep"]
+GestureKind: TypeAlias = Literal["show", "open", "read", "unread", "clear", "save", "unsave", "later", "keep"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Gesture:
     """Something the user did with an item that judges nothing."""
 
-    item: str
-    """An `Item.id` of this source, or a `Pick.ref`. One that is not stored is ignored."""
+    item: str | Item
+    """As in `Feedback`. An ID that is not stored is ignored."""
     kind: GestureKind
     """One of:
 
@@ -43,6 +43,7 @@ class Gesture:
     clear: it was archived, deleted or marked done.
     unread: it is back in the inbox.
     save, unsave: it joins or leaves the saved items.
+    later: the user moved it from the inbox to Later, so its sender's next ones go there.
     keep: it was taken back from Later, so its sender's mail stays in the inbox.
     """
 
@@ -64,5 +65,7 @@ class Survey:
     """The `Envelope.thread_ids` of newly starred messages, by a name for their place. No IDs take a star away."""
     returned: Sequence[str] = ()
     """The `Item.id`s of messages that the user may have moved into the inbox, stored yet or not."""
+    addresses: Sequence[str] = ()
+    """The user's own, spelled as in `Envelope.recipients`."""
     unseen: Literal["some", "much"] | None = None
     """With some folders unseen, replies and old mail stay for now. With the inbox or sent mail, all mail does."""

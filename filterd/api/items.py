@@ -34,7 +34,9 @@ class Envelope:
     to_user: bool = False
     """One of the user's addresses is in To or Cc."""
     names_user: bool = False
-    """It is bulk mail that names the user beside a list or other people, or in a reply."""
+    """It names the user beside a list or other people, or in a reply."""
+    recipients: Sequence[str] = ()
+    """Those in To and Cc, by which the host tells the last two again once it knows more of the user's addresses."""
     from_user: bool = False
     is_reply: bool = False
     transactional: bool = False
@@ -43,6 +45,8 @@ class Envelope:
     """The same for messages that were put together in the same way."""
     starred: bool = False
     """The user starred it before it was read."""
+    seen: bool = False
+    """The user had opened it by then."""
     unsubscribe: str | None = None
 
 

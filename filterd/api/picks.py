@@ -51,6 +51,10 @@ class Pick:
     """The likeliest interest has no judgment yet to back the probability."""
     guard: str | None = None
     """Why the message must not leave the inbox, if it must not."""
+    current: float | None = None
+    """The probability under today's profile. `probability` is the one that it was decided on."""
+    folder: str | None = None
+    """Where a message lies, as far as filterd knows."""
     journal: State
     """Notes on this delivery, on disk as soon as they are set. Record each step before taking it."""
 

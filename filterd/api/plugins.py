@@ -72,6 +72,9 @@ class Sink(_Plugin[ConfigT], ABC):
         """Optional: return False to let picks gather. The oldest has waited since then."""
         return True
 
+    def idle(self) -> None:
+        """Optional: runs every few minutes while no pick is waiting."""
+
     def maintain(self) -> None:
         """Optional: housekeeping. Runs before deliveries, when the interests change, and hourly."""
 

@@ -34,7 +34,7 @@ _COMMANDS = {
             "List the picks of the last 14 days that are not yet judged or done, best first.",
         ),
         "items": ("items:items", "List or search everything stored, newest first."),
-        "show": ("items:show", "Read one item."),
+        "show": ("items:show", "Read one item, or the whole thread of a message."),
         "open": ("items:open_item", "Open an item's link in the browser."),
         "why": ("items:why", "Say why an item was, or was not, picked."),
         "done": ("judging:done", "Clear items from the inbox without judging them."),
@@ -62,8 +62,9 @@ _COMMANDS = {
         "moves": ("filing:moves", "List what filterd did to your mail."),
         "senders": (
             "senders:senders",
-            "List who sends you list and bulk mail, how much of it you open, and where to unsubscribe.",
+            "List who sends you mail, how much of it you open and where it goes, and change that.",
         ),
+        "thread": ("threads:app", "Follow or mute a thread of mail."),
     },
     "Check": {
         "status": ("status:status", "Show the home, whether a daemon uses it, and any errors."),

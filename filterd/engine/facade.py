@@ -26,6 +26,7 @@ from filterd.engine.feedback.from_plugins import PluginFeedback
 from filterd.engine.feedback.recorder import Recorder
 from filterd.engine.library.accounts import Accounts
 from filterd.engine.library.backups import Backups
+from filterd.engine.library.conversations import Conversations
 from filterd.engine.library.examples import Examples
 from filterd.engine.library.filing import Filing
 from filterd.engine.library.forecasts import Forecasts
@@ -135,7 +136,8 @@ class Filterd:
         self.mutes = Mutes(*basics, self._revising, self._unmuting)
         self.judging = Judging(*basics, self._recorder)
         self.forecasts = Forecasts(store, self.clock, settings, scoring, self.outbox)
-        self.senders = Senders(store, self.clock, self._guards)
+        self.senders = Senders(store, self.clock, self._guards, settings.sinks)
+        self.conversations = Conversations(store, self.catalog, self._recorder, self._revising)
         self.trials = Trials(
             self.clock, settings, self.plugins, self.catalog, self.configuration, self._sandbox
         )

@@ -13,6 +13,7 @@ _MOST_REFERENCES = 20
 _MOST_RECIPIENTS = 100
 _FIRST_INDEX = 22
 """In bytes, the Thread-Index of a first message. Each reply appends to it."""
+_ADDRESS = re.compile(r"(?<![\w.+'=-])[\w.+'=-]++@[\w.-]++")
 _BULK_HEADERS = ("list-unsubscribe", "list-unsubscribe-post", "precedence", "feedback-id")
 _TRACES = ("received", "return-path", "delivered-to")
 _PART = (
@@ -32,7 +33,7 @@ def envelope(
     """`own` are the user's addresses, `thread` is the server's name for the thread, and `raw` shows the parts."""
     posting = mail.raw_header(message, "list-post").lower()
     is_list = any(name in message for name in ("list-id", "mailing-list")) or "mailto:" in posting
-    own = set(map(_mailbox_of, own))
+    own = set(map(mailbox_of, own))
     readers = own | _delivered_to(message)
     to, cc = (_if_among(readers, message, name) for name in ("to", "cc"))
     to_user, is_reply = bool(readers & (to | cc)), bool(mail.replies_to(message))
@@ -52,7 +53,8 @@ def envelope(
         bulk=mail.is_bulk(message),
         mailing_list=is_list,
         to_user=to_user,
-        names_user=to_user and not alone and mail.is_bulk(message),
+        names_user=to_user and not alone,
+        recipients=_recipients(message, posting),
         from_user=bool(own & _if_among(own, message, "from", "x-original-from")),
         is_reply=is_reply,
         transactional=_is_automatic(message)
@@ -83,10 +85,10 @@ def senders(message: Message) -> set[str]:
 
 def is_written_by_user(message: Message, own: Set[str], *, in_sent: bool) -> bool:
     """`in_sent` is for a folder that is marked or named as that of sent mail. An automatic reply is not written."""
-    resent, own = "resent-from" in message, set(map(_mailbox_of, own))
+    resent, own = "resent-from" in message, set(map(mailbox_of, own))
     if _is_automatic(message) and not resent:
         return False
-    if own & set(map(_mailbox_of, senders(message))):
+    if own & set(map(mailbox_of, senders(message))):
         return True
     if resent:
         return in_sent
@@ -109,6 +111,13 @@ def _is_automatic(message: Message) -> bool:
 def _is_urgent(message: Message) -> bool:
     values = (mail.raw_header(message, name).lower() for name in ("importance", "priority", "x-priority"))
     return any(value.startswith(("high", "urgent", "1", "2")) for value in values)
+
+
+def _recipients(message: Message, posting: str) -> list[str]:
+    """With the list that it was posted to. A message that is only copied to one reader has an empty one too."""
+    to, cc = (mail.raw_header(message, name) for name in ("to", "cc"))
+    found = _ADDRESS.findall(f"{to} {cc} {posting}")[:_MOST_RECIPIENTS]
+    return sorted({*map(mailbox_of, found), *[""] * ("@" not in to)})
 
 
 def _thread_ids(message: Message, thread: str | None) -> list[str]:
@@ -134,7 +143,7 @@ def _addresses(message: Message, *names: str) -> set[str]:
     }
 
 
-def _mailbox_of(address: str) -> str:
+def mailbox_of(address: str) -> str:
     """Without a plus tag, and without the dots that Gmail ignores."""
     name, _, domain = address.lower().rpartition("@")
     name = name.partition("+")[0] or name
@@ -153,11 +162,11 @@ def _delivered_to(message: Message) -> set[str]:
     values = (
         mail.raw_header(message, name).lower().strip("<>") for name in ("delivered-to", "x-original-to")
     )
-    return {_mailbox_of(value) for value in values if "@" in value and value not in lists}
+    return {mailbox_of(value) for value in values if "@" in value and value not in lists}
 
 
 def _if_among(own: Set[str], message: Message, *names: str) -> set[str]:
     """The mailboxes in those headers, unless none can be the user's: parsing them is slow."""
     text = " ".join(mail.raw_header(message, name) for name in names).lower().replace(".", "") if own else ""
     found = any(address.partition("@")[0].replace(".", "") in text for address in own)
-    return set(map(_mailbox_of, _addresses(message, *names))) if found else set()
+    return set(map(mailbox_of, _addresses(message, *names))) if found else set()

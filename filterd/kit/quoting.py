@@ -35,6 +35,9 @@ _SUBJECT = re.compile(
 )
 _QUOTE_MARK = re.compile(r"^ {0,3}> ?", re.MULTILINE)
 _LONGEST_ATTRIBUTION = 200
+_QUOTATION = re.compile(
+    rf"^((?:.{{1,{_LONGEST_ATTRIBUTION}}}: *+\n\n?)?(?: {{0,3}}>.*+\n{{0,2}})++)", re.MULTILINE
+)
 _SIGNATURE = re.compile(r"^-- ?$", re.MULTILINE)
 _RULE = re.compile(r"^[ \t]*[-_=*~]{10,}.*$", re.MULTILINE)
 _FOOTER_WORDS = re.compile(
@@ -96,6 +99,15 @@ def unquoted(text: str) -> str:
     text = _without_footer(text[:_LONGEST])
     history = _QUOTED_HISTORY.search(text)
     return _without_signature(_without_quotations(text[: history.start()] if history else text)).strip()
+
+
+def folded(text: str) -> list[tuple[str, bool]]:
+    """All of a message in parts, each with whether it is quoted. One that only quotes is left whole."""
+    history = _QUOTED_HISTORY.search(text, 0, _LONGEST)
+    end = history.start() if history else len(text)
+    parts = [(part, bool(place % 2)) for place, part in enumerate(_QUOTATION.split(text[:end]))]
+    parts = [(part.strip("\n"), quoted) for part, quoted in [*parts, (text[end:], True)] if part.strip()]
+    return [(text, False)] if all(quoted for _, quoted in parts) else parts
 
 
 def _said(text: str, subject: str, *, alone: bool) -> str:

@@ -5,6 +5,7 @@ from filterd.store.database import Database, StoreError
 from filterd.store.index import Index
 from filterd.store.marks import Marks
 from filterd.store.migrations import STEPS
+from filterd.store.senders import FOLLOWED, MUTED
 
 _PART = 500
 _ITEMS = "(SELECT id FROM items WHERE source = :source)"
@@ -21,6 +22,12 @@ _TRACES = (
     ),
     ("judgments", f"DELETE FROM judgments WHERE item IN {_ITEMS}"),
     ("deliveries", f"DELETE FROM deliveries WHERE item IN {_ITEMS}"),
+    (
+        "choices",
+        f"UPDATE threads SET joined = joined & ~{FOLLOWED | MUTED} "
+        "WHERE id IN (SELECT thread FROM items WHERE source = :source)",
+    ),
+    ("choices", "DELETE FROM choices WHERE source = :source"),
     ("items", "DELETE FROM items WHERE source = :source"),
     ("correspondents", "DELETE FROM correspondents WHERE source = :source"),
     # Only format 3 has marks, and moves that outlive their items.
@@ -72,6 +79,8 @@ def erase(db: Database, name: str, *, removed: bool) -> int:
             # The hashes of the addresses go on guarding the account's mail.
             for address, tie, _ in db.rows("SELECT * FROM correspondents WHERE source = ?", [source]):
                 Marks(db).add(tie, [address], source)
+            kept = db.column("SELECT sender FROM choices WHERE source = ? AND place = 'inbox'", [source])
+            Marks(db).add("kept", kept, source)
         for table, statement in _TRACES:
             if table in tables:
                 db.run(statement, facts)

@@ -10,7 +10,7 @@ from typing import Literal
 
 from filterd.store.database import Database
 
-Mark = Literal["wrote", "starred", "returned", "written to", "kept"]
+Mark = Literal["wrote", "starred", "returned", "dragged", "written to", "kept", "own"]
 
 
 def digest(name: str) -> int:

@@ -371,6 +371,25 @@ DELETE FROM plugin_state WHERE (key GLOB 'sent:*' OR key = 'own addresses')
     AND endpoint IN (SELECT id FROM endpoints WHERE kind = 'source' AND type IN ('imap', 'maildir'));
 DELETE FROM meta WHERE key GLOB 'reset *';
 
+-- Where the user wants a sender's mail. `form` and `words` are those of the message that they moved.
+CREATE TABLE choices (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    source INTEGER NOT NULL REFERENCES endpoints,
+    sender TEXT NOT NULL,
+    place TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    at REAL,
+    form INTEGER,
+    words TEXT
+);
+CREATE INDEX choices_by_sender ON choices (sender, source);
+INSERT INTO choices (source, sender, place, origin)
+    SELECT source, address, 'inbox', 'move' FROM correspondents WHERE tie = 'kept';
+DELETE FROM correspondents WHERE tie = 'kept';
+-- `recipients` are hashes too.
+ALTER TABLE envelopes ADD COLUMN recipients TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE envelopes ADD COLUMN seen INTEGER NOT NULL DEFAULT 0;
+
 -- It holds the tokens of `filterd.query`, and is filled on opening, when meta's 'tokens' names another version.
 DROP TABLE search;
 DROP VIEW searchable;

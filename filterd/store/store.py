@@ -1,5 +1,6 @@
 from pathlib import Path
 
+from filterd.store.choices import Choices
 from filterd.store.database import Database
 from filterd.store.decisions import Decisions
 from filterd.store.deliveries import Deliveries
@@ -48,6 +49,7 @@ class Store(Database):
         self.threads = Threads(self)
         self.marks = Marks(self)
         self.senders = SenderRecords(self, self.marks)
+        self.choices = Choices(self)
         self.evidence = Evidence(self)
         self.deliveries = Deliveries(self)
         self.pruning = Pruning(self, self.index)

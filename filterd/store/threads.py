@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 from filterd.store.database import EACH, Database, listed
 from filterd.store.marks import digest
-from filterd.store.senders import MOVED_TO_LATER
+from filterd.store.senders import FOLLOWED, MOVED_TO_LATER, MUTED, POSTED, STARRED, WANTED
 
-_POSTED, _STARRED = 1, 2
-"""The bits of a thread's `joined`."""
+Wish = Literal["follow", "mute"]
+"""What the user has said outright of a thread. It comes before their judgments."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Standing:
     followed: list[int]
     """The interests that pick its replies, the last one chosen first."""
     rejected: set[int]
+    wish: Wish | None
 
 
 class Threads:
@@ -30,7 +32,9 @@ class Threads:
 
     def link(self, keys: Iterable[str]) -> int:
         """The thread that has any of these keys, or a new one. Threads that they connect become one."""
-        hashes = list(map(digest, keys))
+        return self.link_hashes(list(map(digest, keys)))
+
+    def link_hashes(self, hashes: list[int]) -> int:
         known = self._db.column(
             f"SELECT DISTINCT thread FROM thread_keys WHERE key IN {EACH} ORDER BY 1", [listed(hashes)]
         )
@@ -53,13 +57,28 @@ class Threads:
         self._db.run("UPDATE items SET thread = ? WHERE id = ?", [thread, item])
 
     def join(self, thread: int) -> None:
-        self._db.run("UPDATE threads SET joined = joined | ? WHERE id = ?", [_POSTED, thread])
+        self._db.run("UPDATE threads SET joined = joined | ? WHERE id = ?", [POSTED, thread])
 
     def star(self, thread: int, starred: bool) -> None:
         self._db.run(
             "UPDATE threads SET joined = iif(?1, joined | ?2, joined & ~?2) WHERE id = ?3",
-            [starred, _STARRED, thread],
+            [starred, STARRED, thread],
         )
+
+    def wish(self, thread: int, wish: Wish | None) -> None:
+        bit = {"follow": FOLLOWED, "mute": MUTED, None: 0}[wish]
+        self._db.run(
+            "UPDATE threads SET joined = joined & ~? | ? WHERE id = ?", [FOLLOWED | MUTED, bit, thread]
+        )
+        # The waiting picks are brought in line with it.
+        self._db.run("UPDATE interests SET followed = NULL")
+
+    def wishes(self) -> dict[int, Wish]:
+        rows = self._db.rows("SELECT id, joined FROM threads WHERE joined & ?", [FOLLOWED | MUTED])
+        return {thread: wish for thread, joined in rows if (wish := _wish(joined))}
+
+    def hashes(self, thread: int) -> list[int]:
+        return self._db.column("SELECT key FROM thread_keys WHERE thread = ? ORDER BY key", [thread])
 
     def follow_for(self, thread: int, interest: int) -> None:
         """The interest of a thread that the user posted in or starred. Their judgments come before it."""
@@ -72,6 +91,12 @@ class Threads:
         """By item. One that is no message is left out."""
         return self._db.mapping(
             f"SELECT id, thread FROM items WHERE id IN {EACH} AND thread NOT NULL", [listed(items)]
+        )
+
+    def judged_in(self, act: int) -> list[int]:
+        return self._db.column(
+            "SELECT DISTINCT thread FROM judgments JOIN items i ON i.id = item WHERE act = ? AND thread NOT NULL",
+            [act],
         )
 
     def members(self, thread: int) -> dict[int, bool]:
@@ -119,10 +144,14 @@ class Threads:
         for interest, relevant in rows:
             latest.setdefault(interest, relevant)
         followed = [interest for interest, relevant in latest.items() if relevant]
-        if joined and own and not (followed or own in latest):
+        if joined & WANTED and own and not (followed or own in latest):
             followed = [own]
         rejected = {interest for interest, relevant in latest.items() if not relevant}
-        return Standing(bool(joined & _POSTED), bool(joined & _STARRED), followed, rejected)
+        if (wish := _wish(joined)) == "mute":
+            followed, rejected = [], set(self._db.column("SELECT id FROM interests"))
+        elif wish and own:
+            followed, rejected = list(dict.fromkeys([own, *followed])), rejected - {own}
+        return Standing(bool(joined & POSTED), bool(joined & STARRED), followed, rejected, wish)
 
     def pickers(self, thread: int) -> list[int]:
         """The interests that picked any of its messages, likeliest first.
@@ -135,3 +164,18 @@ class Threads:
             "GROUP BY d.interest ORDER BY max(d.probability) DESC",
             [thread],
         )
+
+    def has_rule(self, thread: int) -> bool:
+        """Whether a pick of it stands by a rule, or because it is followed."""
+        return bool(
+            self._db.value(
+                "SELECT 1 FROM items i CROSS JOIN decisions d ON d.item = i.id WHERE i.thread = ? AND d.picked "
+                "AND d.rule NOT NULL AND NOT (d.withdrawn OR d.rejected)",
+                [thread],
+            )
+        )
+
+
+def _wish(joined: int) -> Wish | None:
+    """Of two threads that turn out to be one, the one that is followed has its way."""
+    return "follow" if joined & FOLLOWED else "mute" if joined & MUTED else None

@@ -12,13 +12,19 @@ _REACH = 200
 """Words must lie this near the start of a passage to show in a preview, which may be cut shorter."""
 _SENTENCE_BREAK = re.compile(r"[.!?][\"'”’)]* +|[。！？]|\n\s*\n")
 _LAST_WORD = re.compile(r" \S{0,20}$")
+_NO_PROSE = re.compile(
+    # A quotation with the line that introduces it, a link, and a rule.
+    r"^(?:.{0,200}:[ \t]*+\n\s{0,9})?[ \t]{0,3}>.*+|[<(\[]?\b(?:https?://|mailto:)\S*+|[-_=*~#]{4,}+",
+    re.MULTILINE,
+)
 _WORD_START = r"\b"
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
 def passage(text: str, words: str) -> str:
     """The opening or, if another part has more of the comma-separated words, that part from the start of a sentence."""
-    start = _best_start(text[:SEARCHED], words.split(", ")) if len(text) > _LENGTH and words else 0
+    text = _NO_PROSE.sub("", text[:SEARCHED]).strip()
+    start = _best_start(text, words.split(", ")) if len(text) > _LENGTH and words else 0
     shown = " ".join(text[start : start + 4 * _LENGTH].split())
     if len(shown) > _LENGTH:
         shown = _LAST_WORD.sub("", shown[:_LENGTH]) + "…"

@@ -4,20 +4,14 @@ Most signs hold in any language: the shape of a code or a price, and the English
 addresses. The words of a subject only add to them.
 """
 
-import itertools
 import re
-import statistics
 import unicodedata
-from collections.abc import Sequence
 
-from filterd.kit.similarity import tokens
+from filterd.text.kinds import READ
 
-READ = 6000
-"""How many characters of a text are looked at."""
 _BRIEF = 1500
 _TERSE = 400
 _FEW_LINKS = 4
-_UNLIKE = 0.6
 
 _LINK = re.compile(r"https?://[^\s<>\"]+")
 # Four to eight digits that are no year, and no part of a word, a date, a version or a price.
@@ -86,15 +80,8 @@ def sign_of(subject: str, text: str, sender: str, *, post: bool) -> str | None:
     return None
 
 
-def is_unlike(text: str, earlier: Sequence[str]) -> bool:
-    """Whether it has much less in common with the sender's earlier texts than those have with each other."""
-    own, *others = (set(tokens(each[:READ].casefold())) for each in (text, *earlier))
-    usual = statistics.median(_overlap(*pair) for pair in itertools.combinations(others, 2))
-    return statistics.median(_overlap(own, each) for each in others) < _UNLIKE * usual
-
-
-def _overlap(one: set[str], other: set[str]) -> float:
-    return len(one & other) / (len(one | other) or 1)
+def is_brief(text: str) -> bool:
+    return len(" ".join(_LINK.sub(" ", text[:READ]).split())) < _BRIEF
 
 
 def _plain(text: str) -> str:

@@ -31,14 +31,28 @@ def feed(number: int, key: str) -> Response:
     return response
 
 
+@views.route("/keep/<int:item>/<int:last_day>/<key>", methods=["GET", "POST"])
+def keep(item: int, last_day: int, key: str) -> str:
+    """For the item's sender, whom neither the address nor the page names."""
+    _check_link(key, item, "keep", last_day=last_day)
+    stored = item_or_404(item)
+    if confirmed := request.method == "POST":
+        library().senders.keep_sender_of(stored)
+    return render_template("keep.html", confirmed=confirmed)
+
+
+def _check_link(key: str, item: int, *facts: object, last_day: int) -> None:
+    if not library().access.is_link(key, item, *facts, last_day):
+        abort(403, "This link is damaged or revoked, or its item is gone.")
+    if library().access.has_passed(last_day):
+        abort(410, "This link has expired. Search for the item on filterd's page.")
+
+
 @views.route("/link/<int:item>/<int:interest>/<verdict>/<int:last_day>/<key>", methods=["GET", "POST"])
 def link(item: int, interest: int, verdict: str, last_day: int, key: str) -> str:
     """Opening it changes nothing, since mail scanners follow links."""
     filterd = library()
-    if not filterd.access.is_link(key, item, interest, verdict, last_day):
-        abort(403, "This link is damaged or revoked, or its item is gone.")
-    if filterd.access.has_passed(last_day):
-        abort(410, "This link has expired. Search for the item on filterd's page.")
+    _check_link(key, item, interest, verdict, last_day=last_day)
     stored, name, relevant = item_or_404(item), interest_or_404(interest).name, verdict == "relevant"
     confirmed, standing = request.method == "POST", filterd.judging.verdicts(stored).get(name)
     if confirmed and standing != relevant:

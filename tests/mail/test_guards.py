@@ -8,7 +8,8 @@ from email.message import EmailMessage
 import pytest
 
 from filterd.kit import envelopes, mail
-from filterd.text.transactional import is_unlike, sign_of
+from filterd.text.kinds import is_unlike, shape_of
+from filterd.text.transactional import sign_of
 from support.mail import letter, story
 
 ME = "me@home.example"
@@ -114,7 +115,7 @@ def test_ordinary_mail_shows_no_sign():
     assert not sign_of("Root password", "How is it stored? " * 100, "security@b.example", post=True)
     assert not sign_of("Release 6.12.1", "It is out.\n-- \nAnn, 10115 Berlin", "ann@b.example", post=True)
     varied = ["apples and pears", "trains run late", "the opera opens"]
-    assert not is_unlike("rain all week", varied)
+    assert not is_unlike(shape_of(0, "rain all week"), [shape_of(0, each) for each in varied])
 
 
 def test_a_star_of_any_age_holds_its_thread_wherever_it_lies(account, sorting, app, monkeypatch):
@@ -160,6 +161,17 @@ def test_mail_waits_while_sent_mail_cannot_be_read(sorting, app):
     app.cycle()
     assert left(account) == []
     assert "yet to see" in app.json("why", app.id_of(story("news")))["guard"]
+    account.proxy.refuse = lambda command: None
+    app.cycle()
+    assert left(account) == ["news"]
+
+
+def test_an_address_that_becomes_known_late_still_names_the_user(sorting, app):
+    account = sorting()
+    account.receive(written("mine", From="me@club.example"), folder="Sent")
+    account.receive(letter("named", To="dev@lists.example", Cc="Me <me+dev@club.example>"), letter("news"))
+    account.proxy.refuse = lambda command: "NO Busy" if "EXAMINE" in command and "Sent" in command else None
+    app.cycle()
     account.proxy.refuse = lambda command: None
     app.cycle()
     assert left(account) == ["news"]

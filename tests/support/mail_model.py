@@ -133,6 +133,8 @@ class History:
     visited: set = field(default_factory=set)
     taken_out: bool = False
     put_in: bool = False
+    dragged: bool = False
+    rejected: bool = False
     may_teach: set = field(default_factory=set)
     must_teach: tuple | None = None
 
@@ -241,6 +243,7 @@ class Model:
                 if folder in elsewhere and not history.visited & elsewhere and len(history.thread) == 1:
                     history.must_teach = interest, True, "move"
         history.put_in |= target in ("INBOX", *INTERESTS.values())
+        history.dragged |= target == "Later"
         history.taken_out |= verb == "MOVE" and copy.folder in INTERESTS.values()
         if target in (REJECTED, "Junk"):
             history.may_teach |= {(interest, False, "move") for interest in INTERESTS}
@@ -291,7 +294,7 @@ class Model:
             self.log[-1] += f" {stored.item.title}"
             self.filterd.judging.mark([stored.id], False, history.topic)
             history.may_teach.add((history.topic, False, "command"))
-            history.recalled = True
+            history.recalled = history.rejected = True
 
     # The server, and luck
 
@@ -421,14 +424,22 @@ class Model:
             assert any(each.touched for each in history.thread) or not state.opened, (
                 f"item {number} was opened"
             )
-        for sender in self.filterd.store.column("SELECT * FROM correspondents WHERE tie = 'kept'"):
-            thread = self.histories[sender.partition("@")[0].replace(".", " ")].thread
-            assert any(each.put_in for each in thread), f"{sender} is kept in the inbox, not by the user"
+        for choice in self.filterd.store.choices.all():
+            self._check_choice(choice)
         for move in self.filterd.filing.moves(timedelta(days=36500)):
             if move.undone and move.title in self.histories and not self.histories[move.title].touched:
                 assert not any(each.title == move.title and each.folder != "INBOX" for each in self.copies), (
                     move
                 )
+
+    def _check_choice(self, choice):
+        """A message's sender is named after it, and all are on one list."""
+        own = self.histories.get(choice.sender.partition("@")[0].replace(".", " "))
+        moved = [
+            each.dragged if choice.place == "later" else each.put_in
+            for each in (own.thread if own else self.histories.values())
+        ]
+        assert any(moved), f"{choice} was not the user's doing"
 
     def _settle(self):
         """Once the faults end, every pick is filed and every lesson learned."""
@@ -456,7 +467,15 @@ class Model:
             target = self.kind.target(topic) if history.deliveries else INTERESTS.get(topic)
             if target and not (history.recalled and not found[target]):
                 expected.update({target: 1, "INBOX": -1 if self.kind.moves and history.deliveries else 0})
-            assert found == +expected, f"{title} is in {found}"
+            allowed = [+expected]
+            if "Later" in self.folders and history.deliveries:
+                later = +Counter({"INBOX": history.deliveries - 1, "Later": 1})
+                # A move to Later, or back, has a say on the whole list. The user may have undone a move.
+                if history.rejected or any(each.dragged for each in self.histories.values()):
+                    allowed.append(later)
+                if any(each.dragged for each in self.histories.values()):
+                    allowed.append(Counter({"INBOX": history.deliveries}))
+            assert found in allowed, f"{title} is in {found}"
         assert self.hidden == self.marked_deleted or any(each.in_doubt for each in self.histories.values())
 
     # Plumbing

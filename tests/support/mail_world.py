@@ -24,6 +24,8 @@ GUARDS = ["reply", "correspondent", "star", "named", "automatic", "code", "invit
 MORE_WEIGHTS = {
     "guarded": 14,
     "rescue": 6,
+    "newsletter": 10,
+    "drag": 10,
     "deliver_at_work": 6,
     "roundup": 4,
     "file": 3,
@@ -56,6 +58,14 @@ class Imap:
         assert imap.uid("MOVE", uid, "INBOX")[0] == "OK"
         self._world.shuffled = True
 
+    def drag(self, pattern, source, target):
+        imap = self._world.imap
+        if imap.select(self._name(source))[0] != "OK":
+            return False
+        uids = imap.uid("SEARCH", "UNDELETED", "SUBJECT", f'"{pattern}"')[1][0].split()
+        assert not uids or imap.uid("MOVE", uids[0], self._name(target))[0] == "OK"
+        return bool(uids)
+
     def messages(self, folder):
         imap = self._world.imap
         status, (size,) = imap.select(self._name(folder), readonly=True)
@@ -87,6 +97,15 @@ class Maildir:
         assert folder == "INBOX"
         return [file.read_bytes() for part in ("new", "cur") for file in (self.root / part).iterdir()]
 
+    def drag(self, pattern, source, target):
+        folders = {"INBOX": self.root, "Later": self.root / ".Later"}
+        files = [file for part in ("new", "cur") for file in sorted(folders[source].glob(f"{part}/*"))]
+        if file := next(
+            (each for each in files if f"Subject: {pattern}".encode() in each.read_bytes()), None
+        ):
+            file.rename(folders[target] / file.parent.name / file.name)
+        return bool(file)
+
     def everything(self):
         return [file.read_bytes() for file in self.root.rglob("*") if file.is_file()]
 
@@ -100,6 +119,8 @@ class World(Model):
         self.out = app.home.parent
         self.guarded_titles = {name: [] for name in MARKERS}
         self.in_junk = []
+        self.moved_to_later = set()
+        """The accounts in which the user has dragged the newsletter."""
         self._count = 0
         self._login = self._session = None
         caplog.set_level(logging.INFO, "filterd")
@@ -139,6 +160,15 @@ class World(Model):
 
     def deliver_at_work(self):
         self.boxes["work"].put("INBOX", letter(self._title("work")))
+
+    def newsletter(self):
+        """It has no list headers, so only a drag can send it to Later."""
+        title = self._title(account := self.random.choice(list(MARKERS)))
+        self.boxes[account].put("INBOX", self._from_shop(account, f"Issue {title}"))
+
+    def _from_shop(self, account, title, **headers):
+        fields = {"From": f"{MARKERS[account]}@shop.example", "body": f"{title} at the shop"} | headers
+        return letter(title, **fields).replace(b"List-Id: <news.example.org>\r\n", b"")
 
     def roundup(self):
         """It tells a feed's story too, in words of its own."""
@@ -181,7 +211,11 @@ class World(Model):
             "code": {"body": f"{title}\r\n\r\n583920"},
             "invitation": {"Content_Type": "text/calendar"},
         }
-        box.put("INBOX", letter(title, **headers[why]))
+        from_shop = self.random.random() < 0.5
+        box.put(
+            "INBOX",
+            self._from_shop(account, title, **headers[why]) if from_shop else letter(title, **headers[why]),
+        )
         self.guarded_titles[account].append(title)
 
     # The user
@@ -195,6 +229,14 @@ class World(Model):
             self.boxes["mail"].rescue(title := self.in_junk.pop())
             self.log[-1] += f" {title} to the inbox"
             self.guarded_titles["mail"].append(title)
+
+    def drag(self):
+        """An issue of the newsletter to Later or, now and then, back."""
+        account = self.random.choice(list(MARKERS))
+        way = ("INBOX", "Later") if self.random.random() < 0.8 else ("Later", "INBOX")
+        if self.boxes[account].drag("Issue", *way):
+            self.log[-1] += f" in {account} to {way[1]}"
+            self.moved_to_later.add(account)
 
     def file(self):
         with suppress(FilterdError):
@@ -226,6 +268,13 @@ class World(Model):
         for place, (owner, text) in self._outside().items():
             for account, marker in MARKERS.items():
                 assert account == owner or marker not in text.lower(), f"{place} has {marker}: {text[-3000:]}"
+
+    def _check_choice(self, choice):
+        account = self.filterd.store.endpoints.get(choice.source).name
+        if not choice.sender.endswith("@shop.example"):
+            super()._check_choice(choice)
+        else:
+            assert account in self.moved_to_later and MARKERS[account] in choice.sender, choice
 
     def _outside(self):
         """By place, the account that owns it and all that it holds."""

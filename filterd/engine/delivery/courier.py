@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from filterd.api import FilterdError, Notice, Obsolete, Pick, Postponed, Sink, Unavailable
-from filterd.engine.delivery.sorting import as_before, gather_thread, with_thread
+from filterd.engine.delivery.sorting import as_before, gather_thread, is_refused, with_thread
 from filterd.engine.plugins.context import Abandoned
 from filterd.engine.plugins.gate import WITHHELD, owners
 from filterd.engine.plugins.instances import Instance
@@ -29,7 +29,7 @@ _NOT_THE_PICKS_FAULT = (Unavailable, OSError, Abandoned, StoreError)
 _MOST_FAILURES = 20
 """So many failures in a row are not caused by a few picks."""
 REFILE = "refile"
-"""In the journal of a pick that is retracted: it will be delivered again, for another interest."""
+"""In the journal of a pick that is retracted: it will be delivered again, for another interest or to Later."""
 _announcing = threading.Lock()
 
 
@@ -59,6 +59,9 @@ class Courier:
         ready = self._work_off()
         if self._postponed:
             raise self._postponed
+        if not self._deliveries.in_state(self._sink.id, "pending", 1):
+            with self._job.in_plugin():
+                self._plugin.idle()
         if self._refused_notice:
             error, warnings = self._refused_notice
             if not self._delivered:
@@ -248,7 +251,8 @@ class Courier:
             self._deliveries.set_state(delivery.id, "done", delivery.finished or 0)
             return
         others = [each for each in delivery.interests if each not in rejected]
-        if refile := bool(others and getattr(self._plugin.config, "account", None)):
+        to_later = bool(delivery.interests) and self._is_for_later(stored)
+        if refile := bool((others or to_later) and getattr(self._plugin.config, "account", None)):
             delivery = replace(delivery, journal=delivery.journal | {REFILE: True})
         try:
             with self._job.in_plugin():
@@ -261,13 +265,24 @@ class Courier:
             self._finish([delivery], "done", error)
         else:
             if refile:
-                own = self._store.decisions.delivered_probabilities(others[0], [stored.id]).get(stored.id, 1)
+                scores = (
+                    self._store.decisions.delivered_probabilities(others[0], [stored.id]) if others else {}
+                )
+                own = scores.get(stored.id, 1 if others else 0)
                 self._deliveries.redirect(
                     replace(delivery, interests=others, probability=own, state="pending", journal={})
                 )
             else:
                 state: DeliveryState = "done" if others and per_interest else "retracted"
                 self._deliveries.set_state(delivery.id, state, delivery.finished or 0)
+
+    def _is_for_later(self, stored: Stored) -> bool:
+        """Saying no must not leave more in the inbox than saying nothing."""
+        return (
+            bool(getattr(self._plugin.config, "rest", None))
+            and getattr(self._plugin.config, "account", None) == stored.source_name
+            and is_refused(self._store, stored.thread)
+        )
 
     def _rejections(self, stored: Stored) -> set[int]:
         verdicts = {each.interest: each.relevant for each in self._store.judgments.of_story(stored.story)}
@@ -297,7 +312,9 @@ class Courier:
             rejected |= self._gate.has_had(stored)
             interests = [interest for interest in interests if interest.id not in rejected]
         if delivery.interests and not interests:
-            return None
+            if delivery.journal or not self._is_for_later(stored):
+                return None
+            store.deliveries.redirect(delivery := replace(delivery, interests=[], probability=0))
         return self._picks.make(stored, interests, delivery.probability, delivery)
 
     def _finish(self, batch: list[Delivery], state: DeliveryState, error: Exception | None = None) -> None:

@@ -1,17 +1,26 @@
 """The deliveries that no pick asks for: mail that goes to Later, and the rest of a thread that was moved.
 
 A delivery with no interest is for Later. A thread's home is the interest whose folder a sink has moved it to.
+A message's place is given by the first of the `LINES` that fits it.
 """
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any
 
+from filterd.engine.plugins.choices import choice_for
 from filterd.engine.plugins.configuration import account_of
 from filterd.model import Delivery, Endpoint, Stored
 from filterd.store.store import Store
 from filterd.system.config import SinkSection
 
+LINES = {
+    1: "A message that a guard holds stays in the inbox.",
+    2: 'With mail = "move", a pick that reaches move_above goes to its interest\'s folder, with its thread.',
+    3: "Mail of a sender that you sent to Later, or of a thread that you rejected or muted, goes to Later.",
+    4: "Any other pick stays in the inbox, with its thread.",
+    5: "All other list and bulk mail goes to Later.",
+}
 EARLIER = "earlier"
 """In a journal: the journal of the move that took the message to Later."""
 
@@ -38,7 +47,7 @@ def unwanted(store: Store, sink: int, stored: Sequence[int], picked: Set[int]) -
     return [
         number
         for number, thread, is_rest in store.senders.undelivered(sink, store.threads.with_members(stored))
-        if is_rest and number not in wanted and not _is_wanted(store, thread)
+        if is_rest and number not in wanted and not is_wanted(store, number, thread)
     ]
 
 
@@ -52,7 +61,7 @@ def with_thread(store: Store, stored: Stored, delivery: Delivery) -> Delivery | 
             delivery, interests=interests, probability=max(delivery.probability, home.probability)
         )
         store.deliveries.redirect(delivery)
-    elif not delivery.interests and _is_wanted(store, stored.thread):
+    elif not delivery.interests and is_wanted(store, stored.id, stored.thread):
         return None
     return delivery
 
@@ -70,10 +79,10 @@ def gather_thread(store: Store, stored: Stored, delivery: Delivery, now: float) 
         return
     home = _home(store, delivery.sink, stored.thread)
     others = {each.item: each for each in store.deliveries.of_thread(delivery.sink, stored.thread)}
-    if home is None and _is_wanted(store, stored.thread):
-        for other in others.values():
-            if not other.interests and _has_moved(other):
-                store.deliveries.set_state(other.id, "retracting", other.finished or 0)
+    if home is None and has_stayed(delivery) and _is_sent_to_later(store, stored.id, stored.thread):
+        store.deliveries.redirect(replace(delivery, interests=[], state="pending"))
+    elif home is None:
+        _sort_again(store, stored.thread, others.values(), refused=False)
     # Only the first move gathers. Replies that come later find the home by themselves.
     if home is None or home.id != delivery.id:
         return
@@ -90,6 +99,42 @@ def gather_thread(store: Store, stored: Stored, delivery: Delivery, now: float) 
             send_along(known, {EARLIER: known.journal})
         elif has_stayed(known) or (known.state == "retracted" and not known.interests):
             send_along(known, {})
+
+
+def sort_thread(store: Store, thread: int) -> None:
+    """After the user has judged, followed or muted it, or taken that back."""
+    for sink in store.endpoints.configured("sink"):
+        if _home(store, sink.id, thread) is None:
+            _sort_again(
+                store, thread, store.deliveries.of_thread(sink.id, thread), refused=is_refused(store, thread)
+            )
+
+
+def _sort_again(store: Store, thread: int, deliveries: Iterable[Delivery], *, refused: bool) -> None:
+    """What is wanted comes back from Later, and what has been refused gets another chance to go there."""
+    for each in deliveries:
+        if not each.interests and _has_moved(each):
+            if is_wanted(store, each.item, thread):
+                store.deliveries.set_state(each.id, "retracting", each.finished or 0)
+        elif refused and (has_stayed(each) or (each.state == "retracted" and not each.interests)):
+            store.deliveries.redirect(replace(each, state="pending", journal={}))
+
+
+def is_refused(store: Store, thread: int | None) -> bool:
+    """It is muted, or rejected for all the interests that picked it."""
+    if thread is None:
+        return False
+    standing = store.threads.standing(thread)
+    return standing.wish == "mute" or (
+        bool(standing.rejected) and standing.rejected.issuperset(store.threads.pickers(thread))
+    )
+
+
+def is_wanted(store: Store, item: int, thread: int) -> bool:
+    """Whether the message stays out of Later for its thread's sake."""
+    standing = store.threads.standing(thread)
+    picked = not standing.rejected.issuperset(store.threads.pickers(thread))
+    return standing.wish == "follow" or (picked and not _is_sent_to_later(store, item, thread))
 
 
 def as_before(delivery: Delivery) -> Delivery | None:
@@ -122,5 +167,7 @@ def _home(store: Store, sink: int, thread: int) -> Delivery | None:
     return min(fitting, key=lambda each: (each.finished or 0, each.id), default=None)
 
 
-def _is_wanted(store: Store, thread: int) -> bool:
-    return not store.threads.standing(thread).rejected.issuperset(store.threads.pickers(thread))
+def _is_sent_to_later(store: Store, item: int, thread: int) -> bool:
+    """What the user chose for a sender beats a score, but not a rule or a thread that they follow."""
+    choice = choice_for(store, stored) if (stored := store.items.get(item)) else None
+    return bool(choice and choice.place == "later") and not store.threads.has_rule(thread)

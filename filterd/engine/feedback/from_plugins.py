@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, get_args
 
-from filterd.api import Feedback, FilterdError, Gesture, GestureKind, Sent, Survey
+from filterd.api import Feedback, FilterdError, Gesture, GestureKind, Item, Sent, Survey
 from filterd.engine.feedback.recorder import Recorder, Report
 from filterd.engine.ingest.threads import note_sent, note_survey
 from filterd.engine.plugins.cleaning import clean_all
@@ -89,7 +89,7 @@ class PluginFeedback:
         yielded = [
             each.item
             for each in given
-            if isinstance(each, Feedback) and not isinstance(each.item, str) and not each.picks_only
+            if not isinstance(each.item, str) and not (isinstance(each, Feedback) and each.picks_only)
         ]
         if items := [replace(item, backlog=True) for item in clean_all(yielded, self._clock())]:
             self._store.items.readmit(endpoint.id, [item.id for item in items])
@@ -116,10 +116,10 @@ class PluginFeedback:
 
 def _is_sound(value: object) -> bool:
     if isinstance(value, Gesture):
-        return isinstance(value.item, str) and value.kind in get_args(GestureKind)
+        return isinstance(value.item, str | Item) and value.kind in get_args(GestureKind)
     if isinstance(value, Sent):
         return all(isinstance(each, str) for each in (value.subject, *value.thread_ids, *value.recipients))
     if isinstance(value, Survey):
-        names = itertools.chain(value.returned, value.stars, *value.stars.values())
+        names = itertools.chain(value.returned, value.addresses, value.stars, *value.stars.values())
         return value.unseen in ("some", "much", None) and all(isinstance(each, str) for each in names)
     return isinstance(value, Feedback)

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from filterd.api import GestureKind
+from filterd.engine.delivery.sorting import sort_thread
+from filterd.engine.plugins.choices import learn_from_move
 from filterd.engine.plugins.configuration import account_of
 from filterd.engine.plugins.position import Position
 from filterd.model import Clock, Interest, Stored
@@ -88,9 +90,17 @@ class Recorder:
                 else:
                     marked += self._judge(act, items, interests, repeat=one_act)
             self._retract([each for each in marked if not each.relevant], position)
+            for thread in {stored.thread for stored in items.values() if stored.thread}:
+                sort_thread(self._store, thread)
             if position:
                 position.save(self._store.endpoints)
         return marked
+
+    def undo(self, act: int) -> None:
+        with self._store.transaction():
+            self._store.judgments.undo(act, self._clock())
+            for thread in self._store.threads.judged_in(act):
+                sort_thread(self._store, thread)
 
     def pickers(self, stored: Stored) -> list[Interest]:
         """The interests that picked the item's story or else its thread, likeliest first.
@@ -136,6 +146,9 @@ class Recorder:
     def _note(self, kind: str, numbers: list[int]) -> None:
         """A story is read once, whichever of its duplicates the reader had in hand."""
         states, now = self._store.states, self._clock()
+        if kind == "open":
+            # Where an item is opened, its whole conversation is shown.
+            numbers = self._store.threads.with_members(numbers)
         stories = self._store.items.of_stories(numbers)
         if kind == "show":
             states.set("shown", numbers, now)
@@ -146,8 +159,9 @@ class Recorder:
             states.set("cleared", stories, now)
         if kind == "unread":
             states.unset("cleared", stories, now)
-        if kind == "keep":
-            self._store.senders.keep_senders_of(numbers)
+        if kind in ("later", "keep"):
+            for stored in self._store.items.many(numbers).values():
+                learn_from_move(self._store, stored, "later" if kind == "later" else "inbox", now)
         if kind == "save":
             states.set("saved", numbers, now)
         if kind == "unsave":

@@ -36,7 +36,7 @@ def revisit_message(store: Store, number: int, item: Item) -> None:
     """A stored message has been met again, perhaps elsewhere. One of an earlier format gets its envelope now."""
     store.items.relocate(number, item.location)
     stored = store.items.get(number) if item.envelope else None
-    if stored and (stored.thread is None or not store.senders.envelope(number)):
+    if stored and (stored.thread is None or not store.senders.header(number)):
         file_message(store, number, replace(stored.item, envelope=item.envelope, backlog=True))
 
 
@@ -48,7 +48,7 @@ def note_sent(store: Store, source: Endpoint, messages: Sequence[Sent]) -> list[
     with store.transaction(durable=False):
         _thread_old_mail(store)
         for message in messages:
-            store.senders.tie(message.recipients, "written to", source.id)
+            store.senders.note_written(message.recipients, source.id)
             store.marks.add("wrote", message.thread_ids, source.id)
             if message.thread_ids:
                 threads.append(store.threads.link(_keys(message.subject, message.thread_ids)))
@@ -58,18 +58,22 @@ def note_sent(store: Store, source: Endpoint, messages: Sequence[Sent]) -> list[
 
 def note_survey(store: Store, source: Endpoint, survey: Survey) -> None:
     """Noting one twice changes nothing."""
-    if survey.stars or survey.returned or survey.unseen != store.marks.unseen(source.id):
+    addresses = [each for each in survey.addresses if "own" not in store.marks.of(each)]
+    if addresses or survey.stars or survey.returned or survey.unseen != store.marks.unseen(source.id):
         with store.transaction(durable=False):
             store.marks.set_stars(source.id, survey.stars)
             store.marks.add("returned", survey.returned, source.id)
+            store.marks.add("own", addresses, source.id)
             store.marks.set_unseen(source.id, survey.unseen)
 
 
 def follow_thread(
     store: Store, source: Endpoint, thread: int, number: int, item: Item, decisions: list[Decision]
 ) -> list[Decision]:
-    """The decisions on a new message, once its thread has had its say. A rule beats the thread either way."""
+    """The decisions on a new message, once its thread has had its say. Only its mute beats a rule."""
     standing = store.threads.standing(thread)
+    if standing.wish == "mute":
+        return []
     decisions = [each for each in decisions if each.outright or each.interest not in standing.rejected]
     envelope = item.envelope or Envelope()
     starred = envelope.starred and not (

@@ -5,17 +5,20 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import partial
 from itertools import islice
-from typing import IO, Any, Literal, Self, get_args
+from typing import IO, Annotated, Any, Literal, Self, get_args
 
 from pydantic import AwareDatetime, Field
 
 from filterd.api import Config, Enclosure, UsageError
 from filterd.kit.formats import refuse_other_than
 from filterd.model import InterestOptions
+from filterd.store.choices import Origin, Place
+from filterd.store.threads import Wish
 from filterd.system.validation import suggest, validate, without_unknown_keys
 
 VERSION = 1
 _LONGEST_LINE = 20_000_000
+_Hash = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 
 
 class Header(Config):
@@ -62,6 +65,25 @@ class MuteRecord(RowRecord):
     query: str
     added: AwareDatetime
     seconds: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+
+
+class ChoiceRecord(Config):
+    type: Literal["choice"] = "choice"
+    source: str = Field(min_length=1)
+    sender: str = Field(min_length=1, max_length=1000)
+    place: Place
+    origin: Origin = "command"
+    at: AwareDatetime | None = None
+    form: _Hash | None = None
+    words: tuple[_Hash, ...] | None = None
+    """These two are the shape of the message that was moved."""
+
+
+class ThreadRecord(Config):
+    type: Literal["thread"] = "thread"
+    keys: tuple[_Hash, ...] = Field(min_length=1)
+    wish: Wish
+    interest: str | None = None
 
 
 class _Scored(RowRecord):
@@ -140,7 +162,7 @@ class ItemRecord(RowRecord):
     questions: tuple[QuestionRecord, ...] = ()
 
 
-Line = Header | FeedRecord | InterestRecord | MuteRecord | ItemRecord
+Line = Header | FeedRecord | InterestRecord | MuteRecord | ChoiceRecord | ThreadRecord | ItemRecord
 _TYPES: dict[str, type[Line]] = {model.model_fields["type"].default: model for model in get_args(Line)}
 
 

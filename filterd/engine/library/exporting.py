@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from filterd.api import UsageError
 from filterd.engine.library.export_format import (
     VERSION,
+    ChoiceRecord,
     FeedRecord,
     Header,
     InterestRecord,
@@ -20,6 +21,7 @@ from filterd.engine.library.export_format import (
     MuteRecord,
     PickRecord,
     QuestionRecord,
+    ThreadRecord,
     lines_of,
     read_records,
 )
@@ -48,6 +50,7 @@ def export(store: Store, profiles: Profiles) -> Iterator[Line]:
                 name=each.name, description=each.description, paused=each.paused, options=each.options
             )
         yield from map(MuteRecord.of_row, Transfer(store).mutes())
+        yield from _sorting(store)
         yield from _items(store, profiles, addresses)
 
 
@@ -83,6 +86,25 @@ def _users_work(lines: Iterable[Line]) -> Iterator[object]:
             yield from [(line.source, line.id)] if line.saved else []
         else:
             yield line.model_dump_json(exclude={"title", "paused", "added"})
+
+
+def _sorting(store: Store) -> Iterator[ChoiceRecord | ThreadRecord]:
+    """What the user chose for senders and threads, which no mailbox could tell again."""
+    for each in store.choices.all():
+        yield ChoiceRecord(
+            source=store.endpoints.get(each.source).name,
+            sender=each.sender,
+            place=each.place,
+            origin=each.origin,
+            at=_date(each.at) if each.at else None,
+            form=each.example.form if each.example else None,
+            words=tuple(sorted(each.example.words)) if each.example else None,
+        )
+    names = store.interests.names()
+    for thread, wish in store.threads.wishes().items():
+        if keys := tuple(store.threads.hashes(thread)):
+            interest = next(map(names.get, store.threads.standing(thread).followed), None)
+            yield ThreadRecord(keys=keys, wish=wish, interest=interest)
 
 
 def _items(store: Store, profiles: Profiles, addresses: dict[str, str]) -> Iterator[ItemRecord]:

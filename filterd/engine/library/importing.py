@@ -10,11 +10,13 @@ from filterd.api import FilterdError, Item, UsageError
 from filterd.engine.feedback.recorder import Marked, summarise
 from filterd.engine.ingest.ingest import Ingest
 from filterd.engine.library.export_format import (
+    ChoiceRecord,
     FeedRecord,
     InterestRecord,
     ItemRecord,
     JudgmentRecord,
     MuteRecord,
+    ThreadRecord,
     read_records,
     refusal,
 )
@@ -26,10 +28,12 @@ from filterd.engine.scoring.profiles import Profiles
 from filterd.kit.urls import without_secrets
 from filterd.model import Clock, Endpoint, Stored, as_label
 from filterd.query import parse
+from filterd.store.choices import Choice
 from filterd.store.database import StoreError
 from filterd.store.store import Store
 from filterd.store.transfer import Transfer
 from filterd.system.home import Home
+from filterd.text.kinds import Shape
 
 _ITEM_FIELDS = {each.name for each in fields(Item)}
 
@@ -76,6 +80,8 @@ class Importer:
         self._imported = Imported()
         self._unknown: set[str] = set()
         self._transfer = Transfer(store)
+        self._chosen: dict[tuple[int, str], list[Choice]] = {}
+        """What was there before, by source and sender."""
         self._picks: list[dict[str, Any]] = []
         self._items: list[_Carried] = []
         self._judgments: list[tuple[JudgmentRecord, Marked]] = []
@@ -94,6 +100,10 @@ class Importer:
                             self._interest(record)
                         elif isinstance(record, MuteRecord):
                             self._mute(record)
+                        elif isinstance(record, ChoiceRecord):
+                            self._choice(record)
+                        elif isinstance(record, ThreadRecord):
+                            self._thread(record)
                         elif isinstance(record, ItemRecord):
                             self._item(record)
                     except StoreError:
@@ -145,8 +155,35 @@ class Importer:
         parse(record.query)
         self._transfer.put("mutes", record.as_row() | {"after": self._store.items.last()})
 
+    def _choice(self, record: ChoiceRecord) -> None:
+        """A choice that was made here since holds."""
+        source, at = self._source(record.source).id, record.at.timestamp() if record.at else None
+        example = None if record.words is None else Shape(record.form, frozenset(record.words))
+        if (key := (source, record.sender)) not in self._chosen:
+            self._chosen[key] = self._store.choices.of(*key)
+        # Dates are written to the microsecond.
+        if all((each.at or 0) < (at or 0) - 1e-3 for each in self._chosen[key]):
+            self._store.choices.remove(each for each in self._chosen[key] if not (each.example and example))
+            self._store.choices.add(
+                Choice(
+                    source=source,
+                    sender=record.sender,
+                    place=record.place,
+                    origin=record.origin,
+                    at=at,
+                    example=example,
+                )
+            )
+
+    def _thread(self, record: ThreadRecord) -> None:
+        threads = self._store.threads
+        if not threads.standing(thread := threads.link_hashes(list(record.keys))).wish:
+            threads.wish(thread, record.wish)
+            if record.interest:
+                threads.follow_for(thread, self._interests.get(record.interest).id)
+
     def _item(self, record: ItemRecord) -> None:
-        store, source = self._store, self._source(record)
+        store, source = self._store, self._source(record.source, record.source_title)
         item = clean(Item(**{name: value for name, value in record if name in _ITEM_FIELDS}), self._clock())
         if record.judgments or record.saved:
             store.items.readmit(source.id, [item.id])
@@ -243,14 +280,14 @@ class Importer:
                 store.interests.set_findings(replace(interest, neighbours=[number for _, number in found]))
                 store.interests.set_welcomed(interest, store.items.last())
 
-    def _source(self, record: ItemRecord) -> Endpoint:
+    def _source(self, name: str, title: str | None = None) -> Endpoint:
         """One that this machine lacks is kept as removed, and comes alive if it is added later."""
         endpoints = self._store.endpoints
-        if not (source := endpoints.named("source", record.source)):
-            source = endpoints.ensure("source", record.source, "file")
+        if not (source := endpoints.named("source", name)):
+            source = endpoints.ensure("source", name, "file")
             endpoints.update(source.id, active=False)
-        if record.source_title and not source.title:
-            endpoints.update(source.id, title=as_label(record.source_title))
+        if title and not source.title:
+            endpoints.update(source.id, title=as_label(title))
         return source
 
     def _note(self, text: str) -> None:

@@ -86,6 +86,12 @@ class Access:
         """There are none without a public address."""
         return self.linker(self.public_url)(pick) if self.public_url else {}
 
+    def keeping_link(self, item: int) -> str | None:
+        """It keeps that message's sender in the inbox."""
+        facts = item, "keep", int(self._clock() // DAY) + LINK_DAYS
+        key = self.sign(_kind_of_link(None), *facts, *item_check(self._store, item))
+        return self.public_url and f"{self.public_url}/keep/{item}/{facts[-1]}/{key}"
+
     def linker(self, base: str, login: AppLogin | None = None) -> Callable[[Pick], dict[str, str]]:
         """Makes the judging links of many picks, under that address."""
         numbers, sign = {name: key for key, name in self._store.interests.names().items()}, self._signer()

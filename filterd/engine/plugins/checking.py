@@ -12,6 +12,7 @@ from filterd.api import Enclosure, Envelope, FilterdError, Item
 
 LONGEST_URL = 4000
 _MOST_THREAD_IDS = 50
+_MOST_RECIPIENTS = 200
 _ENVELOPE_FLAGS = [name for name, value in vars(Envelope()).items() if value is False]
 UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _MOST_ENCLOSURES = 20
@@ -59,6 +60,7 @@ def _envelope(envelope: Envelope) -> Envelope:
         address = envelope.unsubscribe and UNSTORABLE.sub("", envelope.unsubscribe)[:LONGEST_URL]
         return Envelope(
             thread_ids=list(map(str.__str__, envelope.thread_ids))[:_MOST_THREAD_IDS],
+            recipients=list(map(str.__str__, envelope.recipients))[:_MOST_RECIPIENTS],
             **{name: bool(getattr(envelope, name)) for name in _ENVELOPE_FLAGS},
             form=int(envelope.form) % 2**63,
             unsubscribe=address,

@@ -4,6 +4,7 @@ import json
 import logging
 import re
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from filterd.engine.plugins.picks import Picks
 from filterd.kit.urls import without_secrets
 from filterd.model import Clock, Endpoint, as_label
 from filterd.store.endpoints import Endpoints
+from filterd.store.senders import Volume
 from filterd.store.store import Store
 from filterd.system.config import Section, SinkSection
 from filterd.system.plugin_loader import describe
@@ -193,13 +195,22 @@ class PluginContext:
         return self._services.picks.question(self.gate, self.interests(), self._services.clock())
 
     def left_for_later(self, since: datetime) -> Mapping[str, int]:
+        counts: Counter[str] = Counter()
+        for each in self._moved(since):
+            counts[each.sender] += each.later
+        return dict(counts.most_common())
+
+    def keeping_links(self, since: datetime) -> Mapping[str, str]:
+        link = self._services.access.keeping_link
+        return {each.sender: url for each in self._moved(since) if each.sender and (url := link(each.item))}
+
+    def _moved(self, since: datetime) -> list[Volume]:
         sources = [
             each.id
             for each in self._store.endpoints.every("source")
             if each.is_among(self.gate.sources) and self.gate.admits({each.name})
         ]
-        moved = self._store.senders.moved(since.timestamp(), self._services.clock(), sources)
-        return {each.sender: each.later for each in moved}
+        return self._store.senders.moved(since.timestamp(), self._services.clock(), sources)
 
     def troubles(self) -> Sequence[str]:
         sources = self._store.endpoints.active("source")

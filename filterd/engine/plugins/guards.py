@@ -6,18 +6,21 @@
 from collections.abc import Container, Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from filterd.api import Envelope
+from filterd.engine.plugins.choices import choice_for
 from filterd.engine.plugins.configuration import account_of, kept_rules
 from filterd.engine.scoring.rules import first_match
-from filterd.model import DAY, Stored
+from filterd.model import DAY, Rule, Stored
+from filterd.store.choices import Choice
+from filterd.store.senders import Header, address_of
 from filterd.store.store import Store
 from filterd.system.config import SinkSection
-from filterd.text import transactional
+from filterd.text import kinds, transactional
 
 _FIRST_MESSAGES = 3
 _RECENT_DAYS = 30
 """Bills and security notices come from senders that seldom write, though perhaps for years."""
 _COMPARED = 10
+_REPEATED = 0.6
 OLD_THREAD = "its thread began in the mail that was there before filterd"
 
 Kind = Literal["chosen", "conversation", "personal", "transactional", "unsure"]
@@ -45,66 +48,105 @@ class Guards:
         options = [section.plugin_options for section in self._sinks_of(stored)]
         return any(each.get("rest") or each.get("mail") == "move" for each in options)
 
+    def rule_keeping(self, stored: Stored) -> Rule | None:
+        """The first in `keep_in_inbox` that it matches."""
+        rules = [rule for section in self._sinks_of(stored) for rule in kept_rules(section)]
+        return first_match(rules, stored.item, stored.source_names)
+
     def _sinks_of(self, stored: Stored) -> list[SinkSection]:
         return [section for section in self._sinks.values() if account_of(section) == stored.source_name]
 
     def _all(self, stored: Stored) -> Iterator[Guard]:
         store = self._store
-        rules = [rule for section in self._sinks_of(stored) for rule in kept_rules(section)]
-        if rule := first_match(rules, stored.item, stored.source_names):
+        if rule := self.rule_keeping(stored):
             yield Guard("chosen", f"it matches “{rule.field}:{rule.value}” in keep_in_inbox")
-        if stored.thread is None or not (found := store.senders.envelope(stored.id)):
+        if stored.thread is None or not (header := store.senders.header(stored.id)):
             yield Guard("unsure", "filterd has kept too little of its header to tell what it is")
             return
-        sender, envelope = found
+        sender, _, envelope = header
         standing, marks = store.threads.standing(stored.thread), store.marks.of_thread(stored.thread)
-        ties = store.senders.ties(sender)
+        choice = choice_for(store, stored)
+        sent = choice if choice and choice.place == "later" else None
         if standing.joined or "wrote" in marks:
             yield Guard("conversation", "you took part in its thread")
         if standing.starred or "starred" in marks:
             yield Guard("chosen", "you starred its thread")
-        if "written to" in ties:
+        if standing.wish == "follow":
+            yield Guard("chosen", "you follow its thread")
+        if store.senders.was_written_to(address_of(stored.item)):
             yield Guard("conversation", "you have written to its sender")
-        if "kept" in ties:
-            yield Guard("chosen", "you took a message of its sender back to the inbox")
+        if (choice and not sent) or "kept" in store.marks.of(sender):
+            moved = not choice or choice.origin == "move"
+            yield Guard(
+                "chosen",
+                "you took a message of its sender back to the inbox"
+                if moved
+                else "you keep its sender there",
+            )
+        if header.list and "kept" in store.marks.of(header.list):
+            yield Guard("chosen", "you keep its list there")
         if "returned" in store.marks.of(stored.item.id):
             yield Guard("chosen", "it seems that you moved it into the inbox")
-        if envelope.names_user:
+        if envelope.names_user and (envelope.bulk or sent):
             yield Guard("conversation", "it names you in To or Cc, and is no newsletter")
-        if not envelope.bulk:
+        if not (envelope.bulk or sent):
+            if any(each.place == "later" for each in store.choices.of(stored.source, sender)):
+                yield Guard("personal", "it is of another kind than what you moved to Later")
             yield Guard("personal", "it is not marked as list or bulk mail")
-            if envelope.is_reply:
-                yield Guard("conversation", "it is a personal reply")
-        yield from self._by_content(stored, sender, envelope)
+        if envelope.is_reply and not envelope.bulk:
+            yield Guard("conversation", "it is a personal reply")
+        yield from self._by_content(stored, header, sent)
         unseen = store.marks.unseen(stored.source)
         if unseen == "much" or (unseen and (envelope.is_reply or stored.item.backlog)):
             yield Guard("unsure", "filterd has yet to see all your sent and starred mail")
         yield from self._by_thread(stored, stored.thread)
 
-    def _by_content(self, stored: Stored, sender: str, envelope: Envelope) -> Iterator[Guard]:
+    def _by_content(self, stored: Stored, header: Header, sent: Choice | None) -> Iterator[Guard]:
+        """`sent` is the choice by which the user sent it to Later. Its example shows that they know the kind."""
+        sender, envelope = address_of(stored.item), header.envelope
         item, post = stored.item, envelope.mailing_list and not envelope.to_user
         if envelope.transactional:
             yield Guard(
                 "transactional", "it is marked as automatic or urgent, or holds an invitation or a document"
             )
-        if not post:
-            earlier = self._store.senders.earlier_from(sender, stored, _RECENT_DAYS * DAY, _COMPARED)
-            alike = [number for number, form in earlier.items() if form == envelope.form]
-            if len(earlier) < _FIRST_MESSAGES:
-                yield Guard(
-                    "unsure",
-                    f"it is one of the first {_FIRST_MESSAGES} messages of its sender in {_RECENT_DAYS} days",
-                )
-            elif envelope.bulk and (len(alike) < _FIRST_MESSAGES or self._reads_unlike(stored.id, alike)):
-                yield Guard("transactional", "it is unlike its sender's usual mail")
+        if not post and not (sent and sent.example):
+            yield from self._by_history(stored, header, chosen=bool(sent))
         if not (post and envelope.is_reply) and (
             sign := transactional.sign_of(item.title, item.text, sender, post=post)
         ):
             yield Guard("transactional", sign)
 
-    def _reads_unlike(self, number: int, earlier: list[int]) -> bool:
-        texts = self._store.senders.whole_texts([number, *earlier], transactional.READ)
-        return transactional.is_unlike(texts.pop(number), list(texts.values()))
+    def _by_history(self, stored: Stored, header: Header, *, chosen: bool) -> Iterator[Guard]:
+        senders, envelope = self._store.senders, header.envelope
+        earlier = senders.earlier_from(header.sender, stored, _RECENT_DAYS * DAY, _COMPARED)
+        if len(earlier) < _FIRST_MESSAGES:
+            if not chosen:
+                yield Guard(
+                    "unsure",
+                    f"it is one of the first {_FIRST_MESSAGES} messages of its sender in {_RECENT_DAYS} days",
+                )
+            return
+        if not (envelope.bulk or chosen):
+            return
+        # A sender's usual mail is what has left the inbox, and until then its first. So what has been
+        # held as unusual does not become usual by coming often.
+        enough = max(sum(each.has_left for each in earlier), _FIRST_MESSAGES)
+        usual = [
+            each.item
+            for each in earlier[: max(enough, 2 * _FIRST_MESSAGES - 1)]
+            if each.form == envelope.form
+        ]
+        usual, repeats = usual[:enough], senders.same_subject(header.sender, stored, 2 * _COMPARED)
+        shapes = senders.shapes([stored.id, *usual, *repeats])
+        own = shapes[stored.id]
+        if len(usual) < _FIRST_MESSAGES or kinds.is_unlike(own, [shapes[number] for number in usual]):
+            yield Guard("transactional", "it is unlike its sender's usual mail")
+        if (
+            not chosen
+            and transactional.is_brief(stored.item.text)
+            and any(kinds.overlap(own, shapes[number]) > _REPEATED for number in repeats)
+        ):
+            yield Guard("transactional", "it is brief, and repeats a message of its sender as alerts do")
 
     def _by_thread(self, stored: Stored, thread: int) -> Iterator[Guard]:
         members = self._store.threads.members(thread)

@@ -105,6 +105,8 @@ class Picks:
             thread=stored.thread,
             guess=guess,
             guard=guard and guard.reason,
+            current=self._current(stored, interests[0]) if interests else None,
+            folder=self._folder(stored),
             journal=Journal(self._store.deliveries, delivery),
         )
 
@@ -144,7 +146,6 @@ class Picks:
                 continue
             picked_elsewhere = any(decision.picked for decision in store.decisions.of_story(stored.story))
             if gate.takes(stored) and not picked_elsewhere and interests[entry.interest].id in wanted:
-                # Like the picks beside it, it shows the probability that it was decided on.
                 own = self._decision(stored, interest := interests[entry.interest])
                 found.setdefault(entry.id, self.make(stored, [interest], (own or entry).probability))
         return sorted(found.values(), key=lambda pick: -pick.probability)
@@ -157,6 +158,24 @@ class Picks:
         if not (stored and interest and interest.id in wanted and gate.takes(stored)):
             return None
         return self.make(stored, [interest], asked.probability)
+
+    def _current(self, stored: Stored, interest: Interest) -> float | None:
+        entries = self._store.decisions.entries_of([stored.id])
+        return next((each.probability for each in entries if each.interest == interest.name), None)
+
+    def _folder(self, stored: Stored) -> str | None:
+        """A clipping lies where its roundup does."""
+        store, roundup = self._store, stored.roundup
+        message = store.items.get(roundup.number or 0) if roundup else stored
+        if not (message and message.item.private):
+            return None
+        marks = store.marks.of(message.item.id)
+        if "dragged" in marks:
+            return "Later"
+        for each in store.deliveries.of_item(message.id) if "returned" not in marks else ():
+            if each.state == "done" and each.journal.get("action") == "move":
+                return each.journal.get("to")
+        return message.item.location.get("folder")
 
     def _other_sources(self, stored: Stored) -> list[str]:
         titles = {

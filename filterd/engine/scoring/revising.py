@@ -1,6 +1,6 @@
 """The one rule for what is waiting, whatever has changed: a judgment, an undo, an edit, a pause or a mute.
 
-    1. Outside the interest's sources, or under a `never` rule or a mute, it is withdrawn.
+    1. Outside the interest's sources, or under a `never` rule or a mute, or in a muted thread, it is withdrawn.
     2. Under an `always` rule it is a pick.
     3. If the interest's judgments and description are what they were when it was decided, so is the decision.
     4. Otherwise it is a pick if it is now over the threshold. One that the user has seen stays, except after an edit.
@@ -90,11 +90,12 @@ class Revising:
 
     def _by_rules(self, interest: Interest, waiting: list[Waiting], unwatched: set[int]) -> list[Waiting]:
         items = self._store.items.many(each.item for each in waiting) if has_rulings(interest) else {}
+        muted = {thread for thread, wish in self._store.threads.wishes().items() if wish == "mute"}
         revised = []
         for each in waiting:
             stored = items.get(each.item)
             rule = ruling(interest, stored.item, stored.source_names) if stored else None
-            if each.source in unwatched or (rule and rule.verdict == "never"):
+            if each.source in unwatched or each.thread in muted or (rule and rule.verdict == "never"):
                 change = each._replace(ruled_out=True)
             elif rule and (each.picked or each.believed or not interest.paused):
                 change = each._replace(ruled_out=False, believed=True, rule=str(rule), current=1.0)

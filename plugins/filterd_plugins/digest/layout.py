@@ -33,6 +33,12 @@ class Section:
     excerpts: bool = True
     messages: Mapping[int, int] = field(default_factory=dict)
     """By thread, how many picks its one row stands for."""
+    addresses: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """By note, its links."""
+
+
+def chance(pick: Pick) -> float:
+    return pick.probability if pick.current is None else pick.current
 
 
 def as_text(sections: Sequence[Section], links: Links) -> str:
@@ -44,7 +50,8 @@ def as_text(sections: Sequence[Section], links: Links) -> str:
             lines = [pick.item.headline, _byline(pick, section), _excerpt(pick, section), pick.item.url]
             lines += [*media.as_lines(pick.item), *judging]
             blocks.append("\n".join(filter(None, lines)))
-        blocks += section.notes
+        for note in section.notes:
+            blocks.append("\n".join([note, *map(": ".join, section.addresses.get(note, {}).items())]))
     return "\n\n".join(blocks)
 
 
@@ -63,9 +70,9 @@ def as_html(title: str, sections: Sequence[Section], links: Links) -> str:
                 ),
                 f'<p style="margin:2px 0">{escape(_excerpt(pick, section))}</p>\n',
             ]
-        parts += [
-            f'<div style="margin-top:12px">{_SMALL.format(escape(note))}</div>' for note in section.notes
-        ]
+        for note in section.notes:
+            line = " · ".join(filter(None, [escape(note), links_line(section.addresses.get(note, {}))]))
+            parts.append(f'<div style="margin-top:12px">{_SMALL.format(line)}</div>')
     return _PAGE.format(title=escape(title), sections="".join(parts))
 
 
@@ -73,10 +80,10 @@ def _byline(pick: Pick, section: Section) -> str:
     count = section.messages.get(pick.thread or 0, 1)
     source = pick.item.author if pick.item.private and pick.item.author else pick.source_title
     source += f", in “{pick.roundup.title}”" if pick.roundup else ""
-    match = f"{pick.probability:.0%} {pick.interest}" + " (a guess)" * pick.guess
-    return f"{', '.join([source, *pick.also])} · {match} · item {pick.number}" + (
-        f" · {count} messages" if count > 1 else ""
-    )
+    match = f"{chance(pick):.0%} {pick.interest}" + " (a guess)" * pick.guess
+    mailing_list = next(iter(pick.item.facets.get("list", ())), None)
+    facts = [", ".join([source, *pick.also]), mailing_list, pick.folder and f"in {pick.folder}", match]
+    return " · ".join(filter(None, [*facts, f"item {pick.number}", f"{count} messages" * (count > 1)]))
 
 
 def _excerpt(pick: Pick, section: Section) -> str:

@@ -1,12 +1,13 @@
 """The `digest` sink."""
 
 import hashlib
+import shlex
 import smtplib
 import ssl
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from datetime import datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
 from email.message import EmailMessage
 from typing import Annotated, Literal, Self, get_args
 
@@ -14,14 +15,14 @@ from pydantic import Field, model_validator
 
 from filterd.api import Config, ConfigPath, FilterdError, Notice, Pick, Sink, Unavailable, UsageError
 from filterd.kit.mail import own_message
-from filterd_plugins.digest.layout import Section, as_html, as_text
+from filterd_plugins.digest.layout import Section, as_html, as_text, chance
 from filterd_plugins.imap.plugin import ImapSource
 from filterd_plugins.imap.tls import tls_context, untrusted
 
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 Address = Annotated[str, Field(pattern=r"^[\w.+'-]+@[\w.-]+$")]
 _TIMEOUT = 30
-_SENDERS_NAMED = 5
+_SENDERS_NAMED = 30
 
 
 class DigestConfig(Config):
@@ -74,16 +75,44 @@ class DigestSink(Sink[DigestConfig]):
         return any(since <= issue <= self.context.now() for issue in issues)
 
     def deliver(self, picks: Sequence[Pick]) -> None:
-        sections = self._sections(picks)
         interests = ", ".join(dict.fromkeys(pick.interest for pick in picks))
         count = len(_one_per_thread(picks))
         title = f"{count} pick{'' if count == 1 else 's'}: {interests}"
-        key = hashlib.blake2b(" ".join(pick.key for pick in picks).encode(), digest_size=10).hexdigest()
-        message = self._message(title, key)
+        self._send(title, " ".join(pick.key for pick in picks), picks)
+
+    def idle(self) -> None:
+        """An issue with no picks is sent only to tell what went to Later."""
+        now, state = self.context.now(), self.context.state
+        issued, since = state.get("issued"), self._reported
+        if issued is None or issued > now.timestamp():
+            state.set("reported", since.timestamp())
+        elif not self.ready(datetime.fromtimestamp(issued, UTC)):
+            return
+        elif count := sum(self.context.left_for_later(since).values()):
+            self._send(f"No picks, {count} left for later", f"{self.config.to} {since}", [])
+        state.set("issued", now.timestamp())
+
+    @property
+    def _period(self) -> timedelta:
+        return timedelta(days=1 if self.config.every == "day" else 7)
+
+    @property
+    def _reported(self) -> datetime:
+        """What went to Later before this has been in an issue. A date ahead of the clock is not believed."""
+        now, noted = self.context.now(), self.context.state.get("reported")
+        return (
+            datetime.fromtimestamp(noted, UTC) if noted and noted <= now.timestamp() else now - self._period
+        )
+
+    def _send(self, title: str, name: str, picks: Sequence[Pick]) -> None:
+        now, sections = self.context.now(), self._sections(picks)
+        message = self._message(title, hashlib.blake2b(name.encode(), digest_size=10).hexdigest())
         message.set_content(as_text(sections, self.context.links))
         message.add_alternative(as_html(title, sections, self.context.links), subtype="html")
         with self._server() as server:
             server.send_message(message)
+        for key in ("reported", "issued"):
+            self.context.state.set(key, now.timestamp())
 
     def preview(self, pick: Pick) -> str:
         return "put in the next digest"
@@ -101,7 +130,7 @@ class DigestSink(Sink[DigestConfig]):
 
     def _sections(self, picks: Sequence[Pick]) -> list[Section]:
         config, sections = self.config, []
-        ranked = _one_per_thread(sorted(picks, key=lambda pick: -pick.probability))
+        ranked = _one_per_thread(sorted(picks, key=lambda pick: -chance(pick)))
         messages = Counter(pick.thread for pick in picks if pick.thread)
         for interest in dict.fromkeys(pick.interest for pick in ranked):
             own = [pick for pick in ranked if pick.interest == interest]
@@ -111,16 +140,18 @@ class DigestSink(Sink[DigestConfig]):
                 else []
             )
             sections.append(Section(interest, own[: config.per_interest], more, messages=messages))
-        period = timedelta(days=1 if config.every == "day" else 7)
-        if question := self.context.question() if config.near_misses else None:
+        listed = set(map(_subject_of, picks))
+        question = self.context.question() if config.near_misses else None
+        if question and _subject_of(question) not in listed:
+            listed.add(_subject_of(question))
             hint = f"filterd mark relevant|irrelevant {question.number} --interest {question.interest}"
             sections.append(Section(f"One question: is this for {question.interest}?", [question], [hint]))
-        misses = self.context.near_misses(self.context.now() - period, config.near_misses)
-        if misses := [each for each in misses if not question or each.number != question.number]:
+        misses = self.context.near_misses(self.context.now() - self._period, 3 * config.near_misses)
+        if misses := _one_per_thread([each for each in misses if _subject_of(each) not in listed]):
             hint = "Wanted one of these? filterd mark relevant ID --interest NAME"
-            sections.append(Section("Near misses", misses, [hint], excerpts=False))
-        if later := self.context.left_for_later(self.context.now() - period):
-            sections.append(Section("Left for later", notes=_by_sender(later)))
+            sections.append(Section("Near misses", misses[: config.near_misses], [hint], excerpts=False))
+        if later := self.context.left_for_later(self._reported):
+            sections.append(_by_sender(later, self.context.keeping_links(self._reported)))
         if troubles := self.context.troubles():
             sections.append(Section("Broken sources", notes=troubles))
         return sections
@@ -199,18 +230,29 @@ class DigestSink(Sink[DigestConfig]):
         return FilterdError(f"{refused}. Check that the account and its token are allowed to send mail.")
 
 
+def _subject_of(pick: Pick) -> tuple[bool, int]:
+    """Its thread, or else the item itself."""
+    return pick.thread is None, pick.thread or pick.number
+
+
 def _one_per_thread(picks: Sequence[Pick]) -> list[Pick]:
     first: dict[object, Pick] = {}
     for pick in picks:
-        first.setdefault(pick.thread or pick.key, pick)
+        first.setdefault(_subject_of(pick), pick)
     return list(first.values())
 
 
-def _by_sender(counts: Mapping[str, int]) -> list[str]:
-    lines = [f"{count} from {sender or 'no address'}" for sender, count in counts.items()]
-    if len(others := list(counts.values())[_SENDERS_NAMED:]) > 1:
-        lines[_SENDERS_NAMED:] = [f"{sum(others)} from {len(others)} others: filterd senders"]
-    return lines
+def _by_sender(counts: Mapping[str, int], links: Mapping[str, str]) -> Section:
+    notes, addresses = [], {}
+    for sender, count in list(counts.items())[:_SENDERS_NAMED]:
+        notes.append(f"{count} from {sender or 'no address'}")
+        if sender in links:
+            addresses[notes[-1]] = {"Keep in the inbox": links[sender]}
+        elif sender:
+            notes[-1] += f" · to keep it in the inbox: filterd senders --keep {shlex.quote(sender)}"
+    if others := list(counts.values())[_SENDERS_NAMED:]:
+        notes.append(f"{sum(others)} from {len(others)} more: filterd senders")
+    return Section("Left for later", notes=notes, addresses=addresses)
 
 
 def _show_token(server: smtplib.SMTP, user: str, token: str) -> None:

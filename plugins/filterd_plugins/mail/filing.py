@@ -110,6 +110,7 @@ class Filer:
         if move and (reason := held_by(guard, original)):
             raise Obsolete(reason)
         trail.expect(to=place, away_from=where(original.folder, None) if move else None)
+        trail.bound_for_later |= not place
         trail.save(self._state, self._key)
         self._stamp.renew()
         if place and self._sharing.folder and self._sharing.can_sign:

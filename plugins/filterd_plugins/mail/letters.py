@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from filterd.api import Context, Item
 from filterd.kit import mail
 from filterd.kit.envelopes import envelope
-from filterd_plugins.mail.mailbox import STAR, FolderState, Letter, Mailbox
+from filterd_plugins.mail.mailbox import SEEN, STAR, FolderState, Letter, Mailbox
 from filterd_plugins.mail.parsing import read_messages
 
 _AT_ONCE = 25
@@ -55,7 +55,9 @@ def read_items(
                         published=published,
                         location=location(folder, status, letter),
                         envelope=replace(
-                            envelope(letter.message, own, letter.thread, raw), starred=STAR in letter.flags
+                            envelope(letter.message, own, letter.thread, raw),
+                            starred=STAR in letter.flags,
+                            seen=SEEN in letter.flags,
                         ),
                     ),
                 )

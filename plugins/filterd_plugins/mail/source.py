@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from filterd.api import Config, Cursor, Feedback, Gesture, Item, Sent, Source, Survey, UsageError
-from filterd.kit.envelopes import envelope
+from filterd.kit.envelopes import envelope, mailbox_of
 from filterd_plugins.mail.dating import server_time
 from filterd_plugins.mail.folders import PLACES
 from filterd_plugins.mail.keywords import meanings
@@ -79,7 +79,9 @@ class MailSource(Source[MailConfigT]):
             sent = SentMail(self.mailbox, self.context, self.addresses)
             yield from watcher.feedback()
             yield from sent.read(watcher.users_folders)
-            yield watcher.survey(sent_is_read=sent.is_read)
+            yield replace(
+                watcher.survey(sent_is_read=sent.is_read), addresses=list(map(mailbox_of, self.addresses))
+            )
             self._watched.update(watcher.scans)
 
     def fetch(self, cursor: Cursor) -> Iterator[Item]:

@@ -74,7 +74,9 @@ class Trail:
     """filterd's copy has been seen, so filing it again would make a double."""
     moved: bool = False
     later: bool = False
-    """filterd moved it to Later, and it has not been taken out by filterd or filed by the user."""
+    """It was moved to Later, and has not been taken out by filterd or filed by the user."""
+    bound_for_later: bool = False
+    """filterd has begun to move it there, and it has not been seen since."""
     away: bool = False
     """It has been seen outside the inbox, where filterd had not put it."""
     route: str = ""
@@ -121,6 +123,21 @@ class Trail:
         if arrivals == {False} and not (self.later or self.moved or self.going or self.coming or self.filed):
             self.away = True
         return back
+
+    def dragged(self, changes: Sequence[Change], later: str | None) -> Change | None:
+        """Its arrival in Later, if the user has moved it there from the inbox. Ask before `comes_back`.
+
+        One that has been seen nowhere came to the inbox and left it between two looks.
+        """
+        arrivals = [
+            each for each in changes if each.arrived and (each.folder == later or each.role == "inbox")
+        ]
+        ours = self.later or self.bound_for_later
+        self.bound_for_later &= not arrivals
+        origins = {each.role for each in changes if each.left} - {"all"}
+        from_inbox = "inbox" in origins or not (origins or self.away or self.filed or self.places)
+        theirs = [each for each in arrivals if each.folder == later and not each.quiet]
+        return theirs[0] if theirs and from_inbox and not ours else None
 
     def is_rescued(self, changes: Sequence[Change]) -> bool:
         """Whether the user has brought it back from Later to the inbox. True once."""

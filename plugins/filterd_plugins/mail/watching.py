@@ -85,7 +85,7 @@ class Watcher:
             if sightings and scan.complete and (place := self._place(folder))
         }
         junk = {key for (place, _), keys in holding.items() if place == JUNK for key in keys}
-        votes, done = [], {}
+        votes, done, dragged = [], {}, []
         for key, its_sightings in sightings.items():
             changes = [sighting.change for sighting in its_sightings]
             absent_from = {
@@ -96,10 +96,14 @@ class Watcher:
             with Trail.editing(self._state, key) as trail:
                 was_filed = trail.filed or trail.moved
                 done[key] = gestures(changes, trail, self._read_folders)
+                drag = trail.dragged(changes, self._later)
                 if trail.comes_back(changes):
                     self._returned.append(key)
                 if trail.is_rescued(changes):
                     done[key].append("keep")
+                elif drag:
+                    trail.later, trail.route = True, drag.route
+                    dragged += [each for each in its_sightings if each.change is drag]
                 if key.startswith(OWN) and not trail.written:
                     self._note_story(its_sightings)
                 lessons = trail.follow(changes, absent_from, self._keywords, now, watched)
@@ -107,6 +111,11 @@ class Watcher:
                 trail.filed |= key.startswith(OWN)
             votes += [_Vote(lesson, its_sightings, was_filed) for lesson in lessons]
         yield from self._gestures(done, sightings)
+        for sighting in dragged:
+            # Another home takes bulk mail to Later too, and that cannot be told from the user's doing.
+            is_bulk = sighting.letter and mail.is_bulk(sighting.letter.message)
+            if not (is_bulk and Sharing(self._mailbox, self._state).folder):
+                yield Gesture(item=self._item(sighting, fetch=True), kind="later")
         for vote in _one_per_thread(votes):
             lesson = vote.lesson
             if lesson.interest is None or lesson.interest in self._interests:
