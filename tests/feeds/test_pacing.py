@@ -13,7 +13,7 @@ import pytest
 from filterd.api import Throttled
 from filterd.engine.facade import Filterd
 from filterd.kit.urls import service_of
-from filterd.system import pacing
+from filterd.system import http, pacing
 from support.news import rss
 from support.web import WebServer
 
@@ -41,20 +41,25 @@ def subscribe(app, web, answer, count):
 
 @pytest.mark.parametrize("says", [True, False], ids=["with Retry-After", "without"])
 def test_the_daemon_takes_a_limited_hosts_feeds_in_turn(app, web, says, monkeypatch):
-    monkeypatch.setattr(pacing, "SHORT_WAIT", 0)
+    for module in (http, pacing):
+        monkeypatch.setattr(module, "SHORT_WAIT", 0)
     now = [time.time()]
     subscribe(app, web, limit := Limit(100, lambda: now[0], says=says), 10)
     with closing(Filterd(app.home, lambda: now[0])) as filterd:
-        runner = filterd.runner()
+        runner, refusals = filterd.runner(), []
         for _ in range(70):
             runner.tick()
             runner._finish(lambda: None)
             assert not any(feed.error for feed in filterd.feeds.all())
+            refusals.append(limit.refused)
             now[0] += 40
         runner.stop()
     times = Counter(limit.served)
     assert len(times) == 10 and max(times.values()) - min(times.values()) <= 1
-    assert len(limit.served) >= 20 and limit.refused <= 4
+    assert len(limit.served) >= 20
+    # Four requests are under way before the first refusal is seen. Without Retry-After, the first
+    # pause and the first gap are guesses, and each may prove too short once.
+    assert refusals[0] <= 4 and refusals[-1] - refusals[0] <= (0 if says else 2)
 
 
 def test_single_runs_go_on_where_the_last_one_stopped(app, web):
