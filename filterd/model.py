@@ -25,6 +25,8 @@ EXAMPLE_FILES = "(examples)"
 """The source of the files that were given with `--like`."""
 IMPORTED = "(imported)"
 """The source of the saved items that came from other programs."""
+_ALL_FEEDS = "FEEDS"
+"""No case-folded name can be this."""
 
 RuleField = Literal["sender", "list", "author", "site", "tag", "phrase", "query"]
 DeliveryState = Literal[
@@ -60,7 +62,14 @@ def names_of_source(name: str, title: str | None, folder: str | None, plugin: st
     """All that takes a source in, case-folded: its name and title, its folder and their parents, and "feeds"."""
     path = folder.split("/") if folder else []
     folders = ("/".join(path[: depth + 1]) for depth in range(len(path)))
-    return frozenset(map(str.casefold, (name, title or name, *folders, *["feeds"] * (plugin == "feed"))))
+    return frozenset(
+        [*map(str.casefold, (name, title or name, *folders)), *[_ALL_FEEDS] * (plugin == "feed")]
+    )
+
+
+def scope_name(typed: str) -> str:
+    """As `names_of_source` has it. Only "feeds" spelled just so is all feeds, and a folder called that is "feeds/"."""
+    return {"feeds": _ALL_FEEDS, "feeds/": "feeds"}.get(typed) or typed.casefold()
 
 
 class Rule(OwnConfig):
@@ -190,7 +199,7 @@ class Endpoint:
 
     def is_among(self, names: Sequence[str]) -> bool:
         """Whether a scope takes this source in. An empty one takes all."""
-        return not names or not self.names.isdisjoint(map(str.casefold, names))
+        return not names or not self.names.isdisjoint(map(scope_name, names))
 
 
 @dataclass(frozen=True, kw_only=True)

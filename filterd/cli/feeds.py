@@ -92,7 +92,7 @@ def edit(
     split_roundups: SplitRoundups = None,
 ) -> None:
     """Change a feed, and resume it if it was paused."""
-    labels = {
+    labels: dict[str, Any] = {
         name: as_label(value) for name, value in (("title", title), ("folder", folder)) if value is not None
     }
     library(context).feeds.edit(feed, _options(context.params) | ({"url": url} if url else {}), **labels)

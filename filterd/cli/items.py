@@ -14,6 +14,7 @@ from filterd.cli import output
 from filterd.cli.common import AnyInterest, AsJson, InterestOption, ItemId, library
 from filterd.cli.filters import FromSource, InState, Query, Since, Until, search_of
 from filterd.cli.tables import show_entries, table
+from filterd.engine.library.reasons import Reason
 from filterd.formats.references import fields_of
 from filterd.kit import media
 from filterd.kit.urls import without_secrets
@@ -144,7 +145,11 @@ def why(
                 "id": stored.id,
                 "title": stored.item.title,
                 "roundup": _roundup_json(stored),
-                "interests": list(map(asdict, explanations)),
+                "interests": [
+                    asdict(each)
+                    | {"reasons": [reason.text for reason in filterd.reading.reasons(stored, each)]}
+                    for each in explanations
+                ],
                 "mutes": filterd.reading.mutes_of(stored),
                 "guard": guard,
                 "moved_to": moved_to,
@@ -162,7 +167,7 @@ def why(
         output.say("\nThere are no interests yet, so nothing is picked.")
     in_full = [each for place, each in enumerate(explanations) if each.stands_out(place)]
     for each in in_full:
-        _explain(each)
+        _explain(each, filterd.reading.reasons(stored, each))
     if rest := [f"{each.interest} {each.probability:.0%}" for each in explanations if each not in in_full]:
         output.say(f"\nThe other interests: {', '.join(rest)}")
 
@@ -194,7 +199,7 @@ def format_words(words: list[Word]) -> str:
     return ", ".join(f"{each.word} {each.weight:+.2f}" for each in words) or "none"
 
 
-def _explain(each: Explanation) -> None:
+def _explain(each: Explanation, reasons: list[Reason]) -> None:
     output.say()
     output.heading(f"{each.interest}: probability {each.probability:.0%}, threshold {each.threshold:.0%}")
     if each.guess:
@@ -203,11 +208,12 @@ def _explain(each: Explanation) -> None:
         "" if each.relevant is None else f" You judged it {'relevant' if each.relevant else 'irrelevant'}."
     )
     output.say(f"  {each.reason}{verdict}")
+    # The heading has said where it comes from.
+    for reason in (one for one in reasons if one.kind not in ("site", "author", "sender")):
+        number = f" (item {', '.join(reason.subjects.values())})" if reason.kind == "judgment" else ""
+        output.say(f"  {reason.text}{number}")
     output.say(f"  For:      {format_words(each.words_for)}")
     output.say(f"  Against:  {format_words(each.words_against)}")
-    for place, other in enumerate(each.nearest):
-        label = "" if place else "Nearest:"
-        output.say(f"  {label:9} {other.id} ({'relevant' if other.relevant else 'irrelevant'}) {other.title}")
 
 
 def _date(stored: Stored) -> str:

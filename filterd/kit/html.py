@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import html
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
@@ -91,7 +91,10 @@ def _captions(body: LexborNode, *, lone_words: bool) -> Iterator[str]:
 
 
 def sanitise(markup: str, *, base: str | None = None, images: bool = True) -> str:
-    """Without scripts, styles, forms or frames. Relative links are resolved against `base`, or dropped."""
+    """Without scripts, styles, forms or frames. Relative links are resolved against `base`, or dropped.
+
+    IDs and the links to them stay, for footnotes.
+    """
     cleaner = _cleaner(images)
     if base and len(base) <= LONGEST_LINK and _mentions(markup, ("href", "src", "cite")):
         with suppress(ValueError):
@@ -120,15 +123,19 @@ def _mentions(markup: str, words: tuple[str, ...]) -> bool:
 
 @cache
 def _cleaner(images: bool) -> nh3.Cleaner:
-    return _make_cleaner(images, "deny")
+    return _make_cleaner(images, lambda url: url if url.startswith("#") else None)
 
 
-def _make_cleaner(images: bool, relative: str | tuple[str, str]) -> nh3.Cleaner:
+def _make_cleaner(images: bool, relative: Callable[[str], str | None] | tuple[str, str]) -> nh3.Cleaner:
     import nh3
 
     return nh3.Cleaner(
         tags=nh3.ALLOWED_TAGS - {"area", "map", *([] if images else ["img"])},
-        attributes={**nh3.ALLOWED_ATTRIBUTES, "*": {"dir", "lang", "title"}},
+        attributes={
+            **nh3.ALLOWED_ATTRIBUTES,
+            "*": {"dir", "id", "lang", "title"},
+            "a": {"href", "hreflang", "name"},
+        },
         clean_content_tags={"script", "style", "title", "template", "iframe", "object", "select", "svg"},
         url_schemes={"http", "https", "mailto"},
         url_relative=relative,  # type: ignore[arg-type]

@@ -26,6 +26,11 @@ _OPEN_IN_THREAD = (
     "AND NOT EXISTS (SELECT 1 FROM states WHERE item = o.item AND cleared IS NOT NULL)"
 )
 
+_LEADS = "NOT EXISTS (SELECT 1 {} AND o.at >= ?2 AND (o.current, -o.item) > (d.current, -d.item))"
+"""A thread has one line, that of its likeliest message since the time `?2`."""
+_LISTED = f"{_OPEN} AND {_LEADS.format(_OPEN_IN_THREAD)}"
+"""Both the inbox and its counts go by this."""
+
 _ENTRY = f"""i.id, {HEADLINE} AS title, i.url, n.name AS interest, d.current AS probability, i.published,
     coalesce(e.title, e.name) AS source, d.at AS picked, d.rule, {_VERDICT} AS relevant, {_DONE} AS done,
     d.picked AND d.released IS NULL AND NOT d.from_backlog AS waiting,
@@ -95,7 +100,7 @@ class Decisions:
         offset: int = 0,
         floors: Mapping[int, float] | None = None,
     ) -> list[Entry]:
-        """A thread has one line, that of its likeliest message. `floors` are each interest's lowest probability."""
+        """`floors` are each interest's lowest probability."""
         order = "d.item DESC" if newest_first else "d.current DESC, d.item DESC"
         # Sorting first lets the costly columns stop at the limit.
         rows = self._db.rows(
@@ -106,9 +111,7 @@ class Decisions:
                     AND (?6 IS NULL OR current >= json_extract(?6, '$."' || interest || '"'))
                   ORDER BY {order} LIMIT -1) d
             {_ENTRY_JOINS}
-            WHERE {_OPEN if open_only else "NOT d.withdrawn"}
-                AND NOT EXISTS (SELECT 1 {_OPEN_IN_THREAD if open_only else _IN_THREAD} AND o.at >= ?2
-                    AND (o.current, -o.item) > (d.current, -d.item))
+            WHERE {_LISTED if open_only else f"NOT d.withdrawn AND {_LEADS.format(_IN_THREAD)}"}
             ORDER BY {order} LIMIT ?4 OFFSET ?5
             """,
             [picked, since, interest, limit, offset, None if floors is None else json.dumps(floors)],
@@ -133,10 +136,9 @@ class Decisions:
 
     def open_counts(self, since: float) -> dict[int, int]:
         return self._db.mapping(
-            f"SELECT d.interest, count(DISTINCT coalesce(-i.thread, i.id)) FROM {_JOINED} "
-            f"WHERE d.picked = 1 AND d.at >= ? AND {_OPEN} "
+            f"SELECT d.interest, count(*) FROM {_JOINED} WHERE d.picked = ?1 AND d.at >= ?2 AND {_LISTED} "
             "GROUP BY +d.interest",
-            [since],
+            [True, since],
         )
 
     def scored_since(self, interest: int, since: float, limit: int) -> list[int]:

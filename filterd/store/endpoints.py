@@ -7,6 +7,7 @@ from typing import Any
 
 from filterd.model import Endpoint, Interest
 from filterd.store.database import Queries, fields
+from filterd.store.index import Index
 
 _JSON = ("options", "cursor", "progress")
 
@@ -51,6 +52,18 @@ class Endpoints(Queries):
             [kind, name, plugin],
         )
         return self.get(number)
+
+    def absorb(self, number: int, other: int) -> None:
+        """One feed takes over another's items, and what it knew of its entries. The other is no more."""
+        index, items = Index(self._db), self._db.column("SELECT id FROM items WHERE source = ?", [other])
+        index.remove(items)
+        for table in ("items", "passages", "seen", "plugin_state", "notices"):
+            column = "endpoint" if table in ("plugin_state", "notices") else "source"
+            if table != "notices":
+                self._db.run(f"UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ?", [number, other])
+            self._db.run(f"DELETE FROM {table} WHERE {column} = ?", [other])
+        index.add(items)
+        self._db.run("DELETE FROM endpoints WHERE id = ?", [other])
 
     def discard_if_unused(self, number: int) -> None:
         self._db.run(

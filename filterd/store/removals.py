@@ -21,7 +21,7 @@ from filterd.store.substitutes import Substitutes
 
 FEED_PASSWORDS = "feed-passwords"
 """The folder of those that were typed into the page."""
-_LOGIN = frozenset({"user", "headers", "password_file", "password_command", "password_credential"})
+LOGIN = frozenset({"user", "headers", "password_file", "password_command", "password_credential"})
 _Kind = Literal["login", "feed", "items", "source"]
 
 
@@ -40,7 +40,7 @@ class Removals:
         """A backup brings a feed back, unless it had a login."""
         with self._db.transaction():
             self._retire(feed)
-            if not _LOGIN.isdisjoint(feed.options or ()):
+            if not LOGIN.isdisjoint(feed.options or ()):
                 self._note("feed", feed.name)
         self.drop_password(feed)
 

@@ -7,6 +7,8 @@ from filterd.model import ReadingState
 from filterd.store.database import EACH, Database, listed
 
 Flag = Literal["shown", "opened", "cleared", "saved"]
+Flags = dict[tuple[Flag, int], tuple[float | None, bool]]
+"""By flag and item: when it was set, and whether by a judgment."""
 
 _LIKED = "SELECT 1 FROM verdicts v WHERE v.relevant AND"
 _STORY = "v.interest IN (SELECT id FROM interests) AND v.story = coalesce(i.story, i.id)"
@@ -15,6 +17,7 @@ _CAUSE = {
     "saved": f"{_LIKED} {_STORY} AND v.item = i.id",
 }
 """The judgments that give item `i` each flag."""
+_FOLLOWING: tuple[Literal["cleared", "saved"], ...] = "cleared", "saved"
 
 
 class ReadingStates:
@@ -28,6 +31,26 @@ class ReadingStates:
             [listed(items)],
         )
         return {row["item"]: ReadingState(**{key: row[key] for key in row.keys()[1:]}) for row in rows}
+
+    def flags(self, items: Iterable[int]) -> Flags:
+        """Whether each is cleared and saved, in full."""
+        rows = self._db.rows(
+            "SELECT id, cleared, cleared_by_judgment, saved, saved_by_judgment "
+            f"FROM items LEFT JOIN states ON item = id WHERE id IN {EACH}",
+            [listed(items)],
+        )
+        return {
+            (flag, row["id"]): (row[flag], bool(row[f"{flag}_by_judgment"]))
+            for row in rows
+            for flag in _FOLLOWING
+        }
+
+    def put_back(self, flags: Flags, at: float) -> None:
+        for (flag, item), (time, by_judgment) in flags.items():
+            self._db.run(
+                f"UPDATE states SET {flag} = ?, {flag}_by_judgment = ?, changed = ? WHERE item = ?",
+                [time, by_judgment, at, item],
+            )
 
     def saved_items(self) -> frozenset[int]:
         return frozenset(self._db.column("SELECT item FROM states WHERE saved IS NOT NULL"))
@@ -74,7 +97,7 @@ class ReadingStates:
         An irrelevant one is for its interest alone, so it marks that interest's decisions and not the item.
         """
         numbers = listed(stories)
-        for flag in ("cleared", "saved"):
+        for flag in _FOLLOWING:
             rows = self._db.rows(
                 f"SELECT i.id, EXISTS ({_CAUSE[flag]}), m.{flag}_by_judgment "
                 f"FROM items i LEFT JOIN states m ON m.item = i.id WHERE i.id IN {EACH} OR i.story IN {EACH} "

@@ -13,6 +13,18 @@ from filterd.api import UsageError
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
+_PLAIN = {
+    **dict.fromkeys(("int_parsing", "int_from_float", "int_type"), "Give a whole number, in digits alone"),
+    **dict.fromkeys(("float_parsing", "float_type", "finite_number"), "Give a number"),
+    "int_parsing_size": "That number is too large",
+    "greater_than": "Give a number above {gt}",
+    "greater_than_equal": "Give {ge} or more",
+    "less_than": "Give a number below {lt}",
+    "less_than_equal": "Give {le} or less",
+    "string_too_short": "It is too short",
+    "string_too_long": "Give at most {max_length} characters",
+}
+
 
 class Invalid(UsageError):
     """Options that a model refuses. `field` is the first of them."""
@@ -50,7 +62,8 @@ def validate(
             elif finding["type"] == "missing":
                 findings.append((key, " is missing."))
             else:
-                reason = finding["msg"].removeprefix("Value error, ").rstrip(".")
+                plain = _PLAIN.get(finding["type"], "").format_map(finding.get("ctx", {}))
+                reason = plain or finding["msg"].removeprefix("Value error, ").rstrip(".")
                 findings.append((key, f": {reason}." if key else f"{reason}."))
         invalid = Invalid(" ".join(map("".join, findings)), field=findings[0][0] or None)
         invalid.findings = findings

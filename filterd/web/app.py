@@ -18,8 +18,10 @@ from filterd.web import (
     judging,
     lists,
     logins,
+    mutes,
     questions,
     reader_api,
+    remedies,
     saved,
     signed,
     sources,
@@ -30,7 +32,8 @@ from filterd.web.messages import for_the_page
 
 log = logging.getLogger(__name__)
 
-_VIEWS = lists, saved, items, judging, interests, questions, suggestions, sources, feeds, logins, signed
+_READING = lists, saved, items, judging, remedies, signed
+_MANAGING = interests, mutes, questions, suggestions, sources, feeds, logins
 
 
 def create_app(filterd: Filterd) -> Flask:
@@ -39,7 +42,7 @@ def create_app(filterd: Filterd) -> Flask:
     app.config.update(MAX_CONTENT_LENGTH=MAX_OPML + 100_000)
     templating.equip(app.jinja_env)
     guard.protect(app, filterd)
-    for module in (assets, *_VIEWS):
+    for module in (assets, *_READING, *_MANAGING):
         app.register_blueprint(module.views)
     app.register_error_handler(Exception, _error_page)
     reader_api.mount(app)

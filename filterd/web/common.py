@@ -2,12 +2,14 @@
 
 import re
 
-from flask import Response, abort, current_app, redirect, request
+from flask import Response, abort, current_app, g, redirect, request
 from flask.typing import ResponseReturnValue
 
 from filterd.api import UsageError
 from filterd.engine.facade import Filterd
 from filterd.model import Interest, Stored
+
+_MOST_ITEMS = 2000
 
 
 def library() -> Filterd:
@@ -28,6 +30,15 @@ def interest_or_404(number: int) -> Interest:
 
 def number_in(argument: str) -> int:
     return min(max(request.args.get(argument, 0, int), 0), 2**53)
+
+
+def posted_items() -> list[int]:
+    return [int(each) for each in re.findall(r"\b[0-9]{1,15}\b", request.form.get("items", ""))[:_MOST_ITEMS]]
+
+
+def here() -> str:
+    """Where to come back to. A view that also answers a form that is sent elsewhere sets `g.address`."""
+    return g.get("address") or local_path(request.form.get("back"), request.full_path.removesuffix("?"))
 
 
 def local_path(path: str | None, otherwise: str) -> str:

@@ -8,6 +8,7 @@ from flask import render_template, request
 
 from filterd.api import UsageError
 from filterd.model import Search, StateName, Stored
+from filterd.query import QueryError
 from filterd.web.cards import Key
 from filterd.web.common import library
 from filterd.web.paging import Page, is_part, page_of, render_part
@@ -40,6 +41,7 @@ def results(
         if is_part():
             raise
         page, error = Page([]), refusal
+        refusal.field = "q" if isinstance(refusal, QueryError) else None
     if is_part():
         return render_part(page), 200
     return render_template(template, page=page, error=error, **_form(), **context), 400 if error else 200

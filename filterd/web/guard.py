@@ -6,7 +6,7 @@ import secrets
 from datetime import timedelta
 from urllib.parse import urlencode
 
-from flask import Flask, Response, abort, g, redirect, request, session
+from flask import Flask, Response, abort, redirect, request, session
 from flask.sessions import SecureCookieSessionInterface
 from werkzeug.wrappers import Response as AnyResponse
 
@@ -18,8 +18,8 @@ from filterd.web.common import library
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; form-action 'self'; "
     "base-uri 'none'; frame-ancestors 'none'; manifest-src 'self'; "
-    # Items' own markup has no players, and the page's fetch nothing until they are started.
-    "media-src https: http:; img-src 'self'"
+    # Items' own images and players are taken out. Those that the page puts in fetch nothing until they are asked to.
+    "media-src https: http:; img-src 'self' https: http:"
 )
 _HEADERS = {
     "X-Content-Type-Options": "nosniff",
@@ -53,10 +53,6 @@ def protect(app: Flask, filterd: Filterd) -> None:
     )
     app.before_request(_check)
     app.after_request(_add_headers)
-
-
-def allow_remote_images() -> None:
-    g.remote_images = True
 
 
 def _check() -> AnyResponse | None:
@@ -111,8 +107,6 @@ def _same(given: str, expected: str) -> bool:
 
 def _add_headers(response: Response) -> Response:
     response.headers.update(_HEADERS)
-    response.headers["Content-Security-Policy"] = _POLICY + (
-        " https: http:" if g.get("remote_images") else ""
-    )
+    response.headers["Content-Security-Policy"] = _POLICY
     response.headers.setdefault("Cache-Control", "no-store")
     return response

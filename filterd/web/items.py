@@ -2,10 +2,10 @@
 
 from flask import Blueprint, render_template, request
 
-from filterd.web import guard
+from filterd.web.articles import readable
 from filterd.web.cards import Key, bare_cards, found_words
 from filterd.web.common import item_or_404, library
-from filterd.web.marking import Marks, readable
+from filterd.web.marking import Marks
 
 views = Blueprint("items", __name__)
 
@@ -21,17 +21,17 @@ def item(number: int) -> str:
         why = None
     weights = reading.word_forms(stored, [*why.words_for, *why.words_against]) if why and not why.rule else {}
     marks: Marks = {word: "for" if weight > 0 else "against" for word, weight in weights.items()}
-    if images := "images" in request.args:
-        guard.allow_remote_images()
     return render_template(
         "item.html",
         stored=stored,
         card=bare_cards([Key(number, why.interest if why else None)])[0],
-        shown=readable(stored.item, marks, images=images),
+        shown=readable(stored, marks, images="images" in request.args),
         others=reading.same_story(stored),
         clippings=clippings,
         whereabouts=library().senders.whereabouts(stored) if stored.item.private else (None, None),
         why=why,
+        interest=library().interests.get(why.interest) if why else None,
+        reasons=reading.reasons(stored, why) if why else [],
         standings=standings,
         ruled={each.interest for each in reading.entries([number]) if each.rule},
     )
@@ -44,6 +44,6 @@ def text(number: int) -> str:
     return render_template(
         "text.html",
         stored=stored,
-        shown=readable(stored.item, marks),
+        shown=readable(stored, marks),
         others=library().reading.same_story(stored),
     )

@@ -52,10 +52,9 @@ def _entries(*, near_misses: bool) -> str:
             if len(entries) != limit:
                 return
 
-    page = page_of(keys)
+    page, summaries = page_of(keys), filterd.interests.summaries()
     if is_part():
-        return render_part(page)
-    summaries = filterd.interests.summaries()
+        return render_part(page, summaries=summaries)
     return render_template(
         "picks.html",
         page=page,
@@ -63,6 +62,7 @@ def _entries(*, near_misses: bool) -> str:
         near_misses=near_misses,
         question=None if near_misses or page.start else filterd.question_of_the_day(),
         summaries=summaries,
+        standstills=filterd.forecasts.standstills(filterd.interests.get(name) if name else None),
         chosen=name,
         order="newest" if newest_first else None,
     )

@@ -8,7 +8,6 @@ from flask.typing import ResponseReturnValue
 from filterd.api import UsageError
 from filterd.web.common import library, own_address
 from filterd.web.memory import once
-from filterd.web.messages import for_the_page
 
 views = Blueprint("logins", __name__, url_prefix="/apps")
 
@@ -22,7 +21,7 @@ def listing() -> ResponseReturnValue:
         try:
             new = replace(filterd.apps.add(request.form["name"], "mail" in request.form), url=own_address())
         except UsageError as refusal:
-            error = for_the_page(refusal)
+            error = refusal
     page = render_template(
         "logins.html",
         logins=filterd.apps.all(),

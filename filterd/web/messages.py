@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from flask import flash
 
-from filterd.api import FilterdError
+from filterd.api import FilterdError, UsageError
 from filterd.kit.advice import Advice
 from filterd.kit.urls import without_secrets
 from filterd.system.validation import Invalid
@@ -24,7 +24,15 @@ _ADVICE: dict[str, str] = {
     Advice.IMPORT_SAVED: "Import it under Saved.",
     Advice.ADD_LOGIN: "",
 }
-_LABELS = {"interval": "Fetch every", "per_day": "The daily limit"}
+_LABELS = {
+    "always": "Always pick",
+    "eagerness": "Eagerness",
+    "interval": "Fetch every",
+    "must": "Must match",
+    "never": "Never pick",
+    "per_day": "The daily limit",
+    "value": "A rule",
+}
 
 
 def for_the_page(message: FilterdError | str) -> str:
@@ -34,6 +42,15 @@ def for_the_page(message: FilterdError | str) -> str:
     elif isinstance(message, FilterdError):
         message = f"{message.reason} {_ADVICE.get(message.advice, message.advice)}".strip()
     return without_secrets(message)
+
+
+@contextmanager
+def checking(field: str) -> Iterator[None]:
+    """Whatever is refused inside is this field's fault, and says so."""
+    try:
+        yield
+    except UsageError as error:
+        raise UsageError(f"{_LABELS[field]}: {for_the_page(error)}", field=field) from None
 
 
 @contextmanager

@@ -44,8 +44,8 @@ def is_part() -> bool:
     return request.method == "POST"
 
 
-def render_part(page: Page) -> str:
-    return render_template("cards.html", page=page)
+def render_part(page: Page, **context: object) -> str:
+    return render_template("cards.html", page=page, **context)
 
 
 def _posted(name: str) -> list[Key]:

@@ -1,27 +1,37 @@
 """The dozen questions that start an interest, and the one that Picks asks later."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from dataclasses import replace
+
+from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from filterd.engine.scoring.asking import QUESTIONS
+from filterd.model import ANSWER
+from filterd.web import steps
 from filterd.web.cards import Key, make_cards
-from filterd.web.common import go_back, interest_or_404, item_or_404, library
+from filterd.web.common import here, interest_or_404, item_or_404, library, number_in
+from filterd.web.judging import give_verdict
 from filterd.web.memory import once
+from filterd.web.steps import Step, isolated
 
 views = Blueprint("questions", __name__, url_prefix="/interests")
 
 
 @views.get("/<int:number>/questions")
 def ask(number: int) -> str:
-    interest, asked = interest_or_404(number), request.args.getlist("asked", int)
-    question = library().teacher(interest.name).next_question(asked) if len(asked) < QUESTIONS else None
+    """The next question, or with `item`, the one whose answer was taken back."""
+    interest, asked, item = interest_or_404(number), request.args.getlist("asked", int), number_in("item")
+    if not item and len(asked) < QUESTIONS:
+        question = library().teacher(interest.name).next_question(asked)
+        item = question.item.id if question else 0
+    card = next(iter(make_cards([Key(item, interest.name)])), None)
     return render_template(
         "questions.html",
         interest=interest,
-        card=make_cards([Key(question.item.id, interest.name)])[0] if question else None,
+        card=card,
         asked=asked,
         total=QUESTIONS,
-        per_week=None if question else library().forecasts.per_week(interest),
+        per_week=None if card else library().forecasts.per_week(interest),
     )
 
 
@@ -37,11 +47,18 @@ def finish(number: int) -> ResponseReturnValue:
 @once
 def answer(number: int) -> ResponseReturnValue:
     interest, stored = interest_or_404(number), item_or_404(request.form.get("item", 0, int))
-    if request.form["answer"] in ("yes", "no"):
-        library().judging.mark([stored.id], request.form["answer"] == "yes", interest.name, "teach")
-    if "back" in request.form:
-        flash(f"Noted for {interest.name}.")
-        return go_back()
-    return redirect(
-        url_for(".ask", number=number, asked=[*request.args.getlist("asked", int), stored.id]), 303
+    verdict = {"yes": "relevant", "no": "irrelevant"}.get(request.form["answer"])
+    asked = request.args.getlist("asked", int)
+    before, after = (
+        url_for(".ask", number=number, asked=asked, item=stored.id),
+        url_for(".ask", number=number, asked=[*asked, stored.id]),
     )
+    if "back" in request.form:
+        before = after = here()
+
+    def action() -> Step:
+        skipped = Step(f"not sure: {isolated(stored.item.headline[:80])}", lambda: None)
+        step = give_verdict([stored.id], verdict, interest.name, origin=ANSWER) if verdict else skipped
+        return replace(step, items=(), before=before, after=after)
+
+    return steps.take(action)

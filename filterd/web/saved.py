@@ -11,7 +11,6 @@ from filterd.formats.export import FORMATS
 from filterd.web import filters
 from filterd.web.common import download, library
 from filterd.web.memory import Recent, once
-from filterd.web.messages import for_the_page
 
 views = Blueprint("saved", __name__)
 
@@ -44,6 +43,6 @@ def import_stars() -> ResponseReturnValue:
     try:
         imported = library().stars.import_file(request.files["stars"].read())
     except UsageError as refusal:
-        return render_template("stars.html", error=for_the_page(refusal)), 400
+        return render_template("stars.html", error=refusal), 400
     _imports.keep(key := secrets.token_hex(4), imported)
     return redirect(url_for(".import_stars", imported=key), 303)

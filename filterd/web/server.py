@@ -12,6 +12,7 @@ from filterd.api import FilterdError
 from filterd.engine.facade import Filterd
 from filterd.system.config import Settings, Web
 from filterd.web.app import create_app
+from filterd.web.warming import Warmer
 
 
 def login_links(filterd: Filterd, port: int) -> list[str]:
@@ -34,6 +35,7 @@ class WebServer:
         self.port: int = listener.getsockname()[1]
         logging.getLogger("waitress").setLevel(logging.ERROR)
         self._app = app = create_app(self._filterd)
+        self._warmer = Warmer(app)
         self._retired: list[Filterd] = []
         self._channels: dict[int, Any] = {}
         self._server: Any = TcpWSGIServer(
@@ -61,5 +63,6 @@ class WebServer:
         # Only the loop's own thread may close its sockets. With none left, the loop ends.
         self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._channels))
         self._thread.join(3)
+        self._warmer.stop()
         for each in (*self._retired, self._filterd):
             each.close()

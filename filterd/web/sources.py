@@ -4,18 +4,20 @@ import secrets
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
+from flask import Blueprint, Response, g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from filterd.api import FilterdError
+from filterd.api import FilterdError, UsageError
 from filterd.engine.library.feeds import Added
 from filterd.kit.urls import without_secrets
 from filterd.system.config import load_settings
 from filterd.text.wording import count
-from filterd.web.common import download, go_back, library
+from filterd.web import steps
+from filterd.web.common import download, library, local_path
 from filterd.web.memory import Recent, once
-from filterd.web.messages import for_the_page
+from filterd.web.steps import Action, Step, isolated
 
 views = Blueprint("sources", __name__, url_prefix="/sources")
 
@@ -39,33 +41,40 @@ def listing() -> str:
 @views.post("")
 @once
 def add() -> ResponseReturnValue:
-    try:
-        added = library().feeds.add(request.form["url"], files=False)
-    except FilterdError as error:
-        return _page(error=for_the_page(error)), 400
-    name = without_secrets(added.title or added.url)[:100]
-    is_new = added.outcome == "added"
-    result = f". {added.error}" if added.error else f" with {count(added.items, 'item')}."
-    flash(f"Added {name}{result}" if is_new else f"{name} is already there.")
-    return go_back(url_for(".listing"))
+    url, view = request.form["url"], local_path(request.form.get("back"), url_for(".listing"))
+
+    def action() -> Step:
+        before = {feed.id for feed in library().feeds.all()}
+        added = library().feeds.add(url, files=False)
+        name = isolated(without_secrets(added.title or added.url)[:100])
+        if added.outcome != "added":
+            raise UsageError(f"{name} is already there.", field="url")
+        result = f". {added.error}" if added.error else f" with {count(added.items, 'item')}."
+        numbers = {feed.id for feed in library().feeds.all()} - before
+        return Step(f"added {name}{result}", partial(_remove, numbers), after=view, before=view)
+
+    return _take(action)
 
 
 @views.post("/opml")
 @once
 def import_opml() -> ResponseReturnValue:
-    feeds = library().feeds
-    before = {feed.id for feed in feeds.all()}
-    try:
-        outcomes = feeds.import_opml(request.files["opml"].read())
-    except FilterdError as error:
-        return _page(error=for_the_page(error)), 400
-    report = _Import(
-        {feed.id for feed in feeds.all()} - before,
-        Counter(each.outcome for each in outcomes)["already there"],
-        [each for each in outcomes if each.outcome == "failed"],
-    )
-    _imports.keep(key := secrets.token_hex(4), report)
-    return redirect(url_for(".listing", imported=key), 303)
+    data = request.files["opml"].read()
+
+    def action() -> Step:
+        feeds = library().feeds
+        before = {feed.id for feed in feeds.all()}
+        outcomes = feeds.import_opml(data)
+        report = _Import(
+            {feed.id for feed in feeds.all()} - before,
+            Counter(each.outcome for each in outcomes)["already there"],
+            [each for each in outcomes if each.outcome == "failed"],
+        )
+        _imports.keep(key := secrets.token_hex(4), report)
+        text, after = f"imported {count(len(report.added), 'feed')}", url_for("sources.listing", imported=key)
+        return Step(text, partial(_remove, report.added), after=after, before=url_for("sources.listing"))
+
+    return _take(action)
 
 
 @views.get("/opml")
@@ -73,8 +82,21 @@ def export_opml() -> Response:
     return download(library().feeds.export_opml(), "feeds.opml", "text/x-opml")
 
 
-def _page(error: str | None = None) -> str:
-    filterd = library()
+def _take(action: Action) -> ResponseReturnValue:
+    try:
+        return steps.take(action)
+    except FilterdError as error:
+        return _page(error), 400
+
+
+def _remove(numbers: set[int]) -> None:
+    feeds = library().feeds
+    for number in numbers.intersection(feed.id for feed in feeds.all()):
+        feeds.remove(number)
+
+
+def _page(error: FilterdError | None = None) -> str:
+    filterd, g.address = library(), url_for(".listing")
     feeds = sorted(filterd.feeds.all(), key=lambda feed: (not feed.error, -feed.picks, -feed.items))
     try:
         # The page goes on with the last settings that were sound, so it has to read the file to know of a fault.
@@ -84,7 +106,6 @@ def _page(error: str | None = None) -> str:
         status, trouble = None, str(refusal)
     return render_template(
         "sources.html",
-        address=url_for(".listing"),
         feeds=feeds,
         status=status,
         trouble=trouble,

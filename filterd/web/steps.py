@@ -1,67 +1,92 @@
-"""What a reader does to items on the page, each step with its way back."""
+"""All that a reader changes on the page is a step, which knows its way back. Each browser has a trail of them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
-from filterd.api import UsageError
-from filterd.engine.facade import Filterd
-from filterd.text.wording import count
+from flask import flash, redirect, render_template, request, session
+from flask.typing import ResponseReturnValue
 
-Verdict = Literal["relevant", "irrelevant", "done", "save"]
-ORIGIN = "web"
+from filterd.web.cards import Key, bare_cards
+from filterd.web.common import go_back, library, posted_items
+from filterd.web.memory import Recent
+
+_UNDOABLE = 200
 
 
 @dataclass(frozen=True)
 class Step:
-    items: Sequence[int]
-    verdict: Verdict
+    text: str
+    """What was done. It follows "Took back" too."""
+    undo: Callable[[], object]
+    items: Sequence[int] = ()
+    """Their cards show it, as cards of this `interest`."""
     interest: str | None = None
-    takes_back: bool = False
-    """It switches the verdict off instead of on."""
-    act: int = 0
+    after: str | None = None
+    before: str | None = None
+    """For a step that no card shows: the views that do, once it is taken and once it is taken back."""
 
 
-def take(filterd: Filterd, step: Step) -> Step:
-    """Returns the step with all that `revert` needs."""
-    if step.verdict in ("done", "save"):
-        _switch(filterd, step, on=not step.takes_back)
-        return step
-    if step.takes_back:
-        if not step.interest:
-            raise UsageError("Say which interest's judgment to take back.")
-        return replace(step, act=filterd.judging.withdraw(step.items, step.interest, ORIGIN))
-    (marked,) = filterd.judging.mark(step.items, step.verdict == "relevant", step.interest, ORIGIN)
-    return replace(step, act=marked.act, interest=marked.interest.name)
+Action = Callable[[], Step]
+"""It runs again to put a step back, so it must not read the request."""
 
 
-def revert(filterd: Filterd, step: Step) -> None:
-    if step.verdict in ("done", "save"):
-        _switch(filterd, step, on=step.takes_back)
-        return
-    try:
-        filterd.judging.undo(step.act)
-    except UsageError:
-        raise UsageError("That judgment has been taken back already.") from None
+@dataclass
+class _Trail:
+    """Undo leaves alone whatever was starred in a mail app meanwhile."""
+
+    taken: deque[tuple[Action, Step]] = field(default_factory=lambda: deque(maxlen=_UNDOABLE))
+    undone: Action | None = None
 
 
-def describe(filterd: Filterd, step: Step) -> str:
-    what = {"done": "done", "save": "saved"}.get(
-        step.verdict
-    ) or f"{step.verdict} to {_isolated(step.interest)}"
-    what = f"no longer {what}" if step.takes_back else what
-    if len(step.items) != 1:
-        return f"{what}: {count(len(step.items), 'item')}"
-    return f"{what}: {_isolated(filterd.reading.item(step.items[0]).item.headline[:80])}"
+_trails: Recent[_Trail] = Recent("trails")
 
 
-def _isolated(text: str | None) -> str:
+def take(action: Action) -> ResponseReturnValue:
+    trail, step = _trail(), action()
+    trail.taken.append((action, step))
+    trail.undone = None
+    return answer(step.text[0].upper() + step.text[1:], "undoable", step, step.after)
+
+
+def undo(item: int | None = None) -> ResponseReturnValue:
+    """The last step or, since another tab may have gone on, the last one on this item."""
+    trail = _trail()
+    places = [place for place, (_, step) in enumerate(trail.taken) if not item or item in step.items]
+    if not places:
+        return answer("There is nothing to undo.")
+    action, step = trail.taken[places[-1]]
+    del trail.taken[places[-1]]
+    step.undo()
+    trail.undone = action
+    return answer(f"Took back {step.text}", "redoable", step, step.before)
+
+
+def redo() -> ResponseReturnValue:
+    action = _trail().undone
+    return take(action) if action else answer("There is nothing to put back.")
+
+
+def answer(
+    text: str, kind: str = "message", step: Step | None = None, view: str | None = None
+) -> ResponseReturnValue:
+    if view or "part" not in request.form:
+        flash(text, kind)
+    if "part" not in request.form:
+        return redirect(view, 303) if view else go_back()
+    if view:
+        return render_template("judged.html", view=view)
+    # A step may cover thousands of items, of which the list has loaded a few.
+    numbers = set(step.items) & set(posted_items() or step.items[:1]) if step else set()
+    keys = [Key(number, step.interest if step else None) for number in numbers]
+    summaries = library().interests.summaries(revised=False)
+    return render_template("judged.html", cards=bare_cards(keys), summaries=summaries, notices=[(kind, text)])
+
+
+def isolated(text: str) -> str:
     """Keeps a right-to-left title from rearranging the sentence around it."""
-    return f"\u2068{text}\u2069" if text and not text.isascii() else text or ""
+    return text if text.isascii() else f"\u2068{text}\u2069"
 
 
-def _switch(filterd: Filterd, step: Step, *, on: bool) -> None:
-    if step.verdict == "done":
-        filterd.judging.done(step.items, on)
-    else:
-        filterd.judging.save(step.items, on)
+def _trail() -> _Trail:
+    return _trails.keep(session["csrf"], _Trail())

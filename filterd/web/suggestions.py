@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, session, url_for
+from flask import Blueprint, abort, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from filterd.api import UsageError
 from filterd.model import Interest
 from filterd.text.wording import count
+from filterd.web import steps
 from filterd.web.common import library
+from filterd.web.interest_form import remover
 from filterd.web.memory import Recent, once
-from filterd.web.messages import for_the_page
+from filterd.web.steps import Step, isolated
 
 if TYPE_CHECKING:
     from filterd.engine.library.suggesting import Suggestion
@@ -46,26 +49,43 @@ def find() -> ResponseReturnValue:
 @views.post("/<int:place>")
 @once
 def take(place: int) -> ResponseReturnValue:
-    offers, form, suggestions = _offers.get(session["csrf"]) or [], request.form, library().suggestions
+    offers, form = _offers.get(session["csrf"]) or [], request.form
     if place >= len(offers) or offers[place].suggestion.name != form["suggested"]:
         abort(409, "These suggestions are out of date. Ask for new ones under Interests.")
-    items = offers[place].suggestion.items
-    try:
+    offer, items = offers[place], offers[place].suggestion.items
+    view = url_for(".listing", _anchor=f"topic-{place}")
+
+    def action() -> Step:
+        suggestions, judging = library().suggestions, library().judging
         if "merge" in form:
             interest = suggestions.merge(form["into"], items)
         else:
             interest = suggestions.accept(form["name"], form["description"], items)
+        act = judging.act_of(items[0], interest)
+        revert = partial(judging.take_back, act, {}) if "merge" in form else remover(interest)
+        offer.taken_by = interest
+
+        def undo() -> None:
+            revert()
+            offer.taken_by = None
+
+        return Step(
+            f"taught {isolated(interest.name)} with {count(len(items), 'item')}",
+            undo,
+            after=view,
+            before=view,
+        )
+
+    try:
+        return steps.take(action)
     except UsageError as refusal:
-        return _page(refused=place, error=for_the_page(refusal)), 400
-    offers[place].taken_by = interest
-    flash(f"{interest.name} has learned from {count(len(items), 'item')}.")
-    return redirect(url_for(".listing", _anchor=f"topic-{place}"), 303)
+        return _page(refused=place, error=refusal), 400
 
 
-def _page(refused: int | None = None, error: str | None = None) -> str:
+def _page(refused: int | None = None, error: UsageError | None = None) -> str:
+    g.address = url_for(".listing")
     return render_template(
         "suggestions.html",
-        address=url_for(".listing"),
         offers=_offers.get(session["csrf"]),
         names=library().interests.names(),
         refused=refused,

@@ -10,21 +10,21 @@ from filterd.formats.references import fields_of
 from filterd.kit import media
 from filterd.kit.urls import site_of, without_secrets
 from filterd.text.wording import ago, count
-from filterd.web.common import local_path
+from filterd.web.common import here
 from filterd.web.direction import direction
 from filterd.web.messages import for_the_page
 
 
 def equip(templates: Environment) -> None:
     templates.trim_blocks = templates.lstrip_blocks = True
-    templates.globals.update(nonce=secrets.token_urlsafe)
+    templates.globals.update(here=here, nonce=secrets.token_urlsafe)
     templates.filters.update(
         ago=ago,
         counted=count,
+        day=_day,
         direction=direction,
         enclosure=media.label,
         for_the_page=for_the_page,
-        local_path=local_path,
         medium=_medium,
         moment=_moment,
         percent="{:.0%}".format,
@@ -36,6 +36,10 @@ def equip(templates: Environment) -> None:
 
 def _moment(at: float) -> str:
     return datetime.fromtimestamp(at).astimezone().strftime("%A, %H:%M")
+
+
+def _day(at: float) -> str:
+    return datetime.fromtimestamp(at).astimezone().strftime("%-d %B")
 
 
 def _medium(enclosure: Enclosure) -> str | None:

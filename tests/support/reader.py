@@ -1,8 +1,18 @@
 """A person at a list of cards in the browser."""
 
+import io
+import wave
+
 from playwright.sync_api import expect
 
 PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
+
+
+def silence(seconds=1):
+    with wave.open(sound := io.BytesIO(), "wb") as file:
+        file.setparams((1, 1, 8000, 0, "NONE", ""))
+        file.writeframes(b"\x80" * 8000 * seconds)
+    return sound.getvalue()
 
 
 class Reader:

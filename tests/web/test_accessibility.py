@@ -20,9 +20,13 @@ VIOLATIONS = """async rules => {
 def test_every_view_passes_in_light_and_dark(browse, app, feed, news, web):
     app("feed", "add", web.url("/dead"), "--no-check")
     app("interest", "edit", "coffee", "--per-day", "1")
+    app("interest", "add", "W" * 49, "locomotive but not violin", "--must", "tram OR tunnel")
+    app("mute", "add", "tulips", "--for", "14d")
     story = news.about("coffee")
     story = replace(
-        story, text=f"<p>{story.text}</p><table><tr><th>Price</th>{'<td>$1,299</td>' * 20}</tr></table>"
+        story,
+        text=f"<p>{story.text}</p><table><tr><th>Price</th>{'<td>$1,299</td>' * 20}</tr></table>"
+        f'<img src="{web.url("/cup")}" alt="A cup">',
     )
     feed(
         story,
@@ -53,7 +57,8 @@ def test_every_view_passes_in_light_and_dark(browse, app, feed, news, web):
     me.press("Escape", "/")
     check("search box")
     for path in ("/near-misses", "/search?q=coffee&state=picked", "/saved", "/history", f"/items/{app.id_of(story)}",
-                 "/interests", "/interests/1", "/interests/1/edit", "/interests/1/remove", "/interests/1/questions",
+                 "/interests", "/interests/1", "/interests/1/edit", "/interests/3", "/interests/3/edit", "/mutes",
+                 "/interests/1/remove", "/interests/1/questions",
                  "/sources", "/sources/2", "/apps", "/saved/import", "/interests/suggestions", "/items/999"):  # fmt: skip
         page.goto(path)
         expect(page.locator("[aria-busy=true]")).to_have_count(0)
@@ -63,7 +68,7 @@ def test_every_view_passes_in_light_and_dark(browse, app, feed, news, web):
     page.get_by_role("button", name="Make a login").click()
     expect(page.get_by_label("Password")).to_be_visible()
     check("new login")
-    for name in ("coffee", "space"):
+    for name in ("coffee", "space", "W" * 49):
         app("interest", "remove", name, "--yes")
     page.goto("/")
     check("welcome")

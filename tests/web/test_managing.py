@@ -9,11 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 from support.news import rss
+from support.page import text_of
 from support.reader import PHONE
-
-
-def text_of(answer):
-    return " ".join(re.sub(r"<[^>]+>", "", answer.text).split())
 
 
 def test_an_interest_is_removed_after_saying_what_is_lost(browse, app, feed, news, tmp_path):

@@ -1,8 +1,6 @@
 """Reading, searching and saving, in headless Chromium."""
 
-import io
 import re
-import wave
 from dataclasses import replace
 
 import pytest
@@ -10,16 +8,9 @@ from playwright.sync_api import expect
 
 from filterd.web.direction import direction
 from support.news import rss
-from support.reader import PHONE, Reader
+from support.reader import PHONE, Reader, silence
 
 HEBREW = "iPhone החדש הגיע לחנויות בישראל, והמחיר שלו גבוה מהצפוי."
-
-
-def silence():
-    with wave.open(sound := io.BytesIO(), "wb") as file:
-        file.setparams((1, 1, 8000, 0, "NONE", ""))
-        file.writeframes(b"\x80" * 8000)
-    return sound.getvalue()
 
 
 def test_search_focuses_marks_and_teaches_the_likeliest_interest(reader, app):
@@ -225,6 +216,6 @@ def test_hostile_markup_stays_text_and_fetches_nothing(browse, app, feed, news, 
     assert web.requests == []
     page.goto(f"/items/{number}")
     page.get_by_role("link", name="Load its images").click()
-    page.wait_for_load_state("networkidle")
+    expect(page.get_by_role("button", name="did not load")).to_be_visible()
     assert web.paths() == ["/spy"]
     assert not {"referer", "origin"} & web.requests[0].headers.keys()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -12,11 +13,12 @@ from filterd.api import FilterdError, Throttled, UsageError
 from filterd.engine.catalog import Catalog
 from filterd.engine.plugins.configuration import Configuration
 from filterd.engine.plugins.jobs import Job
+from filterd.engine.runner.addresses import Addresses, sameness
 from filterd.engine.runner.housekeeping import Housekeeping
 from filterd.engine.runner.work import Work
 from filterd.formats.opml import Subscription, read_opml, write_opml
 from filterd.kit.advice import Advice
-from filterd.kit.urls import canonical, is_web, without_secrets
+from filterd.kit.urls import is_web, without_secrets
 from filterd.model import DAY, Clock, Endpoint, as_label
 from filterd.store.removals import Removals
 from filterd.store.store import Store
@@ -124,11 +126,11 @@ class Feeds:
     ) -> Added:
         """With `check`, the feed is found and its backlog read before it is added."""
         url, options = address_of(text, files=files), dict(options or {})
-        if existing := self._known().get(_sameness(url)):
+        if (existing := self._addresses().holder(url)) and existing.active:
             if existing.gone:
                 self._store.endpoints.update(existing.id, gone=False, due=0)
             return Added(self._configuration.address(existing), "already there", existing.title)
-        feed = self._register(url, options, None, folder, active=not check)
+        feed = self._register(url, options, None, folder, existing, active=not check)
         if not check:
             return Added(url, "added")
         try:
@@ -154,31 +156,54 @@ class Feeds:
             if not (fetched.more and fetched.new):
                 return new
 
-    def options(self, name: str) -> dict[str, Any]:
+    def options(self, name: str | int) -> dict[str, Any]:
         return dict(self._find(name).options or {})
 
-    def edit(self, name: str, options: Mapping[str, Any], **labels: str | None) -> None:
-        """Changes the options given, and `title` or `folder`. A feed with a new `url` keeps its history."""
+    def edit(
+        self, name: str | int, options: Mapping[str, Any], *, check: bool = False, **labels: str | None
+    ) -> None:
+        """Changes the options given, and `title` or `folder`. A feed with a new `url` keeps its history.
+
+        With `check`, a new address is tried at once, as by `add`. Otherwise the next fetch finds a site's feed.
+        """
         feed = self._find(name)
         merged = {
             key: value for key, value in {**(feed.options or {}), **options}.items() if value is not None
         }
-        changes: dict[str, Any] = {"gone": False, "due": 0, "held_until": 0}
         if "url" in options:
-            merged["url"] = changes["name"] = address_of(options["url"])
             merged.pop("found_at", None)
-            other = self._store.endpoints.named("source", merged["url"])
-            if other and other.id != feed.id:
-                raise UsageError(
-                    f"{without_secrets(other.name)} is, or was, another of your feeds.", field="url"
-                )
-            changes |= {"moved_to": None, "failures": 0}
+            merged["url"] = address_of(options["url"])
         self._check(merged)
-        self._store.endpoints.update(feed.id, options=merged, **changes, **labels)
+        if "url" in options and check:
+            merged = self._tried(feed, merged)
+        with self._store.transaction():
+            if "url" in options:
+                self._addresses().move(feed, merged)
+            if "url" in options and not check:
+                self._store.endpoints.update(feed.id, succeeded=None)
+            self._store.endpoints.update(feed.id, options=merged, gone=False, due=0, held_until=0, **labels)
         if merged.get("password_file") != (feed.options or {}).get("password_file"):
             self._removals.drop_password(feed)
 
-    def remove(self, name: str) -> Endpoint:
+    def _tried(self, feed: Endpoint, options: dict[str, Any]) -> dict[str, Any]:
+        """The options under which it can be read: if the address is a site's, with that of its feed."""
+        # A removed feed's address is known to be a feed's, and until it is taken over its items would come again.
+        if self._addresses().other_than(feed, options["url"]):
+            return options
+        feed = self._store.endpoints.get(feed.id)
+        trial = replace(feed, name=options["url"], options=options, moved_to=None, active=False)
+        try:
+            # It is stored under its old name still, and a poll checks that.
+            with suppress(Throttled):
+                self._work.poll(replace(trial, name=feed.name), Job(float("inf")), feedback=False)
+        except FilterdError as error:
+            if (found := self._work.discover(trial, error, Job(float("inf")))) is None:
+                error.field = "url"
+                raise
+            return self._tried(feed, options | {"url": found, "found_at": options["url"]})
+        return options
+
+    def remove(self, name: str | int) -> Endpoint:
         """Its login goes. Its items and judgments stay."""
         feed = self._find(name)
         self._removals.remove_feed(feed)
@@ -204,12 +229,13 @@ class Feeds:
 
     def adopter(self) -> Callable[[str, Mapping[str, Any], str | None, str | None], bool]:
         """For adding many feeds unfetched, reading the present ones just once. False means already there."""
-        known = set(self._known())
+        addresses, added = self._addresses(), set()
 
         def adopt(url: str, options: Mapping[str, Any], title: str | None, folder: str | None) -> bool:
-            if is_new := _sameness(url) not in known:
-                self._register(url, options, title, folder, active=True)
-                known.add(_sameness(url))
+            holder = addresses.holder(url)
+            if is_new := sameness(url) not in added and not (holder and holder.active):
+                self._register(url, options, title, folder, holder, active=True)
+                added.add(sameness(url))
             return is_new
 
         return adopt
@@ -227,24 +253,19 @@ class Feeds:
         self._catalog.register_configured()
         return self._store.endpoints.feeds()
 
-    def _given(self, feed: Endpoint) -> str:
-        return self._configuration.address(replace(feed, moved_to=None))
+    def _addresses(self) -> Addresses:
+        self._catalog.register_configured()
+        return Addresses(self._store, self._configuration)
 
-    def _known(self) -> dict[str, Endpoint]:
-        feeds = self._feeds()
-        return {
-            _sameness(url): feed
-            for feed in feeds
-            for url in (self._configuration.address(feed), self._given(feed))
-        }
-
-    def _find(self, name: str) -> Endpoint:
-        path = Path(name).expanduser()
-        feed = (
-            self._known().get(_sameness(name))
-            or self._known().get(str(path.absolute()))
-            or self._catalog.source(name)
-        )
+    def _find(self, name: str | int) -> Endpoint:
+        """By its number, address or title."""
+        if isinstance(name, int):
+            name = (feed := self._store.endpoints.get(name)).name
+        else:
+            holders = map(self._addresses().holder, (name, str(Path(name).expanduser().absolute())))
+            feed = next((each for each in holders if each and each.active), None) or self._catalog.source(
+                name
+            )
         if not (feed.is_feed and feed.active):
             raise UsageError(f"{without_secrets(name)} is not among your feeds.", advice=Advice.LIST_FEEDS)
         if feed.in_config:
@@ -260,11 +281,20 @@ class Feeds:
         self._configuration.plugin(None, validate(SourceSection, {"type": "feed", **options}))
 
     def _register(
-        self, url: str, options: Mapping[str, Any], title: str | None, folder: str | None, *, active: bool
+        self,
+        url: str,
+        options: Mapping[str, Any],
+        title: str | None,
+        folder: str | None,
+        removed: Endpoint | None,
+        *,
+        active: bool,
     ) -> Endpoint:
         options = {**options, "url": url}
         self._check(options)
         with self._store.transaction():
+            if removed:
+                self._store.endpoints.update(removed.id, name=url)
             feed = self._store.endpoints.ensure("source", url, "feed")
             self._store.endpoints.update(
                 feed.id,
@@ -276,8 +306,3 @@ class Feeds:
             # What a feed gathered while it was removed is backlog again.
             self._store.endpoints.reset(feed.id)
         return self._store.endpoints.get(feed.id)
-
-
-def _sameness(url: str) -> str:
-    """Two addresses of one feed differ at most in scheme, `www.` and a closing slash."""
-    return canonical(url.partition("?")[0]) + "?" + url.partition("?")[2] if is_web(url) else url

@@ -47,6 +47,13 @@ class Held:
     """The daily limit of all interests together."""
 
 
+@dataclass(frozen=True)
+class Standstill:
+    reason: str
+    interest: int | None = None
+    """Where the mend lies. With none, it lies with the sources."""
+
+
 class Forecasts:
     def __init__(
         self, store: Store, clock: Clock, settings: Settings, scoring: Callable[[], Scoring], outbox: Outbox
@@ -107,6 +114,24 @@ class Forecasts:
             shared_limit=self._settings.attention.per_day,
         )
 
+    def standstills(self, interest: Interest | None = None) -> list[Standstill]:
+        """Why nothing can come for this interest, or for any. It is empty if something can."""
+        sources, found = self._store.endpoints.active("source"), []
+        for each in [interest] if interest else self._store.interests.all():
+            watched = [source for source in sources if source.is_among(each.options.sources)]
+            if each.paused:
+                found.append(Standstill(f"{each.name} is paused.", each.id))
+            elif not sources:
+                found.append(Standstill("There is no feed or account to read."))
+            elif not watched:
+                found.append(Standstill(f"{each.name} watches no source that you still have.", each.id))
+            elif all(source.error for source in watched):
+                which = f" that {each.name} watches" if len(watched) < len(sources) else ""
+                found.append(Standstill(f"Every source{which} is failing."))
+            else:
+                return []
+        return list(dict.fromkeys(found))
+
     def sinks_naming(self, interest: Interest) -> list[str]:
         return [
             name
@@ -129,8 +154,11 @@ class Forecasts:
         return {number: 7 * DAY / (now - oldest[source]) for number, source, _ in dated}
 
     def _scores(self, interest: Interest) -> tuple[dict[int, float], set[int]]:
-        """With 1 or 0 where a rule decides, and which items those are."""
+        """With 1 or 0 where a rule decides, and which items those are. What it was told is irrelevant is left out."""
         scores = self._scoring().backlog.trial(interest)
+        rejected = [each.item for each in self._store.judgments.of_interest(interest.id) if not each.relevant]
+        for number in self._store.items.of_stories(rejected):
+            scores.pop(number, None)
         items = self._store.items.many(scores if has_rulings(interest) else ())
         ruled = {
             number: rule

@@ -9,6 +9,7 @@ from filterd.engine.feedback.recorder import Marked, Recorder, Report
 from filterd.kit.advice import Advice
 from filterd.model import DAY, INBOX_DAYS, Clock, Interest, Judgment, Stored
 from filterd.store.database import PassingStoreError
+from filterd.store.states import Flags
 from filterd.store.store import Store
 
 
@@ -58,6 +59,29 @@ class Judging:
             self._store.judgments.undo(act.id, self._clock())
         return f"{act.summary} (by {act.origin})"
 
+    def flags(self, numbers: Sequence[int]) -> Flags:
+        """Of every item that a verdict on these can clear or save."""
+        store = self._store
+        return store.states.flags(store.items.of_stories(store.threads.with_members(numbers)))
+
+    def take_back(self, act: int | None, flags: Flags) -> None:
+        """Undo the act, if there is one, and give the flags their earlier values and dates."""
+        store = self._store
+        with store.transaction():
+            if act is not None:
+                if not store.judgments.last_act(act):
+                    raise UsageError("That judgment has been taken back already.")
+                store.judgments.undo(act, self._clock())
+                # The judgments that stand now say which flags are set. Only the dates are missing.
+                now = self.flags([item for _, item in flags])
+                flags = {key: old for key, old in flags.items() if old[0] and now.get(key, old)[0]}
+            store.states.put_back(flags, self._clock())
+
+    def act_of(self, number: int, interest: Interest) -> int | None:
+        """The one that made the judgment in force."""
+        verdicts = self._store.judgments.of_story(self._catalog.item(number).story)
+        return next((each.act for each in verdicts if each.interest == interest.id), None)
+
     def done(self, numbers: Sequence[int | str] | None, done: bool = True) -> int:
         """Clear items from the inbox, or put them back. None clears them all."""
         if numbers is None:
@@ -92,10 +116,6 @@ class Judging:
     def pickers(self, stored: Stored) -> list[Interest]:
         """The interests that picked the item's story, likeliest first."""
         return self._recorder.pickers(stored)
-
-    def interests_for(self, items: Sequence[Stored]) -> dict[int, Interest]:
-        """By item, the interest that picked it or else the likeliest. One that none fits is left out."""
-        return self._recorder.interests_for(items)
 
     def _unless_picked(self, stored: Stored) -> Interest | None:
         """A command can ask, so it does not guess."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from filterd.api import Pick
 from filterd.engine.catalog import Catalog
+from filterd.engine.library.reasons import Reason, reasons_for
 from filterd.engine.plugins.picks import Picks
 from filterd.engine.scoring.deciding import NEAR_MISS
 from filterd.engine.scoring.errors import FitError
@@ -47,11 +48,7 @@ class Reading:
         offset: int = 0,
     ) -> list[Entry]:
         """`everything` adds the picks that are older, judged or done."""
-        if judged := self._store.interests.ahead_of_profiles():
-            # The older scores will do. The daemon reports the trouble.
-            with suppress(FitError):
-                self._scoring().profiles.refresh(judged)
-        self._revising.follow()
+        self.catch_up()
         return self._store.decisions.entries(
             since=0 if everything else self._clock.ago(INBOX_DAYS * DAY),
             picked=not near_misses,
@@ -62,6 +59,14 @@ class Reading:
             offset=offset,
             floors=self._floors() if near_misses else None,
         )
+
+    def catch_up(self) -> None:
+        """Refit what was judged or edited, and revise the waiting picks. It costs a few queries if nothing was."""
+        if judged := self._store.interests.ahead_of_profiles():
+            # The older scores will do. The daemon reports the trouble.
+            with suppress(FitError):
+                self._scoring().profiles.refresh(judged)
+        self._revising.follow()
 
     def entries(self, numbers: Sequence[int]) -> list[Entry]:
         """Of these items, whatever has become of them."""
@@ -155,6 +160,10 @@ class Reading:
         self._revising.follow()
         return self._scoring().explainer.explain(self._catalog.item(number), interests, brief=brief)
 
+    def reasons(self, stored: Stored, why: Explanation) -> list[Reason]:
+        interest = self._catalog.interest(why.interest)
+        return reasons_for(stored, interest, why, self._scoring().explainer.parts_met(stored, interest))
+
     def mutes_of(self, stored: Stored) -> list[str]:
         """The muted queries that it matches."""
         queries = (mute.query for mute in self._store.mutes.all() if mute.seconds != 0)
@@ -214,6 +223,7 @@ class Reading:
 
     def public_picks(self, interest: Interest, limit: int) -> list[Pick]:
         """The newest that no daily limit holds back, without mail."""
+        self._revising.follow()
         return [
             self._picks.make(self._catalog.item(each.item), [interest], each.probability)
             for each in self._store.decisions.public_picks(interest.id, limit)

@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from filterd.api import Discovers, FilterdError, Gone, Unavailable
+from filterd.api import Discovers, FilterdError, Gone, Unavailable, UsageError
 from filterd.engine.delivery.courier import Courier, Preview
 from filterd.engine.delivery.outbox import Outbox
 from filterd.engine.feedback.from_plugins import PluginFeedback
@@ -14,6 +14,7 @@ from filterd.engine.plugins.configuration import Configuration
 from filterd.engine.plugins.instances import Instance, Instances
 from filterd.engine.plugins.jobs import Job
 from filterd.engine.plugins.picks import Picks
+from filterd.engine.runner.addresses import Addresses
 from filterd.engine.runner.health import Health
 from filterd.kit.urls import without_secrets
 from filterd.model import Clock, Endpoint
@@ -95,11 +96,11 @@ class Work:
         return None if found == feed.name else found
 
     def _readdressed(self, feed: Endpoint, url: str) -> Endpoint:
-        with self._store.transaction():
-            if self._store.endpoints.named("source", url):
-                raise Gone(f"This site's feed, {url}, is or was another of your feeds.")
-            options = {**(feed.options or {}), "url": url, "found_at": feed.name}
-            self._store.endpoints.update(feed.id, name=url, options=options)
+        options = {**(feed.options or {}), "url": url, "found_at": feed.name}
+        try:
+            Addresses(self._store, self._configuration).move(feed, options)
+        except UsageError:
+            raise Gone(f"This site's feed, {url}, is another of your feeds.") from None
         return self._store.endpoints.get(feed.id)
 
     def serve(self, sink: Endpoint, job: Job, *, feedback: bool, maintain: bool) -> None:

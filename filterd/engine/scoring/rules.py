@@ -41,6 +41,8 @@ def parse_rule(verdict: Literal["always", "never"], text: str) -> Rule:
     field = name.lower()
     if _ONLY_AS_QUERY.match(text.strip()):
         field, value = "query", text.strip()
+    if not value.strip('"“”<> ') and field in get_args(RuleField):
+        raise UsageError(f"The rule {text.strip()} does not say what to look for.")
     if not value:
         raise UsageError(f"Write the rule as FIELD:VALUE, such as sender:ann@example.org or query:{text}.")
     if field not in get_args(RuleField):

@@ -27,6 +27,18 @@ document.addEventListener("change", ({ target }) => {
   target.setCustomValidity(isTooLarge ? `The page takes files of up to ${target.dataset.most} MB.` : "");
 });
 
+// A refusal stands at the field that it is about.
+const refusal = document.getElementById("refused");
+const atFault = refusal?.closest("section, main").querySelector(`[name="${refusal.dataset.field}"]:not([type=hidden])`);
+if (atFault) {
+  (atFault.closest("fieldset, .row") ?? atFault.closest("label") ?? atFault).after(refusal);
+  atFault.closest("details")?.setAttribute("open", "");
+  atFault.ariaInvalid = "true";
+  atFault.setAttribute("aria-describedby", refusal.id);
+  atFault.focus({ preventScroll: true });
+}
+refusal?.scrollIntoView({ block: "center" });
+
 // A page that answered a POST takes an address that a reload only reads.
 if (document.body.dataset.address) history.replaceState(null, "", document.body.dataset.address);
 

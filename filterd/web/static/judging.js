@@ -2,14 +2,12 @@
 
 import { CARD, cards, isInView, moveTo } from "./cursor.js";
 import { advance, reorderUnseen } from "./list.js";
-import { complain, send, show } from "./server.js";
+import { complain, load, send, show } from "./server.js";
 
-const DOUBLE_CLICK_MS = 500;
 /** The cards of this page's steps, so that undo can go to its card without waiting. */
 let steps = [];
 const latest = new WeakMap();
 const confirmed = new WeakMap();
-let lastClick = {};
 
 const buttons = (within) => [...within.querySelectorAll(".judge [aria-pressed]")];
 const isPressed = (button) => button.getAttribute("aria-pressed") === "true";
@@ -94,6 +92,7 @@ export async function undo() {
 async function sendAndFollow(url, fields, { follow = true } = {}) {
   try {
     const part = await send(url, { ...fields, items: cards().map((card) => card.dataset.item).join(" ") });
+    if (part.getElementById("go")) return await goTo(part.getElementById("go").getAttribute("href"));
     const changed = [...part.querySelectorAll(".judge")].filter((form) => cardOf(form.dataset.item));
     for (const form of changed) update(cardOf(form.dataset.item), form);
     show(part);
@@ -104,12 +103,26 @@ async function sendAndFollow(url, fields, { follow = true } = {}) {
   }
 }
 
-/** The second click would take back what the first did. In a notice it would meet the next notice's button. */
-function isSecondClick({ submitter, timeStamp }) {
-  const spot = submitter.closest("#toast") ?? submitter;
-  if (lastClick.spot === spot && timeStamp - lastClick.timeStamp < DOUBLE_CLICK_MS) return true;
-  lastClick = { spot, timeStamp };
-  return false;
+/** A view that shows the step takes this one's place. Among the questions that loads no page, so no key is lost. */
+async function goTo(address) {
+  const { pathname, search, href } = new URL(address, location);
+  if (pathname !== location.pathname) location.assign(href);
+  else if (document.querySelector("[data-in-place]")) {
+    show(await load(href));
+    history.replaceState(null, "", href);
+    return document.querySelector("main [autofocus]")?.focus();
+  } else if (search === location.search) location.reload();
+  else location.replace(href);
+}
+
+/** For a button of a form that is a step. */
+export async function takeStep(button) {
+  const { form } = button;
+  if (form.ariaBusy === "true") return;
+  form.ariaBusy = "true";
+  steps.push(null);
+  await sendAndFollow(form.getAttribute("action"), Object.fromEntries(new FormData(form, button)), { follow: false });
+  form.ariaBusy = null;
 }
 
 function clicked(button) {
@@ -126,14 +139,13 @@ document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
   if (!form.matches(".judge, .step, #undo")) return;
   event.preventDefault();
-  if (isSecondClick(event)) return;
   if (form.id === "undo") undo();
   else if (form.matches(".judge")) clicked(submitter);
-  else {
-    steps.push(null);
-    sendAndFollow(form.action, Object.fromEntries(new FormData(form)), { follow: false });
-  }
+  else takeStep(submitter);
 });
+
+// Steps may be taken on the pages that follow, and then filterd alone knows which is the last.
+addEventListener("pagehide", () => (steps = []));
 
 document.addEventListener("click", ({ target }) => {
   const card = target.closest(".fold")?.closest(CARD);

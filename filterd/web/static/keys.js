@@ -1,7 +1,7 @@
 // The keys. Most press whatever declares them in aria-keyshortcuts, on the page or in the card in view.
 
 import { CARD, cardInView, cards, cursor, isInView, moveTo, neighbour } from "./cursor.js";
-import { judge, undo } from "./judging.js";
+import { judge, takeStep, undo } from "./judging.js";
 import { advance } from "./list.js";
 import { restored } from "./place.js";
 import { allSent, complain } from "./server.js";
@@ -41,6 +41,7 @@ async function press(key) {
   if (!target) return;
   if (target.matches("select")) return nextInterest(target);
   if (target.matches(".judge button")) return judge(target);
+  if (target.matches(".step button")) return takeStep(target);
   if (target.matches("a:not([target])")) await allSent();
   target.click();
 }
@@ -60,17 +61,24 @@ const ACTIONS = {
   "?": () => help.showModal(),
 };
 
+/** On a layout without Latin letters, a key counts by its place. */
+function latin({ key, code }) {
+  if (!/^[^ -~]+$/.test(key)) return key;
+  return code.match(/^Key(.)$/)?.[1] ?? { Period: ".", Slash: "/" }[code] ?? key;
+}
+
 document.addEventListener("keydown", (event) => {
   const { target } = event;
+  const typed = latin(event);
   if (!help || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   if (target.matches(TYPING)) return event.key === "Escape" && target.type === "search" && leave(event);
   if (help.open) return event.key === "?" && help.close();
   if (finder.open) return;
-  if (event.key === "/") {
+  if (typed === "/") {
     event.preventDefault();
     return search();
   }
-  const key = event.key === "Enter" && target.matches(CARD) ? "o" : event.key.toLowerCase();
+  const key = event.key === "Enter" && target.matches(CARD) ? "o" : typed.toLowerCase();
   if (!(key in ACTIONS) && !(/^[a-z.]$/.test(key) && document.querySelector(declaring(key)))) return;
   event.preventDefault();
   if (event.repeat && key !== "j" && key !== "k") return;
@@ -85,5 +93,13 @@ function leave(event) {
 
 document.getElementById("show-keys")?.addEventListener("click", () => help.showModal());
 addEventListener("pagehide", () => finder?.close());
+// A player's own buttons keep every key to themselves. The player as a whole passes on those that it does not use.
+for (const type of ["play", "pause", "seeked", "volumechange", "ratechange"]) {
+  document.addEventListener(type, ({ target }) => {
+    if (target !== document.activeElement) return;
+    target.blur();
+    target.focus({ preventScroll: true });
+  }, true);
+}
 // The browser would do so only once it has drawn the page, and keys can come sooner.
 document.querySelector("input[autofocus]")?.focus();

@@ -2,7 +2,7 @@
 
 import { CARD, cards, cursor, isInView, moveTo, neighbour } from "./cursor.js";
 import { watch } from "./reading.js";
-import { allSent, complain, load } from "./server.js";
+import { allSent, complain, load, show } from "./server.js";
 
 const POLL_MS = 20_000;
 const POLL_WHILE_EMPTY_MS = 3000;
@@ -43,7 +43,8 @@ export function change(work) {
 async function fetchCards(known, fields) {
   await allSent();
   const part = await load(location.href, { known: keysOf(known), since: list.dataset.since, ...fields });
-  return { found: [...part.querySelectorAll(CARD)], isLast: !part.getElementById("more") };
+  show(part);
+  return { found: [...part.querySelectorAll(CARD)], isLast: !part.querySelector("body > .more") };
 }
 
 async function replaceAfter(kept) {
@@ -65,7 +66,11 @@ let reordering;
 /** What a judgment taught puts the cards that have not been seen in a new order. */
 export function reorderUnseen() {
   clearTimeout(reordering);
-  if (list?.dataset.ranked) reordering = setTimeout(() => change(() => replaceAfter(seenCards)), 600);
+  reordering = setTimeout(async () => {
+    if (list?.dataset.ranked) await change(() => replaceAfter(seenCards));
+    // It may also have raised some near misses.
+    if (news && cards().length) await lookForNews();
+  }, 600);
 }
 
 /** Moves the cursor on. At the last card loaded it gives a promise, which later keys wait for. */

@@ -64,7 +64,7 @@ function start() {
 
 export const restored = Promise.resolve(list && start());
 
-document.querySelector("a.back")?.addEventListener("click", (event) => {
+document.querySelector("a[data-previous]")?.addEventListener("click", (event) => {
   if (history.length < 2 || !document.referrer.startsWith(`${location.origin}/`)) return;
   event.preventDefault();
   history.back();
