@@ -39,23 +39,23 @@ class Warmer:
         return response
 
     def _run(self) -> None:
-        for name in self._app.jinja_env.list_templates():
-            self._app.jinja_env.get_template(name)
-        sanitise("")
         while not self._stopping:
             self._due.clear()
             try:
-                _warm(self._app.extensions["filterd"])
+                self._warm()
             except Exception:
                 # The view that needs it will meet the same trouble, and say so.
                 log.debug("Nothing could be made ready", exc_info=True)
             self.idle.set()
             self._due.wait(_LOOK_SECONDS)
 
-
-def _warm(filterd: Filterd) -> None:
-    filterd.reading.catch_up()
-    if filterd.interests.names():
-        # These load every profile, and weigh the newest items.
-        filterd.reading.ranked_interests(list(filterd.reading.items(limit=1)))
-        filterd.teacher()
+    def _warm(self) -> None:
+        filterd: Filterd = self._app.extensions["filterd"]
+        filterd.reading.catch_up()
+        if filterd.interests.names():
+            # These load every profile, and weigh the newest items.
+            filterd.reading.ranked_interests(list(filterd.reading.items(limit=1)))
+            filterd.teacher()
+        sanitise("")
+        for name in self._app.jinja_env.list_templates():
+            self._app.jinja_env.get_template(name)

@@ -56,7 +56,7 @@ class Judging:
             act = self._store.judgments.last_act(number)
             if act is None:
                 raise UsageError("There is no judgment to undo.")
-            self._store.judgments.undo(act.id, self._clock())
+            self._recorder.undo(act.id)
         return f"{act.summary} (by {act.origin})"
 
     def flags(self, numbers: Sequence[int]) -> Flags:
@@ -71,7 +71,7 @@ class Judging:
             if act is not None:
                 if not store.judgments.last_act(act):
                     raise UsageError("That judgment has been taken back already.")
-                store.judgments.undo(act, self._clock())
+                self._recorder.undo(act)
                 # The judgments that stand now say which flags are set. Only the dates are missing.
                 now = self.flags([item for _, item in flags])
                 flags = {key: old for key, old in flags.items() if old[0] and now.get(key, old)[0]}
