@@ -90,6 +90,9 @@ class Context(Protocol):
     def recall(self, item_id: str) -> Item | None:
         """An item that this source has yielded before, or None. One that was pruned has only its ID."""
 
+    def unseen(self, item_ids: Iterable[str]) -> list[str]:
+        """Those that this source has never yielded, each once and in order. It is quick for many thousands."""
+
     def describe(self, title: str) -> None:
         """Give the source a title."""
 

@@ -66,7 +66,10 @@ class Item:
     author: str | None = None
     published: datetime | None = None
     facets: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """Values that learners and rules can use: `sender`, `list`, `site` and `tag`."""
+    """Values that learners and rules can use: `sender`, `list`, `site` and `tag`.
+
+    A source that carries many feeds adds each item's `feed`, by title, and `folder`. Scopes take those as names.
+    """
     private: bool = False
     """True for mail. It belongs to its source, and the host gives it only to the sinks that may see that."""
     backlog: bool | None = None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Protocol
@@ -33,7 +33,7 @@ class Pick:
     source: str
     source_title: str
     interests: Sequence[str]
-    """Those that picked it, likeliest first. Empty only for mail on its way to a mail sink's `rest`."""
+    """Those that picked it, likeliest first. Empty only for what goes to a sink's `rest`."""
     probability: float
     why: str
     picked: datetime
@@ -80,3 +80,6 @@ class State(Protocol):
 
     def set(self, key: str, value: Any) -> None:
         """Store a value; None removes it."""
+
+    def update(self, values: Mapping[str, Any]) -> None:
+        """Store several values, all or none."""

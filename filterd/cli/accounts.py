@@ -11,6 +11,7 @@ import typer
 from filterd.api import UsageError
 from filterd.cli import output
 from filterd.cli.common import library
+from filterd.engine.facade import Filterd
 
 app = typer.Typer(no_args_is_help=True)
 
@@ -73,7 +74,12 @@ def add(
     user: Annotated[
         str | None, typer.Argument(metavar="[ADDRESS]", help="Your address, or the login name.")
     ] = None,
-    name: Annotated[str, typer.Option(help="What the config calls the account.")] = "mail",
+    reader: Annotated[
+        str | None, typer.Option(metavar="URL", help="Add FreshRSS or Miniflux at this address, not mail.")
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option(help="What the config calls the account.", show_default="mail, or reader")
+    ] = None,
     host: Annotated[str | None, typer.Option(help="The IMAP server. Known for the large providers.")] = None,
     port: Annotated[int, typer.Option(help="143 means STARTTLS.")] = 993,
     starttls: Annotated[bool, typer.Option("--starttls", help="Use STARTTLS on another port.")] = False,
@@ -98,15 +104,30 @@ def add(
     rest: Annotated[
         str | None,
         typer.Option(
-            metavar="FOLDER", help="Move list and bulk mail that is not picked there, such as Later."
+            metavar="FOLDER",
+            help="Move list and bulk mail that is not picked there, such as Later. "
+            "For a reader, `read` marks new entries that are not picked as read.",
         ),
     ] = None,
 ) -> None:
     """Ask for an account's details, check them, and write its source and sink into the config."""
     filterd = library(context)
+    name = name or ("mail" if reader is None else "reader")
     if name in filterd.settings.sources and output.interactive():
-        name = typer.prompt(f"There is an account called {name}. A name for this one")
-    filterd.accounts.check_name(name)
+        name = str(typer.prompt(f"There is an account called {name}. A name for this one"))
+    filterd.accounts.check_name(name, "imap" if reader is None else "greader")
+    ways = {
+        "password_file": password_file and str(password_file.absolute()),
+        "password_command": password_command,
+    }
+    secret = {key: value for key, value in ways.items() if value}
+    if reader is not None:
+        if any((host, port != 993, starttls, ca_file, client_id, client_secret, tenant, mail)):
+            raise UsageError(
+                "--reader goes only with --name, --password-file, --password-command and --rest."
+            )
+        _add_reader(filterd, name, reader.strip(), user, secret, rest)
+        return
     user = user or _ask("Your mail address", "the address")
     domain = user.rpartition("@")[2].lower()
     if not host:
@@ -116,28 +137,51 @@ def add(
     given = {
         "security": "starttls" if starttls else None,
         "ca_file": ca_file and str(ca_file.absolute()),
-        "password_file": password_file and str(password_file.absolute()),
-        "password_command": password_command,
+        **secret,
     }
     source: dict[str, Any] = {"type": "imap", "host": host, "port": port, "user": user}
     source |= {key: value for key, value in given.items() if value}
     password = None
-    if not (password_file or password_command):
+    if not secret:
         password = None if client_id else _ask_password(provider)
         if password is None:
             source["oauth"] = _oauth(provider, client_id, client_secret)
             at_work = provider and provider.oauth == "outlook" and domain not in provider.domains
             if tenant or at_work:
                 source["oauth"]["tenant"] = tenant or domain
-    sink = _sink(mail, rest)
+    filterd.accounts.add(name, source, _sink(mail, rest), password, output.say, _read_line)
+    _say_added(filterd, name, "See what it would do: filterd run --once --dry-run")
+
+
+def _add_reader(
+    filterd: Filterd, name: str, url: str, user: str | None, secret: dict[str, str], rest: str | None
+) -> None:
+    if rest not in (None, "read"):
+        raise UsageError("For a reader, --rest takes only `read`.")
+    user = user or _ask("Your user name there", "the user name")
+    password = None
+    if not secret:
+        output.note(
+            "A reader has a password of its own for apps: see Profile in FreshRSS, or Settings, Integrations,\n"
+            "Google Reader in Miniflux."
+        )
+        password = _ask("API password", "--password-file or --password-command", hide_input=True)
+    if rest is None and output.interactive():
+        output.say(
+            "filterd can mark new entries that it does not pick as read, so that your unread list is the picks.\n"
+            "Miniflux, which has no labels, shows them in no other way. `filterd moves undo` takes it back."
+        )
+        rest = "read" if typer.confirm("Mark them read?", default=False) else None
+    source = {"type": "greader", "url": url if "://" in url else f"https://{url}", "user": user, **secret}
+    sink = {"type": "greader"} | ({"rest": rest} if rest else {})
     filterd.accounts.add(name, source, sink, password, output.say, _read_line)
+    _say_added(filterd, name, "Read its entries and stars: filterd run --once")
+
+
+def _say_added(filterd: Filterd, name: str, next_step: str) -> None:
     output.say(f"Added {name} to {filterd.home.config}.")
     running = filterd.home.runner()
-    output.say(
-        f"Have the daemon read it: kill -HUP {running}"
-        if running
-        else "See what it would do: filterd run --once --dry-run"
-    )
+    output.say(f"Have the daemon read it: kill -HUP {running}" if running else next_step)
 
 
 def _sink(mail: Treatment | None, rest: str | None) -> dict[str, str] | None:

@@ -22,7 +22,7 @@ _COMMANDS = {
             "Try filterd in a throw-away home: offline on a bundled feed and mailbox, or on your own feeds.",
         ),
         "feed": ("feeds:app", "Add, list and change feeds."),
-        "account": ("accounts:app", "Add mail accounts."),
+        "account": ("accounts:app", "Add a mail account or a feed reader."),
         "login": ("accounts:login", "Log in to an OAuth2 account. The browser can be on another device."),
         "interest": ("interests:app", "Add and change interests."),
         "run": ("running:run", "Run the daemon: fetch, pick, deliver and learn. SIGHUP reloads the config."),
@@ -59,7 +59,7 @@ _COMMANDS = {
     },
     "Mail": {
         "file": ("filing:file", "File mail that was already there. Shows what it would do, and asks first."),
-        "moves": ("filing:moves", "List what filterd did to your mail."),
+        "moves": ("filing:moves", "List what filterd did in your mail and your feed reader."),
         "senders": (
             "senders:senders",
             "List who sends you mail, how much of it you open and where it goes, and change that.",

@@ -99,14 +99,15 @@ def undo(
     ] = None,
     yes: Yes = False,
 ) -> None:
-    """Put mail back as it was. This judges nothing."""
+    """Put mail, or a reader's entries, back as they were. This judges nothing."""
     start_logging(logging.WARNING)
     filterd = library(context)
     chosen = filterd.filing.undoable(duration(since, "--since") if since else None, numbers or ())
     if not chosen:
         output.note(f"There is nothing{f' of the last {since}' if since else ''} to put back.")
         return
-    confirm(f"Put back {count(len(chosen), 'message')}?", yes or bool(numbers))
+    noun = "message" if all(move.is_mail for move in chosen) else "item"
+    confirm(f"Put back {count(len(chosen), noun)}?", yes or bool(numbers))
     filterd.filing.request_undo(chosen)
     if not filterd.deliver_now():
         output.say(_BY_DAEMON)
@@ -115,9 +116,9 @@ def undo(
     undone = sum(move.undone for move in after)
     failed = sum(move.undoing or bool(move.error) for move in after if not move.undone)
     left = len(after) - undone - failed
-    output.say(f"Put back {count(undone, 'message')}.")
+    output.say(f"Put back {count(undone, noun)}.")
     if left:
-        output.say(f"Left {count(left, 'message')} alone, for the reasons above.")
+        output.say(f"Left {count(left, noun)} alone, for the reasons above.")
     if failed:
         queued = f" {_QUEUED}" if any(move.undoing for move in after) else ""
         raise FilterdError(f"{failed} could not be put back. {_REASONS}{queued}")

@@ -101,11 +101,15 @@ class Deliveries(Queries):
         )
 
     def outlive(self, items: Iterable[int]) -> None:
-        """Before those items are pruned: what was done to them can still be undone afterwards."""
+        """Before those items are pruned: what was done to them can still be undone afterwards.
+
+        Not so a reader's entries that were marked read, of which there are a thousand a day.
+        """
         self._db.run(
             "UPDATE deliveries SET pruned = (SELECT json_object('source', source, 'key', key, 'title', title) "
             f"FROM items WHERE id = item) WHERE item IN {EACH} AND state = 'done' "
-            "AND json_extract(journal, '$.action') IS NOT NULL",
+            "AND json_extract(journal, '$.action') IS NOT NULL "
+            "AND (interests != '[]' OR (SELECT private FROM items WHERE id = item))",
             [listed(items)],
         )
 

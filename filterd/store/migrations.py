@@ -348,6 +348,8 @@ DROP TABLE deliveries;
 ALTER TABLE lasting RENAME TO deliveries;
 CREATE INDEX deliveries_by_state ON deliveries (state, sink);
 CREATE INDEX deliveries_widened ON deliveries (sink) WHERE widened;
+-- The order in which feed apps list the picks.
+CREATE INDEX decisions_by_entry ON decisions (coalesce(released, at), item) WHERE picked;
 CREATE TRIGGER deliveries_of_item AFTER DELETE ON items BEGIN
     DELETE FROM deliveries WHERE item = old.id AND pruned IS NULL;
 END;

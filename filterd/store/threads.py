@@ -127,7 +127,7 @@ class Threads:
         """Whether the source has such mail of an earlier format, which kept too little of its header."""
         return bool(
             self._db.value(
-                "SELECT 1 FROM items i WHERE source = ? AND published >= ? AND roundup_title IS NULL "
+                "SELECT 1 FROM items i WHERE source = ? AND private AND published >= ? AND roundup_title IS NULL "
                 "AND NOT EXISTS (SELECT 1 FROM envelopes WHERE item = i.id AND ids NOT NULL) LIMIT 1",
                 [source, published_since],
             )

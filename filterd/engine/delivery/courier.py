@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from filterd.api import FilterdError, Notice, Obsolete, Pick, Postponed, Sink, Unavailable
+from filterd.engine.delivery.in_place import in_place
 from filterd.engine.delivery.sorting import as_before, gather_thread, is_refused, with_thread
 from filterd.engine.plugins.context import Abandoned
 from filterd.engine.plugins.gate import WITHHELD, owners
@@ -298,7 +299,7 @@ class Courier:
         if not self._gate.lets_out(stored):
             return None
         if not delivery.journal:
-            if (bound := with_thread(store, stored, delivery)) is None:
+            if (bound := self._bound(stored, delivery)) is None:
                 return None
             delivery = bound
         interests = list(filter(None, map(store.interests.get, delivery.interests)))
@@ -316,6 +317,16 @@ class Courier:
                 return None
             store.deliveries.redirect(delivery := replace(delivery, interests=[], probability=0))
         return self._picks.make(stored, interests, delivery.probability, delivery)
+
+    def _bound(self, stored: Stored, delivery: Delivery) -> Delivery | None:
+        config = self._plugin.config
+        if getattr(self._plugin, "in_place", False):
+            rest = bool(getattr(config, "rest", None))
+            return in_place(self._store, stored, delivery, config.account, rest=rest)
+        # Only a sink that works in place has a use for an unpicked item that is not mail.
+        if not (delivery.interests or stored.item.private):
+            return None
+        return with_thread(self._store, stored, delivery)
 
     def _finish(self, batch: list[Delivery], state: DeliveryState, error: Exception | None = None) -> None:
         message = error and without_secrets(describe(error))

@@ -93,5 +93,7 @@ def _waiting(store: Store) -> list[int]:
 
 
 def _voice(item: Item) -> str:
-    """The list, or else the sender's domain, since colleagues share a disclaimer."""
+    """A reader's feed, the list, or else the sender's domain, since colleagues share a disclaimer."""
+    if feed := item.facets.get("feed"):
+        return feed[0]
     return next(iter(item.facets.get("list") or item.facets.get("sender") or ()), "").rpartition("@")[2]

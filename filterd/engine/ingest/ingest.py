@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from filterd.api import FilterdError, Item
+from filterd.engine.delivery.in_place import offer_entries
 from filterd.engine.delivery.outbox import Outbox
 from filterd.engine.delivery.sorting import offer_rest
 from filterd.engine.ingest.analysing import Analysis, StoryKeys, Text, analyse
@@ -234,6 +235,7 @@ class Ingest:
         picks: list[Decision] = []
         stories = Stories(store.items, source.id, filter(None, (each.story_keys for each in step)), now)
         messages: list[int] = []
+        entries: list[int] = []
         for arrival in (arrival for arrival in step if arrival.item.id not in seen):
             item = arrival.item
             its_decisions = decisions.get(item.id, [])
@@ -245,6 +247,8 @@ class Ingest:
             if (thread := file_message(store, number, item)) and not item.backlog:
                 its_decisions = follow_thread(store, source, thread, number, item, its_decisions)
                 messages.append(number)
+            elif not (item.backlog or item.private):
+                entries.append(number)
             if not its_decisions:
                 continue
             settled, privately = self._settled(source, story)
@@ -262,6 +266,7 @@ class Ingest:
         store.counts.add(counted, uncounted, self._vocabulary.analyser.version, schedule.sample_priority)
         self._outbox.offer(picks)
         offer_rest(store, self._settings.sinks, source, messages, now)
+        offer_entries(store, self._settings.sinks, source, entries, now)
 
     def _story(self, arrival: _Analysed, stories: Stories, decisions: list[Decision]) -> int | None:
         """The story that it repeats. Folding never costs it a pick by rule, unless that rule has had this article."""

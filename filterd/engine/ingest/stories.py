@@ -68,7 +68,13 @@ class Stories:
 
 
 def _is_elsewhere(earlier: Stored, source: int, item: Item) -> bool:
-    return (earlier.source, earlier.item.facets.get("sender")) != (source, item.facets.get("sender"))
+    return _is_other_feed(earlier, source, item) or earlier.item.facets.get("sender") != item.facets.get(
+        "sender"
+    )
+
+
+def _is_other_feed(earlier: Stored, source: int, item: Item) -> bool:
+    return (earlier.source, earlier.item.facets.get("feed")) != (source, item.facets.get("feed"))
 
 
 def _is_same_article(earlier: Stored, source: int, item: Item, clipping: bool) -> bool:
@@ -105,7 +111,12 @@ def _repeats(earlier: Stored, source: int, item: Item, clipping: bool) -> bool:
             and item.text != earlier.item.text
         ):
             return False
-    if earlier.source != source and item.url and item.title and address(item) == address(earlier.item):
+    if (
+        _is_other_feed(earlier, source, item)
+        and item.url
+        and item.title
+        and address(item) == address(earlier.item)
+    ):
         return True
     ours, theirs = body_words(item), body_words(earlier.item)
     # Under one subject, two people may give the same short answer.

@@ -1,4 +1,4 @@
-"""Trying a mail account out, and then writing it into the config."""
+"""Trying a mail account or a reader out, and then writing it into the config."""
 
 import re
 import tomllib
@@ -38,10 +38,10 @@ class Accounts:
             _log_in(instances, source, say, ask)
         self._store.endpoints.update(source.id, due=0)
 
-    def check_name(self, name: str) -> None:
+    def check_name(self, name: str, kind: str = "imap") -> None:
         if not re.fullmatch(r"[\w-]{1,40}", name, re.ASCII):
             raise UsageError("An account's name is made of letters, digits, - and _.")
-        if name in self._settings.sources or _sink_name(name) in self._settings.sinks:
+        if name in self._settings.sources or _sink_name(name, kind) in self._settings.sinks:
             raise UsageError(f"{self._home.config} already has {name}. Choose another name with --name.")
 
     def add(
@@ -54,14 +54,14 @@ class Accounts:
         ask: Ask,
     ) -> None:
         """Nothing is kept unless the account works. The rest of the config stays as the user wrote it."""
-        self.check_name(name)
+        self.check_name(name, source["type"])
         secret = self._home.config_folder / "secrets" / name
         if password is not None:
             if secret.exists():
                 raise UsageError(f"{secret} is in the way. Remove it, or use it with --password-file.")
             source = {**source, "password_file": str(secret)}
         tables = {"sources": {name: source}} | (
-            {"sinks": {_sink_name(name): {**sink, "account": name}}} if sink else {}
+            {"sinks": {_sink_name(name, source["type"]): {**sink, "account": name}}} if sink else {}
         )
         text = "\n\n".join(filter(None, [read_config(self._home.config).rstrip(), tomlkit.dumps(tables)]))
         try:
@@ -86,7 +86,7 @@ class Accounts:
             source = trial.endpoints["source", name]
             if "oauth" in settings.sources[name].plugin_options:
                 _log_in(trial.instances, source, say, ask)
-            for endpoint in (source, trial.endpoints.get(("sink", _sink_name(name)))):
+            for endpoint in (source, trial.endpoints.get(("sink", _sink_name(name, source.type)))):
                 for finding in trial.instances.get(endpoint).plugin.check() if endpoint else ():
                     say(finding)
 
@@ -98,5 +98,5 @@ def _log_in(instances: Instances, source: Endpoint, say: Say, ask: Ask) -> None:
     plugin.login(say, ask)
 
 
-def _sink_name(account: str) -> str:
-    return f"{account}-folders"
+def _sink_name(account: str, kind: str) -> str:
+    return f"{account}-labels" if kind == "greader" else f"{account}-folders"

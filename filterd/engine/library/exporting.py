@@ -139,7 +139,7 @@ def _items(store: Store, profiles: Profiles, addresses: dict[str, str]) -> Itera
                     **next(iter(states[number]), {}),
                     "source": source,
                     "source_title": None
-                    if stored.source_title == stored.source_name
+                    if stored.source_title == stored.source_name or "feed" in stored.item.facets
                     else stored.source_title,
                     "arrived": stored.arrived,
                     "repeats": None if first == own else first,

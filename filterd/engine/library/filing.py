@@ -44,6 +44,7 @@ class Step:
 class Move:
     id: int
     delivery: int
+    is_mail: bool
     title: str
     action: str
     origin: str
@@ -223,10 +224,12 @@ class Filing:
         return following
 
     def _move(self, delivery: Delivery) -> Move:
+        item = delivered_item(self._store, delivery).item
         return Move(
             id=delivery.item,
             delivery=delivery.id,
-            title=delivered_item(self._store, delivery).item.headline,
+            is_mail=item.private,
+            title=item.headline,
             action=delivery.journal["action"],
             origin=delivery.journal.get("from", ""),
             target=delivery.journal.get("to", ""),

@@ -73,9 +73,12 @@ class PluginState:
         return None if self._is_blank else _decoded(self._endpoints.state(self._endpoint, key))
 
     def set(self, key: str, value: Any) -> None:
+        self.update({key: value})
+
+    def update(self, values: Mapping[str, Any]) -> None:
         if self._abandoned.is_set():
             raise Abandoned("filterd has stopped waiting for this plugin.")
-        self._fresh[key] = None if value is None else _encoded(value)
+        self._fresh |= {key: None if value is None else _encoded(value) for key, value in values.items()}
         if not self._holding:
             self.accept()
             self._endpoints.set_state(self._endpoint, self.take())
@@ -164,6 +167,10 @@ class PluginContext:
         if (number := items.seen(self._endpoint.id, [item_id]).get(item_id)) is None:
             return None
         return stored.item if (stored := items.get(number)) else Item(id=item_id)
+
+    def unseen(self, item_ids: Iterable[str]) -> list[str]:
+        seen = self._store.items.seen(self._endpoint.id, given := dict.fromkeys(item_ids))
+        return [each for each in given if each not in seen]
 
     def describe(self, title: str) -> None:
         if not self._endpoint.title and (label := as_label(title)):

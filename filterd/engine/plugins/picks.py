@@ -1,7 +1,7 @@
 """Stored decisions as the `Pick` values that sinks get."""
 
 import zlib
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -28,7 +28,10 @@ class Journal:
         return self._notes.get(key)
 
     def set(self, key: str, value: Any) -> None:
-        self._notes[key] = value
+        self.update({key: value})
+
+    def update(self, values: Mapping[str, Any]) -> None:
+        self._notes |= values
         if self._number is not None:
             self._deliveries.set_journal(self._number, self._notes)
 

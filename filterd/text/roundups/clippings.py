@@ -47,7 +47,9 @@ def split(item: Item) -> Split | None:
     if not 0 < len(found) <= _MOST_CLIPPINGS:
         return None
     digest = hashlib.blake2b(item.id.encode(errors="replace"), digest_size=12).hexdigest()
-    inherited = {name: values for name, values in item.facets.items() if name in ("sender", "list")}
+    inherited = {
+        name: values for name, values in item.facets.items() if name in ("sender", "list", "feed", "folder")
+    }
     clippings = [
         replace(
             clipping,
