@@ -35,13 +35,16 @@ FITTED = [
     "literal_slope",
     "mention",
     "closeness",
-    "several_words",
+    "overlap",
+    "crowding",
     "literal_odds",
     "repetition",
     "offset_deviation",
 ]
 USUAL = Tuning()
 OFFSETS, OFFSET_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
+CANDIDATES = 0.08
+"""The share of the items that is fitted to, from the top, besides those that have a wanted phrase."""
 EVIDENCE = 10
 """An interest's labels weigh as if it had so many relevant items, about what a reader reveals."""
 JOINT = 0.65
@@ -57,8 +60,9 @@ class Recorder(LogisticRocchio):
         self.measures: dict[int, Floats] = {}
 
     def fit(self, evidence: Evidence) -> Model:
-        repetition = calibration.repetition(TrainingSet.of(evidence))
-        return super().fit(evidence) | {"noted": np.array([repetition, evidence.several_words])}
+        training = TrainingSet.of(evidence)
+        noted = calibration.repetition(training), calibration.crowding(training)
+        return super().fit(evidence) | {"noted": np.array(noted)}
 
     def predict(self, model: Model, batch: Batch) -> Prediction:
         prediction, matches = super().predict(model, batch), batch.matches
@@ -102,8 +106,12 @@ class Rows:
                     key=lambda each: np.abs(each[:, -2] - outcome.probabilities).sum(),
                 )
                 relevant, count = outcome.relevant, max(outcome.relevant.sum(), 1)
-                chances = np.where(relevant | (outcome.probabilities > 0.03), min(40 / count, 1), 0.005)
-                drawn = (dice.random(len(chances)) < chances) & (measures[:, -1] == 1)
+                # The rest are so far from any threshold that their odds would only bend the curves.
+                candidates = (measures[:, 0] >= np.quantile(measures[:, 0], 1 - CANDIDATES)) | (
+                    measures[:, 2] > 0
+                )
+                chances = np.where(relevant | (outcome.probabilities > 0.05), min(40 / count, 1), 0.03)
+                drawn = (dice.random(len(chances)) < chances) & candidates & (measures[:, -1] == 1)
                 share = np.full(drawn.sum(), 1 / len(bench.stream.interests))
                 runs = np.zeros(drawn.sum(), int)
                 found.append(
@@ -118,14 +126,14 @@ class Rows:
 
 
 def fit(rows: Rows, start: Floats) -> Floats:
-    root, length, whole, close, repetition, several = rows.measures.T
+    root, length, whole, close, repetition, crowding = rows.measures.T
     by_run = csr_array((np.ones(len(root)), (rows.runs, np.arange(len(root)))))
     means = csr_array(by_run / np.maximum(by_run.sum(axis=1), 1)[:, None])
 
     def cost(point: Floats) -> float:
         tuning = replace(USUAL, **dict(zip(FITTED, point, strict=True)))
         literal = (tuning.mention * whole + tuning.closeness * close) / (tuning.mention + tuning.closeness)
-        offsets = tuning.several_words * several + tuning.offset_deviation * OFFSETS[:, None]
+        offsets = tuning.crowding * crowding + tuning.offset_deviation * OFFSETS[:, None]
         readings = np.array([[[1]], [[0]]])
         log_odds = calibration.log_odds(
             readings, offsets, 0, root - tuning.inflation * length, literal, tuning

@@ -86,8 +86,6 @@ class Evidence:
     """For each of `picks`: whether it would be among `neighbours` otherwise."""
     matches: Matches | None = None
     """For each row of `judged`, `picks`, `neighbours` and `sample`, in that order."""
-    several_words: float = 0
-    """The share of the description's alternatives that have more than one word."""
     pooled: Model = field(default_factory=dict)
     """What `Learner.pool_interests` last returned."""
 

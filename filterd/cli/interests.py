@@ -246,8 +246,8 @@ def _show_reading(filterd: Filterd, interest: Interest) -> None:
     reading = filterd.interests.reading(interest)
     if not reading.parts:
         return
-    among = f", with its matches among {count(reading.recent, 'recent item')}" if reading.recent else ""
-    output.say(f"The description reads as{among}:")
+    among = f", with the matches among {count(reading.recent, 'recent item')}" if reading.recent else ""
+    output.say(f"Read as{among}:")
     width = min(max(len(str(each.part)) for each in reading.parts), 50)
     for place, each in enumerate(reading.parts):
         label = "or" if place and each.part.kind == "wanted" else _KINDS[each.part.kind]

@@ -12,7 +12,7 @@ NEIGHBOURS = 30
 RECENT_PICKS = 250
 _EARLY_STEP, LONGEST_STEP = 128, 512
 _SAMPLE_MEMORY = 5000
-_FEWEST_PEERS, _SMALLEST_SAMPLE = 15, 100
+_FEWEST_PEERS, SMALLEST_SAMPLE = 15, 100
 
 
 class UnjudgedPick(NamedTuple):
@@ -70,7 +70,7 @@ def sample_priority(ordinal: int) -> float:
 
 def sample_size(peers: int) -> int:
     """Small enough to be half of the relevant items' kind, mail or public, if the stream has `peers` of those."""
-    return min(max(2 * peers, _SMALLEST_SAMPLE), SAMPLE_SIZE) if peers >= _FEWEST_PEERS else SAMPLE_SIZE
+    return min(max(2 * peers, SMALLEST_SAMPLE), SAMPLE_SIZE) if peers >= _FEWEST_PEERS else SAMPLE_SIZE
 
 
 def _step(counted: int) -> int:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -156,7 +155,6 @@ class Snapshot:
             matches=Matches(
                 **{name: np.append(own, sample_matches[name][sampled]) for name, own in own_matches.items()}
             ),
-            several_words=fmean([len(pattern.phrase) > 1 for pattern in subject.sought] or [0]),
             pooled=history.pooled,
         )
         return evidence, columns

@@ -13,7 +13,7 @@ from filterd.model import Part
 from filterd.text.analysis import Analyser
 from filterd.text.authors import keys_of_name
 from filterd.text.counts import Counts
-from filterd.text.description import read
+from filterd.text.description import only_excludes, read
 from filterd.text.phrases import Phrase, Sequences
 from filterd.text.terms import AUTHOR, term_number
 
@@ -101,6 +101,9 @@ class Subject:
         wanted, examples, excluded = (
             [part for part in parts if part.kind == kind] for kind in ("wanted", "example", "excluded")
         )
+        if not everything and only_excludes(parts):
+            # No such description is taken any more. One that is stored meant its words, as in "no code tools".
+            wanted, excluded = excluded, []
         groups = (excluded, [], excluded) if everything else (wanted, examples, excluded)
         # Alternatives that share words must not multiply them.
         words = dict.fromkeys(word for part in [*groups[0], *groups[1]] for word in part.words.split())

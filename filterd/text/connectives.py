@@ -16,6 +16,10 @@ class Connectives:
     examples: str = ""
     opens: str = ""
     """Leads to the subject. With nothing but `filler` before it, all of that is left out."""
+    speaker: str = ""
+    """Filler that shows the words around it to be about the user, and not yet about the subject."""
+    wants: str = ""
+    """Leads to the subject, but only after a `speaker`: "love songs" has no filler."""
     filler: str = ""
     padding: str = ""
     """Like `filler`, and also left out at the end of a phrase."""
@@ -23,6 +27,8 @@ class Connectives:
     by: str = ""
     prepositions: str = ""
     """What stands on one side of these holds for a whole list on the other."""
+    between: str = ""
+    """The "and" that follows joins the two sides of one thing."""
     articles: str = ""
     common: str = ""
     """These only help to tell the language."""
@@ -42,23 +48,28 @@ CONNECTIVES = {
     "en": Connectives(
         both="and | & | as well as | but also | and also",
         either="or | and/or | nor | /",
-        but="but | just | only",
+        but="but | though | although | however | just | only",
         excludes="""not | no | never | without | except | except for | excluding | exclude | minus | apart from
             | other than | rather than | instead of | unless | nothing | none of | neither | skip the | ignore
             | leave out | don't | do not | i don't | i do not | i'm not | i am not""",
         examples="""such as | e.g. | eg | for example | for instance | including | especially | in particular
             | particularly | mainly | mostly | including but not limited to""",
         opens="""about | on | regarding | concerning | covering | related to | to do with | interested in
-            | interest in | want | like | love | follow | study | need | looking for | show me | send me | give me
-            | mentioning | mentions | mention | that mention | that mentions | not only | not just""",
-        filler="""i | i'm | i'd | we | we're | am | are | is | it | it's | would | to | read | know | see | hear
-            | care | keep | tell | me | up | date | all | any | new | latest | recent | very | really | also | work
-            | working | research | information | items | reports | studies | only | just | that | which | my""",
+            | interest in | looking for | show me | send me | give me | find me | mentioning | that mention
+            | that mentions | not only | not just""",
+        speaker="""i | i'm | i'd | i've | we | we're | me | my | am | is | what's | be | keep | stay
+            | let me | i don't | i do not | i'm not | i am not""",
+        wants="""want | like | love | enjoy | follow | following | study | studying | need | read | reading | see
+            | track | tracking | monitor | watch | know | learn | hear | find | get | into | researching""",
+        filler="""are | it | it's | would | do | to | care | tell | up | date | all | any | new | latest | recent
+            | very | really | also | work | working | research | information | items | reports | studies | only
+            | just | that | which | what | when | whenever | there | going | more | out | have | an eye""",
         padding="""news | papers | articles | stories | posts | updates | preprints | publications | anything
             | everything | something | stuff | things | please | thanks | etc | too | at all | though""",
         all="anything | everything | all",
         by="by | written by | authored by",
         prepositions="for | in | with | on | from | at | against | during | using | via | about | that | which",
+        between="between | both",
         articles="the | a | an | any | other",
         common="of | over | per | non | van",
     ),
@@ -76,6 +87,7 @@ CONNECTIVES = {
         all="alles",
         by="von",
         prepositions="für | in | im | mit | bei | aus | gegen | über | zu | zum | zur",
+        between="zwischen",
         articles="der | die | das | den | dem | ein | eine | einen",
     ),
     "fr": Connectives(
@@ -90,7 +102,8 @@ CONNECTIVES = {
         all="tout",
         by="par | de | d'",
         prepositions="pour | dans | en | avec | contre | chez | sur",
-        articles="le | la | les | l' | un | une | du | des",
+        between="entre",
+        articles="le | la | les | l' | un | une | du | des | à | au | aux",
     ),
     "es": Connectives(
         both="y | e | así como | &",
@@ -104,6 +117,7 @@ CONNECTIVES = {
         all="todo",
         by="por | de",
         prepositions="para | en | con | contra | sobre",
+        between="entre",
         articles="el | la | los | las | un | una",
     ),
     "pt": Connectives(
@@ -118,6 +132,7 @@ CONNECTIVES = {
         all="tudo",
         by="por | de",
         prepositions="para | em | no | na | com | contra | sobre",
+        between="entre",
         articles="o | a | os | as | um | uma",
     ),
     "it": Connectives(
@@ -132,6 +147,7 @@ CONNECTIVES = {
         all="tutto",
         by="di",
         prepositions="per | in | con | contro | nel | nella | su",
+        between="tra | fra",
         articles="il | lo | la | i | gli | le | l' | un | una",
     ),
     "nl": Connectives(
@@ -146,6 +162,7 @@ CONNECTIVES = {
         all="alles",
         by="van | door",
         prepositions="voor | in | met | tegen | bij | over",
+        between="tussen",
         articles="de | het | een",
     ),
     "ru": Connectives(
@@ -160,6 +177,7 @@ CONNECTIVES = {
         all="всё | все",
         by="автора",
         prepositions="для | в | с | на | против",
+        between="между",
     ),
     # These two have no spaces, so an entry must be one that no common word holds.
     "ja": Connectives(

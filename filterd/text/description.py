@@ -74,20 +74,24 @@ _Words = list[_Token]
 
 
 def read(description: str, frequency: Frequency, languages: Sequence[str] = ("en",)) -> list[Part]:
-    """The parts, of which one wanted one is enough. `frequency` settles what the words alone leave open."""
-    text = _UNSPACED_ENTRY.sub(
-        r" \1 ", unicodedata.normalize("NFKC", description).replace("’", "'").replace(" - ", ":")
-    )
+    """The parts, of which one wanted one is enough. `frequency` settles what the words alone leave open.
+
+    They may all be exclusions, and then it is open whether the rest is wanted: "no sports" or "no code tools".
+    """
+    text = unicodedata.normalize("NFKC", description).replace("’", "'").replace(" - ", ":")
+    text = _UNSPACED_ENTRY.sub(r" \1 ", text)
     codes = sorted(CONNECTIVES, key=lambda code: code not in languages)
     tokens = max((_tokens(text, CONNECTIVES[code], code in languages) for code in codes), key=_recognised)
     parts = [part for kind, clause in _clauses(tokens) for part in _parts(kind, clause, frequency)]
-    if not any(part.kind == "wanted" for part in parts):
-        # "Anything but sport" leaves all the rest, while "no code tools" excludes nothing.
-        leaves_the_rest = parts and any(token.is_a("all") for token in tokens[:3])
-        parts = [Part("everything"), *parts] if leaves_the_rest else []
     if not 0 < len(parts) <= _MOST_PARTS:
         return [Part("wanted", description)] if description.strip() else []
+    if only_excludes(parts) and any(token.is_a("all") for token in tokens[:3]):
+        parts.insert(0, Part("everything"))
     return list(dict.fromkeys(parts))
+
+
+def only_excludes(parts: Sequence[Part]) -> bool:
+    return bool(parts) and all(part.kind in ("excluded", "example") for part in parts)
 
 
 def _tokens(text: str, connectives: Connectives, configured: bool) -> _Words:
@@ -148,7 +152,7 @@ def _clauses(tokens: _Words) -> Iterator[tuple[PartKind, _Words]]:
         if (
             token.is_a("stop")
             or (kind == "excluded" and token.is_a("but") and _trimmed(clause))
-            or (kind == "excluded" and after_comma and token.is_a("filler") and token.text.lower() == "i")
+            or (kind == "excluded" and after_comma and token.is_a("speaker") and not token.is_a("excludes"))
         ):
             following = "wanted"
         elif token.is_a("excludes") or (token.is_a("but") and clause and clause[-1].is_a("all")):
@@ -163,15 +167,16 @@ def _clauses(tokens: _Words) -> Iterator[tuple[PartKind, _Words]]:
             clause.append(token)
             continue
         yield kind, clause
-        kind, clause = following, []
+        # In "I don't want golf" the first words both exclude and make filler of the next.
+        kind, clause = following, [_Token("", frozenset(["speaker"]))] * token.is_a("speaker")
 
 
 def _parts(kind: PartKind, clause: _Words, frequency: Frequency) -> list[Part]:
     others, subject, names = _split_at_authors(clause)
     phrases = _alternatives(_trimmed(subject), frequency) or [""]
     return [
-        *(Part(kind, words) for words in _alternatives(_trimmed(others), frequency)),
-        *(Part(kind, words, _joined(name)) for words in phrases for name in _entries(names)),
+        *(Part(kind, words) for words in _alternatives(_trimmed(others), frequency) if words),
+        *(Part(kind, words, _joined(name)) for words in phrases for name in _entries(names) if _joined(name)),
     ]
 
 
@@ -193,8 +198,8 @@ def _split_at_authors(clause: _Words) -> tuple[_Words, _Words, _Words]:
 
 def _alternatives(clause: _Words, frequency: Frequency) -> list[str]:
     entries = _entries(clause)
-    if len(entries) < 2:
-        return list(map(_joined, entries))
+    if len(entries) < 2 or any(token.is_a("between") for token in clause[1:]):
+        return [_joined(clause)] if entries else []
     first, last = entries[0], entries[-1]
     marks = [[at for at, token in enumerate(entry) if token.is_a("prepositions")] for entry in entries]
     lead, tail = first[: marks[0][-1] + 1] if marks[0] else [], last[marks[-1][0] :] if marks[-1] else []
@@ -215,7 +220,7 @@ def _alternatives(clause: _Words, frequency: Frequency) -> list[str]:
         for model, longer in (first, [*first[: -len(entry)], *entry]), (last, [*entry, last[-1]]):
             if len(entry) < len(model) and any(not token.roles and len(token.text) > 2 for token in model):
                 occurs = frequency(_joined(longer)) > _OFTEN * frequency(_joined(model))
-                if occurs or (is_pair and not is_set_phrase(model)):
+                if occurs or (is_pair and model is first and not is_set_phrase(model)):
                     return longer
         return entry
 
@@ -229,17 +234,29 @@ def _entries(clause: _Words) -> list[_Words]:
 
 def _trimmed(words: _Words) -> _Words:
     """Without the filler at either end. "News about tin" loses two words, and "news agencies" none."""
-    start = 0
+    start, speaking = 0, False
     for place, token in enumerate(words):
-        if token.is_a("opens") or (place == start and token.is_a("articles", "but", *_BETWEEN_ENTRIES)):
+        following = words[place + 1 : place + 2]
+        if (
+            token.is_a("opens")
+            or (speaking and token.is_a("wants", "prepositions"))
+            or (place == start and token.is_a("articles", "but", *_BETWEEN_ENTRIES))
+        ):
             start = place + 1
-        elif not token.is_a("filler", "padding", "articles"):
+        # No table has every word of "keep me posted on", "I am curious about" and "what is happening with".
+        elif not token.is_a("speaker", "filler", "padding", "articles") and not (
+            place
+            and words[place - 1].is_a("speaker")
+            and following
+            and following[0].is_a("opens", "prepositions")
+        ):
             break
+        speaking |= token.is_a("speaker")
     end = len(words)
     while end > start and words[end - 1].is_a("padding", "but", *_BETWEEN_ENTRIES):
         end -= 1
-    return words[start:end] if not all(token.roles for token in words[start:end]) else []
+    return words[start:end] if not all(token.roles - {"wants"} for token in words[start:end]) else []
 
 
 def _joined(words: _Words) -> str:
-    return " ".join(token.text for token in words).replace(" ,", ",").replace("' ", "'")
+    return " ".join(token.text for token in words).replace(" ,", ",").replace("' ", "'").strip()

@@ -40,6 +40,15 @@ def matches(description, *items):
         ("chess -puzzles", "chess | -puzzles"),
         ("Cycling But Not Doping", "Cycling | -Doping"),
         ("I don’t care about golf, I want tennis", "-golf | tennis"),
+        ("I want to know what is happening with tin", "tin"),
+        ("Keep me posted on tin", "tin"),
+        ("I'd like to keep up with tin, though I don't care about cans", "tin | -cans"),
+        ("I am curious about tin. I do not want to read about cans", "tin | -cans"),
+        ("I want tin prices in Bolivia", "tin prices in Bolivia"),
+        ("Let me know when there is news about tin", "tin"),
+        ("beekeeping and honey production", "beekeeping | honey production"),
+        ("Je m'intéresse au thé et à l'orge, sauf l'Inde", "thé | orge | -Inde"),
+        ("no golf", "-golf"),
         ("not only golf but also tennis", "golf | tennis"),
         ("anything but golf", "* | -golf"),
         ("citrus, such as lemons and limes", "citrus | ~lemons | ~limes"),
@@ -74,7 +83,10 @@ def test_structure_is_read(description, expected):
         "big o notation",
         "vitamin e supplements",
         "Doctors Without Borders",
-        "no code tools",
+        "love songs",
+        "study abroad",
+        "reading",
+        "talks between Chile and the United States",
         "no-till farming",
         "pollination by bees",
         "news agencies",
@@ -96,14 +108,14 @@ def test_the_items_settle_whether_a_list_shares_a_word():
     assert reading("coal or natural gas", "coal mines", "natural gas fields") == "coal | natural gas"
 
 
-def test_any_text_is_read_and_wants_something():
+def test_any_text_is_read():
     dice = random.Random(0)
     words = [" ".join(entry) for each in CONNECTIVES.values() for entry in each.roles]
     words += [*'.,;:()"“”-/', "tin", "Ada", "J.", "palm oil", "\0", "🙂"] * 40
     for _ in range(1500):
         description = " ".join(dice.choices(words, k=dice.randint(1, 12)))
         parts = read_among(description, sequences("palm oil and tin"), ANALYSER)
-        assert {"wanted", "everything"} & {part.kind for part in parts}, description
+        assert parts and all(str(part) or part.kind == "everything" for part in parts), description
         Subject.of(parts, ANALYSER).matches(sequences("palm oil and tin", ""))
 
 

@@ -89,8 +89,20 @@ def test_everything_is_picked_until_rejections_show_what_to_leave_out(app, news,
     assert picked(app, stories, *fresh) == [False, False, True, True, True]
 
 
-def test_an_interest_learns_only_among_what_must_match(app, stories):
-    app("interest", "add", "beans", "arabica", "--must", "coffee")
+def test_a_description_that_only_excludes_is_refused_unless_the_rest_is_wanted(app, news, stories):
+    assert "only what to leave out" in app("interest", "add", "all", "no rockets", status=2).err
+    app("interest", "add", "all", "no rockets", "--everything")
+    assert picked(app, stories, news.about("space"), news.about("rail")) == [False, True]
+    app("interest", "add", "tools", '"no code" tools')
+
+
+def test_an_interest_learns_among_what_must_match_unless_that_is_too_little(app, news, stories):
+    picked(app, stories, *news.dull(200))
+    app("interest", "add", "few", "coffee", "--must", "arabica")
+    app("interest", "add", "many", "coffee", "--must", "-violin -vaccine")
     with app.library() as filterd:
-        profile = filterd.scoring.profiles.current(filterd.interests.get("beans"))
-    assert len(profile.unjudged) == 4
+        few, many = (
+            filterd.scoring.profiles.current(filterd.interests.get(name)) for name in ("few", "many")
+        )
+    assert len(few.unjudged) == 256 and len(many.unjudged) < 256 * 2 / 3
+    assert len(app.json("inbox", "few")) == 4

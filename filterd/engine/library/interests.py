@@ -20,6 +20,7 @@ from filterd.kit.advice import Advice
 from filterd.model import DAY, EXAMPLE, INBOX_DAYS, Clock, Interest, InterestOptions, Stored
 from filterd.store.store import Store
 from filterd.system.validation import suggest, validate
+from filterd.text.description import only_excludes, read
 
 if TYPE_CHECKING:
     from filterd.engine.scoring.explaining import Reading, Word
@@ -307,6 +308,12 @@ class Interests:
         if description and not len(self._vocabulary.analyser.count(Item(id="", text=description)).terms):
             raise UsageError(
                 f"“{description}” has only numbers or very common words. Name the subject.",
+                field="description",
+            )
+        if only_excludes(read(description, lambda phrase: 0, self._vocabulary.languages)):
+            raise UsageError(
+                f"“{description}” says only what to leave out. To get all the rest, begin with “everything, but”. "
+                "If the words are the subject, put them in quotes.",
                 field="description",
             )
         if not description and not any(rule.verdict == "always" for rule in options.rules):

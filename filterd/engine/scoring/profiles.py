@@ -266,8 +266,11 @@ class Profiles:
         size = self.sample_size(liked, checkpoint)
         key = checkpoint, self._store.meta("epoch"), size, must
         if (snapshot := self._snapshots.get(key)) is None:
-            among = self._store.search.numbers(Search(query=must)) if must else None
-            sample = counts.sample(checkpoint, size, among)
+            among = self._store.search.numbers(Search(query=must)) if must else []
+            # A few matches are no background: all of them may be wanted.
+            sample = counts.sample(
+                checkpoint, size, among if len(among) >= schedule.SMALLEST_SAMPLE else None
+            )
             snapshot = Snapshot(self._statistics_at(checkpoint), list(sample.values()))
             current = {other: each for other, each in self._snapshots.items() if other[:2] == key[:2]}
             self._snapshots = current | {key: snapshot}

@@ -25,6 +25,9 @@ LITERALNESS = np.linspace(0, 1, 3)
 _GRID = np.array(np.meshgrid([1, 0], np.linspace(-7, 6, 17), [-1.5, 0, 1.5], indexing="ij"))
 _READINGS, _OFFSETS, _GAINS = _GRID.reshape(3, -1)
 """A reading of 1 is the literal one. The gains are in standard deviations."""
+_IMAGINED_ITEMS = 50
+"""So that a handful of items on the subject are not taken for a crowd."""
+_NEVER = -30.0
 _CHOSEN_WEIGHT = 0.2
 """Of a row that is there because it matches, beside one that was drawn at random."""
 
@@ -80,7 +83,7 @@ def literal_measures(matches: Matches, best: float) -> tuple[Floats, Floats]:
 
 def literalness(matches: Matches, best: float, tuning: Tuning) -> Floats:
     weights = tuning.mention, tuning.closeness
-    return np.maximum(np.average(literal_measures(matches, best), axis=0, weights=weights), matches.by_author)
+    return np.asarray(np.average(literal_measures(matches, best), axis=0, weights=weights))
 
 
 def log_odds(
@@ -91,7 +94,7 @@ def log_odds(
         reading,
         tuning.literal_intercept
         + tuning.literal_slope * root
-        + (tuning.mention + tuning.closeness) * literal,
+        + np.maximum(tuning.mention + tuning.closeness - tuning.overlap * root, 0) * literal,
         tuning.broad_intercept + tuning.broad_slope * root,
     )
     own = offset + usual * np.expm1(tuning.gain_deviation * gain)
@@ -116,6 +119,12 @@ def repetition(training: TrainingSet) -> float:
     return float(weights[mentions > 1].sum() / (weights[mentions > 0].sum() + 0.5))
 
 
+def crowding(training: TrainingSet) -> float:
+    """The root of the share of the stream that has some of an alternative's words, but not enough."""
+    coverage = training.matches.coverage[training.sampled]
+    return float(np.sqrt(((coverage > 0) & (coverage < 1)).sum() / (len(coverage) + _IMAGINED_ITEMS)))
+
+
 def tally(training: TrainingSet, standard_scores: Floats, literal: Floats, tuning: Tuning) -> Tally:
     curves = _curves(tuning)
     cells, shares = corners(standard_scores, literal)
@@ -136,10 +145,12 @@ def tally(training: TrainingSet, standard_scores: Floats, literal: Floats, tunin
         reach = np.maximum.accumulate(examples.reshape(_GRID.shape[1:]), axis=1).ravel()
         given = training.example_weights.sum()
         examples = np.average([examples, reach], axis=0, weights=[given**2, tuning.most_examples**2])
-    odds = tuning.literal_odds + tuning.repetition * repetition(training)
-    return Tally(
-        np.array(responses), examples, np.array([odds, tuning.several_words * training.several_words])
+    odds = (
+        tuning.literal_odds + tuning.repetition * repetition(training)
+        if training.description.any()
+        else _NEVER
     )
+    return Tally(np.array(responses), examples, np.array([odds, tuning.crowding * crowding(training)]))
 
 
 def predict(own: Tally, habits: Habits, tuning: Tuning) -> Floats:

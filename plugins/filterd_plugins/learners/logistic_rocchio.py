@@ -39,7 +39,7 @@ class LogisticRocchio(Learner):
             "median": np.array(
                 np.median(ranking.left_out[training.sampled]) if training.sampled.any() else 0
             ),
-            "length": np.array(np.linalg.norm(words)),
+            "length": np.array(ranking.length),
             "presence": np.array(_presence(training)),
             "best_closeness": np.array(calibration.best_closeness(training)),
         }
@@ -72,13 +72,13 @@ class LogisticRocchio(Learner):
     def _standardised(self, model: Model, scores: Floats, matches: Matches) -> tuple[Floats, Floats]:
         """Each item's log-odds in the broad reading, before any offset, and how literally it matches."""
         tuning = self._tuning
-        root = np.sqrt(np.maximum(scores - model["median"], 0)) * np.maximum(
-            model["presence"], matches.coverage
-        )
+        presence = np.maximum(model["presence"], matches.coverage) ** 2
+        root = presence * np.sqrt(np.maximum(scores - model["median"], 0))
         root -= tuning.inflation * size(model)
         standard = tuning.broad_intercept + tuning.broad_slope * root
         standard = np.where(matches.by_author, np.maximum(standard, _BY_AUTHOR), standard)
-        return standard, calibration.literalness(matches, float(model["best_closeness"]), tuning)
+        literal = presence * calibration.literalness(matches, float(model["best_closeness"]), tuning)
+        return standard, np.maximum(literal, matches.by_author)
 
     def _calibrated(self, model: Model, scores: Floats, matches: Matches) -> Prediction:
         standard_scores, literal = self._standardised(model, scores, matches)

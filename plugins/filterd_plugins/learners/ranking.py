@@ -28,6 +28,7 @@ _VAGUE = 100.0
 _IMPLICIT_WEIGHT = 0.5
 """So that opening a pick, or passing it over, never outweighs a judgment."""
 _HARD_ROWS, _EASY_STRIDE = 80, 16
+_BEST_ROWS, _LEAST_SHARE = 10, 0.5
 _TOLERANCE = 0.5
 
 
@@ -39,6 +40,8 @@ class Ranking:
     """Of the training rows."""
     left_out: Floats
     """What each would score had it not been among them."""
+    length: float = 0
+    """Of the words' coefficients, as they were fitted."""
 
 
 def rank(training: TrainingSet, likelihoods: Floats, tuning: Tuning) -> Ranking:
@@ -77,7 +80,19 @@ def rank(training: TrainingSet, likelihoods: Floats, tuning: Tuning) -> Ranking:
     scores = _scores(training, fitted.coefficients)
     left_out = scores - scale * (rocchio.scores - rocchio.left_out)
     left_out[rows] += left_out_log_odds(vectors, labels, fitted, variance) - fitted.intercept - scores[rows]
-    return Ranking(fitted.coefficients, scores, left_out)
+    length = float(np.linalg.norm(fitted.coefficients[:words]))
+    share = _share_of_words(training, fitted.coefficients, left_out)
+    return Ranking(share * fitted.coefficients, share * scores, share * left_out, length)
+
+
+def _share_of_words(training: TrainingSet, coefficients: Floats, scores: Floats) -> float:
+    """In the best scores. An embedding should put items in better order, and not make them all look likelier."""
+    if not training.meanings.any():
+        return 1.0
+    words = len(training.description)
+    by_words = scores - training.meanings @ coefficients[words:]
+    own, both = (np.sort(each)[-_BEST_ROWS:].mean() - np.median(each) for each in (by_words, scores))
+    return float(np.clip(own / max(both, 1e-12), _LEAST_SHARE, 1))
 
 
 def _gist(vectors: Vectors, relevant: Floats, tuning: Tuning) -> Floats:

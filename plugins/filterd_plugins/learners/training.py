@@ -38,7 +38,6 @@ class TrainingSet:
     description: Floats
     description_meaning: NDArray[np.float32]
     matches: Matches
-    several_words: float
     relevant: NDArray[np.bool_]
     judged: NDArray[np.bool_]
     sampled: NDArray[np.bool_]
@@ -89,8 +88,8 @@ class TrainingSet:
         recent = np.isin(rows, by_arrival[~np.isnan(delivered[by_arrival])][-_RECENT_PICKS:])
         weights = column(0, evidence.weights, 1) * column(judged, evidence.pick_weights, 1)
         volunteered = (rows < judged) & ~asked & np.isnan(delivered)
-        # Examples count as answers only so far as the reader volunteers rejections too.
-        answers = (volunteered & ~relevant).sum()
+        # Beyond the first, examples count as answers only so far as the reader volunteers rejections too.
+        answers = 1 + (volunteered & ~relevant).sum()
         balance = min(answers / max((volunteered & relevant).sum(), 1), 1)
         example_weights = weights * (volunteered & relevant)
         cases = {
@@ -114,7 +113,6 @@ class TrainingSet:
             description=evidence.description.toarray()[0],
             description_meaning=meanings[0],
             matches=evidence.matches or cls.no_matches(len(rows)),
-            several_words=evidence.several_words,
             relevant=relevant,
             judged=rows < judged,
             sampled=sampled,

@@ -29,19 +29,21 @@ class Tuning:
     """Of the embedding, relative to the words."""
 
     # The prior of the calibration, in log-odds. The slopes are per root of an item's score above the median.
-    inflation: float = 0.6
+    inflation: float = 0.22
     """Taken off that root for each factor of e in the coefficients' length, which grows as they learn."""
-    broad_intercept: float = -4.92
-    broad_slope: float = 3.42
-    literal_intercept: float = -9.48
-    literal_slope: float = 5.23
-    mention: float = 1.3
-    closeness: float = 1.78
-    several_words: float = -2.76
-    """In either reading. Items score higher against several words than against one, without being more wanted."""
-    literal_odds: float = -0.9
-    repetition: float = 6.61
+    broad_intercept: float = -5.17
+    broad_slope: float = 3.13
+    literal_intercept: float = -11.09
+    literal_slope: float = 5.67
+    mention: float = 3.27
+    closeness: float = 6.15
+    overlap: float = 3.1
+    """Taken off the literal slope for a literal match: its score says much the same again."""
+    crowding: float = -2.88
+    """In either reading. Where many items have some of the words, more of those that score well are near misses."""
+    literal_odds: float = -0.73
+    repetition: float = 3.76
     """Adds to those odds. What items repeat, once they say it at all, is the very name of their subject."""
-    offset_deviation: float = 1.24
+    offset_deviation: float = 1.05
     """Of an interest's offset from the reader's mean, and of the reader's means from 0."""
     gain_deviation: float = 0.25
