@@ -97,7 +97,10 @@ class Sink(_Plugin[ConfigT], ABC):
         """
 
     def forget(self, refs: Sequence[str]) -> None:
-        """Optional: the user is erasing these items, so take them out of any files that the sink keeps."""
+        """Optional: the user is erasing these items, so take them out of any files that the sink keeps.
+
+        `refs` has the `Pick.ref` of each and, unless it is a feed, the name of their source.
+        """
 
 
 RESTORED = "restored"

@@ -3,6 +3,7 @@
 from filterd.kit.urls import without_secrets
 from filterd.store.database import Database, StoreError
 from filterd.store.index import Index
+from filterd.store.items import FORGOTTEN
 from filterd.store.marks import Marks
 from filterd.store.migrations import STEPS
 from filterd.store.senders import FOLLOWED, MUTED
@@ -14,6 +15,12 @@ _QUOTING = "(SELECT id FROM endpoints WHERE id = :source OR kind = 'sink')"
 _READ_AGAIN = "key GLOB 'sent:*' OR key GLOB 'stars:*' OR key = 'own addresses'"
 """How far an account's sent and starred mail was read. The guards rest on those, so they are read again."""
 
+_FILINGS = (
+    f"(item IN {_ITEMS} OR json_extract(pruned, '$.source') = :source) AND json_extract(journal, '$.origin.uid') "
+    "AND json_extract(journal, '$.action') NOT NULL AND state NOT IN ('reverted', 'retracted', 'obsolete')"
+)
+"""The deliveries that have moved, copied or tagged a message, or have begun to."""
+
 _TRACES = (
     (
         "acts",
@@ -21,7 +28,21 @@ _TRACES = (
         f"OR id IN (SELECT act FROM judgments WHERE item IN {_ITEMS})",
     ),
     ("judgments", f"DELETE FROM judgments WHERE item IN {_ITEMS}"),
-    ("deliveries", f"DELETE FROM deliveries WHERE item IN {_ITEMS}"),
+    # Only format 3 has marks, and moves that outlive their items. To undo one takes folders, UIDs and a hash.
+    (
+        "marks",
+        "DELETE FROM deliveries WHERE json_extract(pruned, '$.source') = :source "
+        f"AND (:nameless OR NOT coalesce({_FILINGS}, 0))",
+    ),
+    (
+        "marks",
+        "UPDATE deliveries SET pruned = json_object('source', :source, 'title', '(forgotten)', 'key', "
+        "coalesce((SELECT key FROM items WHERE id = item), json_extract(pruned, '$.key'))), "
+        "journal = json_set(json_remove(journal, '$.earlier'), '$.origin.hint', NULL), error = NULL, widened = 0, "
+        "state = iif(state = 'reverting', state, 'done'), finished = coalesce(finished, created) "
+        f"WHERE {_FILINGS} AND NOT :nameless",
+    ),
+    ("deliveries", f"DELETE FROM deliveries WHERE item IN {_ITEMS} AND NOT :outliving"),
     (
         "choices",
         f"UPDATE threads SET joined = joined & ~{FOLLOWED | MUTED} "
@@ -30,9 +51,7 @@ _TRACES = (
     ("choices", "DELETE FROM choices WHERE source = :source"),
     ("items", "DELETE FROM items WHERE source = :source"),
     ("correspondents", "DELETE FROM correspondents WHERE source = :source"),
-    # Only format 3 has marks, and moves that outlive their items.
     ("marks", "DELETE FROM marks WHERE source = :source AND (:removed OR mark = 'starred')"),
-    ("marks", "DELETE FROM deliveries WHERE json_extract(pruned, '$.source') = :source"),
     ("plugin_state", f"DELETE FROM plugin_state WHERE endpoint = :source AND (:removed OR {_READ_AGAIN})"),
     ("notices", f"DELETE FROM notices WHERE endpoint IN {_QUOTING}"),
     ("endpoints", f"UPDATE endpoints SET error = NULL WHERE id IN {_QUOTING} AND NOT gone"),
@@ -41,8 +60,11 @@ _TRACES = (
         "deliveries",
         "UPDATE deliveries SET error = 'It will be tried again.' WHERE error NOT NULL AND :private",
     ),
-    # These were taken away by a restore, and were to come again.
-    ("seen", "UPDATE seen SET item = -1 WHERE source = :source AND item = 0"),
+    # Unlike what was pruned, or taken away by a restore, these do not come again.
+    (
+        "seen",
+        f"UPDATE seen SET item = {FORGOTTEN} WHERE source = :source AND item NOT IN (SELECT id FROM items)",
+    ),
     (
         "endpoints",
         "UPDATE endpoints SET active = 0, title = NULL, error = NULL, cursor = '{}', backlog_read = 0, "
@@ -75,6 +97,8 @@ def erase(db: Database, name: str, *, removed: bool) -> int:
         facts = {"source": source, "removed": removed, "private": any(items.values())}
         # An address that holds a key cannot stay, even as a name for the marks.
         facts["nameless"] = removed and without_secrets(name) != name
+        # There a trigger deletes the other deliveries with their items.
+        facts["outliving"] = "marks" in tables
         if "marks" in tables:
             # The hashes of the addresses go on guarding the account's mail.
             for address, tie, _ in db.rows("SELECT * FROM correspondents WHERE source = ?", [source]):

@@ -21,6 +21,8 @@ FROM items i JOIN bodies b ON b.item = i.id JOIN endpoints e ON e.id = i.source
 """
 _STORY_CANDIDATES = 8
 _ROW_BYTES = 500
+FORGOTTEN = -1
+"""The number under which an item is seen once the user has erased it."""
 
 
 class Items:
@@ -86,12 +88,12 @@ class Items:
         """The URLs of all items that are not mail."""
         return self._db.mapping("SELECT id, url FROM items WHERE url IS NOT NULL AND NOT private")
 
-    def readmit(self, source: int, keys: Iterable[str]) -> None:
+    def readmit(self, source: int, keys: Iterable[str], *, forgotten_too: bool = True) -> None:
         """Let pruned items be stored again, as backlog, because the user is teaching with them."""
         self._db.run(
             f"UPDATE seen SET item = 0 WHERE source = ? AND key_hash IN {EACH} "
-            "AND NOT EXISTS (SELECT 1 FROM items WHERE id = seen.item)",
-            [source, listed(map(digest, keys))],
+            f"AND NOT EXISTS (SELECT 1 FROM items WHERE id = seen.item) AND (? OR item != {FORGOTTEN})",
+            [source, listed(map(digest, keys)), forgotten_too],
         )
 
     def texts(self, numbers: Iterable[int], length: int) -> dict[int, str]:

@@ -92,7 +92,8 @@ class PluginFeedback:
             if not isinstance(each.item, str) and not (isinstance(each, Feedback) and each.picks_only)
         ]
         if items := [replace(item, backlog=True) for item in clean_all(yielded, self._clock())]:
-            self._store.items.readmit(endpoint.id, [item.id for item in items])
+            # After a restore or a reset, a plugin reports again what the user did before they erased it.
+            self._store.items.readmit(endpoint.id, [item.id for item in items], forgotten_too=False)
             self._ingest().add(endpoint, items)
 
     def _reports(self, endpoint: Endpoint, given: list[Feedback | Gesture]) -> list[Report]:

@@ -6,7 +6,6 @@ from typing import Any
 
 from filterd_plugins.mail.mailbox import DELETED, Letter, Mailbox, Refused
 
-_SEARCHED_BLIND = 1000
 _AT_ONCE = 100
 
 Spot = Mapping[str, Any]
@@ -63,7 +62,7 @@ class Finder:
         uids = (
             self._mailbox.with_header(self._hint[0], self._hint[1], first)
             if self._hint
-            else [uid for uid in self._mailbox.newest(status.next_uid, _SEARCHED_BLIND) if uid >= first]
+            else self._mailbox.with_key(folder, self._key, first)
         )
         return self._among(folder, status.epoch, uids)
 

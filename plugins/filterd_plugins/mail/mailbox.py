@@ -19,6 +19,8 @@ DELETED = "\\deleted"
 MAX_TEXT_BYTES = 262_144
 """How much of a message's text is read. Attachments never are."""
 OWN = "own:"
+_SEARCHED_BY_KEY = 20_000
+_AT_ONCE = 100
 _ROUTING = ("received", "delivered-to", "x-original-to")
 # Mail programs add these to their own copy of a message.
 _BOOKKEEPING = re.compile(rb"(?im)^(x-tuid|x-uid|x-keywords|x-mozilla-[\w-]+|(x-)?status):.*\n")
@@ -226,6 +228,20 @@ class Mailbox(ABC):
     def headers(self, uids: Sequence[int]) -> dict[int, Message]:
         """By UID. Those that are gone or withheld are left out."""
         return {letter.uid: letter.message for letter in self.fetch(uids)[0]}
+
+    def with_key(self, folder: str, key: str, first: int) -> list[int]:
+        """Among its newest, from a UID on. No server can search for a key, so each is read once and remembered."""
+        status = self.open(folder)
+        keys = self._keys.setdefault((folder, status.epoch), {})
+        uids = self.uids(first, status.next_uid - 1)[-_SEARCHED_BY_KEY:]
+        unread = [uid for uid in uids if uid not in keys]
+        for start in range(0, len(unread), _AT_ONCE):
+            keys |= {letter.uid: letter.key for letter in self.letters(unread[start : start + _AT_ONCE])}
+        return [uid for uid in uids if keys.get(uid) == key]
+
+    @cached_property
+    def _keys(self) -> dict[tuple[str, int], dict[int, str]]:
+        return {}
 
     def newest(self, below: int, count: int) -> list[int]:
         """The highest UIDs under a bound, descending. UIDs can be sparse, so the search widens."""
