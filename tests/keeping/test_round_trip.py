@@ -184,3 +184,21 @@ def test_what_the_new_machine_has_fetched_already_gets_its_state_too(app, feed, 
     other("import", file)
     other("undo")
     assert ([each["title"] for each in other.json("saved")], other.picks()) == ([liked.title], [liked.title])
+
+
+@pytest.mark.parametrize("listed_too", [False, True])
+def test_a_pick_that_a_sink_showed_is_exported_the_same_again(app, feed, news, tmp_path, capsys, listed_too):
+    app.configure(sinks={"atom": {"type": "atom", "path": "out"}})
+    feed(news.about("coffee"))
+    if listed_too:
+        app("inbox")
+
+    def shown(home, file):
+        home("export", file)
+        records = [each for each in map(json.loads, file.read_text().splitlines()) if each.get("picks")]
+        return {each["id"]: [each["shown"], *(pick["shown"] for pick in each["picks"])] for each in records}
+
+    first = shown(app, tmp_path / "first.jsonl")
+    (other := App(tmp_path / "other", capsys))("import", tmp_path / "first.jsonl")
+    assert any(times[1] for times in first.values())
+    assert shown(other, tmp_path / "second.jsonl") == first

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import islice
 from typing import IO, Annotated, Any, Literal, Self, get_args
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, Field, model_validator
 
 from filterd.api import Config, Enclosure, UsageError
 from filterd.kit.formats import refuse_other_than
@@ -160,6 +160,14 @@ class ItemRecord(RowRecord):
     judgments: tuple[JudgmentRecord, ...] = ()
     picks: tuple[PickRecord, ...] = ()
     questions: tuple[QuestionRecord, ...] = ()
+
+    @model_validator(mode="after")
+    def _shown_with_its_picks(self) -> Self:
+        """A pick also counts as shown when a sink delivered it, and deliveries stay behind."""
+        times = [self.shown, *(pick.shown for pick in self.picks if pick.shown != self.cleared)]
+        # The record is frozen.
+        object.__setattr__(self, "shown", min(filter(None, times), default=None))
+        return self
 
 
 Line = Header | FeedRecord | InterestRecord | MuteRecord | ChoiceRecord | ThreadRecord | ItemRecord

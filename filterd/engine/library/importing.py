@@ -299,9 +299,6 @@ def _state(record: ItemRecord) -> dict[str, Any]:
     row = record.as_row()
     done = [pick.at.timestamp() for pick in record.picks if pick.done]
     row["cleared"] = row["cleared"] or min(done, default=None)
-    # A pick also counts as shown when a sink delivered it, and deliveries stay behind.
-    shown = [pick.shown.timestamp() for pick in record.picks if pick.shown and pick.shown != record.cleared]
-    row["shown"] = row["shown"] or min(shown, default=None)
     row["changed"] = row["changed"] or max(row[flag] or 0 for flag in ("opened", "cleared", "saved")) or None
     liked = any(each.relevant for each in record.judgments)
     if record.cleared_by_judgment is None:
