@@ -72,6 +72,16 @@ def scope_name(typed: str) -> str:
     return {"feeds": _ALL_FEEDS, "feeds/": "feeds"}.get(typed) or typed.casefold()
 
 
+def names_of_feed(item: Item) -> set[str]:
+    """The same for the feed that an item names, where one source carries many."""
+    return {
+        name
+        for feed in item.facets.get("feed", ())
+        for folder in item.facets.get("folder") or [""]
+        for name in names_of_source(feed, None, folder, "feed")
+    }
+
+
 class Rule(OwnConfig):
     verdict: Literal["always", "never"]
     field: RuleField
@@ -197,9 +207,11 @@ class Endpoint:
     def names(self) -> frozenset[str]:
         return names_of_source(self.name, self.title, self.folder, self.type)
 
-    def is_among(self, names: Sequence[str]) -> bool:
-        """Whether a scope takes this source in. An empty one takes all."""
-        return not names or not self.names.isdisjoint(map(scope_name, names))
+    def is_among(self, names: Sequence[str], item: Item | None = None) -> bool:
+        """Whether a scope takes in this source, or the feed of that item of it. An empty one takes all."""
+        if not names:
+            return True
+        return not self.names.union(names_of_feed(item) if item else ()).isdisjoint(map(scope_name, names))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -301,7 +313,8 @@ class Search:
     query: str = ""
     interest: int | None = None
     """It picked them, or they were judged for it."""
-    sources: Sequence[int] | None = None
+    scope: Sequence[str] = ()
+    """Names of sources, feeds or folders."""
     since: float | None = None
     until: float | None = None
     """These two go by the date of publication."""

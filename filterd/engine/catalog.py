@@ -55,17 +55,16 @@ class Catalog:
             )
         return matches[0]
 
-    def scope(self, name: str) -> list[Endpoint]:
-        """The sources that a name takes in, removed ones too: one source, a folder of feeds, or "feeds"."""
+    def scope(self, name: str) -> str:
+        """The name, if it is that of a source, a reader's feed, a folder or "feeds". Removed ones count too."""
         self.register_configured()
         sources = self._store.endpoints.every("source")
-        found = [source for source in sources if source.is_among([name])]
-        if not found and name != "feeds":
+        if name != "feeds" and not self._store.search.reached([name], sources):
             known = {label for each in sources for label in (each.name, each.label, each.folder) if label}
             raise UsageError(
                 without_secrets(f"There is no source or feed folder called {name}. {suggest(name, known)}")
             )
-        return found
+        return name
 
     def query(self, text: str) -> str:
         """Fit to be stored, if it is well formed and names only sources that there are."""

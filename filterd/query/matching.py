@@ -5,7 +5,7 @@ from collections.abc import Set
 from functools import cache, partial
 
 from filterd.api import Item
-from filterd.model import scope_name
+from filterd.model import names_of_feed, scope_name
 from filterd.query import tokens
 from filterd.query.syntax import parse
 from filterd.query.tree import AllOf, AnyOf, Not, Query, Run, Source, leaves
@@ -24,7 +24,7 @@ def matches(query: str | Query, item: Item, source_names: Set[str]) -> bool:
             case Run():
                 return any(_spelled(part) in column(name) for name in part.columns)
             case Source():
-                return scope_name(part.name) in source_names
+                return scope_name(part.name) in names_of_feed(item).union(source_names)
             case Not():
                 return not holds(part.part)
             case AllOf():

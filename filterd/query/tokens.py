@@ -15,7 +15,7 @@ import Stemmer
 from filterd.api import Item
 from filterd.kit.scripts import UNSPACED
 
-VERSION = f"1 {Stemmer.version()} {unicodedata.unidata_version}"
+VERSION = f"2 {Stemmer.version()} {unicodedata.unidata_version}"
 """Changes whenever an item's tokens may."""
 COLUMNS = "title", "text", "author", "keys"
 FACETS = "site", "sender", "list", "tag"

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Mapping
 from typing import Any
 
-from filterd.model import Endpoint, Interest
+from filterd.model import Endpoint
 from filterd.store.database import Queries, fields
 from filterd.store.index import Index
 
@@ -33,9 +33,6 @@ class Endpoints(Queries):
 
     def every(self, kind: str) -> list[Endpoint]:
         return self._select("kind = ?", kind)
-
-    def watched_by(self, interest: Interest) -> set[int]:
-        return {each.id for each in self.every("source") if each.is_among(interest.options.sources)}
 
     def due_sources(self, now: float) -> list[Endpoint]:
         # A try in the future means that the clock was set back.

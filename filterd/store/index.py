@@ -4,14 +4,14 @@ import json
 from collections.abc import Sequence
 
 from filterd.api import Item
-from filterd.model import Endpoint
+from filterd.model import Endpoint, names_of_feed, scope_name
 from filterd.query import tokens
 from filterd.query.tree import AllOf, AnyOf, Not, Query, Run, Source
 from filterd.store.database import EACH, Queries, listed
 
 _PART = 500
 # FTS5 can only subtract one set from another, so every item has a token for "not" to start from.
-_EVERY, _NONE, _SOURCE = "every§", "none§", "source§"
+_EVERY, _SOURCE = "every§", "source§"
 
 
 class Index(Queries):
@@ -56,7 +56,8 @@ def expression(query: Query, sources: Sequence[Endpoint]) -> str:
             case Run():
                 return f'{{{" ".join(part.columns)}}}: "{" ".join(part.tokens)}"{"*" * part.prefix}'
             case Source():
-                return any_of([f"{_SOURCE}{each.id}" for each in sources if each.is_among([part.name])])
+                whole = [f"{_SOURCE}{each.id}" for each in sources if each.is_among([part.name])]
+                return any_of([*whole, _feed_token(scope_name(part.name))])
             case AnyOf():
                 return any_of(list(map(written, part.parts)))
             case Not():
@@ -68,7 +69,7 @@ def expression(query: Query, sources: Sequence[Endpoint]) -> str:
                 return f"({wanted or _EVERY}{f' NOT {any_of(unwanted)}' if unwanted else ''})"
 
     def any_of(parts: list[str]) -> str:
-        return parts[0] if len(parts) == 1 else f"({' OR '.join(parts) or _NONE})"
+        return parts[0] if len(parts) == 1 else f"({' OR '.join(parts)})"
 
     return written(query)
 
@@ -76,4 +77,9 @@ def expression(query: Query, sources: Sequence[Endpoint]) -> str:
 def _columns(source: int, title: str, text: str, author: str | None, facets: str) -> list[str]:
     item = Item(id="", title=title, text=text, author=author, facets=json.loads(facets))
     *texts, keys = (tokens.column(item, name) for name in tokens.COLUMNS)
-    return [*texts, f"{keys}{_EVERY} {_SOURCE}{source}"]
+    feeds = " ".join(map(_feed_token, sorted(names_of_feed(item))))
+    return [*texts, f"{keys}{_EVERY} {_SOURCE}{source} {feeds}"]
+
+
+def _feed_token(name: str) -> str:
+    return f"feed§{name.encode(errors='replace').hex()}"

@@ -1,11 +1,12 @@
 """Finding stored items by their words, their address, or what became of them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from filterd.model import Interest, Search, StateName, Stored
+from filterd.model import Endpoint, Interest, Search, StateName, Stored
 from filterd.query import parse
-from filterd.store.database import EACH, Database, listed
+from filterd.query.tree import AllOf, AnyOf, Source
+from filterd.store.database import Database
 from filterd.store.endpoints import Endpoints
 from filterd.store.index import expression
 from filterd.store.items import Items
@@ -44,7 +45,9 @@ class ItemSearch:
         after: int | None = None,
         offset: int = 0,
     ) -> list[int]:
-        indexed = expression(parse(search.query), self._endpoints.every("source")) if search.query else None
+        parts = [parse(search.query)] if search.query else []
+        parts += [AnyOf(tuple(map(Source, search.scope)))] if search.scope else []
+        indexed = expression(AllOf(tuple(parts)), self._endpoints.every("source")) if parts else None
         number = "search.rowid" if indexed else "i.id"
         conditions = [
             *_filters(search),
@@ -69,6 +72,21 @@ class ItemSearch:
         found = (self.numbers(Search(query=query), after=after) for query in (queries if among else ()))
         return set().union(*found).intersection(among)
 
+    def watched(self, interest: Interest, among: Collection[int]) -> set[int]:
+        """Those of these items that are in the interest's sources."""
+        if not (scope := interest.options.sources) or not among:
+            return set(among)
+        return set(self.numbers(Search(scope=scope), after=min(among) - 1)).intersection(among)
+
+    def reached(self, scope: Sequence[str], sources: Iterable[Endpoint]) -> list[Endpoint]:
+        """Those that the scope takes in: whole or, as with a reader, by a feed or folder that their items name."""
+        newest = "SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid DESC LIMIT 1"
+        carriers = {
+            self._db.value(f"SELECT source FROM items WHERE id = ({newest})", [expression(Source(name), [])])
+            for name in scope
+        }
+        return [each for each in sources if each.is_among(scope) or each.id in carriers]
+
     def within_must(self, interest: Interest, among: Collection[int]) -> set[int]:
         return self.matching([interest.options.must], among) if interest.options.must else set(among)
 
@@ -88,7 +106,6 @@ class ItemSearch:
 
 def _filters(search: Search) -> list[tuple[str, Any]]:
     return [
-        (f"i.source IN {EACH}", None if search.sources is None else listed(search.sources)),
         ("i.published >= ?", search.since),
         ("i.published < ?", search.until),
         ("i.private = ?", search.private),

@@ -22,7 +22,7 @@ def offer_entries(
             for stored in store.items.many(entries).values():
                 may_stand_for_a_pick = stored.is_split or stored.story != stored.id
                 is_offered = may_stand_for_a_pick or section.plugin_options.get("rest")
-                if is_offered and not stored.roundup and source.is_among(section.sources):
+                if is_offered and not stored.roundup and source.is_among(section.sources, stored.item):
                     store.deliveries.add(sink.id, stored.id, [], 0, now)
 
 

@@ -81,6 +81,7 @@ class Outbox:
             by_item[pick.item].append(pick)
         routes = []
         endpoints = [sink for sink in self._store.endpoints.configured("sink") if sink.name in sinks]
+        scoped = self._store.items.many(by_item) if any(each.sources for each in sinks.values()) else {}
         for item, its_picks in by_item.items():
             source = self._store.endpoints.of_item(item)
             for sink in endpoints:
@@ -89,7 +90,7 @@ class Outbox:
                 taken = [
                     pick for pick in its_picks if not wanted or names[pick.interest].casefold() in wanted
                 ]
-                if taken and source.is_among(section.sources):
+                if taken and source.is_among(section.sources, scoped[item].item if scoped else None):
                     routes.append((sink.id, item, [pick.interest for pick in taken], taken[0].probability))
         return routes
 

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 
 from filterd.api import FilterdError, Item
 from filterd.engine.delivery.in_place import offer_entries
@@ -197,10 +198,12 @@ class Ingest:
         decisions: _Decisions = {arrival.item.id: [] for arrival in new}
         names = source.names
         for interest in self._store.interests.all():
-            if interest.paused or not source.is_among(interest.options.sources):
+            watched = [source.is_among(interest.options.sources, arrival.item) for arrival in new]
+            if interest.paused or not any(watched):
                 continue
             wholes = _whole_roundups(interest, new, names)
-            for arrival, probability, score in zip(new, *self._scored(interest, rows), strict=True):
+            scored = zip(new, *self._scored(interest, rows), strict=True)
+            for arrival, probability, score in compress(scored, watched):
                 if arrival.roundup and arrival.roundup.item.id in wholes:
                     continue
                 deciding = decide_remainder if arrival.clippings and arrival.item.id not in wholes else decide

@@ -240,7 +240,6 @@ class Filing:
         )
 
     def _decide(self, source: Endpoint, interests: list[Interest], numbers: list[int]) -> list[Decision]:
-        interests = [each for each in interests if source.is_among(each.options.sources)]
         picks = []
         for start in range(0, len(numbers), _PART):
             items = self._store.items.many(numbers[start : start + _PART])
@@ -252,7 +251,7 @@ class Filing:
                 for number, probability in scores[interest.id].items():
                     stored = items[number]
                     # A clipping is no message, and its roundup is not moved for one story's sake.
-                    if stored.roundup:
+                    if stored.roundup or not source.is_among(interest.options.sources, stored.item):
                         continue
                     clippings = (
                         [each.item for each in self._store.items.clippings_of(number)]

@@ -118,7 +118,7 @@ class Forecasts:
         """Why nothing can come for this interest, or for any. It is empty if something can."""
         sources, found = self._store.endpoints.active("source"), []
         for each in [interest] if interest else self._store.interests.all():
-            watched = [source for source in sources if source.is_among(each.options.sources)]
+            watched = self._store.search.reached(each.options.sources, sources)
             if each.paused:
                 found.append(Standstill(f"{each.name} is paused.", each.id))
             elif not sources:
@@ -190,7 +190,7 @@ def _empty_scopes(store: Store, interests: Sequence[Interest]) -> Iterator[str]:
 
 def _unmatched(store: Store, names: Sequence[str]) -> list[str]:
     sources = store.endpoints.active("source") if names else []
-    return [name for name in names if name != "feeds" and not any(each.is_among([name]) for each in sources)]
+    return [name for name in names if name != "feeds" and not store.search.reached([name], sources)]
 
 
 def _at(interest: Interest, eagerness: float) -> Interest:

@@ -92,7 +92,7 @@ class Reading:
         return Search(
             query=self._catalog.query(query) if query.strip() else "",
             interest=self._catalog.interest(interest).id if interest else None,
-            sources=[each.id for each in self._catalog.scope(source)] if source else None,
+            scope=[self._catalog.scope(source)] if source else (),
             since=since,
             until=until,
             state=state,

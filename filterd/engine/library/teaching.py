@@ -33,8 +33,8 @@ class Teacher:
         self._catalog = catalog
         self._profiles = profiles
         self._interests = [interest for interest in interests if profiles.has_topic(interest)]
-        self._source_of = dict(store.items.newest(questions.RECENT_ITEMS))
-        self._numbers, self._rows = profiles.weigh_and_keep(list(self._source_of))
+        recent = [number for number, _ in store.items.newest(questions.RECENT_ITEMS)]
+        self._numbers, self._rows = profiles.weigh_and_keep(recent)
         self._asked: dict[int, list[int]] = {interest.id: [] for interest in self._interests}
 
     def next_question(self, skipping: Collection[int] = ()) -> Question | None:
@@ -49,13 +49,8 @@ class Teacher:
         store = self._store
         judged = [verdict.story for verdict in store.judgments.of_interest(interest.id)]
         known = [*judged, *self._asked[interest.id], *skipping]
-        scope = {
-            each.id for each in store.endpoints.every("source") if each.is_among(interest.options.sources)
-        }
-        in_play = store.search.in_play(interest, self._numbers)
-        watched = np.array(
-            [self._source_of[each] in scope and each in in_play for each in self._numbers], bool
-        )
+        in_play = store.search.in_play(interest, store.search.watched(interest, self._numbers))
+        watched = np.array([each in in_play for each in self._numbers], bool)
         probabilities, standard_scores = self._profiles.scored(interest, self._rows)
         for place, worth in questions.by_worth(
             self._rows,

@@ -59,7 +59,9 @@ class Gate:
 
     def takes(self, stored: Stored) -> bool:
         """It may pass, and is in the sink's scope."""
-        return self.lets_out(stored) and self.store.endpoints.get(stored.source).is_among(self.sources)
+        return self.lets_out(stored) and self.store.endpoints.get(stored.source).is_among(
+            self.sources, stored.item
+        )
 
     def has_had(self, stored: Stored) -> set[int]:
         """The interests for which the item only stands in for a copy that this sink takes."""

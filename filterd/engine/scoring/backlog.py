@@ -26,7 +26,7 @@ class Backlog:
     def __init__(self, store: Store, profiles: Profiles, items: Sequence[tuple[int, int]]) -> None:
         self._store = store
         self._profiles = profiles
-        self._source_of = dict(items)
+        self._numbers = sorted(dict(items))
         self._last_part: tuple[int, list[int], Weighted] | None = None
 
     def best(
@@ -64,13 +64,12 @@ class Backlog:
         return [replace(each, neighbours=[number for _, number in best[each.id]]) for each in interests]
 
     def _scope(self, interest: Interest, muted: bool) -> set[int]:
-        sources = self._store.endpoints.watched_by(interest)
-        watched = [number for number, source in self._source_of.items() if source in sources]
         search = self._store.search
+        watched = search.watched(interest, self._numbers)
         return search.within_must(interest, watched) if muted else search.in_play(interest, watched)
 
     def _parts(self) -> Iterator[tuple[list[int], Weighted]]:
-        numbers = sorted(self._source_of)
+        numbers = self._numbers
         for start in range(0, len(numbers), _PART):
             if not self._last_part or self._last_part[0] != start:
                 self._last_part = start, *self._profiles.weigh_stored(numbers[start : start + _PART])
@@ -136,7 +135,7 @@ class BacklogSearch:
 
     def _is_open_to(self, interest: Interest, stored: Stored) -> bool:
         store = self._store
-        if not store.endpoints.get(stored.source).is_among(interest.options.sources):
+        if not store.endpoints.get(stored.source).is_among(interest.options.sources, stored.item):
             return False
         if stored.roundup and (roundup := store.items.get(stored.roundup.number or 0)):
             return not self._goes_whole(interest, roundup)
@@ -167,8 +166,8 @@ class BacklogSearch:
 
     def trial(self, draft: Interest) -> dict[int, float]:
         """What an interest that is not stored makes of each recent item in its sources."""
-        scope = self._store.endpoints.watched_by(draft)
-        recent = [(number, source) for number, source in self._store.items.newest(_PART) if source in scope]
+        watched = self._store.search.watched(draft, newest := dict(self._store.items.newest(_PART)))
+        recent = [(number, source) for number, source in newest.items() if number in watched]
         return {number: 0.0 for number, _ in recent} | {
             number: score for score, number in self._best_for(draft, recent, _PART)
         }
@@ -227,7 +226,7 @@ class BacklogSearch:
             stored = store.items.get(pick.item)
             for copy in store.items.same_story(stored) if stored and stored.item.private else ():
                 if copy.item.private or not store.endpoints.get(copy.source).is_among(
-                    interest.options.sources
+                    interest.options.sources, copy.item
                 ):
                     continue
                 probability = self._profiles.scores([interest], [copy.id])[interest.id][copy.id]
@@ -242,10 +241,8 @@ class BacklogSearch:
         """What the interest would pick of its shortlist and, by rule, of the newest items. Best first."""
         probabilities = {number: probability for probability, number in shortlist}
         if any(rule.verdict == "always" for rule in interest.options.rules):
-            scope = self._store.endpoints.watched_by(interest)
-            probabilities = {
-                number: 0.0 for number, source in recent[:_PART] if source in scope
-            } | probabilities
+            watched = self._store.search.watched(interest, dict(recent[:_PART]))
+            probabilities = dict.fromkeys(watched, 0.0) | probabilities
         items = self._store.items.many(
             number
             for number, value in probabilities.items()

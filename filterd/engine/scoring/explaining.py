@@ -125,8 +125,7 @@ class Explainer:
     def reading(self, interest: Interest) -> Reading:
         """How the description is read, held against the newest items that the interest watches."""
         store, analyser = self._store, self._vocabulary.analyser
-        scope = store.endpoints.watched_by(interest)
-        watched = [number for number, source in store.items.newest(RECENT_ITEMS) if source in scope]
+        watched = store.search.watched(interest, dict(store.items.newest(RECENT_ITEMS)))
         recent = Sequences(list(store.counts.of(store.search.within_must(interest, watched)).values()))
         reaches, unknown = [], []
         for part in self._profiles.reading(interest):
@@ -241,7 +240,7 @@ class Explainer:
             return f"Not picked: it does not match “{rule.value}”, as it must."
         if rule and rule.verdict == "never":
             return f"Not picked, by the rule “{rule}”."
-        if not self._store.endpoints.get(stored.source).is_among(interest.options.sources):
+        if not self._store.endpoints.get(stored.source).is_among(interest.options.sources, stored.item):
             return "Not picked: the interest does not watch this source."
         if stored.is_split and (rule or probability <= interest.threshold or not has_remainder(stored.item)):
             return "Not picked: it is a roundup. Its stories were scored as clippings, and the rest does not fit."

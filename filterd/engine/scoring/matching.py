@@ -30,12 +30,12 @@ class Matcher:
         best: dict[int, tuple[float, Interest]] = {}
         for interest in self._store.interests.all():
             scores = self._profiles.probabilities(interest, rows)
-            watched = self._store.endpoints.watched_by(interest)
+            watched = self._store.search.watched(interest, [stored.id for stored in items])
             bar, score_of = _bar(interest, scores[len(own) :]), dict(zip(own, scores, strict=False))
             for stored in items:
                 rule = ruling(interest, stored.item, stored.source_names)
                 score = float(rule.verdict == "always") if rule else score_of.get(stored.id, 0)
-                if score > bar and stored.source in watched:
+                if score > bar and stored.id in watched:
                     best[stored.id] = max(
                         best.get(stored.id, (0, interest)), (score, interest), key=lambda pair: pair[0]
                     )

@@ -54,8 +54,10 @@ class Revising:
     def _follow(self, interest: Interest, progress: Progress) -> None:
         store, options, last = self._store, interest.options, progress.followed or ""
         sources = store.endpoints.every("source") if options.sources else []
-        unwatched = {each.id for each in sources if not each.is_among(options.sources)}
-        terms = ascii([list(map(str, options.rules)), options.must, interest.mutes, sorted(unwatched)])
+        unwatched = [each.id for each in sources if not each.is_among(options.sources)]
+        terms = ascii(
+            [list(map(str, options.rules)), options.must, interest.mutes, options.sources, unwatched]
+        )
         learned, ruled = f"{progress.lessons} {progress.edition} ", f"#{zlib.crc32(terms.encode())}"
         if last in (learned + ruled, learned + ruled + _PAUSED * interest.paused):
             return
@@ -72,7 +74,7 @@ class Revising:
             before = [
                 each for each in before if each.picked or each.believed or each.current > interest.threshold
             ]
-        after = self._by_rules(interest, before, unwatched)
+        after = self._by_rules(interest, before)
         after = self._by_scores(interest, before, after, taught=taught)
         changes = [
             (old, new)
@@ -88,14 +90,15 @@ class Revising:
         ]:
             store.decisions.set_words(self._scoring().explainer.with_words(risen))
 
-    def _by_rules(self, interest: Interest, waiting: list[Waiting], unwatched: set[int]) -> list[Waiting]:
+    def _by_rules(self, interest: Interest, waiting: list[Waiting]) -> list[Waiting]:
+        watched = self._store.search.watched(interest, [each.item for each in waiting])
         items = self._store.items.many(each.item for each in waiting) if has_rulings(interest) else {}
         muted = {thread for thread, wish in self._store.threads.wishes().items() if wish == "mute"}
         revised = []
         for each in waiting:
             stored = items.get(each.item)
             rule = ruling(interest, stored.item, stored.source_names) if stored else None
-            if each.source in unwatched or each.thread in muted or (rule and rule.verdict == "never"):
+            if each.item not in watched or each.thread in muted or (rule and rule.verdict == "never"):
                 change = each._replace(ruled_out=True)
             elif rule and (each.picked or each.believed or not interest.paused):
                 change = each._replace(ruled_out=False, believed=True, rule=str(rule), current=1.0)
