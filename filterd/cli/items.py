@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 import webbrowser
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,6 +13,7 @@ from filterd.cli import output
 from filterd.cli.common import AnyInterest, AsJson, InterestOption, ItemId, library
 from filterd.cli.filters import FromSource, InState, Query, Since, Until, search_of
 from filterd.cli.tables import show_entries, table
+from filterd.cli.threads import conversation_json, show_messages, show_text
 from filterd.engine.library.reasons import Reason
 from filterd.formats.references import fields_of
 from filterd.kit import media
@@ -85,14 +85,21 @@ def items(
         )
 
 
-def show(context: typer.Context, number: ItemId, as_json: AsJson = False) -> None:
+def show(
+    context: typer.Context,
+    number: ItemId,
+    quotes: Annotated[bool, typer.Option("--quotes", help="Unfold what a thread's messages quote.")] = False,
+    as_json: AsJson = False,
+) -> None:
     filterd = library(context)
     stored = filterd.reading.item(number)
     others, clippings = filterd.reading.same_story(stored), filterd.reading.clippings(stored)
+    conversation = filterd.conversations.of(stored)
     if as_json:
         output.print_json(
             item_json(stored)
             | {"duplicates": [other.id for other in others], "clippings": [each.id for each in clippings]}
+            | {"thread": conversation and conversation_json(conversation)}
         )
         return
     filterd.judging.report([stored.id], "open")
@@ -101,9 +108,13 @@ def show(context: typer.Context, number: ItemId, as_json: AsJson = False) -> Non
         output.say(f"Also as {other.id}, in {without_secrets(other.source_title)}")
     for clipping in clippings:
         output.say(f"Clipping {clipping.id}: {clipping.item.headline}")
-    output.say()
-    for line in stored.item.text.splitlines():
-        output.say(textwrap.fill(line, 100, break_long_words=False, break_on_hyphens=False))
+    if conversation and conversation.said:
+        output.say(conversation.said)
+    if conversation and len(conversation.messages) > 1:
+        show_messages(conversation, quotes=quotes)
+    else:
+        output.say()
+        show_text(stored.item.text)
 
 
 def show_heading(stored: Stored) -> None:
@@ -138,7 +149,7 @@ def why(
         filterd.reading.item(number),
         filterd.reading.why(number, interest, brief=not as_json),
     )
-    guard, moved_to = filterd.senders.whereabouts(stored)
+    place = filterd.senders.place_of(stored)
     if as_json:
         output.print_json(
             {
@@ -151,18 +162,19 @@ def why(
                     for each in explanations
                 ],
                 "mutes": filterd.reading.mutes_of(stored),
-                "guard": guard,
-                "moved_to": moved_to,
+                "guard": place.guard,
+                "moved_to": place.moved_to,
+                "line": place.line,
+                "place": place.said or None,
             }
         )
         return
     show_heading(stored)
     for query in filterd.reading.mutes_of(stored):
         output.say(f"\nIt is muted: {query}")
-    if moved_to:
-        output.say(f"\nfilterd moved it to {moved_to}.")
-    elif guard:
-        output.say(f"\nA guard keeps it in the inbox: {guard}.")
+    conversation = filterd.conversations.of(stored)
+    for sentence in filter(None, [place.said, conversation and conversation.said]):
+        output.say(f"\n{sentence}")
     if not explanations:
         output.say("\nThere are no interests yet, so nothing is picked.")
     in_full = [each for place, each in enumerate(explanations) if each.stands_out(place)]

@@ -11,6 +11,7 @@ from filterd.formats.opml import MAX_OPML
 from filterd.system.plugin_loader import describe
 from filterd.web import (
     assets,
+    conversations,
     feeds,
     guard,
     interests,
@@ -23,6 +24,7 @@ from filterd.web import (
     reader_api,
     remedies,
     saved,
+    senders,
     signed,
     sources,
     suggestions,
@@ -32,8 +34,8 @@ from filterd.web.messages import for_the_page
 
 log = logging.getLogger(__name__)
 
-_READING = lists, saved, items, judging, remedies, signed
-_MANAGING = interests, mutes, questions, suggestions, sources, feeds, logins
+_READING = lists, saved, items, conversations, judging, remedies, signed
+_MANAGING = interests, mutes, questions, suggestions, sources, feeds, senders, logins
 
 
 def create_app(filterd: Filterd) -> Flask:

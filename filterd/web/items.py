@@ -28,7 +28,7 @@ def item(number: int) -> str:
         shown=readable(stored, marks, images="images" in request.args),
         others=reading.same_story(stored),
         clippings=clippings,
-        whereabouts=library().senders.whereabouts(stored) if stored.item.private else (None, None),
+        whereabouts=library().senders.place_of(stored),
         why=why,
         interest=library().interests.get(why.interest) if why else None,
         reasons=reading.reasons(stored, why) if why else [],

@@ -1,18 +1,23 @@
 """Who sends the reader mail, and where it goes."""
 
-from flask import Blueprint, abort, flash, render_template, request
+from functools import partial
+
+from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
 from filterd.store.choices import Place
-from filterd.web.common import go_back, library
+from filterd.text.wording import count
+from filterd.web import steps
+from filterd.web.common import library, local_path
+from filterd.web.steps import Step, isolated
 
 views = Blueprint("senders", __name__)
 
 _MOST_LISTED = 200
 _CHOICES: dict[str, tuple[Place | None, str]] = {
-    "later": ("later", "goes to Later"),
-    "inbox": ("inbox", "stays in the inbox"),
-    "reset": (None, "is sorted as if you had never chosen"),
+    "later": ("later", "sent {} to Later"),
+    "inbox": ("inbox", "kept {} in the inbox"),
+    "reset": (None, "ended your choice for {}"),
 }
 
 
@@ -36,10 +41,17 @@ def listing() -> str:
 
 @views.post("/senders")
 def choose() -> ResponseReturnValue:
-    place, said = _CHOICES.get(request.form["place"]) or abort(400, "A place is later, inbox or reset.")
+    if (wanted := request.form["place"]) not in _CHOICES:
+        abort(400, "A place is later, inbox or reset.")
     if not (names := request.form.getlist("sender")):
-        flash("No sender was ticked.")
-        return go_back("/senders")
-    names = library().senders.choose(names, place, "web", request.form.get("source", type=int))
-    flash(f"New mail of {names[0] if len(names) == 1 else f'{len(names)} senders'} {said}.")
-    return go_back("/senders")
+        return steps.answer("No sender was ticked.")
+    source, view = request.form.get("source", type=int), local_path(request.form.get("back"), "/senders")
+    return steps.take(partial(_choose, names, wanted, source, view))
+
+
+def _choose(names: list[str], wanted: str, source: int | None, view: str) -> Step:
+    senders, (place, said) = library().senders, _CHOICES[wanted]
+    undo = partial(senders.put_back, names, senders.choices(names))
+    senders.choose(names, place, "web", source)
+    whom = isolated(names[0]) if len(names) == 1 else count(len(names), "sender")
+    return Step(said.format(whom), undo, after=view, before=view)

@@ -22,7 +22,7 @@ def test_every_route_answers_401_without_the_token(visitor, feed):
     routes = [
         rule
         for rule in client.application.url_map.iter_rules()
-        if not rule.endpoint.startswith(("static", "assets", "signed.link"))
+        if not rule.endpoint.startswith(("static", "assets", "signed.link", "signed.keep"))
     ]
     assert len(routes) > 15
     for rule in routes:

@@ -59,7 +59,8 @@ def test_every_view_passes_in_light_and_dark(browse, app, feed, news, web):
     for path in ("/near-misses", "/search?q=coffee&state=picked", "/saved", "/history", f"/items/{app.id_of(story)}",
                  "/interests", "/interests/1", "/interests/1/edit", "/interests/3", "/interests/3/edit", "/mutes",
                  "/interests/1/remove", "/interests/1/questions",
-                 "/sources", "/sources/2", "/apps", "/saved/import", "/interests/suggestions", "/items/999"):  # fmt: skip
+                 "/sources", "/sources/2", "/senders", "/apps",
+                 "/saved/import", "/interests/suggestions", "/items/999"):  # fmt: skip
         page.goto(path)
         expect(page.locator("[aria-busy=true]")).to_have_count(0)
         check(path)

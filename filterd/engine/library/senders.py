@@ -96,6 +96,17 @@ class Senders:
                 choose(self._store, each.source, each.sender, "later", origin, self._clock())
         return sorted(wanted)
 
+    def choices(self, names: Sequence[str]) -> list[Choice]:
+        wanted = set(map(_bare, names))
+        return [each for each in self._store.choices.all() if each.sender in wanted]
+
+    def put_back(self, names: Sequence[str], choices: Sequence[Choice]) -> None:
+        """Give those senders the choices that they had."""
+        with self._store.transaction():
+            self._store.choices.remove(self.choices(names))
+            for each in choices:
+                self._store.choices.add(each)
+
     def keep_sender_of(self, stored: Stored) -> None:
         """The sender as `all` names it."""
         if header := self._store.senders.header(stored.id):
@@ -104,9 +115,6 @@ class Senders:
 
     def has_later(self, account: str | None = None) -> bool:
         return any(has_later(each) and account in (None, account_of(each)) for each in self._sinks.values())
-
-    def whereabouts(self, stored: Stored) -> tuple[str | None, str | None]:
-        return (place := self.place_of(stored)).guard, place.moved_to
 
     def place_of(self, stored: Stored) -> Whereabouts:
         if not stored.item.private or stored.roundup:
