@@ -63,6 +63,12 @@ class Sink(_Plugin[ConfigT], ABC):
     per_interest: bool = False
     """True if each interest has a place of its own. A pick that a daily limit held back for one of its
     interests then comes a second time, with the same key and that interest added."""
+    in_place: bool = False
+    """True if it marks the items of the source that its option `account` names, and so is given only those.
+
+    A pick that was cut from one, or that came from another source too, comes as that item. With the option `rest`
+    set, new items that no interest picked come as well, with no interests.
+    """
 
     @abstractmethod
     def deliver(self, picks: Sequence[Pick]) -> None:

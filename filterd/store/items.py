@@ -238,7 +238,7 @@ def _stored(row: sqlite3.Row) -> Stored:
         item=item,
         source=row["source"],
         source_name=row["source_name"],
-        source_title=row["source_title"],
+        source_title=next(iter(item.facets.get("feed", ())), row["source_title"]),
         source_names=names_of_source(row["source_name"], row["source_title"], row["folder"], row["type"]),
         arrived=row["arrived"],
         story=row["story"] or row["id"],

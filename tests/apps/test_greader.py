@@ -114,6 +114,27 @@ def test_from_the_first_command_to_undoing_it_all(app, reader, news, tmp_path):
     app.assert_sound()
 
 
+@pytest.mark.parametrize("kind", ["with labels", "FreshRSS"])
+def test_feeds_and_folders_are_scopes(app, reader, start, news):
+    reader.publish(news.about("rail"), feed="R&D <weekly>", folder="coffee")
+    start(rest="read", sources=["coffee"])
+    app("interest", "edit", "coffee", "--source", "Coffee")
+    app("interest", "edit", "space", "--source", "Example News")
+    app("interest", "add", "trains", "--always", 'source:"R&D <weekly>" locomotive')
+    inside, train, dull = news.about("coffee"), news.about("rail"), news.about("music")
+    reader.publish(inside, train, dull, feed="R&D <weekly>", folder="coffee")
+    reader.publish(outside := news.about("coffee"), news.about("rail"), space := news.about("space"))
+    sync(app)
+    assert {inside.title, train.title, space.title} <= set(app.picks()) and outside.title not in app.picks()
+    assert reader.marks() == {
+        inside.title: {"coffee (filterd)"},
+        train.title: {"trains"},
+        dull.title: {"read"},
+    }
+    assert len(app.json("items", "--source", "r&d <weekly>")) == 4
+    assert "R&D <weekly>" in app("show", app.id_of(inside)).out
+
+
 def test_by_default_nothing_is_marked_read_and_a_rejection_takes_its_label_off(app, reader, start, news):
     start()
     reader.publish(coffee := news.about("coffee"), labelled := news.about("coffee"), *news.dull(2))

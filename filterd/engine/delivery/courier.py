@@ -320,7 +320,7 @@ class Courier:
 
     def _bound(self, stored: Stored, delivery: Delivery) -> Delivery | None:
         config = self._plugin.config
-        if getattr(self._plugin, "in_place", False):
+        if self._plugin.in_place:
             rest = bool(getattr(config, "rest", None))
             return in_place(self._store, stored, delivery, config.account, rest=rest)
         # Only a sink that works in place has a use for an unpicked item that is not mail.

@@ -292,7 +292,7 @@ class Interests:
             sources = self._store.endpoints.active("source")
             # One that it has already may have lost its feeds, which is no reason to refuse other changes.
             for name in [each for each in options.sources if not (earlier and each in earlier.sources)]:
-                if name != "feeds" and not any(source.is_among([name]) for source in sources):
+                if name != "feeds" and not self._store.search.reached([name], sources):
                     known = {
                         label for each in sources for label in (each.name, each.label, each.folder) if label
                     }
