@@ -78,11 +78,17 @@ def items(
         (each.id, _date(each), without_secrets(each.source_title)[:24], each.item.headline) for each in found
     ]:
         table(["ID", "Date", "Source", "Title"], rows)
+    elif not any(filterd.reading.items(limit=1)):
+        output.note("Nothing is stored yet. Add a feed: filterd feed add URL")
     else:
-        stored = any(filterd.reading.items(limit=1))
-        output.note(
-            "Nothing matches." if stored else "Nothing is stored yet. Add a feed: filterd feed add URL"
-        )
+        output.note("Nothing matches.")
+        unquoted = " ".join(" ".join(query or ()).split('"')[::2]).split()
+        if word := next(
+            (each for each in unquoted if each in ("or", "Or", "and", "And", "not", "Not")), None
+        ):
+            output.note(
+                f"“{word}” was looked for as a word. For the operator, write {word.upper()} in capitals."
+            )
 
 
 def show(

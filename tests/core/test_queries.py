@@ -215,3 +215,9 @@ def test_the_index_is_made_again_when_the_tokens_change(store, monkeypatch):
     monkeypatch.setattr(tokens, "VERSION", "another")
     with closing(Store(store.path)) as reopened:
         assert len(reopened.search.numbers(Search(query="novel"))) == 90
+
+
+def test_an_operator_in_small_letters_gets_a_hint(app, feed):
+    assert "OR in capitals" in app("items", "zebra", "or", "okapi").err
+    assert "NOT in capitals" in app("items", "zebra not okapi").err
+    assert "capitals" not in app("items", 'zebra OR "okapi or gnu"').err
