@@ -58,6 +58,18 @@ def test_it_never_asks_about_a_thread_that_it_lists(digests, account, app):
     assert f"item {other}" in issue and f"item {reply}" not in issue
 
 
+def test_a_report_whose_login_is_refused_is_tried_hourly(digests, account, app, smtp):
+    account.receive(letter("one"))
+    digests(0)
+    config = app.home / "config.toml"
+    config.write_text((right := config.read_text()).replace("echo ", "echo wrong"))
+    digests(1)
+    logins = smtp.logins
+    assert (digests(1.02), smtp.logins, list(app.errors())) == ([], logins, ["digest"])
+    config.write_text(right)
+    assert "1 from desk@" in digests(1.1)[-1]
+
+
 def test_later_is_reported_once_with_no_picks_and_a_link_keeps_the_sender(digests, account, app):
     account.receive(letter("one"), letter("two"))
     assert digests(0) == []

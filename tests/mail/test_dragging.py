@@ -1,7 +1,10 @@
 """Moving mail to Later, or back, decides for its sender's next ones."""
 
 import random
+import shutil
+import sqlite3
 import time
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -185,6 +188,15 @@ def test_choices_are_exported_and_forgotten(box, app, tmp_path, capsys):
     app("forget", "mail", "--yes")
     assert b"shop.example" not in (app.home / "filterd.db").read_bytes()
     assert app.json("senders") == []
+
+
+def test_a_sender_that_was_kept_before_the_upgrade_is_still_kept(app):
+    shutil.copy(ROOT / "tests/fixtures/format-2/filterd.db", app.home)
+    with closing(sqlite3.connect(app.home / "filterd.db")) as db, db:
+        db.execute(
+            "INSERT INTO correspondents SELECT 'hello@shop.example', 'kept', min(id) FROM endpoints WHERE kind = 'source'"
+        )
+    assert sender(app)["choices"] == [{"place": "inbox", "by": "move", "at": None}]
 
 
 def test_why_gives_the_line_that_the_docs_state(mailbox, app, news):

@@ -60,7 +60,7 @@ class Courier:
         ready = self._work_off()
         if self._postponed:
             raise self._postponed
-        if not self._deliveries.in_state(self._sink.id, "pending", 1):
+        if not any(self._deliveries.in_state(self._sink.id, state, 1) for state in ("pending", "parked")):
             with self._job.in_plugin():
                 self._plugin.idle()
         if self._refused_notice:

@@ -89,7 +89,13 @@ class DigestSink(Sink[DigestConfig]):
         elif not self.ready(datetime.fromtimestamp(issued, UTC)):
             return
         elif count := sum(self.context.left_for_later(since).values()):
-            self._send(f"No picks, {count} left for later", f"{self.config.to} {since}", [])
+            try:
+                self._send(f"No picks, {count} left for later", f"{self.config.to} {since}", [])
+            except FilterdError as error:
+                # There is no pick to park, and a refused login must not be tried more often than one.
+                raise (
+                    error if isinstance(error, Unavailable) else Unavailable(str(error), timedelta(hours=1))
+                ) from None
         state.set("issued", now.timestamp())
 
     @property
