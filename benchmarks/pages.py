@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -16,6 +17,7 @@ from flask.testing import FlaskClient
 
 from filterd.engine.facade import Filterd
 from filterd.web.app import create_app
+from filterd.web.warming import Warmer
 
 RUNS = 5
 
@@ -27,7 +29,7 @@ def views(library: Filterd) -> Iterator[str]:
     yield from ("/", "/?order=newest", f"/?interest={interest.name}", "/near-misses")
     yield from ("/search", f"/search?q={word}", "/saved", f"/saved?q={word}", "/saved/import", "/history")
     yield from (f"/items/{pick.id}", f"/items/{pick.id}/text")
-    yield from ("/interests", "/interests/new", "/interests/suggestions")
+    yield from ("/interests", "/interests/new", "/interests/suggestions", "/mutes")
     yield from (f"/interests/{interest.id}{part}" for part in ("", "/edit", "/remove", "/questions"))
     yield from ("/sources", f"/sources/{feed.id}", "/apps")
     yield f"/atom/{interest.id}/{library.access.sign('atom', interest.id)}"
@@ -43,21 +45,34 @@ def measure(client: FlaskClient, path: str, before: Callable[[], object] | None 
             raise SystemExit(f"{path} answered {status}")
         wall.append(1000 * (time.perf_counter() - start))
         processor.append(1000 * (time.process_time() - used))
-    print(f"{path:28.27}{wall[0]:7.0f}{median(wall):8.0f}{median(processor):11.0f}", flush=True)
+    print(f"{path:28.27}", *(f"{each[0]:7.0f}{median(each):8.0f}" for each in (wall, processor)), sep="", flush=True)
 
 
-def time_pages(home: Path) -> None:
-    with closing(Filterd(home)) as library:
-        client = create_app(library).test_client()
+def time_pages(home: Path, clock: Callable[[], float] = time.time) -> None:
+    """As the server does, it makes itself ready when it starts, and after each change."""
+    with closing(Filterd(home, clock)) as library:
+        client, start = (app := create_app(library)).test_client(), time.process_time()
+        (warmer := Warmer(app)).idle.wait()
+        print(f"Ready after {time.process_time() - start:.1f} s of processor time")
         client.get(f"/?token={library.access.token}")
-        print(f"{'ms':28}{'first':>7}{'median':>8}{'processor':>11}")
+        with client.session_transaction() as session:
+            csrf = session["csrf"]
+        print(f"{'ms':28}{'first':>7}{'median':>8}   and in processor time")
         for path in views(library):
             measure(client, path)
-        print("Straight after a judgment, so with a fit:")
         picks = library.reading.inbox(library.reading.inbox(limit=1)[0].interest)
         interest = library.interests.get(picks[0].interest)
-        for path in ("/", f"/interests/{interest.id}/questions"):
-            measure(client, path, lambda: library.judging.mark([picks.pop().id], True, interest.name))
+
+        def judge(wait: bool) -> None:
+            form = {"csrf": csrf, "part": "yes", "verdict": "relevant", "interest": interest.name}
+            client.post(f"/items/{picks.pop().id}", data=form).close()
+            warmer.idle.wait(None if wait else 0)
+
+        for wait, heading in ((True, "After a judgment, once its fit has ended:"), (False, "While it runs:")):
+            print(heading)
+            for path in ("/", f"/interests/{interest.id}/questions"):
+                measure(client, path, partial(judge, wait))
+        warmer.stop()
 
 
 def main() -> None:
