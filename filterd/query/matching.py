@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Set
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 from filterd.api import Item
 from filterd.model import names_of_feed, scope_name
@@ -35,6 +35,9 @@ def matches(query: str | Query, item: Item, source_names: Set[str]) -> bool:
     return holds(parse(query) if isinstance(query, str) else query)
 
 
+_words_of = lru_cache(maxsize=20_000)(tokens.words)
+
+
 def found_words(query: str, item: Item) -> set[str]:
     """The query's words and phrases as the item spells them, to mark them for the reader."""
     runs = [leaf for leaf in leaves(parse(query), negated=False) if isinstance(leaf, Run)]
@@ -42,9 +45,7 @@ def found_words(query: str, item: Item) -> set[str]:
     for name, text in ("title", item.title), ("text", item.text):
         column = tokens.column(item, name)
         present = [run for run in runs if name in run.columns and _spelled(run) in column]
-        pieces = [
-            (word, at) for at in _PIECE.finditer(text if present else "") for word in tokens.words(at[0])
-        ]
+        pieces = [(word, at) for at in _PIECE.finditer(text if present else "") for word in _words_of(at[0])]
         for run in present:
             as_written = run.tokens[0].startswith(tokens.AS_WRITTEN)
             own = [tokens.AS_WRITTEN + word if as_written else tokens.stem(word) for word, _ in pieces]

@@ -1,8 +1,8 @@
 """The passage of a text to show in a preview."""
 
 import re
-from collections import Counter, deque
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 
 from filterd.kit.scripts import UNSPACED
 
@@ -17,7 +17,6 @@ _NO_PROSE = re.compile(
     r"^(?:.{0,200}:[ \t]*+\n\s{0,9})?[ \t]{0,3}>.*+|[<(\[]?\b(?:https?://|mailto:)\S*+|[-_=*~#]{4,}+",
     re.MULTILINE,
 )
-_WORD_START = r"\b"
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
@@ -32,20 +31,27 @@ def passage(text: str, words: str) -> str:
 
 
 def _best_start(text: str, words: Sequence[str]) -> int:
-    # A word stands for its longer forms too, as it does in the profile.
-    pattern = "|".join(f"({'' if _UNSPACED.match(word) else _WORD_START}{re.escape(word)})" for word in words)
-    window: deque[re.Match[str]] = deque()
-    present: Counter[int | None] = Counter()
+    window: deque[tuple[int, int, str]] = deque()
     most = first = last = 0
-    for found in re.finditer(pattern, text, re.IGNORECASE):
-        window.append(found)
-        present[found.lastindex] += 1
-        while found.end() - window[0].start() > _REACH and len(window) > 1:
-            present -= Counter([window.popleft().lastindex])
-        if len(present) > most:
-            most, first, last = len(present), window[0].start(), found.end()
+    for start, end, word in sorted(_places(text, words)):
+        window.append((start, end, word))
+        while end - window[0][0] > _REACH and len(window) > 1:
+            window.popleft()
+        if (present := len({each for _, _, each in window})) > most:
+            most, first, last = present, window[0][0], end
     if not most or last <= _REACH:
         return 0
     earliest = max(min(last - _REACH, first - 40), 0)
     breaks = [found.end() for found in _SENTENCE_BREAK.finditer(text, earliest, first)]
     return breaks[-1] if breaks else text.find(" ", earliest, first) + 1 or first
+
+
+def _places(text: str, words: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+    """A word stands for its longer forms too, as in the profile. A pattern for each card would be slow to compile."""
+    # The dotted capital I is the one letter that grows in lower case.
+    text = text.replace("İ", "I").lower()
+    for word in filter(None, (each.replace("İ", "I").lower() for each in words)):
+        start = -1
+        while (start := text.find(word, start + 1)) >= 0:
+            if not (start and text[start - 1].isalnum()) or _UNSPACED.match(word):
+                yield start, start + len(word), word

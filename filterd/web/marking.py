@@ -1,10 +1,10 @@
 """Marks the words that counted or matched, in text or in safe HTML."""
 
 import html
-import re
 from collections.abc import Mapping
 from typing import Literal
 
+import regex
 from markupsafe import Markup
 
 from filterd.kit.scripts import UNSPACED
@@ -26,7 +26,7 @@ def marked(text: str, marks: Marks) -> Markup:
 
 def excerpt(text: str, marks: Marks) -> str | None:
     """The text from shortly before the first marked word."""
-    found = re.search(_words(marks), text, re.IGNORECASE) if marks else None
+    found = regex.search(_words(marks), text, regex.IGNORECASE) if marks else None
     if not found or found.start() <= _BEFORE_MATCH:
         return found and text[:_EXCERPT]
     start = found.start() - _BEFORE_MATCH
@@ -35,20 +35,18 @@ def excerpt(text: str, marks: Marks) -> str | None:
 
 
 def marked_html(safe_html: str, marks: Marks) -> str:
-    def mark(found: re.Match[str]) -> str:
+    def mark(found: regex.Match[str]) -> str:
         kind = marks.get((found[1] or "").lower())
         return f'<mark class="{kind}">{found[1]}</mark>' if kind else found[0]
 
     if not marks:
         return safe_html
-    return re.sub(f"{TAG_OR_ENTITY}|({_words(marks)})", mark, safe_html, flags=re.IGNORECASE)
+    return regex.sub(f"{TAG_OR_ENTITY}|({_words(marks)})", mark, safe_html, flags=regex.IGNORECASE)
 
 
 def _words(marks: Marks) -> str:
-    return "|".join(map(_pattern, sorted(marks, key=len, reverse=True)))
-
-
-def _pattern(word: str) -> str:
-    if not re.match(_SPACED_LETTER, word):
-        return re.escape(word)
-    return f"(?<!{_SPACED_LETTER}){re.escape(word)}(?!{_SPACED_LETTER})"
+    """For `regex`, since `re` is slow to compile each use of so wide a class of letters."""
+    words = sorted(marks, key=len, reverse=True)
+    spaced = "|".join(regex.escape(word) for word in words if regex.match(_SPACED_LETTER, word))
+    others = [regex.escape(word) for word in words if not regex.match(_SPACED_LETTER, word)]
+    return "|".join([f"(?<!{_SPACED_LETTER})(?:{spaced})(?!{_SPACED_LETTER})"] * bool(spaced) + others)

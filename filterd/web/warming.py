@@ -52,10 +52,11 @@ class Warmer:
     def _warm(self) -> None:
         filterd: Filterd = self._app.extensions["filterd"]
         filterd.reading.catch_up()
-        if filterd.interests.names():
+        if names := filterd.interests.names():
             # These load every profile, and weigh the newest items.
             filterd.reading.ranked_interests(list(filterd.reading.items(limit=1)))
             filterd.teacher()
+            filterd.interests.reading(filterd.interests.get(names[0]))
         sanitise("")
         for name in self._app.jinja_env.list_templates():
             self._app.jinja_env.get_template(name)

@@ -12,11 +12,10 @@ from filterd.engine.scoring.rules import Muting, Outside, ruling
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.learn import schedule
 from filterd.learn.snapshot import highest, similarities
-from filterd.learn.subject import RECENT_ITEMS, Pattern
+from filterd.learn.subject import RECENT_ITEMS, Pattern, read_among
 from filterd.model import FOLLOWING, Decision, Interest, Part, Stored
 from filterd.store.store import Store
 from filterd.text.counts import Counts
-from filterd.text.phrases import Sequences
 from filterd.text.terms import MEANING, PIECE
 from filterd.text.topical import has_remainder, topical
 from filterd.text.weights import Weighted, evenly
@@ -25,6 +24,7 @@ _WORDS, _BEST_WORDS = 8, 4
 _NEAREST, _SHORTLIST = 3, 30
 _IN_FULL = 3
 _FAINT = 0.005
+_PART = 50
 
 
 @dataclass(frozen=True)
@@ -125,17 +125,23 @@ class Explainer:
     def reading(self, interest: Interest) -> Reading:
         """How the description is read, held against the newest items that the interest watches."""
         store, analyser = self._store, self._vocabulary.analyser
-        watched = store.search.watched(interest, dict(store.items.newest(RECENT_ITEMS)))
-        recent = Sequences(list(store.counts.of(store.search.within_must(interest, watched)).values()))
-        reaches, unknown = [], []
-        for part in self._profiles.reading(interest):
+        numbers, rows = self._profiles.weigh_and_keep(
+            [number for number, _ in store.items.newest(RECENT_ITEMS)]
+        )
+        watched = np.isin(
+            numbers, list(store.search.within_must(interest, store.search.watched(interest, numbers)))
+        )
+        recent, reaches, unknown = rows.sequences, [], []
+        for part in interest.reading or read_among(interest.description, recent, analyser):
             pattern = Pattern.of(part, analyser)
-            matches = len(recent) if part.kind == "everything" else int((pattern.found(recent) > 0).sum())
-            reaches.append(Reach(part, matches, int((pattern.mentions(recent) > 0).sum())))
+            matches = int(
+                (watched if part.kind == "everything" else pattern.found(recent)[watched] > 0).sum()
+            )
+            reaches.append(Reach(part, matches, int((pattern.mentions(recent)[watched] > 0).sum())))
             for term, word in analyser.words(Item(id="", text=part.words * (not matches))).items():
                 if not term & PIECE and not store.counts.frequencies(np.array([term], np.uint32)).any():
                     unknown.append(word)
-        return Reading(reaches, len(recent), list(dict.fromkeys(unknown)))
+        return Reading(reaches, int(watched.sum()), list(dict.fromkeys(unknown)))
 
     def parts_met(self, stored: Stored, interest: Interest) -> list[Part]:
         """The parts of the description that the item has."""
@@ -178,7 +184,8 @@ class Explainer:
         likely += [pick[0] for pick in store.evidence.unjudged_picks(interest.id, schedule.RECENT_PICKS)]
         likely += store.counts.sample_items(store.counts.ordinal(), schedule.SAMPLE_SIZE)
         missing = wanted - spelling.keys()
-        for number, counts in store.counts.of(likely).items():
+        parts = (store.counts.of(likely[start : start + _PART]) for start in range(0, len(likely), _PART))
+        for number, counts in (pair for part in parts for pair in part.items()):
             if not missing:
                 break
             if not missing.isdisjoint(counts.terms.tolist()):
