@@ -69,7 +69,7 @@ def test_after_any_actions_each_count_is_the_length_of_its_list(visitor, app, fe
         inbox = app.json("inbox", name)
         assert listed(client, f"/?interest={name}") == [each["id"] for each in inbox]
         assert int(re.search(f'id="waiting-{number}">(\\d*)', client.get("/").text)[1] or 0) == len(inbox)
-        assert app.json("interest", "list")[number - 1]["waiting"] == len(inbox)
+        assert app.json("interest", "list")[number - 1]["inbox"] == len(inbox)
         assert re.findall(r"(\d+) picks? waiting", client.get("/interests").text)[number - 1] == str(
             len(inbox)
         )

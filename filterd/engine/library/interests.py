@@ -193,12 +193,13 @@ class Interests:
         self, description: str, options: Mapping[str, Any], name: str | None = None, limit: int = 10
     ) -> list[tuple[Stored, float, bool]]:
         """The best recent items for a description, with probability and whether picked. Stores nothing."""
-        return [
+        draft = self.draft(description, options, name)
+        rejected = {each.story for each in self._store.judgments.of_interest(draft.id) if not each.relevant}
+        best = [
             (self._catalog.item(number), probability, picked)
-            for number, probability, picked in self._scoring().backlog.preview(
-                self.draft(description, options, name), limit
-            )
+            for number, probability, picked in self._scoring().backlog.preview(draft, limit + len(rejected))
         ]
+        return [each for each in best if each[0].story not in rejected][:limit]
 
     def draft(self, description: str, options: Mapping[str, Any], name: str | None = None) -> Interest:
         """The interest as it would be, if it were added or the one of this name were edited."""
@@ -223,11 +224,8 @@ class Interests:
         paths = [each.folder.split("/") for each in sources if each.folder]
         folders = {"/".join(path[: depth + 1]) for path in paths for depth in range(len(path))}
         titles = {each.title for each in sources if each.title and single_feeds}
-        return list(
-            filter(
-                None, dict.fromkeys(["feeds", *accounts, *sorted(folders), *sorted(titles, key=str.casefold)])
-            )
-        )
+        names = filter(None, [*accounts, *sorted(folders), *sorted(titles, key=str.casefold)])
+        return ["feeds", *dict.fromkeys("feeds/" if name == "feeds" else name for name in names)]
 
     def record(self, interest: Interest, *, days: int, periods: int) -> list[Period]:
         """Its picks and how they were judged, in periods of so many days up to today."""
@@ -245,9 +243,6 @@ class Interests:
 
     def reading(self, interest: Interest) -> Reading:
         return self._scoring().explainer.reading(interest)
-
-    def unknown_words(self, interest: Interest) -> list[str]:
-        return self.reading(interest).unknown_words
 
     def strongest_words(self, name: str) -> tuple[list[Word], list[Word]]:
         return self._scoring().explainer.strongest_words(self.get(name))

@@ -57,8 +57,10 @@ def _learned(interest: Interest, why: Explanation, met: Sequence[Part]) -> Itera
         yield Reason("description", f"It has {_listed(excluded)}, which the description excludes.")
     # The weight of the meaning stands among the words, in brackets.
     if words := [each.word for each in why.words_for if not each.word.startswith("(")][:_WORDS]:
+        # Ruling out one of the description's own words is the last thing that anyone wants.
+        offered = sorted(words, key=lambda word: word.casefold() in interest.description.casefold())
         yield Reason(
-            "words", f"What spoke most for it: {_listed(words)}.", {each: _phrase(each) for each in words}
+            "words", f"What spoke most for it: {_listed(words)}.", {each: _phrase(each) for each in offered}
         )
     for each in why.nearest:
         text = f"It is like “{each.title}”, which you judged {'relevant' if each.relevant else 'irrelevant'}."

@@ -55,7 +55,7 @@ document.addEventListener("toggle", async ({ target }) => {
   if (!target.open) return target.querySelectorAll("audio, video").forEach((player) => player.pause());
   const card = target.closest(CARD);
   await fill(target).catch(complain);
-  if (!card.matches(".opened")) reportOpened(card);
+  if (!card.matches(".opened") || card.querySelector(".message.new")) reportOpened(card);
 }, true);
 
 for (const type of ["click", "auxclick"]) {
