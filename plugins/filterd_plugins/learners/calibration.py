@@ -16,7 +16,7 @@ from scipy.optimize import minimize
 
 from filterd.api import Floats, Matches
 from filterd.kit.maths import sigmoid
-from filterd_plugins.learners.training import Response, TrainingSet
+from filterd_plugins.learners.training import IMAGINED_ITEMS, Response, TrainingSet
 from filterd_plugins.learners.tuning import Tuning
 
 STANDARD_SCORES = np.linspace(-8, 8, 21)
@@ -25,8 +25,6 @@ LITERALNESS = np.linspace(0, 1, 3)
 _GRID = np.array(np.meshgrid([1, 0], np.linspace(-7, 6, 17), [-1.5, 0, 1.5], indexing="ij"))
 _READINGS, _OFFSETS, _GAINS = _GRID.reshape(3, -1)
 """A reading of 1 is the literal one. The gains are in standard deviations."""
-_IMAGINED_ITEMS = 50
-"""So that a handful of items on the subject are not taken for a crowd."""
 _NEVER = -30.0
 _CHOSEN_WEIGHT = 0.2
 """Of a row that is there because it matches, beside one that was drawn at random."""
@@ -122,7 +120,7 @@ def repetition(training: TrainingSet) -> float:
 def crowding(training: TrainingSet) -> float:
     """The root of the share of the stream that has some of an alternative's words, but not enough."""
     coverage = training.matches.coverage[training.sampled]
-    return float(np.sqrt(((coverage > 0) & (coverage < 1)).sum() / (len(coverage) + _IMAGINED_ITEMS)))
+    return float(np.sqrt(((coverage > 0) & (coverage < 1)).sum() / (len(coverage) + IMAGINED_ITEMS)))
 
 
 def tally(training: TrainingSet, standard_scores: Floats, literal: Floats, tuning: Tuning) -> Tally:

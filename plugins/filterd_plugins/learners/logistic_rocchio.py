@@ -33,12 +33,12 @@ class LogisticRocchio(Learner):
         training = TrainingSet.of(evidence)
         ranking = rank(training, habits.likelihoods(), tuning)
         words, meaning = np.split(ranking.coefficients, [len(training.description)])
+        stream = ranking.left_out[training.sampled] if training.sampled.any() else np.zeros(1)
         model = {
             "coefficients": words,
             "self_influence": (ranking.scores - ranking.left_out)[~training.judged],
-            "median": np.array(
-                np.median(ranking.left_out[training.sampled]) if training.sampled.any() else 0
-            ),
+            # Lacking the words that count against is no reason to be picked.
+            "baseline": np.array(max(np.median(stream), 0.0)),
             "length": np.array(ranking.length),
             "presence": np.array(_presence(training)),
             "best_closeness": np.array(calibration.best_closeness(training)),
@@ -73,7 +73,7 @@ class LogisticRocchio(Learner):
         """Each item's log-odds in the broad reading, before any offset, and how literally it matches."""
         tuning = self._tuning
         presence = np.maximum(model["presence"], matches.coverage) ** 2
-        root = presence * np.sqrt(np.maximum(scores - model["median"], 0))
+        root = presence * np.sqrt(np.maximum(scores - model["baseline"], 0))
         root -= tuning.inflation * size(model)
         standard = tuning.broad_intercept + tuning.broad_slope * root
         standard = np.where(matches.by_author, np.maximum(standard, _BY_AUTHOR), standard)

@@ -20,7 +20,7 @@ from filterd.kit.maths import (
     left_out_log_odds,
     sum_rows,
 )
-from filterd_plugins.learners.training import NO_RESPONSE, TrainingSet
+from filterd_plugins.learners.training import IMAGINED_ITEMS, NO_RESPONSE, TrainingSet
 from filterd_plugins.learners.tuning import Tuning
 
 _VAGUE = 100.0
@@ -48,6 +48,8 @@ def rank(training: TrainingSet, likelihoods: Floats, tuning: Tuning) -> Ranking:
     """`likelihoods` holds each response's probability for a relevant item, and below for an irrelevant one."""
     judged = training.weights * training.judged
     closeness = training.matches.closeness * training.matches.allowed
+    # Without a description only the sample tells the examples' subject from their common words, however small it is.
+    imagined = IMAGINED_ITEMS * bool(training.description.any())
     if not training.description.any():
         training = replace(training, description=_gist(training.vectors, judged * training.relevant, tuning))
         # The examples match their own gist too well to be held against the rest.
@@ -57,7 +59,7 @@ def rank(training: TrainingSet, likelihoods: Floats, tuning: Tuning) -> Ranking:
     fade = tuning.description_fade / (tuning.description_fade + float(positive.sum()))
     positive += fade * (1 - hinted_against) * _pseudo_relevance(training, closeness, tuning)
     negative = judged * ~training.relevant + _IMPLICIT_WEIGHT * hinted_against
-    rocchio = _rocchio(training, positive, fade * tuning.description_weight, tuning)
+    rocchio = _rocchio(training, positive, fade * tuning.description_weight, imagined, tuning)
 
     # Most of the sample is far from the boundary, where a few rows can speak for many.
     unlabelled = np.flatnonzero(training.sampled & ~training.judged & (positive == 0))
@@ -130,11 +132,13 @@ def _pseudo_relevance(training: TrainingSet, closeness: Floats, tuning: Tuning) 
     return np.asarray(tuning.pseudo_relevant_weight * weights * ~training.judged)
 
 
-def _rocchio(training: TrainingSet, positive: Floats, description_weight: float, tuning: Tuning) -> Ranking:
+def _rocchio(
+    training: TrainingSet, positive: Floats, description_weight: float, imagined: int, tuning: Tuning
+) -> Ranking:
     """The description, plus the difference between the means of the relevant rows and of the others."""
     others = np.where(training.judged, training.weights * ~training.relevant, training.sampled)
     towards = positive / (positive.sum() + 1)
-    away = others / (others.sum() + 1)
+    away = others / (others.sum() + 1 + imagined)
     shares = towards - away
 
     meaning = np.einsum("ij,i->j", training.meanings, shares.astype(np.float32))

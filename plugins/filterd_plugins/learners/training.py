@@ -12,6 +12,8 @@ from scipy.sparse import csr_array, vstack
 from filterd.api import Evidence, Floats, Matches, Vectors
 from filterd.kit.maths import dot_rows, with_values
 
+IMAGINED_ITEMS = 20
+"""Items about nothing, beside the sample. In a small store the subject would otherwise pass for the background."""
 _RECENT_PICKS = 250
 
 
