@@ -45,7 +45,12 @@ def measure(client: FlaskClient, path: str, before: Callable[[], object] | None 
             raise SystemExit(f"{path} answered {status}")
         wall.append(1000 * (time.perf_counter() - start))
         processor.append(1000 * (time.process_time() - used))
-    print(f"{path:28.27}", *(f"{each[0]:7.0f}{median(each):8.0f}" for each in (wall, processor)), sep="", flush=True)
+    print(
+        f"{path:28.27}",
+        *(f"{each[0]:7.0f}{median(each):8.0f}" for each in (wall, processor)),
+        sep="",
+        flush=True,
+    )
 
 
 def time_pages(home: Path, clock: Callable[[], float] = time.time) -> None:

@@ -1,6 +1,6 @@
 """Fuzzes the code that reads outside text. An exception fails, and so does too much time or memory.
 
-    uv run --with atheris python fuzz/readers.py message|feed|markup|prose [libFuzzer's options]
+    uv run --with atheris python fuzz/readers.py message|feed|markup|prose|roundup|description|query [libFuzzer's options]
 
 A cost that grows with the square shows only in a long input, which a fuzzer seldom builds. So in some inputs
 a piece, chosen by their hash, is repeated.
@@ -17,7 +17,7 @@ import atheris
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 with atheris.instrument_imports(include=["filterd", "filterd_plugins"]):
-    from support import misread
+    from support import misread, roundups
     from support.costly import READERS
 
 REPEATED_BYTES = 60_000
@@ -28,6 +28,7 @@ WORDS = [
     *("From: ", "Subject: ", "Reply-To: ", "List-Id: ", "Date: ", " via ", "=?utf-8?q?", "=?gbk?b?", "?="),
     *("Content-Type: ", "multipart/digest; boundary=b", "--b\n", "message/rfc822", "text/html", "; charset="),
     *("; format=flowed", "Content-Transfer-Encoding: base64", "https://a.example/?url=", "aHR0cHM6"),
+    *(" or ", " and ", " not ", " but ", " by ", " for ", " about ", " such as ", " OR ", "title:", "list:"),
     *("<![CDATA[", "]]>", "<!--", "<!DOCTYPE a [", '<!ENTITY e "', "&e;", "&#", "&lt;", ' xml:base="'),
     *(
         f"<{slash}{name}>"
@@ -72,6 +73,15 @@ SEEDS = {
         b"</content><author><name>c</name></author></entry></feed>",
         b'{"items": [{"id": 1, "url": "a", "content_html": "<p>b", "attachments": [{"url": "c"}]}]}',
     ],
+    "roundup": [
+        roundups.cards(roundups.NEWS[:4])["html"].encode(),
+        b"* One\n\nText.\n\nhttps://a.example/1\n\n" * 4,
+    ],
+    "description": [
+        b'I want papers by A. Okoye on "tin" (e.g. ore), gold or silver prices, but not cans. Nothing on lead!',
+        "le blé, l'orge ou le maïs, sauf 米は除く".encode(),
+    ],
+    "query": [b'(tin OR "palm oil") -can* title:ore author:"A Okoye" site:a.example source:feeds'],
     "markup": [b'<p dir="rtl"><font size=1><a href="x">a</a><pre>b\n</pre><img alt="c d"><div hidden>'],
     "prose": [
         b"Ann wrote:\n> a\n\nb\n-- \nc\n\nFrom: d\nSent: e\nTo: f\n\nhttps://a.example/?url=https://b.example"

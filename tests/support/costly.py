@@ -3,14 +3,21 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from filterd.api import FilterdError, Item
+from filterd.api import Envelope, FilterdError, Item
 from filterd.engine.ingest.analysing import analyse
 from filterd.engine.ingest.arrivals import prepare
 from filterd.engine.plugins.checking import checked
 from filterd.kit import formats, html, mail, quoting, similarity, urls
+from filterd.learn.subject import Subject, read_among
+from filterd.query import QueryError, matches
+from filterd.text import roundups
+from filterd.text.analysis import Analyser
 from filterd.text.boilerplate import Repeats
+from filterd.text.phrases import Sequences
 from filterd_plugins.feed.identity import Traits
 from filterd_plugins.feed.source import parse
+
+ANALYSER = Analyser()
 
 
 def arrive(item):
@@ -50,4 +57,23 @@ def prose(data):
         formats.refuse_other_than("", data)
 
 
-READERS = {reader.__name__: reader for reader in (message, feed, markup, prose)}
+def roundup(data):
+    text = data.decode(errors="replace")
+    for body in ({"html": text}, {"text": text}):
+        roundups.split(Item(id="key", title="Weekly", private=True, envelope=Envelope(bulk=True), **body))
+
+
+def description(data):
+    text = data.decode(errors="replace")
+    items = Sequences([ANALYSER.count(Item(id="", text=text, author=text))])
+    # Longer ones are refused.
+    Subject.of(read_among(text[:5000], items, ANALYSER), ANALYSER).matches(items)
+
+
+def query(data):
+    text = data.decode(errors="replace")
+    with suppress(QueryError):
+        matches(text, Item(id="", title=text[:100], text=text, author=text[:100]), set())
+
+
+READERS = {reader.__name__: reader for reader in (message, feed, markup, prose, roundup, description, query)}
