@@ -1,7 +1,6 @@
 """Tells one sender's kinds of mail apart, such as offers and receipts, by the words that a template repeats."""
 
 import heapq
-import itertools
 import statistics
 import zlib
 from collections.abc import Sequence
@@ -11,7 +10,6 @@ from filterd.kit.similarity import tokens
 
 READ = 6000
 """How many characters of a text are looked at."""
-_UNLIKE = 0.6
 _APART = 0.5
 _CHANCE = 0.2
 """Overlaps that differ by less may differ only because their topics do."""
@@ -32,12 +30,6 @@ def shape_of(form: int | None, text: str) -> Shape:
 
 def overlap(one: Shape, other: Shape) -> float:
     return len(one.words & other.words) / (len(one.words | other.words) or 1)
-
-
-def is_unlike(own: Shape, usual: Sequence[Shape]) -> bool:
-    """Whether it has much less in common with those than they have with each other."""
-    theirs = statistics.median(overlap(*pair) for pair in itertools.combinations(usual, 2))
-    return statistics.median(overlap(own, each) for each in usual) < _UNLIKE * theirs
 
 
 def are_apart(one: Shape, other: Shape, rest: Sequence[Shape]) -> bool:

@@ -8,7 +8,6 @@ from email.message import EmailMessage
 import pytest
 
 from filterd.kit import envelopes, mail
-from filterd.text.kinds import is_unlike, shape_of
 from filterd.text.transactional import sign_of
 from support.mail import letter, story
 
@@ -114,8 +113,6 @@ def test_ordinary_mail_shows_no_sign():
     )
     assert not sign_of("Root password", "How is it stored? " * 100, "security@b.example", post=True)
     assert not sign_of("Release 6.12.1", "It is out.\n-- \nAnn, 10115 Berlin", "ann@b.example", post=True)
-    varied = ["apples and pears", "trains run late", "the opera opens"]
-    assert not is_unlike(shape_of(0, "rain all week"), [shape_of(0, each) for each in varied])
 
 
 def test_a_star_of_any_age_holds_its_thread_wherever_it_lies(account, sorting, app, monkeypatch):

@@ -11,10 +11,11 @@ from filterd.engine.plugins.configuration import account_of, kept_rules
 from filterd.engine.scoring.rules import first_match
 from filterd.model import DAY, Rule, Stored
 from filterd.store.choices import Choice
-from filterd.store.senders import Header, address_of
+from filterd.store.senders import Earlier, Header, address_of
 from filterd.store.store import Store
 from filterd.system.config import SinkSection
 from filterd.text import kinds, transactional
+from filterd.text.usual import compare
 
 _FIRST_MESSAGES = 3
 _RECENT_DAYS = 30
@@ -30,6 +31,9 @@ class Guard(NamedTuple):
     kind: Kind
     reason: str
     """A clause: "you have written to its sender"."""
+
+
+_UNLIKE = Guard("transactional", "it is unlike its sender's usual mail")
 
 
 class Guards:
@@ -109,44 +113,47 @@ class Guards:
             yield Guard(
                 "transactional", "it is marked as automatic or urgent, or holds an invitation or a document"
             )
-        if not post and not (sent and sent.example):
-            yield from self._by_history(stored, header, chosen=bool(sent))
-        if not (post and envelope.is_reply) and (
-            sign := transactional.sign_of(item.title, item.text, sender, post=post)
-        ):
-            yield Guard("transactional", sign)
-
-    def _by_history(self, stored: Stored, header: Header, *, chosen: bool) -> Iterator[Guard]:
-        senders, envelope = self._store.senders, header.envelope
-        earlier = senders.earlier_from(header.sender, stored, _RECENT_DAYS * DAY, _COMPARED)
-        if len(earlier) < _FIRST_MESSAGES:
-            if not chosen:
+        if post and envelope.is_reply:
+            return
+        earlier = self._store.senders.earlier_from(header.sender, stored, _RECENT_DAYS * DAY, _COMPARED)
+        is_dragged = bool(sent and sent.example)
+        usual = self._sent_away(header, earlier) if is_dragged else _usual(header, earlier)
+        others = [each.item for each in self._store.items.many(set(usual) - {stored.id}).values()]
+        comparison = compare(item, others) if others and (envelope.bulk or sent) else None
+        differs = comparison is not None and comparison.likeness != "like"
+        if not (post or is_dragged):
+            if len(earlier) < _FIRST_MESSAGES and not sent:
                 yield Guard(
                     "unsure",
                     f"it is one of the first {_FIRST_MESSAGES} messages of its sender in {_RECENT_DAYS} days",
                 )
-            return
-        if not (envelope.bulk or chosen):
-            return
-        # A sender's usual mail is what has left the inbox, and until then its first. So what has been
-        # held as unusual does not become usual by coming often.
-        enough = max(sum(each.has_left for each in earlier), _FIRST_MESSAGES)
-        usual = [
-            each.item
-            for each in earlier[: max(enough, 2 * _FIRST_MESSAGES - 1)]
-            if each.form == envelope.form
-        ]
-        usual, repeats = usual[:enough], senders.same_subject(header.sender, stored, 2 * _COMPARED)
-        shapes = senders.shapes([stored.id, *usual, *repeats])
-        own = shapes[stored.id]
-        if len(usual) < _FIRST_MESSAGES or kinds.is_unlike(own, [shapes[number] for number in usual]):
-            yield Guard("transactional", "it is unlike its sender's usual mail")
-        if (
-            not chosen
-            and transactional.is_brief(stored.item.text)
-            and any(kinds.overlap(own, shapes[number]) > _REPEATED for number in repeats)
-        ):
-            yield Guard("transactional", "it is brief, and repeats a message of its sender as alerts do")
+            elif len(earlier) >= _FIRST_MESSAGES and (envelope.bulk or sent):
+                if differs or len(usual) < _FIRST_MESSAGES:
+                    yield _UNLIKE
+                if not sent and self._repeats(stored, header):
+                    yield Guard(
+                        "transactional", "it is brief, and repeats a message of its sender as alerts do"
+                    )
+        elif differs and comparison and comparison.has_footer and (is_dragged or len(usual) > 1):
+            yield _UNLIKE
+        # A footer makes a brief message long, and hides the signs that count only in a brief one.
+        for text in dict.fromkeys([item.text, item.topic_text, comparison and comparison.own_text]):
+            if text is not None and (sign := transactional.sign_of(item.title, text, sender, post=post)):
+                yield Guard("transactional", sign)
+
+    def _sent_away(self, header: Header, earlier: list[Earlier]) -> list[int]:
+        """The sender's messages that the user or filterd took out of the inbox."""
+        store = self._store
+        newest = store.senders.newest_from(header.sender, 2 * _COMPARED)
+        dragged = [each for each in newest if "dragged" in store.marks.of(store.items.key_of(each) or "")]
+        return [*dragged[:_COMPARED], *(each.item for each in earlier if each.has_left)]
+
+    def _repeats(self, stored: Stored, header: Header) -> bool:
+        if not transactional.is_brief(stored.item.text):
+            return False
+        repeats = self._store.senders.same_subject(header.sender, stored, 2 * _COMPARED)
+        shapes = self._store.senders.shapes([stored.id, *repeats])
+        return any(kinds.overlap(shapes[stored.id], shapes[number]) > _REPEATED for number in repeats)
 
     def _by_thread(self, stored: Stored, thread: int) -> Iterator[Guard]:
         members = self._store.threads.members(thread)
@@ -162,3 +169,10 @@ class Guards:
         filed_by_hand = {each.item for each in judged if each.origin == "move"}
         if not stored.item.backlog and set(unfiled) - filed_by_hand:
             yield Guard("unsure", OLD_THREAD)
+
+
+def _usual(header: Header, earlier: list[Earlier]) -> list[int]:
+    """What has left the inbox, and until then the sender's first. So what is held does not become usual by coming often."""
+    enough = max(sum(each.has_left for each in earlier), _FIRST_MESSAGES)
+    candidates = earlier[: max(enough, 2 * _FIRST_MESSAGES - 1)]
+    return [each.item for each in candidates if each.form == header.envelope.form][:enough]
