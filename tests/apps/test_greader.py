@@ -49,10 +49,17 @@ def start(app, reader, news):
         reader.publish(*(backlog := news.backlog()))
         configure(app, reader.url, **sink)
         sync(app)
-        app.add_interests()
+        add_interests(app)
         return backlog
 
     return run
+
+
+def add_interests(app):
+    """With `must`, since these tests are about what becomes of a pick, and not about how well it is chosen."""
+    app("interest", "add", "coffee", "coffee arabica beans", "--must", "coffee")
+    app("interest", "add", "space", "rocket orbit launch", "--must", "rocket")
+    app("done", "--all")
 
 
 def sync(app):
@@ -84,7 +91,7 @@ def test_from_the_first_command_to_undoing_it_all(app, reader, news, tmp_path):
     sync(app)
     assert len(app.items()) == len(backlog) and app.verdicts() == set()
     assert [each["title"] for each in app.json("saved")] == [backlog[0].title]
-    app.add_interests()
+    add_interests(app)
 
     coffee, space, dull, rescued, starred = news.about("coffee"), news.about("space"), *news.dull(3)
     reader.publish(coffee, space, dull, rescued, starred)
@@ -249,7 +256,7 @@ def test_a_large_first_sync_comes_in_rounds_and_then_costs_four_requests(app, re
     reader.publish(*(backlog := news.dull(45)))
     for story in backlog[:10]:
         reader.mark(story, "starred")
-    app.add_interests()
+    add_interests(app)
     configure(app, reader.url, rest="read")
     sync(app)
     assert (len(app.items()), len(app.json("saved")), app.verdicts()) == (45, 10, set())

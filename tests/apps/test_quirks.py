@@ -48,6 +48,7 @@ def test_fluent_reader_stops_at_its_newest_item_and_misses_no_late_pick(app, fee
 
 
 def test_a_star_that_read_you_repeats_does_not_beat_a_rejection(app, feed, news, connect):
+    app("interest", "edit", "space", "--must", "rocket")
     starred, rejected = feed(news.about("coffee"), news.about("coffee"))
     phone, both = connect(), [app.id_of(starred), app.id_of(rejected)]
     phone.tag(both[:1], a="starred")
