@@ -100,4 +100,4 @@ def test_a_feed_app_has_an_entry_for_each_message(start, app):
     account.receive(reply(0, "Which coffee mill?"), reply(1, "A flat coffee burr."))
     app.cycle()
     with app.library() as filterd:
-        assert len(Streams(filterd.store, mail=True).numbers(Stream())) == 2 * len(app.picks()) == 2
+        assert len(Streams(filterd.store, mail=True).places(Stream())) == 2 * len(app.picks()) == 2

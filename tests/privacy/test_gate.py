@@ -160,7 +160,9 @@ def seen_by_apps(app):
     """For an app with mail and one without, whether each entry is private."""
     with app.library() as filterd:
         store = filterd.store
-        lists = {mail: Streams(store, mail=mail).numbers(Stream()) for mail in (True, False)}
+        lists = {
+            mail: [item for _, item in Streams(store, mail=mail).places(Stream())] for mail in (True, False)
+        }
         on_the_page = filterd.reading.public_picks(filterd.interests.get("coffee"), 9)
         assert [pick.number for pick in on_the_page] == lists[False]
         return {
