@@ -64,7 +64,7 @@ class Tally:
     examples: Floats
     """Their log-likelihood at each point of the grid."""
     prior: Floats
-    """The log-odds on the literal reading, and the mean of the offset."""
+    """The log-odds on the literal reading, and the crowding."""
 
 
 def best_closeness(training: TrainingSet) -> float:
@@ -148,7 +148,7 @@ def tally(training: TrainingSet, standard_scores: Floats, literal: Floats, tunin
         if training.description.any()
         else _NEVER
     )
-    return Tally(np.array(responses), examples, np.array([odds, tuning.crowding * crowding(training)]))
+    return Tally(np.array(responses), examples, np.array([odds, crowding(training)]))
 
 
 def predict(own: Tally, habits: Habits, tuning: Tuning) -> Floats:
@@ -193,8 +193,10 @@ def _curves(tuning: Tuning) -> Floats:
 
 def _log_joint(own: Tally, habits: Habits, tuning: Tuning) -> Floats:
     """At each point of the grid, the log of the prior times the likelihood."""
-    literal_odds, offset = own.prior[..., :1], own.prior[..., 1:]
-    offsets = (_OFFSETS - offset - habits.offset) / tuning.offset_deviation
+    literal_odds, crowded = own.prior[..., :1], own.prior[..., 1:]
+    # Among near misses, stars thin out as slowly as they do across a broad subject. That must not pass for breadth.
+    mean = tuning.crowding * crowded + (1 - crowded) * habits.offset
+    offsets = (_OFFSETS - mean) / tuning.offset_deviation
     log_prior = _READINGS * (literal_odds + habits.literalness) - (offsets**2 + _GAINS**2) / 2
     responses, cells = np.nonzero(own.responses.reshape(-1, *own.responses.shape[-2:]).any(axis=0))
     relevant, irrelevant = habits.likelihoods()[:, responses]
