@@ -45,7 +45,8 @@ def test_every_view_passes_in_light_and_dark(browse, app, feed, news, web):
             page.emulate_media(color_scheme=scheme)
             page.set_viewport_size(size)
             faults.extend((view, scheme, *each) for each in page.evaluate(VIOLATIONS, rules))
-            assert page.evaluate("document.documentElement.scrollWidth") <= size["width"], view
+            if page.evaluate("document.documentElement.scrollWidth") > size["width"]:
+                faults.append((view, "too wide"))
         # The next view starts as this one ended, which saves a layout.
         sides.reverse()
 

@@ -6,7 +6,7 @@ import re
 from playwright.sync_api import expect
 
 from support.news import rss
-from support.reader import Reader
+from support.reader import PHONE, Reader
 
 
 def test_a_newcomer_is_led_from_a_feed_through_the_questions_to_picks(browse, app, news, web):
@@ -59,7 +59,8 @@ def test_imported_stars_become_interests_and_picks(browse, app, news, web):
     app("feed", "add", web.serve("/feed", rss(news.backlog(60))))
     starred = [news.about(topic) for topic in ("coffee", "space") * 15]
     stars = [{"title": each.title, "url": each.link, "content": each.text, "feed_id": 1} for each in starred]
-    me = Reader(page := browse())
+    app("interest", "add", "W" * 49, "--always", "phrase:nothing")
+    me = Reader(page := browse("/saved/import", **PHONE))
     page.get_by_label("File of stars").set_input_files(
         {"name": "starred.json", "mimeType": "application/json", "buffer": json.dumps(stars).encode()}
     )
@@ -70,6 +71,9 @@ def test_imported_stars_become_interests_and_picks(browse, app, news, web):
     topic.get_by_label("Name").fill("a/b")
     topic.get_by_role("button", name="Add this interest").click()
     expect(topic.get_by_role("alert")).to_contain_text("name")
+    for shown in (topic.get_by_role("alert"), topic.get_by_label("Name")):
+        expect(shown).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
     topic.get_by_label("Name").fill("rockets")
     topic.get_by_role("button", name="Add this interest").click()
     topic.get_by_role("link", name="See its picks").click()
