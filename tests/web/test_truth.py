@@ -141,3 +141,14 @@ def test_a_folder_may_be_called_feeds(visitor, app, feed, news, folder, name):
     assert len(app.json("items", "--source", "feeds", "--limit", "0")) == 31
     app("interest", "add", "beans", "--always", "phrase:coffee", "--source", name)
     assert app.picks("beans") == [own[0].title]
+
+
+def test_near_misses_that_a_judgment_raises_are_picks(visitor, app, feed, news):
+    feed(*(news.blend("coffee", "rail", 1 + number % 12) for number in range(48)))
+    client = visitor()
+    taught, *others = listed(client, "/near-misses?interest=coffee")
+    client.send(f"/items/{taught}", verdict="relevant", interest="coffee")
+    picks = listed(client, "/?interest=coffee")
+    with app.library() as filterd:
+        scores, threshold = filterd.reading.probabilities("coffee"), filterd.interests.get("coffee").threshold
+    assert set(picks) >= {each for each in others if scores[each] > threshold} != set()
