@@ -91,8 +91,11 @@ class TermCounts(Queries):
 
     def subtract(self, items: Iterable[int]) -> list[int]:
         """Take items out of the statistics before their counts go. Returns those that were counted."""
-        counted = self._select(f"item IN {EACH} AND +ordinal IS NOT NULL", listed(items))
-        self._tally(list(counted.values()), -1)
+        # This also runs on copies of earlier formats, so it reads only what they all have.
+        counted = self._db.mapping(
+            f"SELECT item, data FROM counts WHERE item IN {EACH} AND +ordinal IS NOT NULL", [listed(items)]
+        )
+        self._tally(list(map(Counts.from_bytes, counted.values())), -1)
         self.outdate_profiles()
         return list(counted)
 

@@ -220,7 +220,7 @@ def test_a_batch_ends_as_its_reports_would_one_by_one(app, news, reader):
     twins = [app.id_of(story) for story in reader.publish(news.about("coffee"), news.about("coffee"))]
     dice = random.Random(0)
     with app.library() as filterd:
-        record, interests = filterd.record, [None, *filterd.store.interests.all()]
+        record, interests = filterd._recorder, [None, *filterd.store.interests.all()]
 
         def standing(number):
             state = filterd.reading.states([number])[number]

@@ -78,6 +78,7 @@ def test_a_rejection_is_retracted_once_unless_it_was_undone(app, news, sinks, fe
 def test_delivering_fits_nothing(app, news, feed, monkeypatch):
     story = feed(news.about("coffee"))
     app("mark", "relevant", app.id_of(feed(news.about("coffee"))))
+    app.cycle()
     monkeypatch.setattr(Profiles, "current", None)
     with app.library() as filterd:
         picks = filterd.reading.public_picks(filterd.interests.get("coffee"), 10)

@@ -90,7 +90,7 @@ def _reply(app, account):
     [
         ("full", "copy", _undo, {"INBOX": ["coffee", "weather"]}),
         ("no-move", "move", _undo, {"INBOX": ["coffee", "weather"]}),
-        ("full", "move", _reject, {"INBOX": ["coffee"], "Later": ["weather"]}),
+        ("full", "move", _reject, {"Later": ["coffee", "weather"]}),
         ("no-move", "leave", _list_mail, {"INBOX": ["coffee"], "Later": ["sport", "weather"]}),
         ("full", "move", _reply, {"filterd/coffee": ["Re: weather", "coffee", "weather"]}),
         ("full", "leave", _reply, {"INBOX": ["Re: weather", "coffee", "weather"]}),
