@@ -14,6 +14,7 @@ from workload import parser
 
 from filterd.evaluate.stream import read_stream
 from filterd.model import Search
+from filterd.store.rows import Encoded
 from filterd.store.store import Store
 
 ITEMS = 100_000
@@ -35,7 +36,10 @@ def main() -> None:
         with store.transaction():
             for number, item in enumerate(islice(cycle(stream.items), ITEMS)):
                 facets = {"site": [f"{number % 300}.example.org"]}
-                store.items.add(1, replace(item, id=str(number), facets=facets), 0, None)
+                numbered = replace(item, id=str(number), facets=facets)
+                store.items.add(1, [(numbered, Encoded.of(numbered))], 0)
+        store.run("INSERT INTO search (search) VALUES ('delete-all')")
+        store.run("VACUUM")
         start, size = time.process_time(), store.value("PRAGMA page_count")
         store.index.rebuild()
         megabytes = (store.value("PRAGMA page_count") - size) * store.value("PRAGMA page_size") / 1e6

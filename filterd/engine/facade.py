@@ -127,7 +127,7 @@ class Filterd:
         self.outbox = Outbox(store, self.clock, settings)
         self.pruner = Pruner(store, self.clock, settings.retention, scoring)
         self._housekeeping = Housekeeping(
-            store, self.clock, scoring, self._revising, self.outbox, self.pruner, settings
+            store, self.clock, scoring, self._ingest, self._revising, self.outbox, self.pruner, settings
         )
 
         basics = store, self.clock, self.catalog
@@ -177,10 +177,10 @@ class Filterd:
     @_shared
     def ingest(self) -> Ingest:
         from filterd.engine.ingest.ingest import Ingest
+        from filterd.engine.ingest.writing import Writer
 
-        return Ingest(
-            self.store, self.clock, self.settings, self.vocabulary, self.scoring, self.outbox, self._unmuting
-        )
+        writer = Writer(self.store, self.clock, self.settings, self.vocabulary, self.outbox)
+        return Ingest(self.store, self.settings, self.vocabulary, self.scoring, writer, self._unmuting)
 
     @_shared
     def _pacer(self) -> Pacer:

@@ -25,9 +25,10 @@ class TalliedStatistics:
 
 
 class Past:
-    def __init__(self, counts: Sequence[Counts]) -> None:
+    def __init__(self, counts: Sequence[Counts], priorities: Sequence[float] = ()) -> None:
+        """Without `priorities`, the items count as one round."""
         self._counts = counts
-        self._priorities = [sample_priority(number) for number in range(1, len(counts) + 1)]
+        self._priorities = priorities or [sample_priority(str(index), 0) for index in range(len(counts))]
         self._terms, self._places = np.unique(
             np.concatenate([np.empty(0, np.uint32), *(item.terms for item in counts)]), return_inverse=True
         )
@@ -40,6 +41,9 @@ class Past:
         mean_length = int(self._length_totals[count]) / max(count, 1)
         return TalliedStatistics(count, mean_length, self._terms, frequencies)
 
+    def sample(self, count: int, size: int) -> list[Counts]:
+        drawn = heapq.nlargest(size, range(count), key=self._priorities.__getitem__)
+        return [self._counts[index] for index in sorted(drawn)]
+
     def snapshot(self, count: int) -> Snapshot:
-        sample = heapq.nlargest(SAMPLE_SIZE, range(count), key=self._priorities.__getitem__)
-        return Snapshot(self.statistics(count), [self._counts[index] for index in sorted(sample)])
+        return Snapshot(self.statistics(count), self.sample(count, SAMPLE_SIZE))

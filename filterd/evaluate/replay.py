@@ -3,6 +3,7 @@
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import TypeAlias
 
 from filterd.api import FilterdError, Learner, Model
@@ -11,7 +12,7 @@ from filterd.evaluate.measures import Predictions
 from filterd.evaluate.past import Past
 from filterd.evaluate.stream import Stream
 from filterd.evaluate.trial import Protocol, Trial
-from filterd.learn.schedule import Pooled, checkpoint, next_checkpoint
+from filterd.learn.schedule import Pooled, in_force, is_due, sample_priority
 from filterd.learn.snapshot import Snapshot, highest, nearness
 from filterd.learn.subject import RECENT_ITEMS
 from filterd.system.processes import Copies, cores
@@ -48,13 +49,21 @@ def replay(
     with Copies(run, count, learners.values()) as copies:
         reached = list(copies.map(_Run.begin, shares))
         # All the tasks move through the stream together: they share a reader, and each checkpoint's vectors.
-        start = stream.backlog
-        while start < len(stream.items):
-            reached = list(copies.map(_Run.advance, [(start, reached)] * count))
-            start = min(next_checkpoint(start), len(stream.items))
-            progress(len(tasks) * (start - stream.backlog), len(tasks) * (len(stream.items) - stream.backlog))
+        for start, stop in pairwise([*run.checkpoints, len(stream.items)]):
+            reached = list(copies.map(_Run.advance, [(start, stop, reached)] * count))
+            progress(len(tasks) * (stop - stream.backlog), len(tasks) * (len(stream.items) - stream.backlog))
         outcomes = ChainMap(*copies.map(_Run.outcomes, shares))
     return {learner: {name: outcomes[learner, name] for name in stream.interests} for learner in learners}
+
+
+def _settled(stream: Stream, poll: int) -> Iterator[int]:
+    """The settled checkpoint at each item's arrival, if the backlog is one round and each later one `poll` items."""
+    yield from [0] * stream.backlog
+    settled = stream.backlog
+    for counted in range(stream.backlog, len(stream.items)):
+        if (counted - stream.backlog) % poll == 0 and is_due(settled, counted):
+            settled = counted
+        yield settled
 
 
 class _Run:
@@ -70,23 +79,26 @@ class _Run:
     ) -> None:
         self._stream, self._learners, self._protocol = stream, learners, protocol
         self._counts = counts
-        recent = Sequences(counts[: stream.backlog][-RECENT_ITEMS:])
+        settled = list(_settled(stream, protocol.reader.visits_every))
+        arrivals = range(stream.backlog, len(counts))
+        self.checkpoints = [at for at in arrivals if in_force(settled[at], at).start == at]
+        self._past = Past(counts, list(map(sample_priority, (item.id for item in stream.items), settled)))
+        recent = Sequences(self._past.sample(stream.backlog, RECENT_ITEMS))
         self._subjects = {name: counter.subject(text, recent) for name, text in stream.interests.items()}
-        self._past = Past(self._counts)
         self._snapshot: Snapshot | None = None
         self._running: dict[_Task, Trial] = {}
 
     def begin(self, tasks: Sequence[_Task]) -> _Progress:
-        self._snapshot = self._past.snapshot(checkpoint(self._stream.backlog))
+        self._snapshot = self._past.snapshot(self._stream.backlog)
         self._running = dict(self._trials(tasks, self._snapshot, self._pool([])))
         return {}
 
-    def advance(self, step: tuple[int, Sequence[_Progress]]) -> _Progress:
-        """From an item to the next checkpoint, given what all the copies reached in the step before."""
-        start, reached = step
-        snapshot, self._snapshot = self._snapshot or self._past.snapshot(checkpoint(start)), None
+    def advance(self, step: tuple[int, int, Sequence[_Progress]]) -> _Progress:
+        """From a checkpoint to the next, given what all the copies reached in the step before."""
+        start, stop, reached = step
+        snapshot, self._snapshot = self._snapshot or self._past.snapshot(start), None
         pooled = self._pool(reached)
-        rows = weigh(self._counts[start : next_checkpoint(start)], snapshot.statistics)
+        rows = weigh(self._counts[start:stop], snapshot.statistics)
         for (learner, interest), trial in self._running.items():
             with _blaming(learner, interest):
                 trial.advance(snapshot, start, rows, pooled[learner])

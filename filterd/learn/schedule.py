@@ -11,6 +11,7 @@ SAMPLE_SIZE = 1000
 NEIGHBOURS = 30
 RECENT_PICKS = 250
 _EARLY_STEP, LONGEST_STEP = 128, 512
+_OUTGROWN, _LONGEST_ROUND = 8, 4096
 _SAMPLE_MEMORY = 5000
 _FEWEST_PEERS, SMALLEST_SAMPLE = 15, 100
 
@@ -49,23 +50,33 @@ def picks_in_evidence(
     return reversed(kept)
 
 
-def checkpoint(counted: int) -> int:
-    """The last item whose statistics are in use once `counted` items have been seen.
+def is_due(settled: int, counted: int) -> bool:
+    """Whether a round of polls that ends at `counted` items makes a new checkpoint.
 
     Moving in steps keeps refits rare, and lets every process derive the very same profile.
     """
-    return counted - counted % _step(counted)
+    return counted - counted % _step(counted) > settled
 
 
-def next_checkpoint(counted: int) -> int:
-    return checkpoint(counted) + _step(counted)
+def in_force(settled: int, counted: int) -> range:
+    """From the last item whose statistics are in use to the count at which that ends.
+
+    Within a round they stay those of the `settled` checkpoint, until the store has grown far beyond it.
+    """
+    start = settled
+    while (stop := start + min(max((_OUTGROWN - 1) * start, _OUTGROWN), _LONGEST_ROUND)) <= counted:
+        start = stop
+    return range(start, stop)
 
 
-def sample_priority(ordinal: int) -> float:
-    """The sample is the items of highest priority: a stable random draw that leans to recent ones."""
-    digest = hashlib.blake2b(str(ordinal).encode(), digest_size=6).digest()
+def sample_priority(key: str, settled: int) -> float:
+    """The sample is the items of highest priority: a stable random draw that leans to those of recent rounds.
+
+    It goes by an item's own ID, so that the order of fetching within a round does not matter.
+    """
+    digest = hashlib.blake2b(key.encode(errors="replace"), digest_size=6).digest()
     uniform = (int.from_bytes(digest) + 0.5) / 2**48
-    return ordinal - _SAMPLE_MEMORY * math.log(-math.log(uniform))
+    return settled - _SAMPLE_MEMORY * math.log(-math.log(uniform))
 
 
 def sample_size(peers: int) -> int:

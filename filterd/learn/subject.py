@@ -18,7 +18,7 @@ from filterd.text.phrases import Phrase, Sequences
 from filterd.text.terms import AUTHOR, term_number
 
 RECENT_ITEMS = 4000
-"""A description is read in the light of the newest so many."""
+"""A description is read in the light of so many."""
 _HALF_WAY = 1.5
 """So many mentions take a word half-way to its full weight."""
 _ENOUGH_WORDS = 4

@@ -76,6 +76,10 @@ def key(facet: str, value: str) -> str:
     return f"{facet}§{folded.encode(errors='replace').hex()}"
 
 
+def columns(item: Item) -> list[str]:
+    return [column(item, name) for name in COLUMNS]
+
+
 def column(item: Item, name: str) -> str:
     """Its tokens, with a space on both sides of each."""
     if name == "keys":

@@ -25,6 +25,7 @@ EACH = "(SELECT value FROM json_each(?))"
 """Stands for a list in `IN`, whatever its length. Pass it through `listed`."""
 HEADLINE = "coalesce(nullif(i.title, ''), (SELECT first_words(coalesce(topic_text, text)) FROM bodies WHERE item = i.id))"
 """`Item.headline`, for a query that calls the items `i`."""
+_ROWS_AT_ONCE = 50
 _FAILURES = sqlite3.DatabaseError, OSError
 
 
@@ -132,6 +133,13 @@ class Database:
     def run_many(self, sql: str, rows: Iterable[Parameters]) -> None:
         with self._lock, self._explained():
             self._connection.executemany(sql, rows)
+
+    def insert(self, into: str, rows: Sequence[Sequence[Any]]) -> None:
+        """Many rows to a statement. Between statements, a thread has to wait for the interpreter again."""
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            some = rows[start : start + _ROWS_AT_ONCE]
+            marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
+            self.run(f"{into} VALUES {marks}", [value for row in some for value in row])
 
     def meta(self, key: str) -> Any:
         return self.value("SELECT value FROM meta WHERE key = ?", [key])

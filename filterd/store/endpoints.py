@@ -59,7 +59,7 @@ class Endpoints(Queries):
             if table != "notices":
                 self._db.run(f"UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ?", [number, other])
             self._db.run(f"DELETE FROM {table} WHERE {column} = ?", [other])
-        index.add(items)
+        index.add_stored(items)
         self._db.run("DELETE FROM endpoints WHERE id = ?", [other])
 
     def discard_if_unused(self, number: int) -> None:
@@ -99,8 +99,8 @@ class Endpoints(Queries):
 
     def set_state(self, number: int, values: Mapping[str, str | None]) -> None:
         with self._db.transaction():
-            self._db.run_many(
-                "INSERT OR REPLACE INTO plugin_state VALUES (?, ?, ?)",
+            self._db.insert(
+                "INSERT OR REPLACE INTO plugin_state",
                 [(number, key, value) for key, value in values.items() if value is not None],
             )
             self._db.run_many(

@@ -10,12 +10,19 @@ from filterd.query.tree import AllOf, AnyOf, Not, Query, Run, Source
 from filterd.store.database import EACH, Queries, listed
 
 _PART = 500
+_WRITE = "INSERT INTO search (search, rowid, title, text, author, keys)"
 # FTS5 can only subtract one set from another, so every item has a token for "not" to start from.
 _EVERY, _SOURCE = "every§", "source§"
 
 
 class Index(Queries):
-    def add(self, numbers: Sequence[int]) -> None:
+    def add(self, source: int, items: Sequence[tuple[int, Item, list[str]]]) -> None:
+        """Each with its number and its `tokens.columns`."""
+        self._db.insert(
+            _WRITE, [(None, number, *_row(source, item, columns)) for number, item, columns in items]
+        )
+
+    def add_stored(self, numbers: Sequence[int]) -> None:
         self._write(None, numbers)
 
     def remove(self, numbers: Sequence[int]) -> None:
@@ -32,7 +39,7 @@ class Index(Queries):
     def rebuild(self) -> None:
         with self._db.transaction():
             self._db.run("INSERT INTO search (search) VALUES ('delete-all')")
-            self.add(self._db.column("SELECT id FROM items ORDER BY id"))
+            self.add_stored(self._db.column("SELECT id FROM items ORDER BY id"))
             self._db.set_meta("tokens", tokens.VERSION)
 
     def _write(self, command: str | None, numbers: Sequence[int]) -> None:
@@ -42,10 +49,7 @@ class Index(Queries):
                 f"WHERE id IN {EACH} ORDER BY id",
                 [listed(numbers[start : start + _PART])],
             )
-            self._db.run_many(
-                "INSERT INTO search (search, rowid, title, text, author, keys) VALUES (?, ?, ?, ?, ?, ?)",
-                [(command, number, *_columns(*rest)) for number, *rest in rows],
-            )
+            self._db.insert(_WRITE, [(command, number, *_stored_row(*rest)) for number, *rest in rows])
 
 
 def expression(query: Query, sources: Sequence[Endpoint]) -> str:
@@ -74,9 +78,13 @@ def expression(query: Query, sources: Sequence[Endpoint]) -> str:
     return written(query)
 
 
-def _columns(source: int, title: str, text: str, author: str | None, facets: str) -> list[str]:
+def _stored_row(source: int, title: str, text: str, author: str | None, facets: str) -> list[str]:
     item = Item(id="", title=title, text=text, author=author, facets=json.loads(facets))
-    *texts, keys = (tokens.column(item, name) for name in tokens.COLUMNS)
+    return _row(source, item, tokens.columns(item))
+
+
+def _row(source: int, item: Item, columns: list[str]) -> list[str]:
+    *texts, keys = columns
     feeds = " ".join(map(_feed_token, sorted(names_of_feed(item))))
     return [*texts, f"{keys}{_EVERY} {_SOURCE}{source} {feeds}"]
 

@@ -4,7 +4,6 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
@@ -13,6 +12,7 @@ from filterd.model import EXAMPLE_FILES, IMPORTED, Stored, names_of_source
 from filterd.store.database import EACH, Database, listed
 from filterd.store.index import Index
 from filterd.store.marks import digest
+from filterd.store.rows import Encoded
 
 _SELECT = """
 SELECT i.*, b.text, b.topic_text, b.html, b.boilerplate, b.enclosures, b.image, b.discussion,
@@ -20,7 +20,6 @@ SELECT i.*, b.text, b.topic_text, b.html, b.boilerplate, b.enclosures, b.image, 
 FROM items i JOIN bodies b ON b.item = i.id JOIN endpoints e ON e.id = i.source
 """
 _STORY_CANDIDATES = 8
-_ROW_BYTES = 500
 FORGOTTEN = -1
 """The number under which an item is seen once the user has erased it."""
 
@@ -30,39 +29,36 @@ class Items:
         self._db = db
         self._index = index
 
-    def add(self, source: int, item: Item, now: float, story: int | None) -> int:
-        html = zlib.compress(item.html.encode(), 1) if item.html else None
-        number: int = self._db.value(
-            "INSERT INTO items (source, key, title, author, url, published, arrived, facets, private,"
-            " backlog, location, size, story) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+    def add(self, source: int, items: Sequence[tuple[Item, Encoded]], now: float) -> range:
+        """Within a transaction. Returns their numbers."""
+        first = self._db.number("SELECT seq FROM sqlite_sequence WHERE name = 'items'") + 1
+        numbers = range(first, first + len(items))
+        numbered = [(number, *each) for number, each in zip(numbers, items, strict=True)]
+        self._db.insert(
+            "INSERT INTO items (id, source, key, title, author, url, published, arrived, facets, private,"
+            " backlog, location, size)",
             [
-                *(source, item.id, item.title, item.author, item.url),
-                *(item.published.timestamp() if item.published else now, now),
-                *(json.dumps(item.facets), item.private, bool(item.backlog), json.dumps(item.location)),
-                *(_size(item, html), story),
+                (
+                    *(number, source, item.id, item.title, item.author, item.url),
+                    *(item.published.timestamp() if item.published else now, now),
+                    *(encoded.facets, item.private, bool(item.backlog), encoded.location, encoded.size),
+                )
+                for number, item, encoded in numbered
             ],
         )
-        enclosures = json.dumps([asdict(each) for each in item.enclosures]) if item.enclosures else None
-        self._db.run(
-            "INSERT INTO bodies (item, text, topic_text, html, boilerplate, enclosures, image, discussion) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        self._db.insert(
+            "INSERT INTO bodies (item, text, topic_text, html, boilerplate, enclosures, image, discussion)",
             [
-                number,
-                item.text,
-                item.topic_text,
-                html,
-                item.boilerplate,
-                enclosures,
-                item.image,
-                item.discussion,
+                (
+                    *(number, item.text, item.topic_text, encoded.html),
+                    *(item.boilerplate, encoded.enclosures, item.image, item.discussion),
+                )
+                for number, item, encoded in numbered
             ],
         )
-        self._db.run("INSERT OR REPLACE INTO seen VALUES (?, ?, ?)", [source, digest(item.id), number])
-        return number
-
-    def index(self, numbers: Sequence[int]) -> None:
-        """Make new items searchable."""
-        self._index.add(numbers)
+        self.note_seen(source, {item.id: number for number, item, _ in numbered})
+        self._index.add(source, [(number, item, encoded.tokens) for number, item, encoded in numbered])
+        return numbers
 
     def seen(self, source: int, keys: Iterable[str]) -> dict[str, int]:
         """The numbers of those keys that the source has yielded before, pruned items included."""
@@ -79,8 +75,8 @@ class Items:
 
     def note_seen(self, source: int, numbers: Mapping[str, int]) -> None:
         """Let a source's keys stand for items that another source brought."""
-        self._db.run_many(
-            "INSERT OR REPLACE INTO seen VALUES (?, ?, ?)",
+        self._db.insert(
+            "INSERT OR REPLACE INTO seen",
             [(source, digest(key), number) for key, number in numbers.items()],
         )
 
@@ -148,8 +144,27 @@ class Items:
             f"SELECT id FROM items WHERE id IN {stories} OR story IN {stories}", [listed(numbers)]
         )
 
-    def add_story_keys(self, keys_and_items: Iterable[tuple[int, int]]) -> None:
-        self._db.run_many("INSERT OR IGNORE INTO story_keys VALUES (?, ?)", keys_and_items)
+    def set_story(self, number: int, story: int) -> None:
+        self._db.run("UPDATE items SET story = ? WHERE id = ?", [story, number])
+
+    def earlier_copies(self, after: int) -> list[tuple[int, int, str]]:
+        """The untouched stories of public backlog that have an earlier copy than their first, with its number and key."""
+        return self._db.tuples(
+            "SELECT story, id, key FROM (SELECT DISTINCT story AS first FROM items WHERE story > ?) "
+            "JOIN items ON id != first AND id = ("
+            "  SELECT c.id FROM items c JOIN endpoints e ON e.id = c.source WHERE c.id = first OR c.story = first "
+            "  ORDER BY nullif(c.published, c.arrived) NULLS LAST, e.name, c.id"
+            ") WHERE EXISTS (SELECT 1 FROM counts WHERE item = first AND ordinal NOT NULL) AND NOT EXISTS ("
+            "  SELECT 1 FROM items c WHERE (c.id = first OR c.story = first) AND (c.private OR NOT c.backlog "
+            "  OR c.id IN (SELECT item FROM judgments) OR EXISTS (SELECT 1 FROM decisions WHERE item = c.id)))",
+            [after],
+        )
+
+    def lead_story(self, story: int, number: int) -> None:
+        self._db.run("UPDATE items SET story = nullif(?2, id) WHERE id = ?1 OR story = ?1", [story, number])
+
+    def add_story_keys(self, keys_and_items: Sequence[tuple[int, int]]) -> None:
+        self._db.insert("INSERT OR IGNORE INTO story_keys", keys_and_items)
 
     def known_story_keys(self, keys: Iterable[int]) -> set[int]:
         sql = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM story_keys s WHERE s.key = value)"
@@ -197,19 +212,6 @@ class Items:
             " AND CASE WHEN backlog THEN published ELSE arrived END >= ?) FROM endpoints e",
             [since],
         )
-
-
-def _size(item: Item, html: bytes | None) -> int:
-    """The term counts and the search index grow with the text, the counts only up to what is analysed."""
-    text = len(item.text.encode())
-    return int(
-        _ROW_BYTES
-        + 1.5 * text
-        + min(0.9 * text, 6000)
-        + len(item.topic_text or "")
-        + len(item.boilerplate)
-        + len(html or b"")
-    )
 
 
 def _stored(row: sqlite3.Row) -> Stored:

@@ -450,6 +450,7 @@ ALTER TABLE counts ADD COLUMN sequence BLOB NOT NULL DEFAULT x'';
 -- How the description was read in the light of the backlog, or NULL until that has been searched.
 ALTER TABLE interests ADD COLUMN reading TEXT;
 DELETE FROM profiles;
+INSERT INTO meta SELECT 'checkpoint', value FROM meta WHERE key = 'ordinal';
 INSERT OR REPLACE INTO meta SELECT 'analyser', '1' FROM counts LIMIT 1;
 """
 

@@ -15,29 +15,42 @@ class TermCounts(Queries):
         """How many items were ever counted."""
         return int(self._db.meta("ordinal"))
 
-    def add(
-        self,
-        counted: Mapping[int, Counts],
-        uncounted: Mapping[int, Counts],
-        analyser: str,
-        priority: Callable[[int], float],
-    ) -> None:
-        last = self.ordinal()
-        rows: list[tuple[int, int | None, float | None, str, bytes, bytes]] = [
-            (item, ordinal, priority(ordinal), analyser, counts.to_bytes(), counts.sequence)
-            for ordinal, (item, counts) in enumerate(counted.items(), last + 1)
-        ]
-        rows += [
-            (item, None, None, analyser, counts.to_bytes(), counts.sequence)
-            for item, counts in uncounted.items()
-        ]
-        self._db.run_many(
-            "INSERT INTO counts (item, ordinal, priority, private, analyser, data, sequence) "
-            "VALUES (?1, ?2, ?3, (SELECT private FROM items WHERE id = ?1), ?4, ?5, ?6)",
-            rows,
+    def settled(self) -> int:
+        """How many had been counted when the profiles last took up a round of polls."""
+        return int(self._db.meta("checkpoint"))
+
+    def has_backlog_after(self, ordinal: int) -> bool:
+        return self._db.exists(
+            "SELECT 1 FROM counts CROSS JOIN items ON id = item WHERE ordinal > ? AND backlog LIMIT 1",
+            [ordinal],
         )
-        self._db.set_meta("ordinal", last + len(counted))
-        self._tally(list(counted.values()), +1)
+
+    def add(self, items: Mapping[int, Counts], priorities: Mapping[int, float], analyser: str) -> None:
+        """Those that have a priority in the sample enter the statistics."""
+        last = self.ordinal()
+        ordinals = {item: ordinal for ordinal, item in enumerate(priorities, last + 1)}
+        private = self._db.distinct(f"SELECT id FROM items WHERE id IN {EACH} AND private", [listed(items)])
+        self._db.insert(
+            "INSERT INTO counts (item, ordinal, priority, private, analyser, data, sequence)",
+            [
+                (
+                    *(item, ordinals.get(item), priorities.get(item), item in private),
+                    *(analyser, counts.to_bytes(), counts.sequence),
+                )
+                for item, counts in items.items()
+            ],
+        )
+        self._db.set_meta("ordinal", last + len(ordinals))
+        self._tally([items[item] for item in ordinals], +1)
+
+    def count_instead(self, counted: int, item: int, priority: float) -> None:
+        ordinal = self._db.value("SELECT ordinal FROM counts WHERE item = ?", [counted])
+        self.subtract([counted])
+        self._db.run_many(
+            "UPDATE counts SET ordinal = ?, priority = ? WHERE item = ?",
+            [(None, None, counted), (ordinal, priority, item)],
+        )
+        self._tally(list(self.of([item]).values()), +1)
 
     def of(self, items: Iterable[int]) -> dict[int, Counts]:
         return self._select(f"item IN {EACH}", listed(items))

@@ -74,6 +74,11 @@ class Workers:
         self._threads = ThreadPoolExecutor(self._most)
         self._workers: dict[int, Worker] = {}
         """Each thread waits on its own."""
+        self._unfinished: set[Future[list[bytes]]] = set()
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._unfinished)
 
     def map(
         self,
@@ -91,7 +96,9 @@ class Workers:
             with self._lock:
                 if threads is not self._threads:
                     raise Unavailable(_STOPPED)
-                return threads.submit(self._run, threads, _task(function, batch))
+                self._unfinished.add(future := threads.submit(self._run, threads, _task(function, batch)))
+            future.add_done_callback(self._unfinished.discard)
+            return future
 
         def results(batch: list[Input], future: Future[list[bytes]]) -> Iterator[Any]:
             done = threading.Event()

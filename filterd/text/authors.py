@@ -6,6 +6,7 @@ import regex
 
 _BETWEEN = regex.compile(r"[;&,()<>]|\b(?:and|und|et)\b")
 _SURNAME_FIRST = regex.compile(r"(?:^|(?<=;|\band ))\s*([\p{L}'-]+),\s*(\p{L}[^,;]*?)(?=\s*(?:;|\band\b|$))")
+_LETTERS, _MARK = regex.compile(r"\p{L}+"), regex.compile(r"\p{M}")
 _LONGEST_NAME = 5
 
 
@@ -27,7 +28,7 @@ def keys_of_name(name: str) -> set[str]:
 
 
 def _words(name: str) -> list[str]:
-    return regex.findall(r"\p{L}+", regex.sub(r"\p{M}", "", unicodedata.normalize("NFKD", name.casefold())))
+    return _LETTERS.findall(_MARK.sub("", unicodedata.normalize("NFKD", name.casefold())))
 
 
 def _pair(first: str, last: str) -> str:

@@ -28,7 +28,7 @@ def excerpt(text: str, marks: Marks) -> str | None:
     """The text from shortly before the first marked word."""
     found = regex.search(_words(marks), text, regex.IGNORECASE) if marks else None
     if not found or found.start() <= _BEFORE_MATCH:
-        return found and text[:_EXCERPT]
+        return text[:_EXCERPT] if found else None
     start = found.start() - _BEFORE_MATCH
     start = text.find(" ", start, found.start()) + 1 or start
     return f"…{text[start : start + _EXCERPT]}"

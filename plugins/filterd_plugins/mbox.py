@@ -81,9 +81,11 @@ class MboxSource(Source[MboxConfig]):
         for start in range(0, len(positions), _AT_ONCE):
             read = (box.read(position) for position in positions[start : start + _AT_ONCE])
             messages = [
-                (raw, key)
+                (raw, key, None)
                 for key, raw in read
                 if not self.context.recall(key) and mail.OWN_HEADER not in mail.parse_header(raw)
             ]
-            for (raw, _), item in zip(messages, read_messages(self.context, messages), strict=True):
-                yield replace(item, backlog=backlog, envelope=envelope(mail.parse_header(raw)))
+            for (raw, _, _), item in zip(messages, read_messages(self.context, messages), strict=True):
+                yield replace(
+                    item, backlog=backlog, envelope=item.envelope or envelope(mail.parse_header(raw))
+                )

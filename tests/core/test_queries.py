@@ -10,6 +10,7 @@ from filterd.engine.scoring.rules import first_match, parse_rule
 from filterd.model import Search
 from filterd.query import QueryError, found_words, matches, parse, tokens
 from filterd.query.syntax import DEEPEST
+from filterd.store.rows import Encoded
 from filterd.store.store import Store
 
 ITEM = Item(
@@ -162,7 +163,8 @@ def store(tmp_path):
         store.endpoints.update(sources[0], folder="Tech/Deep")
         with store.transaction():
             items = [random_item(chance, number) for number in range(90)]
-            store.items.index([store.items.add(chance.choice(sources), item, 0, None) for item in items])
+            for item in items:
+                store.items.add(chance.choice(sources), [(item, Encoded.of(item))], 0)
         yield store
 
 

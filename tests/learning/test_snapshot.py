@@ -5,7 +5,7 @@ import pytest
 
 from filterd.api import Item
 from filterd.learn.profile import Profile, project
-from filterd.learn.schedule import checkpoint, next_checkpoint
+from filterd.learn.schedule import in_force, is_due
 from filterd.learn.snapshot import Example
 from filterd_plugins.learners.logistic_rocchio import LogisticRocchio
 from learning.topics import ANALYSER, Bench, made_up_stream, story
@@ -13,16 +13,16 @@ from learning.topics import ANALYSER, Bench, made_up_stream, story
 ITEMS = made_up_stream(size=300).items
 
 
-def test_checkpoints_never_look_ahead_and_hold_until_the_next():
+@pytest.mark.parametrize("poll", [1, 50, 20_000])
+def test_checkpoints_never_look_ahead_and_hold_until_the_next(poll):
+    settled = 0
     for counted in range(20_000):
-        assert (
-            counted - min(max(counted / 3, 1), 512)
-            < checkpoint(counted)
-            <= counted
-            < next_checkpoint(counted)
-        )
-        assert checkpoint(next_checkpoint(counted) - 1) == checkpoint(counted)
-        assert checkpoint(next_checkpoint(counted)) == next_checkpoint(counted)
+        if counted % poll == 0 and is_due(settled, counted):
+            settled = counted
+        span = in_force(settled, counted)
+        assert counted in span and counted - span.start < min(max(7 * span.start, 8), 4096)
+        assert counted - settled < min(max(counted / 3, 1), 512) + poll - 1
+        assert in_force(settled, span.stop - 1) == span and in_force(settled, span.stop).start == span.stop
 
 
 def test_evidence_holds_each_item_once_and_rightly_weighted():

@@ -1,4 +1,4 @@
-"""The second step on new items, once their source's boilerplate is known: counting words and making keys.
+"""The second step on new items, once their source's boilerplate is known: counting words, and making keys and rows.
 
 It runs in the worker processes, on many items at a time.
 """
@@ -18,6 +18,7 @@ from filterd.api import Item
 from filterd.kit.quoting import unquoted
 from filterd.kit.similarity import tokens
 from filterd.kit.urls import canonical
+from filterd.store.rows import Encoded
 from filterd.text.analysis import Analyser
 from filterd.text.boilerplate import Passages, Repeats
 from filterd.text.topical import topical
@@ -49,13 +50,20 @@ class Analysis(NamedTuple):
     boilerplate: str
     counts: tuple[bytes, bytes]
     keys: StoryKeys
+    encoded: Encoded
 
 
 def analyse(texts: Sequence[Text], languages: tuple[str, ...]) -> list[Analysis]:
     items = [stripped(*text) for text in texts]
     counts = _analyser(languages).count_all([topical(item) for item in items])
     return [
-        Analysis(item.topic_text, item.boilerplate, (its_counts.to_bytes(), its_counts.sequence), keys)
+        Analysis(
+            item.topic_text,
+            item.boilerplate,
+            (its_counts.to_bytes(), its_counts.sequence),
+            keys,
+            Encoded.of(item),
+        )
         for item, its_counts, keys in zip(items, counts, story_keys(items), strict=True)
     ]
 

@@ -14,29 +14,30 @@ from filterd.engine.ingest.analysing import (
     names,
 )
 from filterd.kit.similarity import same_story, tokens
+from filterd.learn.schedule import sample_priority
 from filterd.model import DAY, STORY_DAYS, Stored
 from filterd.store.items import Items
+from filterd.store.store import Store
 from filterd.text.subjects import base_subject
 
 _MOST_COMPARED = 4
 
 
 class Stories:
-    """Serves for one batch, in its transaction: `find` and `add` each item in turn, then `flush`.
+    """Serves for one transaction: `find` and `add` each item in turn, then `flush`.
 
-    Most items share no key with any other, which one query shows for the whole batch.
+    Most items share no key with any other, which one query shows for them all.
     """
 
-    def __init__(self, items: Items, source: int, batch: Iterable[StoryKeys], now: float) -> None:
+    def __init__(self, items: Items, batch: Iterable[StoryKeys], now: float) -> None:
         self._items = items
-        self._source = source
         self._now = now
         self._known = items.known_story_keys(
             key for keys in batch for key in (*keys.wording, *keys.as_item, *keys.as_retelling)
         )
         self._unstored: list[tuple[int, int]] = []
 
-    def find(self, item: Item, keys: StoryKeys, *, clipping: bool, surely: bool) -> int | None:
+    def find(self, source: int, item: Item, keys: StoryKeys, *, clipping: bool, surely: bool) -> int | None:
         """With `surely`, like words are not enough."""
         wording = [key for key in keys.wording if key in self._known]
         wording += [key for key in wording if key < 0]
@@ -49,11 +50,12 @@ class Stories:
         votes = Counter(self._items.sharing_story_keys(wording))
         likely = self._items.sharing_story_keys(wanted)[:_MOST_COMPARED]
         likely += [number for number, shared in votes.most_common(_MOST_COMPARED) if shared > 1]
-        for earlier in filter(None, map(self._items.get, likely)):
+        stored = self._items.many(likely)
+        for earlier in filter(None, map(stored.get, dict.fromkeys(likely))):
             is_recent = abs(self._now - earlier.arrived) <= STORY_DAYS * DAY
-            if surely and not _is_same_article(earlier, self._source, item, clipping):
+            if surely and not _is_same_article(earlier, source, item, clipping):
                 continue
-            if is_recent and _repeats(earlier, self._source, item, clipping):
+            if is_recent and _repeats(earlier, source, item, clipping):
                 return earlier.story
         return None
 
@@ -65,6 +67,13 @@ class Stories:
     def flush(self) -> None:
         self._items.add_story_keys(self._unstored)
         self._unstored = []
+
+
+def choose_first_copies(store: Store, settled: int) -> None:
+    """In the backlog since a checkpoint, a story's earliest copy stands for it, and not the one fetched soonest."""
+    for story, number, key in store.items.earlier_copies(store.counts.item_at(settled)):
+        store.items.lead_story(story, number)
+        store.counts.count_instead(story, number, sample_priority(key, settled))
 
 
 def _is_elsewhere(earlier: Stored, source: int, item: Item) -> bool:

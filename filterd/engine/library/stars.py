@@ -152,7 +152,7 @@ class Stars:
             for item in items:
                 # When a feed brings it again, it is then no news.
                 (found,) = story_keys([Item(id="", title=item.title, url=item.url)])
-                store.items.add_story_keys((key, numbers[item.id]) for key in found.wording)
+                store.items.add_story_keys([(key, numbers[item.id]) for key in found.wording])
 
     def _add_references(self, references: dict[int, dict[str, str]]) -> None:
         """To the items that came without one: from a feed, a bookmark or an earlier release."""

@@ -8,6 +8,7 @@ from functools import partial
 
 from filterd.api import FilterdError
 from filterd.engine.delivery.outbox import Outbox
+from filterd.engine.ingest import GetIngest
 from filterd.engine.runner.retention import Pruner
 from filterd.engine.scoring import GetScoring
 from filterd.engine.scoring.revising import Revising
@@ -26,6 +27,7 @@ class Housekeeping:
     _store: Store
     _clock: Clock
     _scoring: GetScoring
+    _ingest: GetIngest
     _revising: Revising
     _outbox: Outbox
     _pruner: Pruner
@@ -84,6 +86,7 @@ class Housekeeping:
         )
 
     def _welcome(self, should_stop: Callable[[], bool]) -> None:
+        self._ingest().settle()
         if self._store.interests.names():
             self._scoring().backlog.welcome(should_stop=should_stop)
 

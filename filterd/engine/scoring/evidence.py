@@ -24,7 +24,8 @@ class Gatherer:
 
     def unjudged_picks(self, interest: Interest) -> Sequence[UnjudgedPick]:
         """All that a profile may rest on, now or after the next checkpoint."""
-        rows = self._store.evidence.unjudged_picks(interest.id, schedule.RECENT_PICKS + schedule.LONGEST_STEP)
+        unsettled = max(self._store.counts.ordinal() - self._store.counts.settled(), schedule.LONGEST_STEP)
+        rows = self._store.evidence.unjudged_picks(interest.id, schedule.RECENT_PICKS + unsettled)
         picks = [UnjudgedPick(*row) for row in rows]
         return (
             picks

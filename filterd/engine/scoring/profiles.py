@@ -93,8 +93,8 @@ class Profiles:
         return read_among(interest.description, Sequences([]), self._vocabulary.analyser)
 
     def read_again(self, interests: Sequence[Interest]) -> list[Interest]:
-        """With their descriptions read in the light of the newest items."""
-        recent = self._store.counts.of(number for number, _ in self._store.items.newest(RECENT_ITEMS))
+        """With their descriptions read in the light of a sample of recent items."""
+        recent = self._store.counts.sample(self._store.counts.ordinal(), RECENT_ITEMS)
         sequences, analyser = Sequences(list(recent.values())), self._vocabulary.analyser
         return [
             replace(each, reading=read_among(each.description, sequences, analyser)) for each in interests
@@ -205,7 +205,8 @@ class Profiles:
         return statistics
 
     def _checkpoint(self) -> int:
-        return schedule.checkpoint(self._store.counts.ordinal())
+        counts = self._store.counts
+        return schedule.in_force(counts.settled(), counts.ordinal()).start
 
     def _today(self) -> int:
         return int(self._clock() // DAY)

@@ -2,13 +2,14 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urljoin
-
-from selectolax.lexbor import LexborNode
 
 from filterd.kit.html import visible_body
 from filterd.text.roundups.lines import DRAWN_RULE, NORMAL_SIZE, Line, Link, Look
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborNode
 
 _BLOCKS = frozenset(
     re.findall(

@@ -18,6 +18,8 @@ _BYLINE = re.compile(
     rf"(.{{2,4000}}?)[ .,;|]{{0,3}}(?:$|(?i:\b(?:{_PUBLISHED}|{_OTHERS}) ?[:：]))",
     re.MULTILINE,
 )
+# Most entries need no closer look, and this takes a tenth of the time.
+_BYLINE_HINT = re.compile(r"aut(?:hor|eur|or)[\w()]{0,5} ?[:：\n]|[作著]者")
 # A label stands before a colon, or opens a line or a sentence. The date runs to its year, or on from it.
 _DATELINE = re.compile(
     rf"(?:{_PUBLISHED} ?[:：]|(?:^|(?<=[\].,;|] )){_PUBLISHED}\b)\s*+(?:(?:Available )?online )?"
@@ -51,11 +53,13 @@ def with_details(item: Item, dates: Dates, feed_author: str | None) -> Item:
     if item.author and item.published:
         return item
     text = item.text[:_READ]
-    byline = next((found[1] for found in _BYLINE.finditer(text) if _is_names(found[1])), None)
+    bylines = _BYLINE.finditer(text) if text[:2].lower() == "by" or _BYLINE_HINT.search(text.lower()) else ()
+    byline = next((found[1] for found in bylines if _is_names(found[1])), None)
     published = item.published or dates.first(*_DATELINE.findall(text)[:3])
     # Without authors beside it, a bare "Date:" is more likely that of an event.
     published = published or (dates.first(*_BARE_DATE.findall(text)[:1]) if byline else None)
-    return replace(item, author=item.author or byline or feed_author, published=published)
+    author = item.author or byline or feed_author
+    return replace(item, author=author, published=published) if author or not item.published else item
 
 
 def _is_names(text: str) -> bool:

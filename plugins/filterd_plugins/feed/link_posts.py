@@ -50,7 +50,7 @@ def as_link_post(item: Item, comments: str | None = None, related: str | None = 
     if comments and "#" in comments and not _is_elsewhere(comments, own):
         return item
     content = item.html or item.text
-    may_have_links = len(content) < _LONGEST and (comments == own or _HINT.search(content))
+    may_have_links = len(content) < _LONGEST and (comments == own or _has_hint(content))
     links = list(_links(content, own)) if may_have_links else []
     discussions = {each.url for each in links if _DISCUSSION.fullmatch(each.label)}
     if not comments and len(discussions) > 1:
@@ -71,6 +71,12 @@ def as_link_post(item: Item, comments: str | None = None, related: str | None = 
         each for each in item.enclosures if each.url != article or each.type[:5] in ("audio", "video")
     )
     return _without_aggregators_lines(replace(item, url=article, discussion=discussion, enclosures=files))
+
+
+def _has_hint(content: str) -> bool:
+    return any(map(content.__contains__, ("omment", "omentar", "iscuss", "[link"))) and bool(
+        _HINT.search(content)
+    )
 
 
 def _is_elsewhere(url: str, other: str) -> bool:

@@ -38,15 +38,15 @@ def read_items(
     One whose text the server withholds is read from its start, or with `whole` left out. `own` are the
     user's addresses.
     """
-    started: deque[Iterator[tuple[Letter, tuple[bytes, str], Item]]] = deque()
+    started: deque[Iterator[tuple[Letter, tuple[bytes, str, str | None], Item]]] = deque()
     for start in range(0, len(letters), _AT_ONCE):
         some = letters[start : start + _AT_ONCE]
         longer = mailbox.readable([letter for letter in some if not letter.is_whole])
         some = [each for each in some if not whole or each.is_whole or each.uid in longer]
-        messages = [(longer.get(each.uid, each.header + each.start), each.key) for each in some]
-        started.append(zip(some, messages, read_messages(context, messages), strict=True))
+        messages = [(longer.get(each.uid, each.header + each.start), each.key, each.thread) for each in some]
+        started.append(zip(some, messages, read_messages(context, messages, own), strict=True))
         while len(started) > (_AHEAD if start + _AT_ONCE < len(letters) else 0):
-            for letter, (raw, _), item in started.popleft():
+            for letter, (raw, _, _), item in started.popleft():
                 published = item.published or datetime.fromtimestamp(letter.arrived, UTC)
                 yield (
                     letter,
@@ -55,7 +55,7 @@ def read_items(
                         published=published,
                         location=location(folder, status, letter),
                         envelope=replace(
-                            envelope(letter.message, own, letter.thread, raw),
+                            item.envelope or envelope(letter.message, own, letter.thread, raw),
                             starred=STAR in letter.flags,
                             seen=SEEN in letter.flags,
                         ),

@@ -1,25 +1,34 @@
 """Raw messages as items, read in the worker processes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import replace
+from functools import partial
 
 from filterd.api import Context, FilterdError, Item
 from filterd.kit import mail
+from filterd.kit.envelopes import envelope
 
 _LONGEST_HEADER = 20_000
 
 
-def read_messages(context: Context, messages: Sequence[tuple[bytes, str]]) -> Iterator[Item]:
-    """An item for each raw message and its key. The work starts at once."""
-    results = context.parse(_whole, messages)
+def read_messages(
+    context: Context, messages: Sequence[tuple[bytes, str, str | None]], own: Set[str] = frozenset()
+) -> Iterator[Item]:
+    """An item for each raw message, key and server's thread. The work starts at once.
+
+    One that could not be read whole has no envelope.
+    """
+    results = context.parse(partial(_whole, own=own), messages)
     return (
         _header_only(context, raw, key, result) if isinstance(result, FilterdError) else result
-        for (raw, key), result in zip(messages, results, strict=True)
+        for (raw, key, _), result in zip(messages, results, strict=True)
     )
 
 
-def _whole(message: tuple[bytes, str]) -> Item:
-    raw, key = message
-    return mail.to_item(mail.parse_message(raw), key)
+def _whole(message: tuple[bytes, str, str | None], own: Set[str]) -> Item:
+    raw, key, thread = message
+    parsed = mail.parse_message(raw)
+    return replace(mail.to_item(parsed, key), envelope=envelope(parsed, own, thread, raw))
 
 
 def _without_body(message: tuple[bytes, str]) -> Item:
