@@ -82,7 +82,8 @@ def test_a_word_that_no_item_has_yet_picks_its_first_story_and_no_other(size):
 @pytest.mark.parametrize("unjudged", [0, 15])
 @pytest.mark.parametrize("relevant", [True, False])
 def test_one_judgment_moves_its_item_and_similar_ones(bench, relevant, unjudged):
-    target, *others = places("coffee")[: unjudged + 1]
+    scores = bench.scores("coffee", [], STREAM.items)
+    target, *others = sorted(places("coffee"), key=lambda index: abs(scores[index] - 0.6))[: unjudged + 1]
     picks = [bench.example(index, None, 0.6) for index in others]
     probes = [STREAM.items[target], *about("coffee")]
     before = bench.scores("coffee", [bench.example(target, None, 0.6), *picks], probes)

@@ -104,5 +104,14 @@ def test_an_interest_learns_among_what_must_match_unless_that_is_too_little(app,
         few, many = (
             filterd.scoring.profiles.current(filterd.interests.get(name)) for name in ("few", "many")
         )
-    assert len(few.unjudged) == 256 and len(many.unjudged) < 256 * 2 / 3
+    assert len(few.unjudged) == len(stories) and len(many.unjudged) < len(stories) * 2 / 3
     assert len(app.json("inbox", "few")) == 4
+
+
+@pytest.mark.parametrize(("others", "on_it"), [(0, 10), (0, 150), (40, 45), (40, 100)])
+def test_a_subject_that_fills_the_stream_is_still_picked(app, news, others, on_it):
+    stories = [*news.dull(others), *(news.about("coffee") for _ in range(on_it))]
+    app("feed", "add", app.publish(stories))
+    app("interest", "add", "coffee", "coffee")
+    fresh = [*(news.about("coffee") for _ in range(5)), *news.dull(5)]
+    assert picked(app, stories, *fresh) == [True] * 5 + [False] * 5

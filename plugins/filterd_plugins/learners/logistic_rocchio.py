@@ -4,7 +4,7 @@ docs/learning.md states the model.
 """
 
 from collections.abc import Sequence
-from dataclasses import astuple, fields
+from dataclasses import astuple, fields, replace
 
 import numpy as np
 
@@ -13,15 +13,15 @@ from filterd.kit.maths import dot_rows, logit, sigmoid
 from filterd_plugins.learners import calibration
 from filterd_plugins.learners.calibration import Habits, Tally
 from filterd_plugins.learners.ranking import rank
-from filterd_plugins.learners.training import TrainingSet
+from filterd_plugins.learners.training import IMAGINED_ITEMS, Response, TrainingSet
 from filterd_plugins.learners.tuning import Tuning
 
 _LEAST_SLOPE = 1e-3
 """Keeps items in order where the probability has levelled off."""
 _USUAL_LENGTH = 17.0
 """Of the coefficients. It only centres the standard scores."""
-_BY_AUTHOR = 4.0
-"""The standard score of a plain match. An author's items get it whatever they are about."""
+_PLAIN_MATCH = 4.0
+"""Its standard score. An author's items get it whatever they are about."""
 
 
 class LogisticRocchio(Learner):
@@ -31,23 +31,31 @@ class LogisticRocchio(Learner):
     def fit(self, evidence: Evidence) -> Model:
         tuning, habits = self._tuning, Habits(*evidence.pooled.get("reader", ()))
         training = TrainingSet.of(evidence)
+        # Passing over says something only by this reader's rates, which must have been estimated on as much of it.
+        passed = training.responses == Response.PASSED_OVER
+        known = float(evidence.pooled.get("passed_over", 0)) + 1
+        trust = known / max(training.weights[passed].sum(), known)
+        training = replace(training, weights=training.weights * np.where(passed, trust, 1))
         ranking = rank(training, habits.likelihoods(), tuning)
         words, meaning = np.split(ranking.coefficients, [len(training.description)])
-        stream = ranking.left_out[training.sampled] if training.sampled.any() else np.zeros(1)
+        others = ranking.left_out[training.sampled & (training.matches.coverage < 1)]
         model = {
             "coefficients": words,
             "self_influence": (ranking.scores - ranking.left_out)[~training.judged],
             # Lacking the words that count against is no reason to be picked.
-            "baseline": np.array(max(np.median(stream), 0.0)),
+            "baseline": np.array(max(np.median(np.append(others, np.zeros(IMAGINED_ITEMS))), 0.0)),
             "length": np.array(ranking.length),
             "presence": np.array(_presence(training)),
+            "ubiquity": np.array(_ubiquity(training)),
             "best_closeness": np.array(calibration.best_closeness(training)),
         }
         scores, literal = self._standardised(model, ranking.left_out, training.matches)
         # A score from before the response was known cannot have been swayed by it.
         scores = np.where(np.isnan(training.recorded), scores, training.recorded)
         tally = calibration.tally(training, scores, literal, tuning)
-        model |= vars(tally) | {"log_odds": logit(calibration.predict(tally, habits, tuning))}
+        trusted = tally.responses * [[trust if each == Response.PASSED_OVER else 1] for each in Response]
+        probabilities = calibration.predict(replace(tally, responses=trusted), habits, tuning)
+        model |= vars(tally) | {"log_odds": logit(probabilities)}
         return model | ({"meaning": meaning} if len(meaning) else {})
 
     def predict(self, model: Model, batch: Batch) -> Prediction:
@@ -67,7 +75,10 @@ class LogisticRocchio(Learner):
         if not (own := [model for model in models if "prior" in model]):
             return {}
         tallies = Tally(*(np.array([model[field.name] for model in own]) for field in fields(Tally)))
-        return {"reader": np.array(astuple(calibration.pool(tallies, self._tuning)))}
+        return {
+            "reader": np.array(astuple(calibration.pool(tallies, self._tuning))),
+            "passed_over": np.array(tallies.responses[:, Response.PASSED_OVER].sum()),
+        }
 
     def _standardised(self, model: Model, scores: Floats, matches: Matches) -> tuple[Floats, Floats]:
         """Each item's log-odds in the broad reading, before any offset, and how literally it matches."""
@@ -76,7 +87,9 @@ class LogisticRocchio(Learner):
         root = presence * np.sqrt(np.maximum(scores - model["baseline"], 0))
         root -= tuning.inflation * size(model)
         standard = tuning.broad_intercept + tuning.broad_slope * root
-        standard = np.where(matches.by_author, np.maximum(standard, _BY_AUTHOR), standard)
+        # Where most of the stream is on the subject, a match does not stand out, and is a match all the same.
+        standard += (_PLAIN_MATCH - tuning.broad_intercept) * model["ubiquity"] * (matches.coverage >= 1)
+        standard = np.where(matches.by_author, np.maximum(standard, _PLAIN_MATCH), standard)
         literal = presence * calibration.literalness(matches, float(model["best_closeness"]), tuning)
         return standard, np.maximum(literal, matches.by_author)
 
@@ -92,6 +105,12 @@ def size(model: Model) -> float:
     return float(np.log((model["length"] + 1) / _USUAL_LENGTH))
 
 
+def _ubiquity(training: TrainingSet) -> float:
+    """The chance that two sampled items both have all the words of an alternative."""
+    coverage = training.matches.coverage[training.sampled]
+    return float(((coverage >= 1).sum() / (len(coverage) + IMAGINED_ITEMS)) ** 2)
+
+
 def _presence(training: TrainingSet) -> float:
     """How far the subject is known to occur. Something ranks first even where nothing is about it.
 
@@ -99,7 +118,7 @@ def _presence(training: TrainingSet) -> float:
     """
     covered = training.matches.coverage[training.vouching].max(initial=0)
     # An embedding finds a subject by other words, and a gist has only words that occur.
-    if not training.description.any() or (not covered and training.meanings.any()):
+    if not training.description.any() or training.by_meaning_alone:
         return 1.0
     relevant = training.weights[training.judged & training.relevant].sum()
     return float((covered + relevant) / (1 + relevant))

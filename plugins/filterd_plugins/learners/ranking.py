@@ -89,7 +89,7 @@ def rank(training: TrainingSet, likelihoods: Floats, tuning: Tuning) -> Ranking:
 
 def _share_of_words(training: TrainingSet, coefficients: Floats, scores: Floats) -> float:
     """In the best scores. An embedding should put items in better order, and not make them all look likelier."""
-    if not training.meanings.any():
+    if training.by_meaning_alone or not training.meanings.any():
         return 1.0
     words = len(training.description)
     by_words = scores - training.meanings @ coefficients[words:]
@@ -143,7 +143,8 @@ def _rocchio(
 
     meaning = np.einsum("ij,i->j", training.meanings, shares.astype(np.float32))
     difference = np.append(sum_rows(training.vectors, shares), tuning.meaning_weight * meaning)
-    described = np.append(training.description, tuning.meaning_weight * training.description_meaning)
+    by_meaning = 1 if training.by_meaning_alone else tuning.meaning_weight
+    described = np.append(training.description, by_meaning * training.description_meaning)
     described *= description_weight
 
     given, learned = _scores(training, described), _scores(training, difference)

@@ -63,6 +63,11 @@ class TrainingSet:
         """The share of the description that each row has. "Prices and exports" is not "coffee prices and exports"."""
         return dot_rows(with_values(self.vectors, np.ones(self.vectors.nnz)), self.description**2)
 
+    @cached_property
+    def by_meaning_alone(self) -> bool:
+        """No row has any of the description's words, so its embedding must stand in for them."""
+        return bool(self.description_meaning.any() and not self.matches.coverage[self.vouching].any())
+
     @staticmethod
     def no_matches(count: int) -> Matches:
         nothing = np.zeros(count)
