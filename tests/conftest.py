@@ -152,3 +152,15 @@ def feed(app, news):
         return more[0] if len(more) == 1 else more
 
     return publish
+
+
+@pytest.fixture
+def mixtures(app, feed, news):
+    """Publishes what a function makes, after a round of the like: a sudden flood would move every score."""
+
+    def publish(make):
+        feed(*(first := make()), *news.dull(4 * len(first)))
+        app("done", "--all")
+        return feed(*make())
+
+    return publish

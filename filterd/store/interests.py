@@ -32,13 +32,19 @@ class Interests(Queries):
         )
 
     def edit(
-        self, number: int, description: str, options: InterestOptions, *, new_edition: bool = False
+        self,
+        number: int,
+        description: str,
+        options: InterestOptions,
+        *,
+        new_edition: bool = False,
+        new_search: bool = False,
     ) -> None:
-        """It is a new edition if the same judgments may now give other picks."""
+        """It is a new edition if the same judgments may now give other picks. A new search finds other neighbours."""
         self._db.run(
-            "UPDATE interests SET reading = iif(description = ?1, reading, NULL), description = ?1, options = ?2, "
+            "UPDATE interests SET reading = iif(description = ?1 AND NOT ?5, reading, NULL), description = ?1, options = ?2, "
             "revision = revision + 1, edition = edition + ?3 WHERE id = ?4",
-            [description, options.model_dump_json(), new_edition, number],
+            [description, options.model_dump_json(), new_edition, number, new_search],
         )
 
     def rename(self, number: int, name: str) -> None:

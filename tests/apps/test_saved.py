@@ -80,7 +80,7 @@ def test_an_import_that_was_cut_short_is_finished_by_the_next(app, news, starred
     file = starred(news.dull(5))
     monkeypatch.setattr(stars, "_BATCH", 2)
     with app.library() as filterd, pytest.raises(ZeroDivisionError):
-        filterd.store.items.note_seen = lambda *arguments: 1 / 0
+        filterd.store.states.set = lambda *arguments: 1 / 0
         filterd.stars.import_file(file.read_bytes())
     assert (len(app.items()), app.json("saved")) == (2, [])
     assert tally(app.json("saved", "import", file)) == (5, 0, 0)

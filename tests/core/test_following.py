@@ -12,12 +12,13 @@ def ids(app, *arguments):
 
 
 @pytest.fixture
-def mixed(app, feed, news):
+def mixed(app, mixtures, news):
     """Picks and near misses of coffee: some are about the garden too, and some about music."""
     app("interest", "remove", "space")
-    feed(
-        *news.dull(60),
-        *(news.blend("coffee", other, words) for other in ("garden", "music") for words in range(3, 39)),
+    mixtures(
+        lambda: [
+            news.blend("coffee", other, words) for other in ("garden", "music") for words in range(3, 39)
+        ]
     )
     return {
         word: {each["id"] for each in app.json("items", word, "--limit", 0)} for word in ("compost", "violin")
@@ -117,3 +118,12 @@ def test_whatever_came_before_undo_restores_and_ruling_out_only_removes(app, mix
             assert waiting() == before - mixed[word]
             filterd.interests.edit("coffee", options={"rules": []})
             assert waiting() >= before
+
+
+def test_a_first_star_does_not_turn_all_earlier_picks_against_the_subject(app, feed, news):
+    feed(*news.dull(200), *(news.about("coffee") for _ in range(60)))
+    app("done", "--all")
+    starred, *others = feed(*(news.blend("coffee", "rail", words) for words in range(30, 40)))
+    before = set(app.picks())
+    app("mark", "relevant", app.id_of(starred))
+    assert set(app.picks()) >= before - {starred.title} == {story.title for story in others}

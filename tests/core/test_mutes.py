@@ -87,11 +87,11 @@ def test_nothing_outside_must_is_picked(feed, app, news):
     assert app.json("interest", "show", "kew")["must"] is None
 
 
-def test_nothing_outside_must_is_asked_about_or_a_near_miss(feed, app, news):
+def test_nothing_outside_must_is_asked_about_or_a_near_miss(feed, mixtures, app, news):
     def blends():
         return [news.blend("coffee", "garden", share) for share in range(2, 26)]
 
-    feed(*blends())
+    mixtures(blends)
     assert app.picks("coffee", "--near-misses")
     assert app.json("teach", "coffee", "--limit", 1)
     app("interest", "edit", "coffee", "--must", "title:kew")

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from filterd.engine.ingest.ingest import Ingest
+from filterd.engine.ingest.writing import Writer
 from filterd.text.passages import passage
 from support import roundups as written
 from support.app import App
@@ -143,16 +144,16 @@ def test_a_rule_on_the_author_takes_the_roundup_whole_and_one_on_a_phrase_takes_
 
 
 def test_a_failure_before_the_roundup_is_stored_loses_and_doubles_no_story(app, letters, news, monkeypatch):
-    story, save = news.about("coffee"), Ingest._save
+    story, save = news.about("coffee"), Writer._save
 
-    def save_only_clippings(self, source, step, decisions):
-        if step and step[0].clippings:
+    def save_only_clippings(self, batches):
+        if batches[0].arrivals[0].clippings:
             raise OSError("the power went")
-        save(self, source, step, decisions)
+        save(self, batches)
 
     with monkeypatch.context() as patch:
         patch.setattr(Ingest, "_next_step", lambda self, arrivals: arrivals[:1])
-        patch.setattr(Ingest, "_save", save_only_clippings)
+        patch.setattr(Writer, "_save", save_only_clippings)
         letters("Issue 1", issue(story), poll=False)
         assert "the power went" in app("run", "--once").err
     assert titled(app, story.title)["roundup"] == {"id": None, "title": "Issue 1"}

@@ -37,11 +37,13 @@ def test_a_newcomer_is_led_from_a_feed_through_the_questions_to_picks(browse, ap
     me.until(lambda: me.titles() == app.picks() != [])
 
 
-def test_guesses_are_marked_and_later_one_question_is_asked(visitor, app, feed, news):
-    coffee = feed(
-        news.about("coffee"),
-        news.about("coffee"),
-        *(news.blend("coffee", "rail", 2 + number % 16) for number in range(32)),
+def test_guesses_are_marked_and_later_one_question_is_asked(visitor, app, mixtures, news):
+    coffee = mixtures(
+        lambda: [
+            news.about("coffee"),
+            news.about("coffee"),
+            *(news.blend("coffee", "rail", 2 + number % 16) for number in range(32)),
+        ]
     )
     client = visitor()
     assert re.search(r"<b>~\d+%", page := client.get("/?interest=coffee").text) and "marks a guess" in page

@@ -166,8 +166,8 @@ def test_a_withdrawn_pick_is_not_delivered(app, feed, news, tmp_path):
     assert sum(each.title in (tmp_path / "coffee.atom").read_text() for each in stories) == 1
 
 
-def test_eager_and_strict_are_compared_in_view(browse, app, feed, news):
-    feed(*(news.blend("coffee", "rail", 2 + number % 16) for number in range(64)))
+def test_eager_and_strict_are_compared_in_view(browse, app, mixtures, news):
+    mixtures(lambda: [news.blend("coffee", "rail", 2 + number) for number in range(36)])
     page = browse("/interests/1/edit", **PHONE)
     expect(page.locator("#pace-eager")).to_contain_text("a week")
     weekly = [

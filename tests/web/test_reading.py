@@ -165,12 +165,12 @@ def test_why_puts_the_reasons_first_and_names_a_rule(browse, app, feed, news):
     assert why.inner_text().count("night tram") == 1
 
 
-def test_near_misses_are_those_that_fall_just_short_now(browse, app, feed, news):
+def test_near_misses_are_those_that_fall_just_short_now(browse, app, feed, mixtures, news):
     liked = feed(*(news.about("coffee") for _ in range(3)), *news.dull(60))[:3]
     app("mark", "relevant", *map(app.id_of, liked))
     # So strict that the band is wide, and mixtures of every strength to fill it.
     app("interest", "edit", "coffee", "--eagerness", "strict")
-    feed(*(news.blend("coffee", "rail", words) for words in range(2, 40)))
+    mixtures(lambda: [news.blend("coffee", "rail", 2 + number // 2) for number in range(48)])
     with app.library() as filterd:
         before = filterd.reading.inbox("coffee", near_misses=True)
     assert len(before) > 4

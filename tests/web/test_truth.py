@@ -143,8 +143,8 @@ def test_a_folder_may_be_called_feeds(visitor, app, feed, news, folder, name):
     assert app.picks("beans") == [own[0].title]
 
 
-def test_near_misses_that_a_judgment_raises_are_picks(visitor, app, feed, news):
-    feed(*(news.blend("coffee", "rail", 1 + number % 12) for number in range(48)))
+def test_near_misses_that_a_judgment_raises_are_picks(visitor, app, mixtures, news):
+    mixtures(lambda: [news.blend("coffee", "rail", 1 + number % 24) for number in range(48)])
     client = visitor()
     taught, *others = listed(client, "/near-misses?interest=coffee")
     client.send(f"/items/{taught}", verdict="relevant", interest="coffee")

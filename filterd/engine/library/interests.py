@@ -68,6 +68,10 @@ def parse_eagerness(text: str) -> float:
         ) from None
 
 
+def _searches_elsewhere(before: InterestOptions, after: InterestOptions) -> bool:
+    return any(getattr(before, name) != getattr(after, name) for name in ("sources", "must", "everything"))
+
+
 def _may_pick_more(before: InterestOptions, after: InterestOptions) -> bool:
     """Only then is the backlog searched again, or ruling something out would fill its place."""
     added, dropped = set(after.rules) - set(before.rules), set(before.rules) - set(after.rules)
@@ -75,7 +79,6 @@ def _may_pick_more(before: InterestOptions, after: InterestOptions) -> bool:
         after.eagerness > before.eagerness
         or any(rule.verdict == "always" for rule in added)
         or any(rule.verdict == "never" for rule in dropped)
-        or any(getattr(before, name) != getattr(after, name) for name in ("sources", "must", "everything"))
     )
 
 
@@ -142,10 +145,15 @@ class Interests:
         with self._store.transaction():
             before, after = (each.model_dump(include=_PROFILE) for each in (interest.options, checked))
             reworded = description != interest.description
+            new_search = reworded or _searches_elsewhere(interest.options, checked)
             self._store.interests.edit(
-                interest.id, description, checked, new_edition=reworded or before != after
+                interest.id,
+                description,
+                checked,
+                new_edition=reworded or before != after,
+                new_search=new_search,
             )
-            if reworded or _may_pick_more(interest.options, checked):
+            if new_search or _may_pick_more(interest.options, checked):
                 self._store.interests.set_welcomed(self.get(name), 0)
             self._record_examples(interest, examples)
         edited = self._search_backlog(name)

@@ -98,7 +98,9 @@ class BacklogSearch:
             if unseen := store.items.newest(
                 _MOST_SEARCHED, after=welcomed, backlog_only=welcomed > 0, roundups=True
             ):
-                self._find_neighbours(group, unseen)
+                # Picking again, as when a rule is lifted, must leave the profile as it is.
+                if searching := [each for each in group if welcomed or each.reading is None]:
+                    self._find_neighbours(searching, unseen)
                 self._pick_first([interest for interest in group if pick and not interest.paused], unseen)
             with store.transaction(durable=False):
                 for interest in group:
