@@ -42,8 +42,8 @@ class Interests(Queries):
     ) -> None:
         """It is a new edition if the same judgments may now give other picks. A new search finds other neighbours."""
         self._db.run(
-            "UPDATE interests SET reading = iif(description = ?1 AND NOT ?5, reading, NULL), description = ?1, options = ?2, "
-            "revision = revision + 1, edition = edition + ?3 WHERE id = ?4",
+            "UPDATE interests SET reading = iif(description = ?1 AND NOT ?5, reading, NULL), description = ?1, "
+            "options = ?2, revision = revision + 1, edition = edition + ?3 WHERE id = ?4",
             [description, options.model_dump_json(), new_edition, number, new_search],
         )
 
