@@ -43,14 +43,17 @@ class TermCounts(Queries):
         self._db.set_meta("ordinal", last + len(ordinals))
         self._tally([items[item] for item in ordinals], +1)
 
-    def count_instead(self, counted: int, item: int, priority: float) -> None:
-        ordinal = self._db.value("SELECT ordinal FROM counts WHERE item = ?", [counted])
-        self.subtract([counted])
+    def count_instead(self, swaps: Sequence[tuple[int, int, float]]) -> None:
+        """Each is a counted item, the one to take its place, and that one's priority."""
+        counted = [item for item, _, _ in swaps]
+        ordinals = self._db.mapping(f"SELECT item, ordinal FROM counts WHERE item IN {EACH}", [listed(counted)])
+        self.subtract(counted)
+        self._db.run(f"UPDATE counts SET ordinal = NULL, priority = NULL WHERE item IN {EACH}", [listed(counted)])
         self._db.run_many(
             "UPDATE counts SET ordinal = ?, priority = ? WHERE item = ?",
-            [(None, None, counted), (ordinal, priority, item)],
+            [(ordinals[old], priority, new) for old, new, priority in swaps],
         )
-        self._tally(list(self.of([item]).values()), +1)
+        self._tally(list(self.of(new for _, new, _ in swaps).values()), +1)
 
     def of(self, items: Iterable[int]) -> dict[int, Counts]:
         return self._select(f"item IN {EACH}", listed(items))
