@@ -28,6 +28,15 @@ with reader.make_reader(sys.argv[1]) as feeds:
     if not sys.argv[2:]:
         feeds.update_feeds(workers=16, scheduled=False)
 """
+_FLOOR = """
+import concurrent.futures as futures, sys, urllib.request
+from filterd_plugins.feed.parser import parse
+def count(body): return len(parse(body, None).entries)
+with futures.ProcessPoolExecutor() as cores, futures.ThreadPoolExecutor(16) as threads:
+    cores.submit(int).result()
+    parsed = list(threads.map(lambda url: cores.submit(count, urllib.request.urlopen(url).read()), sys.argv[2:]))
+    assert sum(each.result() for each in parsed) == int(sys.argv[1])
+"""
 _TYPER = """
 import sqlite3, typer
 def count(database: str, limit: int = 1) -> None:
@@ -60,8 +69,17 @@ def compare_feeds(stream: Stream, scratch: Path) -> None:
         command = "env", f"HOME={scratch}", "newsboat", "-u", urls, "-C", config, "-c", cache, "-x", "reload"
         return twice(*command, database=cache, table="rss_item")
 
+    def floor(turn: int) -> dict[str, Cost]:
+        """Fetching, and filterd's parser on all cores. Nothing is stored."""
+        feeds.rewind()
+        return {"first import": run(sys.executable, "-c", _FLOOR, FEEDS * ENTRIES, *feeds.urls)}
+
     with closing(Feeds(stream, FEEDS, ENTRIES)) as feeds:
-        alternate({"filterd": ours, "reader": reader, "newsboat": newsboat})
+        alternate({"filterd": ours, "reader": reader, "newsboat": newsboat, "floor": floor})
+    picks = [
+        {(each["interest"], each["url"]) for each in query(home, "inbox")} for home in scratch.glob("feeds?")
+    ]
+    print(f"{len(set.intersection(*picks))} of {len(set.union(*picks))} picks are the same in every import")
     compare_commands(scratch / "feeds0")
 
 

@@ -46,9 +46,13 @@ class TermCounts(Queries):
     def count_instead(self, swaps: Sequence[tuple[int, int, float]]) -> None:
         """Each is a counted item, the one to take its place, and that one's priority."""
         counted = [item for item, _, _ in swaps]
-        ordinals = self._db.mapping(f"SELECT item, ordinal FROM counts WHERE item IN {EACH}", [listed(counted)])
+        ordinals = self._db.mapping(
+            f"SELECT item, ordinal FROM counts WHERE item IN {EACH}", [listed(counted)]
+        )
         self.subtract(counted)
-        self._db.run(f"UPDATE counts SET ordinal = NULL, priority = NULL WHERE item IN {EACH}", [listed(counted)])
+        self._db.run(
+            f"UPDATE counts SET ordinal = NULL, priority = NULL WHERE item IN {EACH}", [listed(counted)]
+        )
         self._db.run_many(
             "UPDATE counts SET ordinal = ?, priority = ? WHERE item = ?",
             [(ordinals[old], priority, new) for old, new, priority in swaps],

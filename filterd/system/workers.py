@@ -14,6 +14,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
+from queue import PriorityQueue
 from typing import Any, NamedTuple, TypeVar
 
 from filterd.api import FilterdError, Unavailable
@@ -33,6 +35,19 @@ _IMPORT_SECONDS = 300
 _OUT_OF_TIME = (signal.SIGPROF, signal.SIGALRM)
 _CRASHES = (signal.SIGABRT, signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGTRAP)
 _STOPPED = "The worker processes were stopped."
+
+
+class _Caller(threading.local):
+    """The work of the thread that came first goes first. In plain turns, all polls would reach the store at once,
+    and leave the processes idle meanwhile."""
+
+    def __init__(self) -> None:
+        self.rank = next(_ranks)
+
+
+_Queue = PriorityQueue[tuple[int, int, Future[list[bytes]], Callable[[], list[bytes]]]]
+_ranks = count()
+_caller = _Caller()
 
 
 class Input(NamedTuple):
@@ -74,11 +89,11 @@ class Workers:
         self._threads = ThreadPoolExecutor(self._most)
         self._workers: dict[int, Worker] = {}
         """Each thread waits on its own."""
-        self._unfinished: set[Future[list[bytes]]] = set()
+        self._queue = _Queue()
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._unfinished)
+        return not self._queue.empty()
 
     def map(
         self,
@@ -96,9 +111,11 @@ class Workers:
             with self._lock:
                 if threads is not self._threads:
                     raise Unavailable(_STOPPED)
-                self._unfinished.add(future := threads.submit(self._run, threads, _task(function, batch)))
-            future.add_done_callback(self._unfinished.discard)
-            return future
+                future: Future[list[bytes]] = Future()
+                work = partial(self._run, threads, _task(function, batch))
+                self._queue.put((_caller.rank, next(_ranks), future, work))
+                threads.submit(_run_next, self._queue)
+                return future
 
         def results(batch: list[Input], future: Future[list[bytes]]) -> Iterator[Any]:
             done = threading.Event()
@@ -121,7 +138,7 @@ class Workers:
         """Ends the processes and the work in hand. The next `map` starts others."""
         with self._lock:
             self._threads.shutdown(wait=False)
-            self._threads = ThreadPoolExecutor(self._most)
+            self._threads, self._queue = ThreadPoolExecutor(self._most), _Queue()
             while self._workers:
                 self._workers.popitem()[1].close()
 
@@ -164,6 +181,14 @@ class Workers:
                     ) from None
         killed = "Worker processes keep being killed, perhaps for lack of memory."
         raise Unavailable(killed if threads is self._threads else _STOPPED)
+
+
+def _run_next(queue: _Queue) -> None:
+    *_, future, work = queue.get()
+    try:
+        future.set_result(work())
+    except BaseException as error:
+        future.set_exception(error)
 
 
 def _task(function: Callable[[Any], Any], inputs: list[Input]) -> Callable[[], list[bytes]]:

@@ -16,6 +16,7 @@ from filterd.engine.plugins.position import Position
 from filterd.model import Endpoint
 from filterd.store.database import StoreError
 from filterd.store.store import Store
+from filterd.system.cpu_lock import CPU_LOCK
 
 MOST_NEW_ITEMS = 25_000
 MOST_ITEMS = 200_000
@@ -116,7 +117,10 @@ class Poll:
         cursor = json.loads(self._safe_cursor)
         position = Position(self._source, self._state.take(), cursor, backlog_read)
         if arrivals:
-            self._new += self._ingest().admit(self._source, arrivals, position=position, job=self._job)
+            # The first call imports scipy, and other feeds should go on being fetched meanwhile.
+            with CPU_LOCK.released():
+                ingest = self._ingest()
+            self._new += ingest.admit(self._source, arrivals, position=position, job=self._job)
         else:
             # Most polls find nothing, and then the learning code need not even be imported.
             with self._store.transaction(durable=False):

@@ -72,7 +72,9 @@ class Stories:
 def choose_first_copies(store: Store, settled: int) -> None:
     """In the backlog since a checkpoint, a story's earliest copy stands for it, and not the one fetched soonest."""
     if copies := store.items.earlier_copies(store.counts.item_at(settled)):
-        store.counts.count_instead([(story, number, sample_priority(key, settled)) for story, number, key in copies])
+        store.counts.count_instead(
+            [(story, number, sample_priority(key, settled)) for story, number, key in copies]
+        )
     for story, number, _ in copies:
         store.items.lead_story(story, number)
 

@@ -221,7 +221,7 @@ class Runner:
             since_housekeeping=moment - self._last_housekeeping,
             once=self._once,
             # The HTTP client holds the requests to the limit. The rest are being parsed, or are next in line.
-            workers=4 * self._limits.workers,
+            workers=2 * self._limits.workers,
             per_host=self._limits.per_host,
         )
         for task in plan(situation):
