@@ -121,11 +121,12 @@ def test_what_a_rule_matches(rule, matches):
 
 def test_teach_asks_about_the_doubtful(feed, app, news):
     sure, *_ = feed(
-        news.about("coffee"), *(news.blend("coffee", "garden", share) for share in range(6, 26, 2))
+        news.about("coffee"), *(news.blend("coffee", "garden", share) for share in range(6, 30, 4))
     )
     asked = app.json("teach", "coffee", "--limit", 4)
     assert len({each["id"] for each in asked}) == 4
     assert sure.title not in [each["title"] for each in asked]
+    assert any(each["probability"] < 1 / 3 for each in asked)
     assert min(each["probability"] for each in asked) < 1 / 2 < max(each["probability"] for each in asked)
     assert app.verdicts() == set()
 

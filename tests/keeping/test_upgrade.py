@@ -70,3 +70,13 @@ def test_mail_that_the_release_filed_still_teaches(old):
     unstarred.rename(filed)
     old.cycle()
     assert len(old.verdicts()) == 3
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_stored_items_are_found_by_a_description_and_their_checkpoint_is_kept(app, version):
+    shutil.copy(ROOT / f"tests/fixtures/format-{version}/filterd.db", app.home)
+    app("interest", "add", "beans", "arabica")
+    (part,) = app.json("interest", "show", "beans")["reading"]
+    assert part["matches"] > 0
+    with app.library() as filterd:
+        assert filterd.store.counts.settled() == filterd.store.counts.ordinal() > 0
