@@ -45,6 +45,7 @@ class Courier:
         self._sink = sink
         self._plugin: Sink[Any] = instance.plugin
         self._gate = instance.context.gate
+        self._interests = instance.context.interests
         self._job = job
         self._postponed: Postponed | None = None
         self._delivered = 0
@@ -251,7 +252,7 @@ class Courier:
         if delivery.interests and not interests:
             self._deliveries.set_state(delivery.id, "done", delivery.finished or 0)
             return
-        others = [each for each in delivery.interests if each not in rejected]
+        others = [each for each in delivery.interests or self._pickers(stored) if each not in rejected]
         to_later = bool(delivery.interests) and self._is_for_later(stored)
         if refile := bool((others or to_later) and getattr(self._plugin.config, "account", None)):
             delivery = replace(delivery, journal=delivery.journal | {REFILE: True})
@@ -276,6 +277,15 @@ class Courier:
             else:
                 state: DeliveryState = "done" if others and per_interest else "retracted"
                 self._deliveries.set_state(delivery.id, state, delivery.finished or 0)
+
+    def _pickers(self, stored: Stored) -> list[int]:
+        """For a message that comes back from Later: this sink's interests that picked it, the likeliest first."""
+        picks = self._store.decisions.of_items([stored.id]) if stored.item.private else []
+        return [
+            each.interest
+            for each in sorted(picks, key=lambda each: -each.probability)
+            if each.picked and not each.withdrawn and each.interest in self._interests()
+        ]
 
     def _is_for_later(self, stored: Stored) -> bool:
         """Saying no must not leave more in the inbox than saying nothing."""
