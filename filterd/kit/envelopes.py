@@ -1,12 +1,13 @@
 """What a message's header says of its thread, its audience and its kind."""
 
 import base64
+import html
 import re
 import zlib
 from collections.abc import Set
 from email.message import Message
 
-from filterd.api import Envelope, Sent
+from filterd.api import Envelope, Item, Sent
 from filterd.kit import mail
 
 _MOST_REFERENCES = 20
@@ -24,6 +25,13 @@ _DOCUMENT = re.compile(_PART % (rb"application/(?:pdf|vnd\.apple\.pkpass)", rb"(
 # What senders mark up for mail apps to show as a card.
 _CARD = re.compile(
     rb'(?:"@type": ?"|schema\.org/)(?:Order|Invoice|ParcelDelivery|\w*Reservation|(?:Confirm|Rsvp)Action)\b'
+)
+_FOOTER = 12_000
+_TAG = re.compile(r"<[^<>]*+>")
+_ANCHOR = re.compile(r"""(?is)<a\s[^<>]{0,500}?href=["']?([^\s"'<>]++)[^<>]*+>(.{0,300}?)</a>""")
+_LEAVE = r"unsubscri|opt[- ]?out|abbestellen|abmelden|désabonner|désinscri|darse de baja"
+_TO_LEAVE = re.compile(
+    rf"(?is)(?:(?:{_LEAVE})[^.!?]{{0,100}}?|(?=http\S{{0,200}}?(?:{_LEAVE})))(https?://[^\s<>\"]++)"
 )
 
 
@@ -64,6 +72,14 @@ def envelope(
         form=zlib.crc32(ascii(form).encode()),
         unsubscribe=min(links, key=lambda link: link.startswith("mailto:"), default=None),
     )
+
+
+def unsubscribe_link(item: Item) -> str | None:
+    """For mail with no such header: the last link that says so, or that closely follows the word."""
+    text = _ANCHOR.sub(r" \2 \1 ", item.html[-_FOOTER:]) if item.html else item.text[-_FOOTER:]
+    found = _TO_LEAVE.findall(_TAG.sub(" ", text) if item.html else text)
+    link = found[-1].rstrip(".,;)]") if found else None
+    return html.unescape(link) if link and item.html else link
 
 
 def sent(message: Message, thread: str | None = None) -> Sent:

@@ -18,7 +18,8 @@ from filterd.system.config import SinkSection
 
 _FEWEST_UNOPENED = 5
 _FEWEST_STAYED = 3
-"""With fewer left in the inbox, a choice would change little."""
+_LEAST_SHARE_STAYED = 0.2
+"""With less left in the inbox, a choice would change little."""
 _HOW = {"move": "by moving a message", "command": "by command", "web": "on the page", "link": "by a link"}
 
 
@@ -183,7 +184,8 @@ class Senders:
         latest.sort(key=lambda each: (each.at or 0, each.id))
         place, why = self._course(volume, account, latest)
         ignored = volume.messages >= _FEWEST_UNOPENED and not (volume.opened or volume.answered)
-        suggested = ignored and volume.messages - volume.later >= _FEWEST_STAYED and not choices
+        enough = max(_FEWEST_STAYED, _LEAST_SHARE_STAYED * volume.messages)
+        suggested = ignored and volume.messages - volume.later >= enough and not choices
         return Sender(
             **vars(volume),
             account=account,

@@ -6,7 +6,7 @@ from functools import partial
 
 from filterd.api import Context, FilterdError, Item
 from filterd.kit import mail
-from filterd.kit.envelopes import envelope
+from filterd.kit.envelopes import envelope, unsubscribe_link
 
 _LONGEST_HEADER = 20_000
 
@@ -28,7 +28,11 @@ def read_messages(
 def _whole(message: tuple[bytes, str, str | None], own: Set[str]) -> Item:
     raw, key, thread = message
     parsed = mail.parse_message(raw)
-    return replace(mail.to_item(parsed, key), envelope=envelope(parsed, own, thread, raw))
+    item, found = mail.to_item(parsed, key), envelope(parsed, own, thread, raw)
+    # A reply may quote somebody else's footer.
+    if not (found.unsubscribe or found.is_reply):
+        found = replace(found, unsubscribe=unsubscribe_link(item))
+    return replace(item, envelope=found)
 
 
 def _without_body(message: tuple[bytes, str]) -> Item:
