@@ -20,6 +20,8 @@ MOVED_TO_LATER = (
 POSTED, STARRED, FOLLOWED, MUTED = 1, 2, 4, 8
 """The bits of a thread's `joined`."""
 WANTED = POSTED | STARRED | FOLLOWED
+_SERIAL = re.compile(r"\d[a-z]+\d|[-+=]\d{5}")
+"""Digits among letters, or a long number as a tag. A person only adds a number to their name."""
 _DRAGGED = (
     "SELECT 1 FROM choices WHERE source = i.source AND sender IN (e.sender, e.list) AND place = 'later'"
 )
@@ -69,7 +71,8 @@ def sender_of(item: Item) -> str:
     """Its address. Some mailers make one up for each issue, and then only the name and the domain last."""
     local, _, domain = (address := address_of(item)).rpartition("@")
     name = " ".join(re.findall(r"\w+", (item.author or "").rpartition("<")[0].lower()))
-    is_made_up = len(local) >= 16 and sum(map(str.isdigit, local)) >= 5
+    digits = sum(map(str.isdigit, local))
+    is_made_up = digits >= 3 and (_SERIAL.search(local) or (digits >= 5 and len(local) >= 16))
     return f"{name} *@{domain}" if name and is_made_up else address
 
 

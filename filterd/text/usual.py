@@ -72,6 +72,12 @@ def compare(item: Item, usual: Sequence[Item]) -> Comparison:
     )
 
 
+def continues_series(item: Item, usual: Sequence[Item]) -> bool:
+    """Its subject is that of two of them but for a number or a date. One that never changes says nothing."""
+    words = _words(item.title)
+    return len({each.title for each in usual if _words(each.title) == words} - {item.title}) >= 2
+
+
 def _likeness(letter: _Letter, others: list[_Letter], repeated: Set[_Phrase]) -> Likeness:
     own, *theirs = ([word for _, words in each.own(repeated) for word in words] for each in (letter, *others))
     lengths, links = [len(each) for each in theirs], [each.links for each in others]

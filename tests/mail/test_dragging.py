@@ -225,3 +225,76 @@ def test_two_weeks_of_dragging_leave_an_inbox_of_wanted_mail(account, app, tmp_p
     with app.library() as filterd:
         outcome = live(filterd, box, days)
     assert (outcome.personal_gone, outcome.drags, outcome.week(slice(-7, None))["unwanted"]) == (0, 4, 0)
+
+
+@pytest.mark.parametrize("made_up", ["n{}3baaad651", "news-2041{}", "reply+88{}07"])
+def test_a_short_address_may_be_made_up_too(box, app, made_up):
+    def issue(title, number):
+        return plain(title, From=f"Deal Drop <{made_up.format(number)}@mail.example>")
+
+    box.receive(issue("boots", 1), plain("caps", From="Jo Lee <jo.lee1985@mail.example>"))
+    drag(box, "boots")
+    drag(box, "caps")
+    box.receive(issue("coats", 2), plain("hats", From="Jo Lee <jo.lee2001@mail.example>"))
+    app.cycle()
+    assert box.subjects() == ["hats"]
+
+
+def test_the_next_of_a_numbered_series_goes_however_it_is_worded(box, app):
+    footer = (
+        "You get this because you signed up at our site some time ago. To read it online, to tell a friend "
+        "or to change how often we write to you, see the settings of your account."
+    )
+
+    def issue(title, text):
+        return plain(title, f"{text}\r\n\r\n{footer}")
+
+    box.receive(
+        issue("Headlines 7", "Otters return upriver after decades away."),
+        issue("Headlines 8", "Council debates tram fares until midnight."),
+    )
+    drag(box, "Headlines 7")
+    drag(box, "Headlines 8")
+    box.receive(
+        issue("Headlines 9", "Bakers strike over flour shortage downtown."),
+        issue("Headlines 10", "Tumia 482913 ndani ya dakika kumi."),
+        issue("Uusi laite", "Joku avasi tilisi tuntemattomalla laitteella eilen."),
+    )
+    app.cycle()
+    assert box.subjects() == ["Headlines 10", "Uusi laite"]
+
+
+def test_a_list_that_mostly_goes_to_later_already_is_not_suggested(box, app):
+    box.receive(*(letter(f"news {name}") for name in "abcdefghijklmnop"))
+    box.receive(*(letter(f"urgent {name}", Importance="high") for name in "abc"))
+    app.cycle()
+    assert [(each["later"], each["suggested"]) for each in app.json("senders")] == [(16, False)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "footer"),
+    [
+        ("plain", "Our site: https://shop.example/\r\nTo unsubscribe, visit\r\nhttps://shop.example/u?a=1&b=2."),
+        ("html", '<a href="https://shop.example/u?a=1&amp;b=2"><b>Unsubscribe</b></a> <a href="https://x.example">Help</a>'),
+        ("html", '<a href="https://x.example">Help</a> To opt out, <a href="https://shop.example/u?a=1&amp;b=2">click</a>'),
+    ],
+)  # fmt: skip
+def test_with_no_list_headers_the_address_to_unsubscribe_is_the_footers(box, app, kind, footer):
+    raw = f"From: hello@shop.example\r\nSubject: {story('boots')}\r\nContent-Type: text/{kind}\r\n\r\nBoots! {footer}"
+    box.receive(raw.encode())
+    app.cycle()
+    app("senders", "--later", "hello@shop.example")
+    assert sender(app)["unsubscribe"] == "https://shop.example/u?a=1&b=2"
+
+
+def test_undoing_a_rejection_files_the_thread_again(mailbox, app, news):
+    account = mailbox("move", rest="Later")
+    account.receive(letter("coffee", news.about("coffee").text))
+    app.cycle()
+    app("mark", "irrelevant", app.id_of(story("coffee")))
+    account.receive(letter("Re: coffee", "Quite so.", In_Reply_To="<coffee@example.org>"))
+    app.cycle()
+    assert len(account.subjects("Later")) == 2
+    app("undo")
+    app.cycle()
+    assert {"Re: coffee", "coffee"} <= set(account.subjects("filterd/coffee"))

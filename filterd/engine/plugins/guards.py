@@ -15,7 +15,7 @@ from filterd.store.senders import Earlier, Header, address_of
 from filterd.store.store import Store
 from filterd.system.config import SinkSection
 from filterd.text import kinds, transactional
-from filterd.text.usual import compare
+from filterd.text.usual import compare, continues_series
 
 _FIRST_MESSAGES = 3
 _RECENT_DAYS = 30
@@ -135,7 +135,10 @@ class Guards:
                         "transactional", "it is brief, and repeats a message of its sender as alerts do"
                     )
         elif differs and comparison and comparison.has_footer and (is_dragged or len(usual) > 1):
-            yield _UNLIKE
+            # The signs below still see a code or a receipt, unless it hides in sentences that all of them have.
+            is_next = is_dragged and comparison.own_text and continues_series(item, others)
+            if not is_next:
+                yield _UNLIKE
         # A footer makes a brief message long, and hides the signs that count only in a brief one.
         for text in dict.fromkeys([item.text, item.topic_text, comparison and comparison.own_text]):
             if text is not None and (sign := transactional.sign_of(item.title, text, sender, post=post)):
