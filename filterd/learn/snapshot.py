@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from filterd.api import Evidence, Floats, Learner, Matches, Model
+from filterd.kit.maths import with_values
 from filterd.learn.profile import Profile, fingerprints, on_terms_of
 from filterd.learn.schedule import NEIGHBOURS
 from filterd.learn.subject import Subject
 from filterd.learn.vectors import VectorCache
 from filterd.text.counts import Counts
 from filterd.text.phrases import Sequences
+from filterd.text.terms import IN_TITLE
 from filterd.text.weights import Statistics, Weighted, meanings, presence, weigh
 
 _MEANING_SHARE = 0.5
@@ -69,7 +71,7 @@ def nearness(rows: Weighted, subject: Subject, statistics: Statistics) -> Floats
     """How near each row comes to the description."""
     matches = subject.matches(rows.sequences)
     likeness = similarities(rows, weigh([subject.counts], statistics))
-    return np.asarray(likeness * matches.closeness * matches.allowed + matches.by_author)
+    return np.asarray(likeness * matches.closeness + matches.by_author)
 
 
 def highest(values: Floats, limit: int = NEIGHBOURS) -> list[int]:
@@ -123,6 +125,11 @@ class Snapshot:
         drawn = set(self._sample_keys)
         vectors = self._binary_vectors if binary else self._vectors
         columns, groups, sample = vectors.lay_out([[description], judged, picks, neighbours], sampled)
+        if subject.barred_terms:
+            kept = ~np.isin(columns & ~np.uint32(IN_TITLE), subject.barred_terms)
+            *groups, sample = (
+                with_values(each, each.data * kept[each.indices]) for each in [*groups, sample]
+            )
         embedded = None
         if len(self.centre):
             own = meanings([description, *judged, *picks, *neighbours], self.centre)

@@ -94,6 +94,8 @@ class Subject:
     excluded: Sequence[Pattern] = ()
     everything: bool = False
     """All is wanted but what is sought: the learner then looks for what to leave out."""
+    barred_terms: Sequence[int] = ()
+    """Those that only an exclusion has. Excluded items help to learn the subject, so these would count in favour."""
 
     @classmethod
     def of(cls, parts: Sequence[Part], analyser: Analyser, *, everything: bool = False) -> Self:
@@ -109,7 +111,10 @@ class Subject:
         words = dict.fromkeys(word for part in [*groups[0], *groups[1]] for word in part.words.split())
         text = " ".join(words)
         sought, instances, ruled_out = ([Pattern.of(part, analyser) for part in group] for group in groups)
-        return cls(text, analyser.count(Item(id="", text=text)), sought, instances, ruled_out, everything)
+        unwanted = " ".join(part.words for part in excluded)
+        counts, others = analyser.count_all([Item(id="", text=text), Item(id="", text=unwanted)])
+        barred = np.setdiff1d(others.terms, counts.terms).tolist()
+        return cls(text, counts, sought, instances, ruled_out, everything, barred)
 
     def with_meaning(self, embedding: NDArray[np.int8] | None) -> Self:
         return replace(self, counts=replace(self.counts, meaning=embedding))

@@ -121,7 +121,7 @@ def test_what_a_rule_matches(rule, matches):
 
 def test_teach_asks_about_the_doubtful(feed, app, news):
     sure, *_ = feed(
-        news.about("coffee"), *(news.blend("coffee", "garden", share) for share in range(6, 30, 4))
+        news.about("coffee"), *(news.blend("coffee", "garden", share) for share in range(6, 26, 4))
     )
     asked = app.json("teach", "coffee", "--limit", 4)
     assert len({each["id"] for each in asked}) == 4

@@ -115,3 +115,17 @@ def test_a_subject_that_fills_the_stream_is_still_picked(app, news, others, on_i
     app("interest", "add", "coffee", "coffee")
     fresh = [*(news.about("coffee") for _ in range(5)), *news.dull(5)]
     assert picked(app, stories, *fresh) == [True] * 5 + [False] * 5
+
+
+def test_excluded_items_show_the_subject_but_their_word_is_no_reason(app, news, stories):
+    def about(kind, text):
+        return replace(news.about("rail"), title=f"{kind} news", text=f"{text} {kind} port tonnes tender")
+
+    picked(app, stories, *(about("wheat", f"grain exports of lot {number}:") for number in range(8)))
+    app("interest", "add", "grain", "grain exports, but not wheat")
+    (reasons,) = [line for line in app("interest", "show", "grain").out.splitlines() if "For:" in line]
+    assert "tonnes" in reasons and "wheat" not in reasons
+    assert picked(app, stories, about("barley", "exports of grain:"), about("wheat", "grain exports:")) == [
+        True,
+        False,
+    ]

@@ -47,7 +47,7 @@ class Ranking:
 def rank(training: TrainingSet, likelihoods: Floats, tuning: Tuning) -> Ranking:
     """`likelihoods` holds each response's probability for a relevant item, and below for an irrelevant one."""
     judged = training.weights * training.judged
-    closeness = training.matches.closeness * training.matches.allowed
+    closeness = training.matches.closeness
     # Without a description only the sample tells the examples' subject from their common words, however small it is.
     imagined = IMAGINED_ITEMS * bool(training.description.any())
     if not training.description.any():
