@@ -43,7 +43,7 @@ class LogisticRocchio(Learner):
             "coefficients": words,
             "self_influence": (ranking.scores - ranking.left_out)[~training.judged],
             # Lacking the words that count against is no reason to be picked.
-            "baseline": np.array(max(np.median(np.append(others, np.zeros(IMAGINED_ITEMS))), 0.0)),
+            "baseline": np.array(max(np.median(others), 0.0) if len(others) else 0.0),
             "length": np.array(ranking.length),
             "presence": np.array(_presence(training)),
             "ubiquity": np.array(_ubiquity(training)),

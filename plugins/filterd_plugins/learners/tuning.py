@@ -29,21 +29,21 @@ class Tuning:
     """Of the embedding, relative to the words."""
 
     # The prior of the calibration, in log-odds. The slopes are per root of an item's score above the baseline.
-    inflation: float = 0.21
+    inflation: float = 0.23
     """Taken off that root for each factor of e in the coefficients' length, which grows as they learn."""
-    broad_intercept: float = -4.56
-    broad_slope: float = 3.02
-    literal_intercept: float = -10.48
-    literal_slope: float = 5.51
-    mention: float = 3.24
-    closeness: float = 5.81
-    overlap: float = 3.05
+    broad_intercept: float = -4.59
+    broad_slope: float = 3.12
+    literal_intercept: float = -10.25
+    literal_slope: float = 5.36
+    mention: float = 2.95
+    closeness: float = 6.11
+    overlap: float = 2.97
     """Taken off the literal slope for a literal match: its score says much the same again."""
-    crowding: float = -3.22
+    crowding: float = -3.29
     """In either reading. Where many items have some of the words, more of those that score well are near misses."""
-    literal_odds: float = -0.67
-    repetition: float = 3.72
+    literal_odds: float = -1.4
+    repetition: float = 4.88
     """Adds to those odds. What items repeat, once they say it at all, is the very name of their subject."""
-    offset_deviation: float = 1.03
+    offset_deviation: float = 1.01
     """Of an interest's offset from the reader's mean, and of the reader's means from 0."""
     gain_deviation: float = 0.25
