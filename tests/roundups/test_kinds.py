@@ -152,3 +152,57 @@ def test_personal_mail_and_notices_are_never_split():
     for layout in written.ROUNDUPS:
         assert split(letter("Ann <ann.scholar@example.org>", **layout(some(1)))) is None
     assert split(letter("alerts@bank.example", **written.headings(some(1)))) is None
+
+
+def test_an_alerts_paper_has_its_own_authors_and_never_the_link_of_a_button():
+    share = '<div><a href="https://search.example/share?to=x"><img alt="Share"></a></div>'
+    html = share.join(
+        f"<h3>{title}</h3><div>{byline}</div>"
+        for title, byline in [
+            (
+                '<a href="https://a.example/1">Tides of the inner sea</a>',
+                "A Okafor, JP Lind-Ek… - Oceans, 2026",
+            ),
+            ("[CITATION] Notes on the salt marsh", "B Roy\u00a0- 2026"),
+            ('<a href="https://a.example/3">Birds of the delta</a>', "C Diaz, D Wu"),
+        ]
+    )
+    found = split(letter("Alerts <scholaralerts-noreply@search.example>", html=html))
+    assert [(each.author, each.url) for each in found.clippings] == [
+        ("A Okafor, JP Lind-Ek", "https://a.example/1"),
+        ("B Roy", None),
+        ("C Diaz, D Wu", "https://a.example/3"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        f"<p>FROM OUR PARTNERS</p>{HEADED}",
+        HEADED.replace("{url}", "https://shop.example/?utm_source=weekly&amp;utm_medium=sponsored"),
+        HEADED.replace("{url}", "https://shop.example/?utm_medium=paid-email"),
+        HEADED.replace("{url}", "https://shop.example/?utm_medium=cpc&amp;utm_campaign=q3"),
+    ],
+)
+def test_an_advertisement_is_known_by_its_heading_or_by_what_its_link_tells_the_advertiser(layout):
+    html = filled(HEADED, *NEWS[:2]) + filled(layout, Story(*SPONSOR)) + filled(HEADED, *NEWS[2:4])
+    assert_told(clippings(html=html), NEWS[:4])
+
+
+@pytest.mark.parametrize(
+    "ads",
+    [
+        "{0}<p><i>*A message from our sponsor.</i></p>",
+        "{0}<p>*This is sponsored advertising content.</p>",
+        "<h2>Sponsored links</h2>{0}{1}<h2>More news</h2>",
+        "<h2>Classifieds</h2>{0}{1}<h2>More news</h2>",
+    ],
+)
+def test_a_footnote_marks_the_advertisement_above_it_and_a_heading_all_those_under_it(ads):
+    second = Story("Hire a bookkeeper by the hour", SPONSOR[1], "https://books.example/")
+    html = (
+        filled(HEADED, *NEWS[:3])
+        + ads.format(filled(HEADED, Story(*SPONSOR)), filled(HEADED, second))
+        + filled(HEADED, *NEWS[3:5])
+    )
+    assert_told(clippings(html=html), NEWS[:5])

@@ -106,6 +106,7 @@ def _cut_out(section: Section, lines: list[Line], left: list[str]) -> Item:
         id="",
         title=section.title or textwrap.shorten(opening, 140, placeholder="…"),
         url=unwrapped(section.url) or None,
+        author=section.author,
         text="\n\n".join(texts),
         html="\n".join(paragraphs) or None,
     )

@@ -15,6 +15,8 @@ SENTENCE_END = re.compile(r"[.!?…。！？][\"'”’)\]]*$")
 _LONGEST_HEADLINE = 35
 _LONGEST_UNMARKED_HEADLINE = 20
 _MOST_USES = 4
+_LONGEST_AD_SECTION = 20
+"""In lines."""
 _UNFINISHED = re.compile(r"(?:(?<!\.\.)[.,;:。]|\.[\"”]|--| (?:at|from|see|visit))$")
 _AFTER_HEADLINE = re.compile(r" ?[-–—:|·•.(\[：]| [^a-z]")
 _SECOND_SENTENCE = re.compile(r"[a-z]{3}\. [A-Z].{0,300}\.$")
@@ -52,6 +54,14 @@ class Layout:
                 and (lines[at - 1].listed or ":" in lines[at - 1].text)
             ):
                 self.ad_labels[at] = True  # "Sponsored by:" may open a list.
+        for at, line in enumerate(lines):
+            # A heading in the plural, as "Sponsored links", holds for the few smaller headlines under it.
+            if self.ad_labels[at] and line.look.size > NORMAL_SIZE and line.text.lower().endswith("s"):
+                smaller = [
+                    each.look.size < line.look.size for each in lines[at + 1 : at + 1 + _LONGEST_AD_SECTION]
+                ]
+                if (count := [*smaller, False].index(False)) < min(_LONGEST_AD_SECTION, len(lines) / 2):
+                    self.ads[at + 1 : at + 1 + count] = [True] * count
         self.footers = [phrases.is_footer(line) for line in lines]
         self._times = Counter((line.look, line.text[: line.opening]) for line in lines)
         looks: Counter[Look] = Counter()

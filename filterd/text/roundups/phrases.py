@@ -6,13 +6,13 @@ from filterd.text.roundups.lines import Line, length
 
 _PAID = (
     r"sponsor(?:s|ed|ship)?|advert(?:isements?|ising|orial)?|ads?|promoted|promotion|paid (?:post|content)"
-    r"|partner (?:content|message)|anzeige|werbung|gesponsert|publicit[ée]|sponsorisé|publicidad|patrocinado"
+    r"|classifieds|partner (?:content|message)|anzeige|werbung|gesponsert|publicit[ée]|sponsorisé|publicidad|patrocinado"
     r"|pubblicità|advertentie|реклама|広告|广告"
 )
 _LABEL = re.compile(
     rf"(?:(?:our|today'?s|this (?:week|issue)'?s|featured|primary|main) )?(?:{_PAID})"
     r"(?: (?:links?|content|posts?|message|section|story|spotlight))?"
-    r"|(?:\w+ ){0,4}(?:from|to) (?:our|the|today'?s|this week'?s) sponsors?(?: .*)?|(?:\w+ ){1,3}from our partners?"
+    r"|(?:\w+ ){0,4}(?:from|to) (?:our|the|today'?s|this week'?s) sponsors?(?: .*)?|(?:\w+ ){0,3}from our partners?"
 )
 _NAMED = re.compile(
     r"(?:(?:this|today'?s) (?:[\w']+ ){1,7})?(?:(?:sponsored|presented|brought to you|präsentiert)(?: in part)? (?:by|von)"
@@ -23,6 +23,8 @@ _CREDIT = re.compile(
     r"\W{0,5}(?:(?:this|today.?s) (?:[\w'’]+ ){1,4}(?:is|was) )?(?:sponsored|brought to you) by\b",
     re.IGNORECASE,
 )
+_PAID_LINK = re.compile(r"[?&]utm_medium=(?:sponsor|paid|cpc)", re.IGNORECASE)
+_FOOTNOTE = re.compile(rf"\*(?=\w)[^*]{{0,40}}\b(?:{_PAID})\b[^*]{{0,30}}", re.IGNORECASE)
 _LAST_WORD = re.compile(r"\b(?:sponsor|sponsored|SPONSOR|SPONSORED)$")
 _FOOTER = re.compile(
     r"unsubscribe|opt[- ]out|©|\bcopyright (?:\(c\) )?\d{4}|all rights reserved|you(?: are|'re|’re)? receiv\w+ this"
@@ -80,13 +82,18 @@ _LONGEST_FOOTER = 90
 
 def is_ad_label(line: Line) -> bool:
     """Whether the line only announces an advertisement."""
-    if length(line.text) > _LONGEST_LABEL:
+    if length(line.text) > _LONGEST_LABEL or is_ad_footnote(line):
         return False
     words = _bare(line.text)
     # Some space the letters out.
     return bool(
         _LABEL.fullmatch(words) or _NAMED.fullmatch(words) or _LABEL.fullmatch(words.replace(" ", ""))
     )
+
+
+def is_ad_footnote(line: Line) -> bool:
+    """As "*A message from our sponsor", which speaks of what stands above it."""
+    return bool(_FOOTNOTE.fullmatch(line.text))
 
 
 def advertiser(label: Line) -> str | None:
@@ -99,6 +106,7 @@ def advertiser(label: Line) -> str | None:
 def is_tagged_as_ad(line: Line) -> bool:
     if (
         line.paid
+        or any(_PAID_LINK.search(link.url) for link in line.links)
         or _CREDIT.match(line.text)
         or _TAGGED.search(line.text[:300])
         or _TAGGED.search(line.text[-30:], 1)
@@ -157,6 +165,11 @@ def version_in(title: str) -> str | None:
 def is_paper(head: Line, under: Line) -> bool:
     """A title that is a link or has a badge, over authors as "A Okafor, B Lind - Some Journal, 2026"."""
     return (head.look.linked or head.text.startswith("[")) and bool(_AUTHORS.match(under.text))
+
+
+def authors_in(byline: str) -> str:
+    """Of the line under a paper's title."""
+    return byline.partition(" - ")[0].rstrip("…, ")
 
 
 def is_periodical(title: str, opening: list[Line]) -> bool:

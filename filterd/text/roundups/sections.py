@@ -49,6 +49,7 @@ class Section:
     pointer: str = ""
     """The words that end the link's line, or lead up to a bare address."""
     is_ad: bool = False
+    author: str | None = None
 
 
 def all_series(layout: Layout) -> list[list[Section]]:
@@ -144,7 +145,11 @@ def _section(layout: Layout, series: tuple[int, ...], start: int, end: int) -> S
         section.words += layout.prose[at] if at > start else 0
     if not section.tie and section.words < _LONGEST_CARD and leads_away(head.picture):
         section.url, section.tie = head.picture, Tie.CLOSING
-    section.is_ad = any(layout.ad_labels[start:end] + layout.ads[start:end]) or _is_announced(layout, section)
+    section.is_ad = (
+        any(layout.ad_labels[start:end] + layout.ads[start:end])
+        or any(map(phrases.is_ad_footnote, layout.lines[start:end]))
+        or _is_announced(layout, section)
+    )
     # A short line after a story is rather the label or byline of the next.
     while (at := section.end - 1) > max(start + 1, section.link_line) and layout.prose[at] <= 6:
         if layout.prose[at] and SENTENCE_END.search(layout.lines[at].text):

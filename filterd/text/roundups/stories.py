@@ -25,7 +25,13 @@ def search_results(layout: Layout) -> list[Section]:
     """Those of an alert, however few: papers, each with its authors on the line under its title."""
     pairs = enumerate(pairwise(layout.lines))
     starts = [at for at, (head, line) in pairs if phrases.is_paper(head, line)]
-    return cut(layout, starts) if starts else []
+    papers = cut(layout, starts) if starts else []
+    for paper in papers:
+        paper.author = phrases.authors_in(layout.lines[paper.start + 1].text)
+        # A result that is only cited has no link. The picture above it is a button of the one before.
+        if not layout.links[paper.link_line]:
+            paper.url = ""
+    return papers
 
 
 def find(layout: Layout, title: str) -> list[Section]:
