@@ -12,7 +12,7 @@ _ORGANISATION = re.compile(
 )
 _PARTICLE = re.compile(r"(?:v[ao]n|d[aeiou][lnrs]?|della|l[ae]|te[nr]|bin|ibn|[ae]l|zu|y|[ae]l-\S+|d['’]\S+)")
 _INITIAL = re.compile(r"\b[A-Z]\.(?!\w)")
-_INITIALS_LAST = re.compile(r"(.*[^\WA-Z]) ([A-Z]{1,3})(?<!II)\.?")
+_INITIALS_LAST = re.compile(r"(.*?[^\WA-Z]) ((?:[^\W\da-z](?:\.? ?-?)){1,3})(?<!II)(?<!II\.)")
 _BETWEEN = re.compile(r",? (?:and|&) |, (?![JS]r\b)")
 _MOST_WORDS = 5
 
@@ -34,9 +34,10 @@ def one_name(name: str) -> str:
         return f"{{{name}}}" if " " in surname and _ORGANISATION.search(surname) else name
     if comma or not _is_person(name):
         return f"{{{name.rstrip(',')}}}" if surname or rest else ""
-    # Left as it is, PubMed's "Smith JA" would have the surname JA.
-    found = _INITIALS_LAST.fullmatch(name)
-    return f"{found[1]}, {' '.join(found[2])}" if found else name
+    # Left as they are, PubMed's "Smith JA" and Scopus's "Smith J.A." would have the initials for a surname.
+    if not ((found := _INITIALS_LAST.fullmatch(name)) and found[2].isupper()):
+        return name
+    return f"{found[1]}, {' '.join(re.sub('[. ]', '', found[2])).replace(' - ', '-')}"
 
 
 def names_in(byline: str) -> list[str]:

@@ -17,7 +17,7 @@ from filterd.kit.urls import is_web
 
 # By what they hold, best first, in lower case and with letters only.
 _COLUMNS = {
-    "title": "title articletitle documenttitle name",
+    "title": "title articletitle documenttitle itemtitle name",
     "url": "url link href address originalurl",
     "saved": "savedat saveddate datesaved saved timeadded dateadded addedat added created createdat creationdate timestamp",
     "date": "published publishedat publisheddate publicationdate date",
@@ -33,15 +33,16 @@ _COLUMNS = {
     "source": "source",
     "journal": "publicationtitle journal journalbook sourcetitle",
     "@type": "itemtype",
-    "number": "issue",
+    "number": "issue journalissue",
+    "volume": "volume journalvolume",
+    "doi": "doi itemdoi",
+    "pages": "pages pagestart startpage firstpage",
+    "last page": "pageend endpage lastpage",
     "address": "place",
-    **{
-        name: name
-        for name in ("volume", "pages", "doi", "pmid", "isbn", "issn", "publisher", "citation", "location")
-    },
+    **{name: name for name in ("pmid", "isbn", "issn", "publisher", "citation", "location")},
 }
 _OF_A_REFERENCE = ("journal", "doi", "pmid", "volume", "pages", "year", "@type")
-_AS_THEY_ARE = ("url", "doi", "pmid", "volume", "number", "pages", "isbn", "issn")
+_AS_THEY_ARE = ("url", "doi", "pmid", "volume", "number", "pages", "last page", "isbn", "issn")
 _TYPES = {
     "book": "book",
     "booksection": "incollection",
@@ -228,6 +229,8 @@ def _entry(row: Row, place: str, separator: str, day_first: bool) -> Entry:
 
 def _reference_fields(row: Row, date: str) -> dict[str, str]:
     fields = {name: re.sub(r"^(\d+)\.0$", r"\1", row.get(name, "")) for name in _AS_THEY_ARE}
+    if (last := fields.pop("last page")) and fields["pages"].isalnum():
+        fields["pages"] += f"-{last}"
     fields |= {
         name: plain(row.get(name, "")) for name in ("title", "abstract", "note", "publisher", "address")
     }

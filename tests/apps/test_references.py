@@ -251,3 +251,31 @@ def test_a_star_is_exported_with_its_people(app):
         ),
     )
     assert [each["author"] for each in exported(app).values()] == ["Jane Smith and Bo Ek"]
+
+
+@pytest.mark.parametrize(
+    ("byline", "names"),
+    [
+        ("Lee A.B.; García J.-P.; Ek Å.", ["Lee, A B", "García, J-P", "Ek, Å"]),
+        ("Lee A.B., van der Berg J. P., Wu X.", ["Lee, A B", "van der Berg, J P", "Wu, X"]),
+        ("Henry Ford III; Jane A. Smith", ["Henry Ford III", "Jane A. Smith"]),
+    ],
+)
+def test_initials_after_a_surname_are_not_taken_for_it(byline, names):
+    assert names_in(byline) == names
+
+
+@pytest.mark.parametrize("header", ["Page start,Page end", "Start Page,End Page", "First Page,Last Page"])
+def test_a_table_may_give_the_first_and_the_last_page_apart(header):
+    def pages(cells):
+        return fields_of(imported(f"Title,Source title,{header}\nUptake,Bog Letters,{cells}\n"))["pages"]
+
+    assert (pages("11,19"), pages("e11,")) == ("11-19", "e11")
+
+
+def test_a_publishers_table_of_search_results():
+    item = imported(
+        "Item Title,Publication Title,Journal Volume,Journal Issue,Item DOI\nUptake,Bog Letters,14,2,10.1000/x_1\n"
+    )
+    assert item.title == "Uptake"
+    assert [fields_of(item)[name] for name in ("volume", "number", "doi")] == ["14", "2", "10.1000/x_1"]
