@@ -155,3 +155,21 @@ def test_atom_and_json_feed_name_their_language():
     as_json = json.dumps({"language": "it", "items": [{"content_text": "a", "date_published": "4/8/2026"}]})
     for body in (atom, as_json):
         assert parse(body.encode(), None).entries[0].published == datetime(2026, 8, 4, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("language", ["", "de", "en-GB", "en-US"])
+def test_a_weekday_tells_the_day_from_the_month(language):
+    assert read("Tue, 08/04/2026 - 14:30", language=language) == ["2026-08-04 14:30"]
+    assert read("Wednesday 08/04/2026", "07/04/2026", language=language) == [
+        "2026-04-08 00:00",
+        "2026-04-07 00:00",
+    ]
+
+
+@pytest.mark.parametrize("language", ["ja", "ko-KR", "zh-CN", "hu"])
+def test_a_short_year_comes_first_where_the_language_puts_it_first(language):
+    assert read("26/08/04 09:15", "26.07.30", language=language) == ["2026-08-04 09:15", "2026-07-30 00:00"]
+
+
+def test_a_weekday_may_be_numbered():
+    assert read("T3, 04 Thg 8 2026 10:00:00 +0700", language="vi") == ["2026-08-04 03:00"]

@@ -107,3 +107,11 @@ def test_elements_beat_the_text():
     more = "<authors>Ida Berg;Mei Ota;</authors><prism:publicationDate>2026-04-01</prism:publicationDate>"
     item = described("Author(s): Someone Else<br>Published: 9 May 2026", more)
     assert (item.author, f"{item.published:%F}") == ("Ida Berg, Mei Ota", "2026-04-01")
+
+
+def test_a_label_in_a_cell_of_its_own_needs_no_colon():
+    entry = described(
+        "<table><tr><th><b>Authors</b></th><td>Ann Lee, Bo Chen</td></tr></table><p>On rocks.</p>"
+    )
+    assert entry.author == "Ann Lee, Bo Chen"
+    assert described("<p>Author Ann Lee Returns To Maine</p>").author is None

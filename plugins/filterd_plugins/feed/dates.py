@@ -4,6 +4,7 @@ feedparser is not asked, since it makes up the parts that it cannot read. A date
 year is no date here.
 """
 
+import calendar
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -24,12 +25,14 @@ _UNIX = re.compile(r"(1\d{9})(?:\d{3})?")
 _YEAR_FIRST = re.compile(r"(?<![\d:])(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)(?!\d) ?[.,日일T]? ?")
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])\.?")
 _NUMBERED_MONTH = re.compile(r"(\d\d?) (\d\d?)[月월] (\d{4})")
-_WEEKDAY = re.compile(r"^\D{1,12}, ?(?=\d\d?\.? \D|\d{4})|^\D{1,12} (?=\d{4}-)| ?[(（]\D{1,40}[)）]")
+_WEEKDAY = re.compile(r"^(?:\D{1,12}|T\d), ?(?=\d\d?\.? \D|\d{4})|^\D{1,12} (?=\d{4}-)| ?[(（]\D{1,40}[)）]")
 _BEFORE_THE_TIME = re.compile(r"(?:,| [-–|@]| at)? ++(?=\d\d?:)")
 _AFTER_THE_OFFSET = re.compile(r"(?<=[+-]\d{4}) [A-Z].*")
 _YEAR_AFTER_THE_TIME = re.compile(rf"({_TIME} \S+) (\d{{4}})$")
 _NO_MONTH = re.compile(r"\d{4}-(?!0[1-9]|1[0-2])\d\d-")
-_MONTH_FIRST = re.compile(r"en(?:-(?:ph|ca))?|\w+-us|(?:fil|tl|zh|ja|ko|hu|lt|mn)\b.*")
+_YEAR_LEADS = re.compile(r"(?:zh|ja|ko|hu|lt|mn)\b.*")
+_MONTH_FIRST = re.compile(rf"en(?:-(?:ph|ca))?|\w+-us|(?:fil|tl)\b.*|{_YEAR_LEADS.pattern}")
+_DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _MOST_FAILURES = 3
 """dateparser tries two hundred languages before it gives up, so it is not asked about many hopeless dates."""
 
@@ -48,7 +51,15 @@ class Dates:
     def _read(self, date: str) -> datetime | None:
         if moment := _strictly(date := with_offset(date)):
             return moment
-        if found := _YEAR_LAST.search(date):
+        found = _YEAR_LAST.search(date)
+        if (
+            found
+            and _YEAR_LEADS.match(self._language)
+            and len(found[4]) == 2
+            and int(found[3]) <= 12 < int(found[1])
+        ):
+            date = f"{date[: found.start()]}20{date[found.start() :]}"
+        elif found:
             day_first = _day_first(found)
             if day_first is None and (day_first := self._day_first) is None:
                 # Where full stops are used, the day comes first.
@@ -104,7 +115,14 @@ class Dates:
 
 
 def _day_first(found: re.Match[str]) -> bool | None:
-    return True if int(found[1]) > 12 else False if int(found[3]) > 12 else None
+    """If only one reading is a day of the calendar, or falls on the weekday that is named."""
+    if max(int(found[1]), int(found[3])) > 12:
+        return int(found[1]) > 12
+    with suppress(ValueError):
+        weekday = _DAYS.index(found.string[:3].lower())
+        fits = [way for way in (True, False) if calendar.weekday(*_calendar(found, day_first=way)) == weekday]
+        return fits[0] if len(fits) == 1 else None
+    return None
 
 
 def _calendar(found: re.Match[str], *, day_first: bool) -> tuple[int, int, int]:

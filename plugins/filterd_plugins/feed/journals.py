@@ -26,6 +26,8 @@ _DATELINE = re.compile(
     r"(\d{4}(?:[-/.年]\d\d?[-/.月]\d\d?日?| [a-z]{3,9} \d\d?\b)|[^\n;:]{3,30}?\d{4})",
     re.MULTILINE | re.IGNORECASE,
 )
+# In a table the label needs no colon, which the text alone does not show.
+_LABEL_CELL = re.compile(rf">\s*+({_AUTHORS})\s*+(?:</\w++>\s*+)?</t[dh]>", re.IGNORECASE)
 _BARE_DATE = re.compile(r"^Date: ?(.{6,40})$", re.MULTILINE)
 _PARTICLES = {
     "and",
@@ -53,6 +55,8 @@ def with_details(item: Item, dates: Dates, feed_author: str | None) -> Item:
     if item.author and item.published:
         return item
     text = item.text[:_READ]
+    if item.html and (cell := _LABEL_CELL.search(item.html, 0, _READ)):
+        text = re.sub(rf"(?m)^{re.escape(cell[1])} ", r"\g<0>: ", text, count=1)
     bylines = _BYLINE.finditer(text) if text[:2].lower() == "by" or _BYLINE_HINT.search(text.lower()) else ()
     byline = next((found[1] for found in bylines if _is_names(found[1])), None)
     published = item.published or dates.first(*_DATELINE.findall(text)[:3])
