@@ -244,6 +244,8 @@ class Decision:
     picked: bool
     rule: str | None = None
     from_backlog: bool = False
+    risen: bool = False
+    """It was a near miss until a judgment or an edit raised it."""
     words: str = ""
     """Those that spoke most for a pick, to show with it."""
     standard_score: float | None = None

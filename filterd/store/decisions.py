@@ -281,8 +281,11 @@ class Decisions:
     def _select(self, condition: str, *parameters: Any, probability: str = "d.probability") -> list[Decision]:
         rows = self._db.rows(
             f"SELECT d.item, d.interest, {probability} AS probability, d.picked, d.rule, d.from_backlog, d.words, "
-            "d.withdrawn, d.rejected "
+            "d.withdrawn, d.rejected, d.risen NOT NULL AS risen "
             f"FROM {_JOINED} WHERE {condition}",
             parameters,
         )
-        return [Decision(**fields(row, "picked", "from_backlog", "withdrawn", "rejected")) for row in rows]
+        return [
+            Decision(**fields(row, "picked", "from_backlog", "withdrawn", "rejected", "risen"))
+            for row in rows
+        ]

@@ -2,11 +2,11 @@
 
 import json
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from filterd.model import Endpoint
-from filterd.store.database import Queries, fields
+from filterd.store.database import EACH, Queries, fields, listed
 from filterd.store.index import Index
 
 _JSON = ("options", "cursor", "progress")
@@ -50,17 +50,34 @@ class Endpoints(Queries):
         )
         return self.get(number)
 
-    def absorb(self, number: int, other: int) -> None:
-        """One feed takes over another's items, and what it knew of its entries. The other is no more."""
-        index, items = Index(self._db), self._db.column("SELECT id FROM items WHERE source = ?", [other])
+    def absorb(self, number: int, other: int) -> Callable[[], None]:
+        """One feed takes over another's items, and what it knew of its entries. Gives the way back."""
+        db, items = self._db, self._db.column("SELECT id FROM items WHERE source = ?", [other])
+        self._hand_over(items, number)
+        db.run("DELETE FROM notices WHERE endpoint = ?", [other])
+        earlier = {}
+        for table, column in (("seen", "source"), ("plugin_state", "endpoint"), ("endpoints", "id")):
+            earlier[table] = db.rows(f"SELECT * FROM {table} WHERE {column} = ?", [other])
+            db.run(f"UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ?", [number, other])
+            db.run(f"DELETE FROM {table} WHERE {column} = ?", [other])
+
+        def part() -> None:
+            with db.transaction():
+                # Unless its address has been added again meanwhile.
+                if not self.named("source", earlier["endpoints"][0]["name"]):
+                    for table, rows in reversed(earlier.items()):
+                        db.insert(f"INSERT INTO {table}", [tuple(row) for row in rows])
+                    self._hand_over(items, other)
+
+        return part
+
+    def _hand_over(self, items: list[int], source: int) -> None:
+        index = Index(self._db)
+        items = self._db.column(f"SELECT id FROM items WHERE id IN {EACH}", [listed(items)])
         index.remove(items)
-        for table in ("items", "passages", "seen", "plugin_state", "notices"):
-            column = "endpoint" if table in ("plugin_state", "notices") else "source"
-            if table != "notices":
-                self._db.run(f"UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ?", [number, other])
-            self._db.run(f"DELETE FROM {table} WHERE {column} = ?", [other])
+        for table, key in (("items", "id"), ("passages", "item")):
+            self._db.run(f"UPDATE {table} SET source = ? WHERE {key} IN {EACH}", [source, listed(items)])
         index.add_stored(items)
-        self._db.run("DELETE FROM endpoints WHERE id = ?", [other])
 
     def discard_if_unused(self, number: int) -> None:
         self._db.run(

@@ -4,10 +4,10 @@ An interest's `lessons` is the sum of its judgments' numbers, so it is the same 
 counts the edits that changed its profile or threshold. A decision keeps both as they were when it was made.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from filterd.store.database import Database
+from filterd.store.database import EACH, Database, fields, listed
 from filterd.store.decisions import UNDECIDED, Decisions
 
 _RULED_OUT, _DOUBTED = 1, 2
@@ -93,6 +93,55 @@ class WaitingDecisions:
                 for before, after in changes
                 if after.picked and _stands(after) and not _stands(before)
             )
+
+    def remember(self, interest: int, since: float) -> Callable[[], None]:
+        """Gives the way back to its decisions as they are, for when its edits have been taken back.
+
+        With `followed` as it was, whatever else has changed by then is followed anew.
+        """
+        db, recent = (
+            self._db,
+            "SELECT * FROM decisions WHERE picked IN (0, 1, 2) AND at >= ? AND interest = ?",
+        )
+        with db.transaction(durable=False):
+            then, last = self.progress()[interest], db.value("SELECT max(id) FROM items")
+            earlier = {row["item"]: row for row in db.rows(recent, [since, interest])}
+
+        def restore() -> None:
+            with db.transaction():
+                if (now := self.progress()[interest]).lessons != then.lessons:
+                    return
+                db.run(
+                    "UPDATE decisions SET edition = ? WHERE interest = ? AND edition = ?",
+                    [then.edition, interest, now.edition],
+                )
+                db.run(
+                    "UPDATE interests SET edition = ?, followed = ? WHERE id = ?",
+                    [then.edition, then.followed, interest],
+                )
+                present = {row["item"]: row for row in db.rows(recent, [since, interest])}
+                # What has gone to a sink since must not go there again.
+                sent = {item: row["released"] for item, row in present.items() if row["released"]}
+                db.run_many(
+                    "DELETE FROM decisions WHERE item = ? AND interest = ?",
+                    [
+                        (item, interest)
+                        for item, row in present.items()
+                        if item <= last and row["from_backlog"] and item not in sent
+                    ],
+                )
+                stored = db.column(f"SELECT id FROM items WHERE id IN {EACH}", [listed(earlier)])
+                rows = [
+                    [*(fields(earlier[item]) | {"released": sent.get(item)}).values()]
+                    for item in stored
+                    if earlier[item]["picked"] or item not in sent
+                ]
+                db.insert("INSERT OR REPLACE INTO decisions", rows)
+                self._decisions.offer_again(
+                    item for item in stored if item in sent and present[item]["withdrawn"]
+                )
+
+        return restore
 
 
 def _stands(decision: Waiting) -> bool:

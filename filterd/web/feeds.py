@@ -118,7 +118,7 @@ def _save(number: int, shown: Form, typed: Form, password: str | None) -> Step:
     labels = {name: as_label(form[name]) for name in ("title", "folder") if form[name] != shown[name]}
     try:
         with warning_of_loose_ends():
-            feeds.edit(number, changes, check=True, **labels)
+            give_back = feeds.edit(number, changes, check=True, **labels)
     except FilterdError:
         file.unlink(missing_ok=True)
         raise
@@ -128,6 +128,8 @@ def _save(number: int, shown: Form, typed: Form, password: str | None) -> Step:
         if earlier.get("password_file"):
             raise UsageError("The earlier password was not kept, so that change cannot be taken back.")
         library().feeds.edit(number, earlier, **{name: getattr(feed, name) for name in labels})
+        if give_back:
+            give_back()
 
     view, name = url_for("feeds.edit", number=number), form["title"] or without_secrets(form["url"])
     return Step(f"saved {isolated(name[:100])}", undo, after=view, before=view)

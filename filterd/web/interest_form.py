@@ -68,10 +68,16 @@ def add(form: Form) -> Step:
 
 def change(number: int, before: Form, after: Form) -> Step:
     """Like its undo, it touches only what differs between the two forms."""
+    put_back_picks = library().interests.remember_picks(interest_or_404(number))
     _save(number, before, after)
+
+    def undo() -> None:
+        _save(number, after, before)
+        put_back_picks()
+
     view = url_for("interests.show", number=number)
     text = f"saved {isolated(interest_or_404(number).name)}"
-    return Step(text, lambda: _save(number, after, before), after=view, before=view)
+    return Step(text, undo, after=view, before=view)
 
 
 def remover(added: Interest) -> Callable[[], None]:

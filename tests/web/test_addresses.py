@@ -36,7 +36,8 @@ def test_a_page_acts_on_its_own_feed_where_two_have_one_address(visitor, app, tw
 
 def test_a_removed_feed_returns_under_another_spelling(visitor, app, two):
     app("feed", "remove", two[0])
-    visitor().send("/sources", url=f"{two[0]}/")
+    client = visitor()
+    assert "with 3 items" in text_of(client.get(client.send("/sources", url=f"{two[0]}/").location))
     assert feeds(app) == [(f"{two[0]}/", 3), (two[1], 3)] and len(app.items()) == 6
 
 
@@ -45,6 +46,18 @@ def test_a_removed_feeds_address_is_taken_over_with_its_items(visitor, app, two)
     assert visitor().send("/sources/2", url=two[0], title="Mine").status_code == 303
     app.cycle()
     assert feeds(app) == [(two[0], 6)] and len(app.json("items", "source:Mine")) == len(app.items()) == 6
+    app.assert_sound()
+
+
+def test_undo_gives_a_removed_feed_its_items_back(visitor, app, two):
+    client = visitor()
+    client.send("/sources/remove", feed=1)
+    client.send("/sources/2", url=two[0], title="Mine")
+    client.send("/undo")
+    assert feeds(app) == [(two[1], 3)]
+    client.send("/undo")
+    app.cycle()
+    assert feeds(app) == [(two[0], 3), (two[1], 3)] and len(app.items()) == 6
     app.assert_sound()
 
 

@@ -90,6 +90,51 @@ def test_a_form_keeps_what_was_changed_while_it_was_open(visitor, app, feed):
     assert sorted(map(str, undone["rules"])) == sorted(map(str, theirs["rules"]))
 
 
+def edit_coffee(client, **changes):
+    shown = field(client.get("/interests/1/edit"), "shown")
+    assert client.send("/interests/1/edit", **json.loads(shown) | changes, shown=shown).status_code == 303
+
+
+@pytest.fixture
+def many_picks(app, news):
+    """The backlog has more matches than the first picks take, and more picks have arrived since."""
+    stories = [*news.backlog(), *(news.about("coffee") for _ in range(25)), *news.dull(100)]
+    app("feed", "add", app.publish(stories))
+    app("interest", "add", "coffee", "coffee arabica beans")
+    app("done", *(each["id"] for each in app.json("inbox")[:4]))
+    app.publish([*stories, *(news.blend("coffee", "rail", 1 + each) for each in range(24)), *news.dull(50)])
+    app.cycle()
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{"description": "rocket orbit"}, {"eagerness": "eager"}, {"never": "phrase:arabica"}, {"must": "beans"}],
+    ids=lambda changes: next(iter(changes)),
+)
+def test_undoing_an_edit_brings_the_same_picks_back(visitor, app, many_picks, changes):
+    def lists():
+        return [sorted(each["id"] for each in app.json("inbox", *flag)) for flag in ([], ["--near-misses"])]
+
+    client, before = visitor(), lists()
+    edit_coffee(client, **changes)
+    client.send("/undo")
+    assert lists() == before
+    client.send("/redo")
+    client.send("/undo")
+    assert lists() == before
+    app.assert_sound()
+
+
+def test_undoing_an_edit_keeps_what_was_done_meanwhile(visitor, app, many_picks):
+    client, (done, *others) = visitor(), [each["id"] for each in app.json("inbox")]
+    edit_coffee(client, description="rocket orbit")
+    app("done", done)
+    app("mute", "add", "arabica")
+    client.send("/undo")
+    muted = {each["id"] for each in app.json("items", "arabica", "--limit", 500)}
+    assert {each["id"] for each in app.json("inbox")} == set(others) - muted != set(others)
+
+
 def test_a_field_that_both_changed_is_asked_about(visitor, app, feed):
     client = visitor()
     shown = field(client.get("/interests/1/edit"), "shown")

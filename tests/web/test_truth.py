@@ -152,3 +152,5 @@ def test_near_misses_that_a_judgment_raises_are_picks(visitor, app, mixtures, ne
     with app.library() as filterd:
         scores, threshold = filterd.reading.probabilities("coffee"), filterd.interests.get("coffee").threshold
     assert set(picks) >= {each for each in others if scores[each] > threshold} != set()
+    risen = next(each for each in others if each in picks)
+    assert "fell short at first" in client.get(f"/items/{risen}?interest=coffee").text

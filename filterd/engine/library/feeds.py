@@ -133,6 +133,7 @@ class Feeds:
         feed = self._register(url, options, None, folder, existing, active=not check)
         if not check:
             return Added(url, "added")
+        kept = self._store.items.volume(0)[feed.id] if existing else 0
         try:
             new = self._read_backlog(feed)
         except Throttled as error:
@@ -146,7 +147,7 @@ class Feeds:
             return self.add(found, options | {"found_at": url}, folder=folder, files=False)
         self._store.endpoints.update(feed.id, active=True)
         self._housekeeping.run(prune=False)
-        return Added(url, "added", self._store.endpoints.get(feed.id).title, items=new)
+        return Added(url, "added", self._store.endpoints.get(feed.id).title, items=kept + new)
 
     def _read_backlog(self, feed: Endpoint) -> int:
         new = 0
@@ -161,10 +162,11 @@ class Feeds:
 
     def edit(
         self, name: str | int, options: Mapping[str, Any], *, check: bool = False, **labels: str | None
-    ) -> None:
+    ) -> Callable[[], None] | None:
         """Changes the options given, and `title` or `folder`. A feed with a new `url` keeps its history.
 
         With `check`, a new address is tried at once, as by `add`. Otherwise the next fetch finds a site's feed.
+        If it takes over a removed feed's items, this gives the way to return them.
         """
         feed = self._find(name)
         merged = {
@@ -177,13 +179,13 @@ class Feeds:
         if "url" in options and check:
             merged = self._tried(feed, merged)
         with self._store.transaction():
-            if "url" in options:
-                self._addresses().move(feed, merged)
+            give_back = self._addresses().move(feed, merged) if "url" in options else None
             if "url" in options and not check:
                 self._store.endpoints.update(feed.id, succeeded=None)
             self._store.endpoints.update(feed.id, options=merged, gone=False, due=0, held_until=0, **labels)
         if merged.get("password_file") != (feed.options or {}).get("password_file"):
             self._removals.drop_password(feed)
+        return give_back
 
     def _tried(self, feed: Endpoint, options: dict[str, Any]) -> dict[str, Any]:
         """The options under which it can be read: if the address is a site's, with that of its feed."""

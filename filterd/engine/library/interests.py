@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any
@@ -159,6 +159,19 @@ class Interests:
         edited = self._search_backlog(name)
         self._outbox.release_unlimited()
         return edited
+
+    def remember_picks(self, interest: Interest) -> Callable[[], None]:
+        """Gives the way back to the picks that wait now. Editing it back would search the backlog anew."""
+        self._revising.follow()
+        restore = self._store.waiting.remember(interest.id, self._clock.ago(INBOX_DAYS * DAY))
+
+        def put_back() -> None:
+            now = self.numbered(interest.id)
+            if now and (now.description, now.options) == (interest.description, interest.options):
+                restore()
+                self._revising.follow()
+
+        return put_back
 
     def pick_again(self, name: str) -> None:
         """Renew its first picks from the backlog, as after its first answers."""

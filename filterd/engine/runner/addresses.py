@@ -1,6 +1,6 @@
 """Which feed an address belongs to, however it is spelled."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -46,10 +46,11 @@ class Addresses:
             )
         return other
 
-    def move(self, feed: Endpoint, options: Mapping[str, Any]) -> None:
-        """To the `url` in these options. It takes over the items of a removed feed that had it."""
+    def move(self, feed: Endpoint, options: Mapping[str, Any]) -> Callable[[], None] | None:
+        """To the `url` in these options. If it takes over a removed feed's items, gives the way to return them."""
         endpoints = self._store.endpoints
         with self._store.transaction():
-            if removed := self.other_than(feed, options["url"]):
-                endpoints.absorb(feed.id, removed.id)
+            removed = self.other_than(feed, options["url"])
+            give_back = endpoints.absorb(feed.id, removed.id) if removed else None
             endpoints.update(feed.id, name=options["url"], options=options, moved_to=None, failures=0)
+        return give_back

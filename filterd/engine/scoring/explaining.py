@@ -289,6 +289,8 @@ def _picked(stored: Stored, decision: Decision) -> str:
         return "Picked because you starred its thread, or posted in it."
     if decision.rule:
         return f"Picked by the rule “{decision.rule}”."
+    if decision.risen:
+        return f"It fell short at first, and was picked at {decision.probability:.0%} after a judgment or an edit."
     if decision.from_backlog:
         return f"Picked at {decision.probability:.0%}, as one of the best matches in the backlog."
     return f"Picked on arrival, at {decision.probability:.0%}."
