@@ -5,6 +5,7 @@ from dataclasses import replace
 from flask import Blueprint, abort, request
 from flask.typing import ResponseReturnValue
 
+from filterd.engine.library.reasons import in_words
 from filterd.engine.scoring.rules import parse_rule
 from filterd.model import Interest, Rule
 from filterd.web import steps
@@ -36,10 +37,10 @@ def apply() -> ResponseReturnValue:
                 rule = parse_rule("always" if remedy == "always" else "never", subject)
                 # It takes the place of a rule that says the opposite.
                 others = [each for each in interest.options.rules if as_line(each) != as_line(rule)]
-                step = _set_rules(interest, [*others, rule], f"{remedy} {isolated(subject)}")
+                step = _set_rules(interest, [*others, rule], f"added the rule {isolated(in_words(rule))}")
             case "drop":
                 others = [each for each in interest.options.rules if str(each) != subject]
-                step = _set_rules(interest, others, f"dropped {isolated(subject)}")
+                step = _set_rules(interest, others, "dropped a rule")
             case _:
                 abort(400, "There is no such remedy.")
         return replace(step, items=(), after=view, before=view)

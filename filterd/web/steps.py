@@ -17,7 +17,7 @@ _UNDOABLE = 200
 @dataclass(frozen=True)
 class Step:
     text: str
-    """What was done. It follows "Took back" too."""
+    """What was done."""
     undo: Callable[[], object]
     items: Sequence[int] = ()
     """Their cards show it, as cards of this `interest`."""
@@ -25,6 +25,9 @@ class Step:
     after: str | None = None
     before: str | None = None
     """For a step that no card shows: the views that do, once it is taken and once it is taken back."""
+
+    def __str__(self) -> str:
+        return self.text[0].upper() + self.text[1:]
 
 
 Action = Callable[[], Step]
@@ -46,7 +49,7 @@ def take(action: Action) -> ResponseReturnValue:
     trail, step = _trail(), action()
     trail.taken.append((action, step))
     trail.undone = None
-    return answer(step.text[0].upper() + step.text[1:], "undoable", step, step.after)
+    return answer(str(step), "undoable", step, step.after)
 
 
 def undo(item: int | None = None) -> ResponseReturnValue:
@@ -59,7 +62,7 @@ def undo(item: int | None = None) -> ResponseReturnValue:
     del trail.taken[places[-1]]
     step.undo()
     trail.undone = action
-    return answer(f"Took back {step.text}", "redoable", step, step.before)
+    return answer(f"Took back “{step}”", "redoable", step, step.before)
 
 
 def redo() -> ResponseReturnValue:

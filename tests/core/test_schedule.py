@@ -24,6 +24,7 @@ def test_mail_is_filed_at_once_and_other_sinks_wait_for_the_round_to_settle():
     assert started(running=[POLLING], sinks=sinks, housekeeping_due=True) == [("serve", FOLDERS)]
     assert started(sinks=[PUBLISHING], housekeeping_due=True) == [("housekeeping", 0)]
     assert started(running=[Task("housekeeping", 0)], sinks=[PUBLISHING]) == []
+    assert started(sinks=sinks) == [("serve", FOLDERS)]
     assert started(sinks=[PUBLISHING]) == [("serve", ATOM)]
 
 

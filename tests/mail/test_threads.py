@@ -44,7 +44,7 @@ def test_a_star_follows_and_a_rejection_mutes(mailbox, app, thread):
     assert account.subjects("filterd/coffee") == [question.title]
     assert set(account.subjects()[30:]) == {answer.title, other.title, reply.title, fresh.title}
     assert app.picks() == [answer.title]
-    assert "starred its thread" in app("why", app.id_of(answer)).out
+    assert "follow its thread, starred it" in app("why", app.id_of(answer)).out
     assert "rejected its thread" in app("why", app.id_of(reply), "--interest", "space").out
 
 

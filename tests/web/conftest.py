@@ -121,7 +121,7 @@ def long_list(tmp_path_factory):
     command("interest", "add", "coffee", "coffee arabica beans", "--eagerness", "eager")
     command("interest", "add", "space", "rocket orbit launch", "--eagerness", "eager")
     command("done", "--all")
-    stories += [news.about(topic) for topic in ("coffee",) * 10 + ("coffee", "space") * 30]
+    stories += [news.about(topic) for topic in ("coffee", "space") * 35]
     file.write_bytes(rss(stories))
     command("run", "--once")
     return home / "filterd.db"

@@ -47,7 +47,7 @@ def test_a_double_click_answers_one_question_and_quick_keys_all_count(browse, ap
     hit(page, device, page.get_by_role("button", name="No", exact=True), times=2)
     expect(page.locator("#count")).to_contain_text("Question 2")
     me.press("u")
-    expect(me.notice).to_contain_text(f"Took back irrelevant to coffee: {first}")
+    expect(me.notice).to_contain_text(f"Took back “Irrelevant to coffee: {first}")
     assert (me.titles(), app.verdicts()) == ([first], set())
     me.press(*"nyun")
     me.until(lambda: [relevant for *_, relevant in app.verdicts()] == [False, False])
@@ -148,7 +148,7 @@ def test_a_search_becomes_an_interest_with_no_dead_end(browse, app, feed, news, 
     assert {each.title for each in trams} <= set(app.picks("trams"))
     page.goto(f"/items/{app.id_of(trams[0])}?interest=trams")
     hit(page, device, page.get_by_role("button", name="Never this site"), times=2)
-    expect(page.get_by_role("region", name="Why")).to_contain_text("Left out by this rule")
+    expect(page.get_by_role("region", name="Why")).to_contain_text("Your rule is never to pick “site:")
     assert app.picks("trams") == []
     page.get_by_role("button", name="Undo").click()
     expect(page.get_by_role("button", name="Not this word")).to_be_visible()

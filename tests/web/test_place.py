@@ -47,7 +47,7 @@ def test_j_goes_through_every_pick_once_while_judgments_change_the_order(reader,
     expect(me.notice).to_contain_text(f"Done: {len(waiting) - 2} items")
     assert app.picks() == []
     me.press("u")
-    expect(me.notice).to_contain_text("Took back done")
+    expect(me.notice).to_contain_text("Took back “Done")
     assert len(app.picks()) == len(waiting) - 2 and me.pressed(len(waiting) - 1) == []
 
 
@@ -99,7 +99,7 @@ def test_undo_names_what_it_takes_back_on_any_page(reader, app):
     me.page.get_by_role("link", name="Sources").click()
     me.page.wait_for_load_state()
     me.press("u")
-    expect(me.notice).to_contain_text(re.compile(f"Took back irrelevant to .*: {second}"))
+    expect(me.notice).to_contain_text(re.compile(f"Took back “Irrelevant to .*: {second}"))
     expect(me.notice.get_by_role("button")).to_have_text("Put back")
     assert [title for title, _, _ in app.verdicts()] == [first]
     me.notice.get_by_role("button").click()

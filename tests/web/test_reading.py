@@ -160,7 +160,8 @@ def test_why_puts_the_reasons_first_and_names_a_rule(browse, app, feed, news):
     expect(page.get_by_role("img", name=re.compile("Probability .*threshold"))).to_be_in_viewport()
     page.goto(f"/items/{app.id_of(ruled)}")
     why = page.get_by_role("region", name="Why")
-    expect(why.get_by_role("heading").first).to_contain_text("always phrase:night tram")
+    expect(why.get_by_role("heading").first).to_have_text("Picked for trams")
+    expect(why).to_contain_text("Your rule is always to pick “phrase:night tram”")
     expect(why).not_to_contain_text("likely")
     assert why.inner_text().count("night tram") == 1
 

@@ -222,7 +222,9 @@ def test_each_reason_has_a_remedy_that_works_and_is_taken_back(visitor, app, fee
                         ("Mute for two weeks", "End the mute")):  # fmt: skip
         client.send("/remedy", **offered[label])
         assert story.title not in app.picks(), label
-        client.send("/remedy", **remedies(client.get(address))[mend])
+        ruled = client.get(address)
+        assert not re.search('query:|“"|“mute ', text_of(ruled)), label
+        client.send("/remedy", **remedies(ruled)[mend])
         assert story.title in app.picks(), label
         client.send("/undo")
         assert story.title not in app.picks(), label

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 from filterd.engine.scoring.rules import first_match
 from filterd.kit.urls import site_of
-from filterd.model import Interest, Part, Stored
+from filterd.model import Interest, Part, Rule, Stored
 from filterd.query import matches
 
 if TYPE_CHECKING:
@@ -38,12 +38,12 @@ def _said(stored: Stored, interest: Interest) -> Iterator[Reason]:
     item, names, must = stored.item, stored.source_names, interest.options.must
     for query in interest.mutes:
         if matches(query, item, names):
-            yield Reason("mute", f"It matches your mute “{query}”.", {query: query})
+            yield Reason("mute", f"It matches your mute {quoted(query)}.", {query: query})
     rules = [rule for rule in interest.options.rules if first_match([rule], item, names)]
     for rule in sorted(rules, key=lambda rule: rule.verdict != "never"):
-        yield Reason("rule", f"It meets your rule “{rule}”.", {str(rule): str(rule)})
+        yield Reason("rule", f"Your rule is {in_words(rule)}.", {str(rule): str(rule)})
     if must and not matches(must, item, names) and not any(rule.verdict == "always" for rule in rules):
-        yield Reason("must", f"The interest considers only what matches “{must}”.")
+        yield Reason("must", f"The interest considers only what matches {quoted(must)}.")
 
 
 def _learned(interest: Interest, why: Explanation, met: Sequence[Part]) -> Iterator[Reason]:
@@ -87,6 +87,16 @@ def _field(name: str, value: str) -> str:
     return (
         f"{name}:{value}" if re.fullmatch(r"[a-z\d][a-z\d.@-]{0,199}", value) else f"{name}:{_phrase(value)}"
     )
+
+
+def in_words(rule: Rule) -> str:
+    wanted = rule.value if rule.field == "query" else f"{rule.field}:{rule.value}"
+    return f"{rule.verdict} to pick {quoted(wanted)}"
+
+
+def quoted(query: str) -> str:
+    """A lone phrase has its quotes already."""
+    return f"“{query[1:-1]}”" if re.fullmatch(r'"[^"]+"', query) else f"“{query}”"
 
 
 def _listed(texts: Sequence[str]) -> str:

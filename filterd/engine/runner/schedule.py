@@ -80,8 +80,10 @@ def _wanted(situation: Situation) -> Iterator[Task]:
     if housekeeping:
         yield Task("housekeeping", HOUSEKEEPING_LANE)
     round_over = calm and not housekeeping and "housekeeping" not in kinds
+    # A digest names the folder in which each message lies.
+    filing = any(sink.lane != sink.id and sink.owed and not sink.resting for sink in situation.sinks)
     for sink in situation.sinks:
-        if sink.resting or not (round_over or sink.lane != sink.id):
+        if sink.resting or not ((round_over and not filing) or sink.lane != sink.id):
             continue
         maintain = sink.disturbed or sink.since_maintained > MAINTAIN_SINKS_EVERY
         if (

@@ -286,7 +286,7 @@ def _picked(stored: Stored, decision: Decision) -> str:
     if decision.item != stored.id:
         return f"The same story was picked as item {decision.item}."
     if decision.rule == FOLLOWING:
-        return "Picked because you starred its thread, or posted in it."
+        return "Picked because you follow its thread, starred it or posted in it."
     if decision.rule:
         return f"Picked by the rule “{decision.rule}”."
     if decision.risen:
