@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from html.parser import HTMLParser
+from urllib.parse import quote
 
 import pytest
 
@@ -126,6 +127,10 @@ def test_the_short_names_that_freshrss_takes(app, feed, news, connect):
     assert list(map(number, phone.get("stream/contents/reading-list")["items"])) == phone.ids()
     coffee = phone.get("subscription/list")["subscriptions"][0]
     by_address = phone.get(f"stream/contents/feed/{coffee['url']}")["items"]
+    # Vienna escapes the address, and FeedReader puts its prefix before the long form of an ID.
+    assert phone.get(f"stream/contents/feed/{quote(coffee['url'], safe='')}")["items"] == by_address
+    phone.tag([f"-/{by_address[0]['id']}"], a="read")
+    assert app.picks() == []
     assert list(map(number, by_address)) == phone.ids(f"feed/{coffee['url']}") == phone.ids(coffee["id"])
     phone.tag([f"-/{item}"], a="starred")
     assert phone.starred() == {item}
