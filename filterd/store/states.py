@@ -32,6 +32,13 @@ class ReadingStates:
         )
         return {row["item"]: ReadingState(**{key: row[key] for key in row.keys()[1:]}) for row in rows}
 
+    def done_among(self, items: Iterable[int]) -> set[int]:
+        """Those that are cleared, and not just by a judgment."""
+        done = "cleared IS NOT NULL AND NOT cleared_by_judgment"
+        return set(
+            self._db.column(f"SELECT item FROM states WHERE item IN {EACH} AND {done}", [listed(items)])
+        )
+
     def flags(self, items: Iterable[int]) -> Flags:
         """Whether each is cleared and saved, in full."""
         rows = self._db.rows(

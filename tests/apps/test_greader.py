@@ -153,6 +153,21 @@ def test_by_default_nothing_is_marked_read_and_a_rejection_takes_its_label_off(a
     assert reader.marks() == {labelled.title: {"coffee"}}
 
 
+@pytest.mark.parametrize("interest_first", [False, True])
+def test_what_was_read_before_the_first_run_is_no_first_pick(app, reader, news, interest_first):
+    unread, read = [news.about("coffee") for _ in range(3)], [news.about("coffee") for _ in range(12)]
+    reader.publish(*unread, *read)
+    for story in read:
+        reader.mark(story, "read")
+    reader.mark(read[0], "starred")
+    configure(app, reader.url)
+    steps = [lambda: sync(app), lambda: app("interest", "add", "beans", "--always", "phrase:coffee")]
+    for step in reversed(steps) if interest_first else steps:
+        step()
+    assert titles(app, "cleared") == {each.title for each in read} and titles(app, "opened") == set()
+    assert set(app.picks()) == titles(app, "picked") == {each.title for each in unread}
+
+
 def test_without_an_interest_nothing_is_marked_read(app, reader, news):
     configure(app, reader.url, rest="read")
     sync(app)

@@ -211,6 +211,8 @@ class BacklogSearch:
                 store.decisions.clear_backlog_picks(interest.id, self._clock.ago(INBOX_DAYS * DAY))
                 taken = store.decisions.picked_among(interest.id, [pick.item for pick in candidates])
                 taken |= {verdict.story for verdict in store.judgments.of_interest(interest.id)}
+                # What the user is done with would take a place unseen, and count as passed over.
+                taken |= store.states.done_among(pick.item for pick in candidates)
                 # An edit is a fresh start; otherwise first picks that were dealt with keep their places.
                 used = len(store.decisions.backlog_picks(interest.id)) if interest.welcomed else 0
                 fresh = [pick for pick in candidates if pick.item not in taken][: max(FIRST_PICKS - used, 0)]

@@ -13,6 +13,7 @@ from pydantic import Field, model_validator
 
 from filterd.api import RESTORED, Config, ConfigPath, Context, Cursor, Feedback, Gesture, Item, Source
 from filterd_plugins.greader.client import AT_ONCE, EVERYTHING, READ, STARRED, Client
+from filterd_plugins.greader.entries import Entry
 
 _FIRST_PAGE = 1000
 # These keep one call within the host's limits. The rest follows at once.
@@ -78,6 +79,7 @@ class ReaderSource(Source[ReaderConfig]):
             if new:
                 # Each began unread, so that one that the user was quicker to read is reported too.
                 self._note("unread", self.noted("unread") | new)
+            self._clear_later(each for each in entries if each.id not in new)
             fetched += len(entries)
             for each in entries:
                 yield each.as_item(feeds, backlog=each.id not in new or each.is_read)
@@ -133,6 +135,7 @@ class ReaderSource(Source[ReaderConfig]):
             else:
                 yield Feedback(item=entry.id, relevant=None, origin="star")
                 yield Gesture(item=entry.id, kind="unsave")
+        self._clear_later(each for each in entries.values() if each.id in old)
         self._note("starred", known.union(added).difference(missing))
         self._note("old stars", old.difference(added))
 
@@ -157,6 +160,12 @@ class ReaderSource(Source[ReaderConfig]):
         self._note("marking", marking & unread)
         self._note("kept", sorted(self.noted("kept").union(back) & unread, key=int)[-_MOST_KEPT:])
         self._note("unread", unread)
+
+    def _clear_later(self, old: Iterable[Entry]) -> None:
+        """Of an old entry that is read, nobody knows whether it was opened: only that the user is done with it."""
+        if read := {each.id for each in old if each.is_read}:
+            self._note("to clear", self.noted("to clear") | read)
+            self._go_on()
 
     def mark(self, ids: Sequence[str], *, read: bool) -> None:
         """As filterd's own doing, which is never reported as the user's."""
