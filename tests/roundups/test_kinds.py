@@ -178,13 +178,12 @@ def test_an_alerts_paper_has_its_own_authors_and_never_the_link_of_a_button():
 @pytest.mark.parametrize(
     "layout",
     [
-        f"<p>FROM OUR PARTNERS</p>{HEADED}",
         HEADED.replace("{url}", "https://shop.example/?utm_source=weekly&amp;utm_medium=sponsored"),
         HEADED.replace("{url}", "https://shop.example/?utm_medium=paid-email"),
         HEADED.replace("{url}", "https://shop.example/?utm_medium=cpc&amp;utm_campaign=q3"),
     ],
 )
-def test_an_advertisement_is_known_by_its_heading_or_by_what_its_link_tells_the_advertiser(layout):
+def test_an_advertisement_is_known_by_what_its_link_tells_the_advertiser(layout):
     html = filled(HEADED, *NEWS[:2]) + filled(layout, Story(*SPONSOR)) + filled(HEADED, *NEWS[2:4])
     assert_told(clippings(html=html), NEWS[:4])
 
@@ -205,4 +204,9 @@ def test_a_footnote_marks_the_advertisement_above_it_and_a_heading_all_those_und
         + ads.format(filled(HEADED, Story(*SPONSOR)), filled(HEADED, second))
         + filled(HEADED, *NEWS[3:5])
     )
+    assert_told(clippings(html=html), NEWS[:5])
+
+
+def test_stories_from_our_partners_may_be_news_from_other_publishers():
+    html = filled(HEADED, *NEWS[:3]) + "<p>From our partners</p>" + filled(HEADED, *NEWS[3:5])
     assert_told(clippings(html=html), NEWS[:5])

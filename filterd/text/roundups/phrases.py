@@ -12,7 +12,7 @@ _PAID = (
 _LABEL = re.compile(
     rf"(?:(?:our|today'?s|this (?:week|issue)'?s|featured|primary|main) )?(?:{_PAID})"
     r"(?: (?:links?|content|posts?|message|section|story|spotlight))?"
-    r"|(?:\w+ ){0,4}(?:from|to) (?:our|the|today'?s|this week'?s) sponsors?(?: .*)?|(?:\w+ ){0,3}from our partners?"
+    r"|(?:\w+ ){0,4}(?:from|to) (?:our|the|today'?s|this week'?s) sponsors?(?: .*)?|(?:\w+ ){1,3}from our partners?"
 )
 _NAMED = re.compile(
     r"(?:(?:this|today'?s) (?:[\w']+ ){1,7})?(?:(?:sponsored|presented|brought to you|präsentiert)(?: in part)? (?:by|von)"
