@@ -2,7 +2,7 @@
 
     python benchmarks/reader.py STREAM
 
-The reader is the tests' imitation of Miniflux, in this process. All its entries are unread, and one in twenty is starred.
+The reader is the tests' imitation of Miniflux, in this process. Half of its entries are read, and one in twenty is starred.
 """
 
 import resource
@@ -34,6 +34,8 @@ def fill(reader: Miniflux, stream: Stream, count: int) -> None:
         reader.publish(story, feed=f"Feed {number % FEEDS}")
     for entry in list(reader.entries.values())[::20]:
         entry.marks.add(f"{STATE}starred")
+    for entry in list(reader.entries.values())[: count // 2]:
+        entry.marks.add(f"{STATE}read")
 
 
 def main() -> None:
