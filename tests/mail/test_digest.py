@@ -1,12 +1,15 @@
-"""The digest is enough to act on."""
+"""The digest goes out when it is due, and is enough to act on."""
 
 import re
+from dataclasses import replace
+from datetime import datetime
 
 import pytest
 
 from filterd.model import Decision
 from filterd.web.app import create_app
 from support.mail import letter, story
+from support.news import HOSTILE
 
 DAY = 86400
 
@@ -27,6 +30,48 @@ def digests(start, app, smtp):
         return [each.get_body(["plain"]).get_content() for each in smtp.messages]
 
     return after
+
+
+def set_clock(app, days, hour):
+    now = datetime.now().astimezone()
+    app.skew = 86400 * days + (now.replace(hour=hour, minute=30) - now).total_seconds()
+
+
+def test_a_digest_goes_once_a_day_with_the_best_near_misses_and_broken_sources(feed, app, news, smtp, web):
+    app.configure(sinks={"digest": {"type": "digest", "per_interest": 2, **smtp.options}})
+    app("feed", "add", "--no-check", web.url("/dead"))
+    set_clock(app, 1, 9)
+    doubtful = [news.blend("coffee", "garden", share) for share in [*range(1, 7)] * 4]
+    feed(*(news.about("coffee") for _ in range(3)), replace(news.about("space"), title=HOSTILE), *doubtful)
+    assert smtp.messages == []
+    set_clock(app, 2, 7)
+    smtp.refusing = True
+    app.cycle()
+    assert "Try later" in app.errors()["digest"]
+    smtp.refusing = False
+    app.cycle()
+    feed(news.about("coffee"))
+    (message,) = smtp.messages
+    page = message.get_body(("html",)).get_content()
+    for part in ("more: filterd inbox coffee", "Coffee &lt;T&gt;", "Near misses", "Broken sources", "404"):
+        assert part in page
+    assert message["bcc"] is None
+
+
+def test_a_weekly_digest_waits_for_its_day(feed, app, news, smtp):
+    app.configure(sinks={"digest": {"type": "digest", "every": "week", "on": "friday", **smtp.options}})
+    to_saturday = (4 - datetime.now().astimezone().weekday()) % 7 + 1
+    set_clock(app, to_saturday, 9)
+    feed(news.about("coffee"))
+    for days, sent in ((5, 0), (6, 1)):
+        set_clock(app, to_saturday + days, 9)
+        app.cycle()
+        assert len(smtp.messages) == sent
+
+
+def test_a_wrong_smtp_password_is_explained(app, smtp):
+    app.configure(sinks={"digest": {"type": "digest", **smtp.options, "password_command": "echo wrong"}})
+    assert "Check the password" in app("doctor", status=1).out
 
 
 def test_an_entry_says_where_it_lies_in_prose_and_at_todays_odds(digests, account, app):

@@ -1,18 +1,15 @@
-"""Routing, and what is particular to each sink."""
+"""Routing, and what is particular to each sink. The digest and the mail sinks are in tests/mail."""
 
 import json
 import stat
 from dataclasses import replace
-from datetime import datetime
 from xml.etree import ElementTree
 
 import feedparser
 import pytest
 
 from support.app import eventually
-from support.news import Story
-
-HOSTILE = 'Coffee <T> & "beans" $(touch pwned); `id`\r\nBcc: x@example.org @everyone'
+from support.news import HOSTILE, Story
 
 
 def posted(web, path):
@@ -21,11 +18,6 @@ def posted(web, path):
 
 def hook(web, path, **options):
     return {"type": "webhook", "url": web.serve(path, b"ok"), **options}
-
-
-def set_clock(app, days, hour):
-    now = datetime.now().astimezone()
-    app.skew = 86400 * days + (now.replace(hour=hour, minute=30) - now).total_seconds()
 
 
 def test_sinks_take_only_their_interests_and_sources_and_no_old_picks(feed, app, news, web):
@@ -106,43 +98,6 @@ def test_an_atom_feed_is_valid_bounded_and_follows_a_rename(feed, app, news):
         assert [len(element.findall(f"{{*}}{tag}")) for tag in ("id", "title", "updated", "author")] == [
             1
         ] * 4
-
-
-def test_a_digest_goes_once_a_day_with_the_best_near_misses_and_broken_sources(feed, app, news, smtp, web):
-    app.configure(sinks={"digest": {"type": "digest", "per_interest": 2, **smtp.options}})
-    app("feed", "add", "--no-check", web.url("/dead"))
-    set_clock(app, 1, 9)
-    doubtful = [news.blend("coffee", "garden", share) for share in [*range(1, 7)] * 4]
-    feed(*(news.about("coffee") for _ in range(3)), replace(news.about("space"), title=HOSTILE), *doubtful)
-    assert smtp.messages == []
-    set_clock(app, 2, 7)
-    smtp.refusing = True
-    app.cycle()
-    assert "Try later" in app.errors()["digest"]
-    smtp.refusing = False
-    app.cycle()
-    feed(news.about("coffee"))
-    (message,) = smtp.messages
-    page = message.get_body(("html",)).get_content()
-    for part in ("more: filterd inbox coffee", "Coffee &lt;T&gt;", "Near misses", "Broken sources", "404"):
-        assert part in page
-    assert message["bcc"] is None
-
-
-def test_a_weekly_digest_waits_for_its_day(feed, app, news, smtp):
-    app.configure(sinks={"digest": {"type": "digest", "every": "week", "on": "friday", **smtp.options}})
-    to_saturday = (4 - datetime.now().astimezone().weekday()) % 7 + 1
-    set_clock(app, to_saturday, 9)
-    feed(news.about("coffee"))
-    for days, sent in ((5, 0), (6, 1)):
-        set_clock(app, to_saturday + days, 9)
-        app.cycle()
-        assert len(smtp.messages) == sent
-
-
-def test_a_wrong_smtp_password_is_explained(app, smtp):
-    app.configure(sinks={"digest": {"type": "digest", **smtp.options, "password_command": "echo wrong"}})
-    assert "Check the password" in app("doctor", status=1).out
 
 
 def test_notifications_come_in_batches_above_a_probability(feed, app, news, web):

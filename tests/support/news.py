@@ -13,6 +13,7 @@ TOPICS = {
     "rail": "locomotive timetable platform carriage signalling tunnel commuter sleeper tram",
     "health": "vaccine clinic surgeon patients diagnosis nurses therapy dosage symptoms",
 }
+HOSTILE = 'Coffee <T> & "beans" $(touch pwned); `id`\r\nBcc: x@example.org @everyone'
 DULL = ("football", "garden", "music", "rail", "health")
 _FILLER = (
     "report week town group plan month change figure meeting record region season visitor office "
