@@ -47,7 +47,7 @@ class Postponed(Unavailable):
 
 
 class Gone(FilterdError):
-    """The source has closed for good. The host pauses it until its options change."""
+    """The source has closed for good. The host pauses it until the next start or reload; a feed, until `feed edit`."""
 
 
 class Obsolete(FilterdError):

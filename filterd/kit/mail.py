@@ -1,4 +1,4 @@
-"""A raw message as an item. Damaged mail gives whatever can be read."""
+"""A raw message as an item, and the headers of filterd's own. Damaged mail gives whatever can be read."""
 
 import email
 import email.utils
