@@ -60,7 +60,7 @@ class Imap:
 
     def drag(self, pattern, source, target):
         imap = self._world.imap
-        if imap.select(self._name(source))[0] != "OK":
+        if "Later" not in self._world.folders or imap.select(self._name(source))[0] != "OK":
             return False
         uids = imap.uid("SEARCH", "UNDELETED", "SUBJECT", f'"{pattern}"')[1][0].split()
         assert not uids or imap.uid("MOVE", uids[0], self._name(target))[0] == "OK"
