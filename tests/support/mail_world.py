@@ -171,12 +171,12 @@ class World(Model):
         return letter(title, **fields).replace(b"List-Id: <news.example.org>\r\n", b"")
 
     def roundup(self):
-        """It tells a feed's story too, in words of its own."""
+        """It tells a feed's story too, in words of its own. After a leap of the clock, that is news again."""
         title = self._title(account := self.random.choice(list(MARKERS)))
         public = self.stories[-1]
         told = [
             roundups.Story(
-                public.title, f"As {MARKERS[account]} hears. {roundups.NEWS[0].text}", public.link
+                f"Again: {public.title}", f"As {MARKERS[account]} hears. {roundups.NEWS[0].text}", public.link
             ),
             roundups.Story(
                 f"Inside {title}", f"{title}. {roundups.NEWS[1].text}", f"https://a.example/{self._count}"
