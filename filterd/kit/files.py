@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+PARTIAL = ".filterd-"
+"""Starts the name of a file that is being written."""
 _PART = 1 << 20
 
 
@@ -26,7 +28,7 @@ def read_within(file: IO[bytes], limit: int) -> bytes | None:
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
     make_folder(path.parent, 0o700 if mode == 0o600 else 0o755)
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".filterd-")
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=PARTIAL)
     partial = Path(name)
     try:
         with os.fdopen(descriptor, "wb") as file:

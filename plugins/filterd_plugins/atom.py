@@ -9,7 +9,7 @@ from pydantic import Field
 
 from filterd.api import Config, ConfigPath, Pick, Sink
 from filterd.kit import atom
-from filterd.kit.files import write_atomically
+from filterd.kit.files import PARTIAL, write_atomically
 
 
 class AtomConfig(Config):
@@ -46,6 +46,8 @@ class AtomSink(Sink[AtomConfig]):
 
     def forget(self, refs: Sequence[str]) -> None:
         """The file of an interest that was removed is still there, so every file is looked at."""
+        for left_by_a_kill in self.config.path.glob(f"{PARTIAL}*"):
+            left_by_a_kill.unlink(missing_ok=True)
         for path in self.config.path.glob("*.atom"):
             written = path.read_text("utf-8", "replace")
             if (kept := atom.erased(written, refs)) != written:

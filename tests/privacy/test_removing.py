@@ -86,6 +86,8 @@ def test_forget_erases_entries_that_a_restore_took_from_the_database(app, home, 
     work.receive("Coffee zqwork")
     app.cycle()
     app("restore", backup, "--yes")
+    # As a kill in mid-write leaves it.
+    shutil.copy(app.home / "out/coffee.atom", app.home / "out/.filterd-partial")
     app("forget", "home", "--yes")
     assert (holding(app, b"zqhome"), "coffee.atom" in holding(app, b"zqwork")) == ([], True)
 

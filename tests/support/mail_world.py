@@ -45,7 +45,9 @@ def readable(raw):
 
 class Imap:
     def __init__(self, world):
-        self._world, self.address = world, world.account.user
+        # Cyrus's logins are no addresses.
+        self._world, user = world, world.account.user
+        self.address = user if "@" in user else f"{user}@example.org"
 
     def put(self, folder, raw, starred=False):
         flags = "(\\Flagged)" if starred else None
@@ -140,7 +142,9 @@ class World(Model):
             }
 
         sources = {
-            "mail": self.account.source(),
+            "mail": self.account.source(
+                addresses=None if "@" in self.account.user else [self.boxes["mail"].address]
+            ),
             "work": {"type": "maildir", "path": str(self.out / "Work"), "addresses": [AT_WORK]},
         }
         sinks = {
