@@ -100,8 +100,8 @@ class Pacer:
         """For a request of the time `sent`. Returns the pause, and how many refusals there have been in a row."""
         now = self._clock()
         with self._changing(name) as host:
-            # Requests that were under way together are refused as one.
-            is_another = not sent <= host.refused <= now
+            # Requests that were under way together are refused as one. None that knew of a pause went within a second.
+            is_another = not sent - 1 < host.refused <= now
             host.refusals = max(host.refusals + is_another, 1)
             unasked = min(_FIRST_PAUSE * 2 ** min(host.refusals - 1, 10), _LONGEST_UNASKED_PAUSE)
             pause = unasked if asked is None else max(asked, 1)
