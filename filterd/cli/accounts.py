@@ -10,7 +10,7 @@ import typer
 
 from filterd.api import UsageError
 from filterd.cli import output
-from filterd.cli.common import library
+from filterd.cli.common import opened
 from filterd.engine.facade import Filterd
 
 app = typer.Typer(no_args_is_help=True)
@@ -111,7 +111,7 @@ def add(
     ] = None,
 ) -> None:
     """Ask for an account's details, check them, and write its source and sink into the config."""
-    filterd = library(context)
+    filterd = opened(context, Filterd)
     name = name or ("mail" if reader is None else "reader")
     if name in filterd.settings.sources and output.interactive():
         name = str(typer.prompt(f"There is an account called {name}. A name for this one"))
@@ -211,7 +211,7 @@ def _sink(mail: Treatment | None, rest: str | None) -> dict[str, str] | None:
 def login(
     context: typer.Context, account: Annotated[str, typer.Argument(help="Its name in the config.")]
 ) -> None:
-    library(context).accounts.log_in(account, output.say, _read_line)
+    opened(context, Filterd).accounts.log_in(account, output.say, _read_line)
     output.say(f"Logged in to {account}. Its tokens now renew themselves.")
 
 

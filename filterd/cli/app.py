@@ -30,7 +30,7 @@ _COMMANDS = {
     },
     "Read": {
         "inbox": (
-            "items:inbox",
+            "inbox:inbox",
             "List the picks of the last 14 days that are not yet judged or done, best first.",
         ),
         "items": ("items:items", "List or search everything stored, newest first."),
@@ -69,7 +69,7 @@ _COMMANDS = {
     "Check": {
         "status": ("status:status", "Show the home, whether a daemon uses it, and any errors."),
         "doctor": (
-            "status:doctor",
+            "doctor:doctor",
             "Check the config, the database, and each account's login, capabilities and folders.",
         ),
         "evaluate": (

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from filterd.cli import output
-from filterd.cli.common import AsJson, library
+from filterd.cli.common import AsJson, opened
 from filterd.cli.tables import table
+from filterd.engine.facade import Filterd
 from filterd.text.wording import ago
 
 app = typer.Typer(no_args_is_help=True)
@@ -24,7 +25,7 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Make a login, and print what to enter in the app."""
-    filterd = library(context)
+    filterd = opened(context, Filterd)
     login = filterd.apps.add(name, mail)
     if as_json:
         output.print_json(asdict(login))
@@ -44,7 +45,7 @@ def add(
 @app.command("list")
 def list_logins(context: typer.Context, as_json: AsJson = False) -> None:
     """List the logins."""
-    logins = library(context).apps.all()
+    logins = opened(context, Filterd).apps.all()
     if as_json:
         output.print_json_array(
             {"name": each.name, "user": each.name, "mail": each.mail}
@@ -63,5 +64,5 @@ def list_logins(context: typer.Context, as_json: AsJson = False) -> None:
 @app.command()
 def remove(context: typer.Context, name: Name) -> None:
     """Lock an app out. What it taught stays."""
-    library(context).apps.remove(name)
+    opened(context, Filterd).apps.remove(name)
     output.say(f"Removed the login {name}.")

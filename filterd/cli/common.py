@@ -1,31 +1,37 @@
 """Options and set-up that several commands share."""
 
+from contextlib import closing
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 from pydantic import TypeAdapter, ValidationError
 
 from filterd.api import Duration, UsageError
 from filterd.cli import output
-from filterd.engine.facade import Filterd
+from filterd.engine.library.library import Library
 from filterd.system.home import Home
+
+L = TypeVar("L", bound=Library)
 
 
 def home_of(context: typer.Context) -> Home:
     return Home.locate(context.find_root().params.get("home"))
 
 
-def library(context: typer.Context) -> Filterd:
-    filterd = Filterd(home_of(context))
-    context.find_root().call_on_close(filterd.close)
-    return filterd
+def opened(context: typer.Context, kind: type[L]) -> L:
+    """Until the command ends. One that does more than read and judge asks for a `Filterd`."""
+    return context.find_root().with_resource(closing(kind(home_of(context))))
+
+
+def library(context: typer.Context) -> Library:
+    return opened(context, Library)
 
 
 def _interest_names(context: typer.Context, incomplete: str) -> list[str]:
     if not home_of(context).database.exists():
         return []
-    return [name for name in library(context).interests.names() if name.startswith(incomplete)]
+    return [name for name in library(context).store.interests.names().values() if name.startswith(incomplete)]
 
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -8,7 +8,7 @@ import typer
 
 from filterd.api import UsageError
 from filterd.cli import output
-from filterd.cli.common import AnyInterest, AsJson, library
+from filterd.cli.common import AnyInterest, AsJson, opened
 from filterd.cli.progress import progress_bar
 from filterd.cli.tables import table
 from filterd.engine.facade import Filterd
@@ -34,7 +34,7 @@ def evaluate(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    filterd = library(context)
+    filterd = opened(context, Filterd)
     if folders and interest:
         raise UsageError("Give either an interest or --folders.")
     installed = [

@@ -9,8 +9,9 @@ import typer
 
 from filterd.api import FilterdError, UsageError
 from filterd.cli import output
-from filterd.cli.common import AsJson, library
+from filterd.cli.common import AsJson, opened
 from filterd.cli.tables import table
+from filterd.engine.facade import Filterd
 from filterd.engine.library.feeds import parse_headers
 from filterd.formats.opml import MAX_OPML
 from filterd.kit.urls import without_secrets
@@ -51,7 +52,7 @@ def add(
     split_roundups: SplitRoundups = None,
 ) -> None:
     """Add feeds. What they hold now is backlog: searchable, but not delivered."""
-    feeds = library(context).feeds
+    feeds = opened(context, Filterd).feeds
     options = {key: value for key, value in _options(context.params).items() if value is not None}
     status = 0
     for address in addresses:
@@ -95,14 +96,16 @@ def edit(
     labels: dict[str, Any] = {
         name: as_label(value) for name, value in (("title", title), ("folder", folder)) if value is not None
     }
-    library(context).feeds.edit(feed, _options(context.params) | ({"url": url} if url else {}), **labels)
+    opened(context, Filterd).feeds.edit(
+        feed, _options(context.params) | ({"url": url} if url else {}), **labels
+    )
     output.say(f"Changed {without_secrets(feed)}.")
 
 
 @app.command("list")
 def list_feeds(context: typer.Context, as_json: AsJson = False) -> None:
     """List the feeds with their health, and their items and picks of the last 30 days."""
-    feeds = library(context).feeds.all()
+    feeds = opened(context, Filterd).feeds.all()
     if as_json:
         output.print_json_array(
             {key: value for key, value in vars(feed).items() if key != "id"}
@@ -129,7 +132,7 @@ def list_feeds(context: typer.Context, as_json: AsJson = False) -> None:
 @app.command()
 def remove(context: typer.Context, feeds: Annotated[list[str], typer.Argument(metavar="FEED...")]) -> None:
     """Stop fetching feeds. Their items and your judgments stay."""
-    filterd = library(context)
+    filterd = opened(context, Filterd)
     for feed in feeds:
         output.say(f"Removed {without_secrets(filterd.feeds.remove(feed).label)}.")
 
@@ -143,7 +146,7 @@ def import_opml(
     as_json: AsJson = False,
 ) -> None:
     """Add the feeds of an OPML file, with their folders. They are fetched at the next run."""
-    outcomes = library(context).feeds.import_opml(file.read(MAX_OPML + 1))
+    outcomes = opened(context, Filterd).feeds.import_opml(file.read(MAX_OPML + 1))
     if as_json:
         output.print_json_array(
             {key: vars(each)[key] for key in ("url", "title", "outcome", "error")} for each in outcomes
@@ -166,7 +169,7 @@ def export(
     file: Annotated[Path | None, typer.Argument(help="By default, standard output.")] = None,
 ) -> None:
     """Write the feeds as OPML."""
-    opml = library(context).feeds.export_opml().encode()
+    opml = opened(context, Filterd).feeds.export_opml().encode()
     if file:
         file.write_bytes(opml)
     else:

@@ -8,9 +8,10 @@ import typer
 
 from filterd.api import FilterdError
 from filterd.cli import output
-from filterd.cli.common import AsJson, InterestOption, Yes, confirm, duration, library
+from filterd.cli.common import AsJson, InterestOption, Yes, confirm, duration, opened
 from filterd.cli.logs import start_logging
 from filterd.cli.tables import table
+from filterd.engine.facade import Filterd
 from filterd.text.wording import ago, count
 
 moves = typer.Typer()
@@ -27,7 +28,7 @@ def file(
     as_json: AsJson = False,
 ) -> None:
     start_logging(logging.WARNING)
-    filterd = library(context)
+    filterd = opened(context, Filterd)
     span = duration(since, "--since")
     plan = filterd.filing.plan(span, interest)
     if as_json:
@@ -66,7 +67,7 @@ Since = Annotated[str, typer.Option(metavar="TIME", help="How far back to look."
 def list_moves(context: typer.Context, since: Since = "7d", as_json: AsJson = False) -> None:
     if context.invoked_subcommand:
         return
-    found = library(context).filing.moves(duration(since, "--since"))
+    found = opened(context, Filterd).filing.moves(duration(since, "--since"))
     if as_json:
         output.print_json_array(vars(move) | {"at": output.iso(move.at)} for move in found)
     elif found:
@@ -101,7 +102,7 @@ def undo(
 ) -> None:
     """Put mail, or a reader's entries, back as they were. This judges nothing."""
     start_logging(logging.WARNING)
-    filterd = library(context)
+    filterd = opened(context, Filterd)
     chosen = filterd.filing.undoable(duration(since, "--since") if since else None, numbers or ())
     if not chosen:
         output.note(f"There is nothing{f' of the last {since}' if since else ''} to put back.")

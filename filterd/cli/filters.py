@@ -8,7 +8,7 @@ import typer
 
 from filterd.api import UsageError
 from filterd.cli.common import duration
-from filterd.engine.facade import Filterd
+from filterd.engine.library.library import Library
 from filterd.model import Search, StateName
 
 StateChoice = StrEnum("StateChoice", get_args(StateName))  # type: ignore[misc]
@@ -32,7 +32,7 @@ InState = Annotated[StateChoice | None, typer.Option("--state", help="What becam
 
 
 def search_of(
-    filterd: Filterd,
+    filterd: Library,
     query: list[str] | None,
     interest: str | None,
     source: str | None,

@@ -7,7 +7,7 @@ import typer
 
 from filterd.api import UsageError
 from filterd.cli import output
-from filterd.cli.common import AsJson, InterestName, Yes, confirm, duration, library
+from filterd.cli.common import AsJson, InterestName, Yes, confirm, duration, opened
 from filterd.cli.items import format_words
 from filterd.cli.suggesting import suggest
 from filterd.cli.tables import show_entries, table
@@ -89,7 +89,7 @@ def add(
     questions: Annotated[bool, typer.Option(help="On a terminal, go on to a dozen questions.")] = True,
 ) -> None:
     """Add an interest, show its best matches among what is stored, and ask about some."""
-    filterd = library(context)
+    filterd = opened(context, Filterd)
     filterd.interests.free_name(name)
     options = _options(context.params, ())
     interest = filterd.interests.add(
@@ -124,7 +124,7 @@ def edit(
     personal_mail: PersonalMail = None,
 ) -> None:
     """Change an interest. Its judgments stay."""
-    filterd = library(context)
+    filterd = opened(context, Filterd)
     options = _options(context.params, filterd.interests.get(name).options.rules)
     if description is None and not (options or like or from_folder):
         raise UsageError("Say what to change. `filterd interest edit --help` lists the options.")
@@ -139,7 +139,7 @@ def edit(
 @app.command("list")
 def list_interests(context: typer.Context, as_json: AsJson = False) -> None:
     """List the interests."""
-    summaries = library(context).interests.summaries()
+    summaries = opened(context, Filterd).interests.summaries()
     if as_json:
         output.print_json_array(map(_json, summaries))
     elif summaries:
@@ -157,7 +157,7 @@ def list_interests(context: typer.Context, as_json: AsJson = False) -> None:
 @app.command()
 def show(context: typer.Context, name: InterestName, as_json: AsJson = False) -> None:
     """Show an interest's options and the words it has learned."""
-    interests = (filterd := library(context)).interests
+    interests = (filterd := opened(context, Filterd)).interests
     interest = interests.get(name)
     summary = next(each for each in interests.summaries() if each.interest.id == interest.id)
     words_for, words_against = interests.strongest_words(name)
@@ -197,7 +197,7 @@ def show(context: typer.Context, name: InterestName, as_json: AsJson = False) ->
 @app.command()
 def rename(context: typer.Context, name: InterestName, new_name: str) -> None:
     """Rename an interest. Its mail folder follows at the next run."""
-    filterd = library(context)
+    filterd = opened(context, Filterd)
     filterd.interests.rename(name, new_name)
     output.say(f"Renamed {name} to {new_name}.")
     for sink, section in filterd.settings.sinks.items():
@@ -208,21 +208,21 @@ def rename(context: typer.Context, name: InterestName, new_name: str) -> None:
 @app.command()
 def pause(context: typer.Context, name: InterestName) -> None:
     """Stop picking for an interest."""
-    library(context).interests.pause(name)
+    opened(context, Filterd).interests.pause(name)
     output.say(f"Paused {name}. To go on: filterd interest resume {name}")
 
 
 @app.command()
 def resume(context: typer.Context, name: InterestName) -> None:
     """Start picking for a paused interest again."""
-    library(context).interests.pause(name, False)
+    opened(context, Filterd).interests.pause(name, False)
     output.say(f"Resumed {name}.")
 
 
 @app.command()
 def reset(context: typer.Context, name: InterestName) -> None:
     """Withdraw all of an interest's judgments."""
-    withdrawn = library(context).interests.reset(name)
+    withdrawn = opened(context, Filterd).interests.reset(name)
     output.say(
         f"Withdrew {count(withdrawn, 'judgment')}."
         + (" `filterd undo` brings them back." if withdrawn else "")
@@ -232,7 +232,7 @@ def reset(context: typer.Context, name: InterestName) -> None:
 @app.command()
 def remove(context: typer.Context, name: InterestName, yes: Yes = False) -> None:
     """Remove an interest and its judgments. No mail or folder is touched."""
-    filterd = library(context)
+    filterd = opened(context, Filterd)
     confirm(f"Remove {filterd.interests.get(name).name} and its judgments for good?", yes)
     filterd.interests.remove(name)
     has_folder = any("account" in section.plugin_options for section in filterd.settings.sinks.values())

@@ -1,4 +1,4 @@
-"""Commands that read."""
+"""Commands that find, show and explain items."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from filterd.api import FilterdError
 from filterd.cli import output
 from filterd.cli.common import AnyInterest, AsJson, InterestOption, ItemId, library
 from filterd.cli.filters import FromSource, InState, Query, Since, Until, search_of
-from filterd.cli.tables import show_entries, table
+from filterd.cli.tables import table
 from filterd.cli.threads import conversation_json, show_messages, show_text
 from filterd.engine.library.reasons import Reason
 from filterd.formats.references import fields_of
@@ -23,40 +23,6 @@ from filterd.text.wording import ago
 
 if TYPE_CHECKING:
     from filterd.engine.scoring.explaining import Explanation, Word
-
-
-def inbox(
-    context: typer.Context,
-    interest: AnyInterest = None,
-    everything: Annotated[bool, typer.Option("--all", help="Also older, judged and done picks.")] = False,
-    near_misses: Annotated[
-        bool, typer.Option("--near-misses", help="What just fell short, instead.")
-    ] = False,
-    as_json: AsJson = False,
-) -> None:
-    filterd = library(context)
-    entries = filterd.reading.inbox(interest, everything=everything, near_misses=near_misses)
-    if as_json:
-        output.print_json_array(
-            vars(each)
-            | {
-                "source": without_secrets(each.source),
-                "published": output.iso(each.published),
-                "picked": output.iso(each.picked),
-            }
-            for each in entries
-        )
-    elif entries:
-        show_entries(entries)
-        filterd.judging.report([each.id for each in entries], "show")
-    elif not filterd.interests.names():
-        output.note(
-            'No picks, since there are no interests yet. Add one: filterd interest add NAME "DESCRIPTION"'
-        )
-    else:
-        output.note(
-            "Nothing is waiting. `filterd run --once` fetches; `filterd teach` asks about near misses."
-        )
 
 
 def items(

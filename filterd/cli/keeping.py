@@ -8,8 +8,9 @@ import typer
 
 from filterd.api import UsageError
 from filterd.cli import output
-from filterd.cli.common import Yes, confirm, home_of, library
+from filterd.cli.common import Yes, confirm, home_of, opened
 from filterd.cli.progress import progress_bar
+from filterd.engine.facade import Filterd
 from filterd.engine.library import backups
 from filterd.engine.library.export_format import lines_of
 from filterd.engine.library.exporting import as_bytes, write_export
@@ -20,7 +21,7 @@ from filterd.text.wording import count
 def backup(
     context: typer.Context, target: Annotated[Path, typer.Argument(metavar="FILE|FOLDER")] = Path()
 ) -> None:
-    _say_written(*library(context).backups.backup(target))
+    _say_written(*opened(context, Filterd).backups.backup(target))
 
 
 def _say_written(file: Path, aside: Path | None) -> None:
@@ -44,13 +45,13 @@ def export(
     file: Annotated[Path | None, typer.Argument(help="By default, standard output.")] = None,
 ) -> None:
     if file is None or str(file) == "-":
-        sys.stdout.buffer.write(as_bytes(library(context).export()))
+        sys.stdout.buffer.write(as_bytes(opened(context, Filterd).export()))
     elif file.is_dir() or not file.parent.is_dir():
         raise UsageError(f"Cannot write to {file}. Name a new file in a folder that exists.")
     elif file.exists() and not file.is_file():
-        file.write_bytes(as_bytes(library(context).export()))
+        file.write_bytes(as_bytes(opened(context, Filterd).export()))
     else:
-        _say_written(file, write_export(library(context).export(), file.resolve()))
+        _say_written(file, write_export(opened(context, Filterd).export(), file.resolve()))
 
 
 def import_records(
@@ -59,7 +60,7 @@ def import_records(
         typer.FileBinaryRead, typer.Argument(help="From `filterd export`, or - for standard input.")
     ],
 ) -> None:
-    outcome = library(context).import_export(lines_of(file))
+    outcome = opened(context, Filterd).import_export(lines_of(file))
     for note in outcome.notes:
         output.note(note)
     kinds = "feed", "interest", "judgment", "item"
@@ -68,7 +69,7 @@ def import_records(
 
 def rebuild(context: typer.Context) -> None:
     with progress_bar("Counting") as progress:
-        library(context).backups.rebuild(progress)
+        opened(context, Filterd).backups.rebuild(progress)
     output.say("Rebuilt the statistics, the search index and the profiles.")
 
 
@@ -77,7 +78,7 @@ def forget(
     name: Annotated[str, typer.Argument(metavar="SOURCE", help="Its name, address or title.")],
     yes: Yes = False,
 ) -> None:
-    filterd = library(context)
+    filterd = opened(context, Filterd)
     source, judged = filterd.backups.at_stake(name)
     label, judgments = without_secrets(source.label), count(judged, "judgment")
     confirm(f"Erase all that is stored from {label}, and {judgments} of it, for good?", yes)

@@ -17,7 +17,8 @@ from pydantic.fields import FieldInfo
 
 from filterd.api import FilterdError, UsageError
 from filterd.cli import output
-from filterd.cli.common import AsJson, home_of, library
+from filterd.cli.common import AsJson, home_of, opened
+from filterd.engine.facade import Filterd
 from filterd.kit.urls import without_secrets
 from filterd.system.plugin_loader import Plugin, Plugins, config_model, describe
 from filterd.text.wording import count
@@ -96,7 +97,7 @@ def try_source(
     """Run a source once from an empty cursor and print its items, storing nothing."""
     given = dict(map(_option, options or ()))
     try:
-        items, cursor = library(context).trials.source(target, given, limit)
+        items, cursor = opened(context, Filterd).trials.source(target, given, limit)
     except FilterdError:
         raise
     except Exception as error:
@@ -131,7 +132,7 @@ def reset(
 ) -> None:
     """Read a source again from the start, as backlog. Nothing is delivered or stored twice."""
     output.say(
-        f"{without_secrets(library(context).reset_source(name).label)} will be read again at the next run."
+        f"{without_secrets(opened(context, Filterd).reset_source(name).label)} will be read again at the next run."
     )
 
 

@@ -7,10 +7,11 @@ import typer
 
 from filterd.api import FilterdError, Pick, UsageError
 from filterd.cli import output
-from filterd.cli.common import home_of, library
+from filterd.cli.common import home_of, opened
 from filterd.cli.logs import start_logging
 from filterd.cli.progress import progress_bar
 from filterd.daemon.service import serve
+from filterd.engine.facade import Filterd
 from filterd.model import Endpoint
 from filterd.text.wording import count
 
@@ -28,7 +29,7 @@ def run(
     if not once:
         serve(home_of(context))
         return
-    filterd = library(context)
+    filterd = opened(context, Filterd)
     if dry_run:
         outcome = filterd.dry_run(_show_preview)
         output.say("That was a dry run: nothing was stored, delivered or changed.")

@@ -10,11 +10,12 @@ from typer.core import TyperGroup
 
 from filterd.api import Item, UsageError
 from filterd.cli import output
-from filterd.cli.common import AsJson, InterestOption, library
+from filterd.cli.common import AsJson, InterestOption, opened
 from filterd.cli.filters import FromSource, InState, Query, Since, Until, search_of
 from filterd.cli.items import item_json
 from filterd.cli.progress import progress_bar
 from filterd.cli.tables import table
+from filterd.engine.facade import Filterd
 from filterd.formats.detect import MAX_BYTES, TOO_LARGE
 from filterd.formats.references import fields_of
 from filterd.kit.files import read_within
@@ -56,7 +57,7 @@ def saved(
 
     `filterd saved import FILE` brings in stars, bookmarks or references from another program.
     """
-    filterd = library(context)
+    filterd = opened(context, Filterd)
     search = search_of(filterd, query, interest, source, since, until, state)
     if kind is not None:
         if as_json:
@@ -117,14 +118,14 @@ def import_saved(
 ) -> None:
     """Bring in stars, bookmarks or references as saved items. Nothing is delivered."""
     try:
-        with sys.stdin.buffer if str(file) == "-" else file.open("rb") as opened:
-            data = read_within(opened, MAX_BYTES)
+        with sys.stdin.buffer if str(file) == "-" else file.open("rb") as stream:
+            data = read_within(stream, MAX_BYTES)
     except OSError as error:
         raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
     if data is None:
         raise UsageError(TOO_LARGE)
     with progress_bar("Importing") as progress:
-        outcome = library(context).stars.import_file(data, fetch=fetch, progress=progress)
+        outcome = opened(context, Filterd).stars.import_file(data, fetch=fetch, progress=progress)
     if as_json:
         output.print_json(asdict(outcome))
         return

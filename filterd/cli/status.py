@@ -1,4 +1,4 @@
-"""`filterd status` and `filterd doctor`."""
+"""`filterd status`."""
 
 from typing import Any
 
@@ -48,17 +48,6 @@ def status(context: typer.Context, as_json: AsJson = False) -> None:
         output.say(f"Warning: {warning}")
     if not report.sources:
         output.say("There are no sources yet. Add one with `filterd feed add URL` or `filterd account add`.")
-
-
-def doctor(context: typer.Context, as_json: AsJson = False) -> None:
-    findings = []
-    for finding in library(context).doctor():
-        findings.append(finding)
-        if not as_json:
-            output.say(f"{'ok  ' if finding.ok else 'FAIL'}  {finding.subject}: {finding.text}")
-    if as_json:
-        output.print_json_array(map(vars, findings))
-    raise typer.Exit(0 if all(finding.ok for finding in findings) else 1)
 
 
 def _state(endpoint: EndpointStatus) -> str:

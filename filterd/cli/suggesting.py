@@ -9,7 +9,7 @@ import typer
 
 from filterd.api import UsageError
 from filterd.cli import output
-from filterd.cli.common import AsJson, library
+from filterd.cli.common import AsJson, opened
 from filterd.cli.judging import ask_key
 from filterd.cli.progress import progress_bar
 from filterd.cli.tables import show_entries
@@ -35,7 +35,7 @@ def suggest(
     as_json: AsJson = False,
 ) -> None:
     """Find topics among the saved items that no interest covers, and make interests of them."""
-    filterd = library(context)
+    filterd = opened(context, Filterd)
     found = filterd.suggestions.find(filterd.examples(folders=from_folder) if from_folder else None)
     asks = output.interactive() and not (yes or as_json)
     taken = False

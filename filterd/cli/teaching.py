@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from filterd.cli import output
-from filterd.cli.common import AnyInterest, AsJson, library
+from filterd.cli.common import AnyInterest, AsJson, opened
 from filterd.cli.items import show_heading
 from filterd.cli.judging import ask_key
 from filterd.cli.tables import show_entries, table
@@ -31,7 +31,7 @@ def teach(
     limit: Annotated[int, typer.Option(min=1, help="The most questions to ask.")] = 10,
     as_json: AsJson = False,
 ) -> None:
-    filterd = library(context)
+    filterd = opened(context, Filterd)
     questions = _questions(filterd, interest, limit)
     if not as_json and output.interactive():
         output.say(f"\nLearned from {count(_ask(filterd, questions, limit), 'answer')}.")

@@ -10,9 +10,10 @@ import typer
 
 from filterd.api import UsageError
 from filterd.cli import output
-from filterd.cli.common import library
+from filterd.cli.common import opened
 from filterd.cli.logs import start_logging
 from filterd.daemon.fallback import FallbackFetcher
+from filterd.engine.facade import Filterd
 from filterd.system.config import load_settings
 from filterd.web.server import WebServer, login_links
 
@@ -24,7 +25,7 @@ def web(
     ] = None,
 ) -> None:
     start_logging(logging.WARNING)
-    filterd = library(context)
+    filterd = opened(context, Filterd)
     served = filterd.access.daemon_port if filterd.home.runner() else None
     if served and port in (None, served):
         output.note("The daemon serves the page already.")

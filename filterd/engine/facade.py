@@ -1,9 +1,5 @@
 """`Filterd`, the one object that the commands, the daemon and the page hold. It builds the parts, and hands each
-what it uses.
-
-Some parts are imported where they are built, and only here. numpy and scipy alone would double the time of
-`inbox`, `status` or `mark`, which rarely need a score. So a part that may need one is handed a function
-that gives `Scoring` or `Ingest`.
+what it uses. To `Library`, which reads and judges, it adds the cycle and all that sets it up.
 """
 
 from __future__ import annotations
@@ -14,35 +10,28 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING
 
 from filterd.api import Http, Item
-from filterd.engine.catalog import Catalog
 from filterd.engine.delivery.courier import Preview
 from filterd.engine.delivery.outbox import Outbox
 from filterd.engine.feedback.from_plugins import PluginFeedback
-from filterd.engine.feedback.recorder import Recorder
 from filterd.engine.library.accounts import Accounts
 from filterd.engine.library.backups import Backups
-from filterd.engine.library.conversations import Conversations
+from filterd.engine.library.doctor import Finding, examine
 from filterd.engine.library.examples import Examples
+from filterd.engine.library.export_format import Line
+from filterd.engine.library.exporting import export
+from filterd.engine.library.feeds import Feeds
 from filterd.engine.library.filing import Filing
 from filterd.engine.library.forecasts import Forecasts
 from filterd.engine.library.interests import Interests
-from filterd.engine.library.judging import Judging
-from filterd.engine.library.mutes import Mutes
-from filterd.engine.library.reading import Reading
-from filterd.engine.library.senders import Senders
-from filterd.engine.library.status import Checkup, Finding, Status
+from filterd.engine.library.library import Library, shared
 from filterd.engine.library.syncing import Syncing
 from filterd.engine.plugins.access import Access
-from filterd.engine.plugins.configuration import Configuration
 from filterd.engine.plugins.context import Services
-from filterd.engine.plugins.guards import Guards
 from filterd.engine.plugins.instances import Instances
-from filterd.engine.plugins.picks import Picks
 from filterd.engine.plugins.trials import Sandbox, Trials
 from filterd.engine.runner.health import Health
 from filterd.engine.runner.housekeeping import Housekeeping
@@ -51,40 +40,20 @@ from filterd.engine.runner.retention import Pruner
 from filterd.engine.runner.runner import Runner
 from filterd.engine.runner.work import Work
 from filterd.engine.scoring.asking import question_of_the_day
-from filterd.engine.scoring.revising import Revising
-from filterd.engine.scoring.unmuting import Unmuting
-from filterd.engine.scoring.vocabulary import Vocabulary
-from filterd.model import DAY, INBOX_DAYS, Clock, Endpoint, Interest, Stored
-from filterd.store.store import Store
-from filterd.system.clock import GuardedClock
-from filterd.system.config import Settings, load_settings
+from filterd.model import DAY, INBOX_DAYS, Endpoint, Interest, Stored
+from filterd.system.config import Settings
 from filterd.system.home import AlreadyRunning, Home
 from filterd.system.pacing import Pacer
-from filterd.system.plugin_loader import Plugins
 
 if TYPE_CHECKING:
     from filterd.engine.ingest.ingest import Ingest
     from filterd.engine.library.apps import Apps
-    from filterd.engine.library.export_format import Line
-    from filterd.engine.library.feeds import Feeds
     from filterd.engine.library.importing import Imported
     from filterd.engine.library.stars import Stars
     from filterd.engine.library.suggesting import Suggestions
     from filterd.engine.library.teaching import Teacher
-    from filterd.engine.scoring.scoring import Scoring
 
 Progress = Callable[[int, int], None]
-T = TypeVar("T")
-
-
-class _shared(cached_property[T]):
-    """A part that is built once, even if several threads ask for it together."""
-
-    _building = threading.RLock()
-
-    def __get__(self, instance: Any, owner: type | None = None) -> T:  # type: ignore[override]
-        with self._building:
-            return cast(T, super().__get__(instance, owner))
 
 
 @dataclass(frozen=True)
@@ -97,7 +66,7 @@ class Outcome:
     """Feeds that were left for a later run, since their host needs a pause."""
 
 
-class Filterd:
+class Filterd(Library):
     def __init__(
         self,
         home: Home | Path | None = None,
@@ -106,50 +75,22 @@ class Filterd:
         *,
         database: Path | None = None,
     ) -> None:
-        self.home = home = home if isinstance(home, Home) else Home.locate(home)
-        self.settings = settings = settings or load_settings(home.config)
-        self.plugins = Plugins(home.plugins)
-        self.configuration = Configuration(settings, home, self.plugins)
-        self.store = store = Store(database or home.database)
-        self.clock: Clock = GuardedClock(store, clock)
-        self.catalog = Catalog(store, settings)
-        self.vocabulary = Vocabulary(store, settings.languages)
-        self.vocabulary.follow_version()
-        self.access = Access(store, self.clock, settings.web, home.data_folder)
-
-        scoring = self._scoring
-        self._guards = Guards(store, settings.sinks)
-        self._picks = Picks(store, self._guards)
-        self._unmuting = Unmuting(store, self.clock, scoring)
-        self._revising = Revising(store, self.clock, scoring, self._unmuting)
-        self._recorder = Recorder(store, self.clock, scoring, settings.sinks)
-        self._health = Health(store, self.clock, settings.fetch)
+        super().__init__(home, clock, settings, database=database)
+        store, settings, scoring = self.store, self.settings, self._scoring
+        self.access = Access(store, self.clock, settings.web, self.home.data_folder)
         self.outbox = Outbox(store, self.clock, settings)
         self.pruner = Pruner(store, self.clock, settings.retention, scoring)
+        self._health = Health(store, self.clock, settings.fetch)
+        self._pacer = Pacer(store, self.clock)
         self._housekeeping = Housekeeping(
             store, self.clock, scoring, self._ingest, self._revising, self.outbox, self.pruner, settings
         )
-
-        basics = store, self.clock, self.catalog
-        self.interests = Interests(*basics, self.vocabulary, scoring, self._revising, self.outbox)
-        self.reading = Reading(*basics, self.vocabulary, scoring, self._picks, self._revising)
-        self.mutes = Mutes(*basics, self._revising, self._unmuting)
-        self.judging = Judging(*basics, self._recorder)
+        self.interests = Interests(
+            store, self.clock, self.catalog, self.vocabulary, scoring, self._revising, self.outbox
+        )
         self.forecasts = Forecasts(store, self.clock, settings, scoring, self.outbox)
-        self.senders = Senders(store, self.clock, self._guards, settings.sinks)
-        self.conversations = Conversations(store, self.catalog, self._recorder, self._revising)
         self.trials = Trials(
             self.clock, settings, self.plugins, self.catalog, self.configuration, self._sandbox
-        )
-        self._checkup = Checkup(
-            store,
-            settings,
-            home,
-            self.plugins,
-            self.catalog,
-            self.configuration,
-            self.vocabulary,
-            self._borrow,
         )
 
     @classmethod
@@ -163,18 +104,9 @@ class Filterd:
             filterd.catalog.register_configured()
             yield filterd
 
-    def close(self) -> None:
-        self.store.close()
-
     # The parts that are built when first used.
 
-    @_shared
-    def scoring(self) -> Scoring:
-        from filterd.engine.scoring.scoring import Scoring
-
-        return Scoring(self.store, self.clock, self.settings, self.home, self.plugins, self.vocabulary)
-
-    @_shared
+    @shared
     def ingest(self) -> Ingest:
         from filterd.engine.ingest.ingest import Ingest
         from filterd.engine.ingest.writing import Writer
@@ -182,11 +114,7 @@ class Filterd:
         writer = Writer(self.store, self.clock, self.settings, self.vocabulary, self.outbox)
         return Ingest(self.store, self.settings, self.vocabulary, self.scoring, writer, self._unmuting)
 
-    @_shared
-    def _pacer(self) -> Pacer:
-        return Pacer(self.store, self.clock)
-
-    @_shared
+    @shared
     def _http(self) -> Http:
         from filterd.system.http import HttpClient
 
@@ -194,8 +122,6 @@ class Filterd:
 
     @property
     def feeds(self) -> Feeds:
-        from filterd.engine.library.feeds import Feeds
-
         return Feeds(
             self.store, self.clock, self.catalog, self.configuration, self.work(), self._housekeeping
         )
@@ -264,8 +190,6 @@ class Filterd:
         return Teacher(self.store, self.clock, self.catalog, self.scoring.profiles, interests)
 
     def export(self) -> Iterator[Line]:
-        from filterd.engine.library.exporting import export
-
         return export(self.store, self.scoring.profiles)
 
     def import_export(self, lines: Iterable[bytes]) -> Imported:
@@ -305,11 +229,8 @@ class Filterd:
         self.store.endpoints.reset(source.id)
         return source
 
-    def status(self) -> Status:
-        return self._checkup.status()
-
     def doctor(self) -> Iterator[Finding]:
-        return self._checkup.doctor()
+        return examine(self.store, self.home, self.status(), self.vocabulary, self._borrow)
 
     def check_config(self) -> None:
         """Raises UsageError if the config is wrong."""
@@ -411,9 +332,6 @@ class Filterd:
         )
 
     # What parts are handed in order to get something later.
-
-    def _scoring(self) -> Scoring:
-        return self.scoring
 
     def _ingest(self) -> Ingest:
         return self.ingest

@@ -217,14 +217,14 @@ def test_a_wrong_call_gets_a_sentence_and_status_2(feed, app, arguments, cause):
     assert [each["name"] for each in app.json("interest", "list")] == ["coffee", "space"]
 
 
-@pytest.mark.parametrize("command", ["inbox", "status", "items"])
-def test_reading_commands_import_nothing_heavy(feed, app, command):
-    program = f"import sys; from filterd.cli.app import run; run(['--home', '{app.home}', '{command}']); print(*sys.modules)"
-    loaded = subprocess.run(
-        [sys.executable, "-c", program], capture_output=True, text=True, check=True
-    ).stdout
-    assert "filterd.store.store" in loaded.split()
-    assert not {"numpy", "feedparser", "imapclient", "apscheduler", "urllib3"} & set(loaded.split())
+@pytest.mark.parametrize("command", ["inbox", "status", "items", "mark relevant 1 -i coffee"])
+def test_short_commands_import_nothing_heavy(feed, app, command):
+    program = "import sys; from filterd.cli.app import run; assert not run(sys.argv[1:]); print(*sys.modules)"
+    call = [sys.executable, "-c", program, "--home", app.home, *command.split()]
+    loaded = set(subprocess.run(call, capture_output=True, text=True, check=True).stdout.split())
+    assert "filterd.store.store" in loaded
+    assert not {"numpy", "feedparser", "imapclient", "apscheduler", "urllib3", "regex", "tomlkit"} & loaded
+    assert not {"filterd.engine.runner", "filterd.text.roundups"} & loaded
 
 
 def test_the_shell_completes_commands_and_interests(feed, app):
