@@ -31,7 +31,7 @@ def host_of(url: str | None) -> str:
 
 
 def is_web(url: str | None) -> bool:
-    return bool(host_of(url)) and (url or "").lower().startswith(("http://", "https://"))
+    return (url or "")[:8].lower().startswith(("http://", "https://")) and bool(host_of(url))
 
 
 def site_of(url: str | None) -> str:
@@ -87,9 +87,9 @@ def unwrapped(url: str) -> str:
 
 
 def _held_in(url: str) -> Iterator[str]:
-    parts = urlsplit(url)
     if "http" not in url[4:] and "aHR0c" not in url:
         return
+    parts = urlsplit(url)
     if found := re.search(r"/v3/__(http.+?)__;", url):
         yield found[1]
     if _ABOUT_A_PAGE.search(parts.path.partition("http")[0]):

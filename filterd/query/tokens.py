@@ -7,12 +7,13 @@ which prefixes need. The column `keys` has each value that `site:`, `sender:`, `
 import re
 import threading
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 
 import Stemmer
 
 from filterd.api import Item
+from filterd.kit.memo import Memo
 from filterd.kit.scripts import UNSPACED
 
 VERSION = f"2 {Stemmer.version()} {unicodedata.unidata_version}"
@@ -25,7 +26,6 @@ LONGEST_WORD = 64
 UNSPACED_LETTER = f"[{UNSPACED}\uac00-\ud7af\U00020000-\U0003ffff]"
 """Korean has spaces, but glues particles to its nouns."""
 
-_MOST_CACHED = 50_000
 _LANGUAGE_NAME = re.compile(r"\+\+(?<=[a-z]\+\+)(?![a-z+])|#(?<=(?<![a-z0-9])[a-z]#)(?![a-z0-9])")
 _SIGNS = {"++": "⧺", "#": "♯"}
 # Accents, Hebrew and Arabic vowel points, and variation selectors. Other scripts' marks are letters.
@@ -36,25 +36,11 @@ _RESPELLED = {"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": 
 _stemmer, _stemming = Stemmer.Stemmer("english", 0), threading.Lock()
 
 
-class _Memo(dict):  # type: ignore[type-arg]
-    """A look-up takes half as long as with `lru_cache`, and `str.translate` can use it."""
-
-    def __init__(self, compute: Callable[..., str]) -> None:
-        self._compute = compute
-
-    def __missing__(self, key: object) -> str:
-        if len(self) >= _MOST_CACHED:
-            self.clear()
-        value = self[key] = self._compute(key)
-        return value
-
-
 def words(text: str) -> list[str]:
     """Without case or accents. In a script without spaces each character is one, so any run of them is a phrase."""
     if "#" in (text := _normal(text)) or "++" in text:
         text = _LANGUAGE_NAME.sub(lambda sign: f"{_SIGNS[sign[0]]} ", text)
-    found: list[str] = text.translate(_SPACED).split()
-    return found
+    return text.translate(_SPACED).split()
 
 
 def symbols(text: str) -> list[str]:
@@ -65,8 +51,7 @@ def symbols(text: str) -> list[str]:
 
 
 def stem(word: str) -> str:
-    stemmed: str = _STEMS[word]
-    return stemmed
+    return _STEMS[word]
 
 
 def key(facet: str, value: str) -> str:
@@ -136,4 +121,4 @@ def _stem(word: str) -> str:
         return str(_stemmer.stemWord(word[:LONGEST_WORD]))
 
 
-_BARE, _SPACED, _STEMS = _Memo(_bare), _Memo(_spaced), _Memo(_stem)
+_BARE, _SPACED, _STEMS = Memo(_bare), Memo(_spaced), Memo(_stem)

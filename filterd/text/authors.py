@@ -12,7 +12,7 @@ _LONGEST_NAME = 5
 
 def keys_of_authors(authors: str) -> set[str]:
     keys = set()
-    for person in _BETWEEN.split(_SURNAME_FIRST.sub(r" \2 \1", authors)):
+    for person in _BETWEEN.split(_SURNAME_FIRST.sub(r" \2 \1", authors)) if authors else ():
         if 0 < len(words := _words(person)) <= _LONGEST_NAME:
             keys |= {*words, _pair(words[0], words[-1]), f"{words[0][0]}~{words[-1]}"}
     return keys

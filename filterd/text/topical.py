@@ -13,7 +13,8 @@ def topical(item: Item) -> Item:
     text = item.topic_text or item.text
     if has_remainder(item):
         return replace(item, title="", text=text)
-    return replace(item, text="" if text == item.title else text)
+    text = "" if text == item.title else text
+    return item if text == item.text else replace(item, text=text)
 
 
 def with_remainder(roundup: Item, remainder: str) -> Item:

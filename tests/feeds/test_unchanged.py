@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from filterd_plugins.feed import source
+from filterd_plugins.feed.parser import parse
 from support.news import rss
 
 
@@ -41,3 +42,14 @@ def test_a_second_copy_of_an_unchanged_entry_is_not_new(app, news):
     app.publish([replace(story, guid="another"), story])
     app.cycle()
     assert len(app.items()) == 1
+
+
+def test_an_item_of_another_namespace_puts_no_entry_in_anothers_place():
+    def feed(*entries):
+        return f"<rss version='2.0' xmlns:x='urn:x'><channel>{''.join(entries)}</channel></rss>".encode()
+
+    old, new = "<item><title>Old</title></item>", "<item><title>New</title></item>"
+    known = parse(feed(old), None).digests
+    assert [each.title for each in parse(feed(new, old), None, known=known).entries] == ["New", ""]
+    document = parse(feed("<x:item>3</x:item>", new, old), None, known=known)
+    assert [each.title for each in document.entries] == ["New", "Old"]

@@ -9,9 +9,10 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from functools import cached_property
 
-from filterd.kit.dates import mail_date, with_offset
+from filterd.kit.dates import with_offset
 
 _TIME = r"\d\d?:\d\d(?::\d\d)?"
 _TIME_OR_OFFSET = re.compile(rf"{_TIME}\S*| [+-]\d{{4}}")
@@ -150,7 +151,9 @@ def _strictly(date: str) -> datetime | None:
             return datetime.fromtimestamp(int(found[1]), UTC)
         if _ISO.match(date):
             moment = datetime.fromisoformat(re.sub(r" (?=\d:)", " 0", re.sub(r" ?(?:Z|UTC?|GMT)$", "", date)))
-            return moment.replace(tzinfo=moment.tzinfo or UTC, microsecond=0).astimezone(UTC)
-        if _RFC.fullmatch(date) and (parsed := mail_date(date if ":" in date else f"{date} 00:00")):
-            return parsed.astimezone(UTC)
+        elif _RFC.fullmatch(date):
+            moment = parsedate_to_datetime(date if ":" in date else f"{date} 00:00")
+        else:
+            return None
+        return moment.replace(tzinfo=moment.tzinfo or UTC, microsecond=0).astimezone(UTC)
     return None

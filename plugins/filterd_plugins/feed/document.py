@@ -11,6 +11,8 @@ from urllib.parse import urljoin
 from filterd.api import FilterdError, Item
 from filterd_plugins.feed.identity import Traits
 
+PASSED_OVER = Item(id="")
+"""Stands for an entry whose digest is known, and which was therefore not read."""
 _LONGEST_BASE = 2000
 _LONGEST_NAMES = 1000
 _BETWEEN_NAMES = re.compile(", | and | & ")
@@ -28,7 +30,7 @@ class Document:
     update_period: timedelta | None = None
     cut_off: bool = False
     digests: Sequence[str] = ()
-    """Of each entry as it is written. One that was passed over as known is an empty item."""
+    """Of each entry as it is written."""
     traits: Sequence[Traits] = ()
     """Those of the entries, if they have been worked out."""
 

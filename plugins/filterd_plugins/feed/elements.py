@@ -65,12 +65,13 @@ _ENTITY_ALLOWANCE = 100_000
 _DOCTYPE = re.compile(r"<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*+)?>", re.DOTALL)
 
 
-def pruned(text: str, known: Container[str]) -> str:
-    """An element that is never closed ends at the next tag. A "<" or "&" that opens nothing is text.
+def pruned(text: str, known: Container[str]) -> tuple[str, list[str]]:
+    """The feed without the entries whose digests are `known`, and each entry's digest, empty if it has no end.
 
-    Each entry gets a <digest>. One whose digest is `known` has nothing else.
+    An element that is never closed ends at the next tag. A "<" or "&" that opens nothing is text.
     """
-    return "".join(_Pruner(_expand_entities(text)).pieces(known))
+    pruner = _Pruner(_expand_entities(text))
+    return "".join(pruner.pieces(known)), pruner.digests
 
 
 def written_dates(text: str) -> list[str]:
@@ -87,6 +88,7 @@ class _Pruner:
         self._tags = [found for found in _MARKUP.finditer(text) if found["tag"]]
         self._names = [tag["name"].lower() for tag in self._tags]
         self._ends = _pair(self._tags)
+        self.digests: list[str] = []
 
     def pieces(self, known: Container[str]) -> Iterator[str]:
         done = unknown_end = -1
@@ -96,15 +98,17 @@ class _Pruner:
             if at <= done:
                 continue
             end = self._ends.get(at, at)
+            if name in ("item", "entry") and not tag["end"]:
+                written = self._text[tag.start() : self._tags[end].start()]
+                self.digests.append(written and digest(written))
+                if self.digests[-1] in known:
+                    done = end
+                    continue
             is_media = tag["prefix"] in self._media or "yahoo.com/mrss" in tag["attributes"]
             if name in _CONTAINERS or (is_media and name == "content"):
                 if name in _HOLDERS and not tag["end"]:
                     own, unknown_end, categories, in_feed = set(self._children(at)), -1, 0, True
                 yield f"<{tag['end']}{tag['tag']}{_attributes(tag)}{tag['empty']}>"
-                if name in ("item", "entry") and end > at:
-                    its_digest = digest(self._text[tag.start() : self._tags[end].start()])
-                    yield f"<digest>{its_digest}</digest>"
-                    done = end - 1 if its_digest in known else done
             elif tag["end"] or not in_feed:
                 continue
             elif name not in _FIELDS or (name == "authors" and end > at + 1):
@@ -173,12 +177,12 @@ def _pair(tags: list[re.Match[str]]) -> dict[int, int]:
     ends: dict[int, int] = {}
     unclosed: list[int] = []
     by_name: dict[str, list[int]] = defaultdict(list)
-    for at, tag in enumerate(tags):
-        starts = by_name[tag["tag"].lower()]
+    namesakes = [by_name[tag["tag"].lower()] for tag in tags]
+    for at, (tag, starts) in enumerate(zip(tags, namesakes, strict=True)):
         if tag["end"] and starts:
             ends[start := starts[-1]] = at
             while unclosed and unclosed[-1] >= start:
-                by_name[tags[unclosed.pop()]["tag"].lower()].pop()
+                namesakes[unclosed.pop()].pop()
         elif not tag["end"] and not tag["empty"]:
             starts.append(at)
             unclosed.append(at)

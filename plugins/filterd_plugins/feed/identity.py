@@ -15,7 +15,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, time, timedelta
+from functools import lru_cache
 from itertools import dropwhile
+from operator import itemgetter
 from typing import NamedTuple, Self
 
 from filterd.api import Item, State
@@ -24,6 +26,7 @@ from filterd.kit.urls import canonical, is_web
 
 _WIDTH = 7
 _ABSENT = "." * _WIDTH
+_cut_into_traits = itemgetter(*(slice(start, start + _WIDTH) for start in range(0, 5 * _WIDTH, _WIDTH)))
 _KEPT_PER_KEY = 6
 _SUBSTANTIAL = 20
 # Preprint servers number a paper's revisions: 2401.01234v2, hep-th/9901001v3, 2024.01.02.573901v2.
@@ -62,7 +65,7 @@ class Traits(NamedTuple):
 
     @classmethod
     def parse(cls, item_id: str) -> Self:
-        return cls(*(item_id[start : start + _WIDTH] for start in range(0, 5 * _WIDTH, _WIDTH)))
+        return cls(*_cut_into_traits(item_id))
 
     @property
     def id(self) -> str:
@@ -73,9 +76,8 @@ class Traits(NamedTuple):
         return self.title + self.body
 
     @property
-    def keys(self) -> list[str]:
-        named = (("g", self.guid), ("l", self.link), ("c", _hash(self.content)))
-        return [kind + value for kind, value in named if value != _ABSENT]
+    def keys(self) -> tuple[str, ...]:
+        return _keys(self)
 
 
 class Upgrade(NamedTuple):
@@ -210,7 +212,7 @@ class Identifier:
         may_be = self._before or self._state.get(traits.keys[-1])
         return traits.id in self._before or bool(may_be and self._recall(traits.id))
 
-    def _index(self, keys: list[str], item_id: str) -> None:
+    def _index(self, keys: Iterable[str], item_id: str) -> None:
         for key in keys:
             if item_id not in (ids := self._state.get(key) or []):
                 self._state.set(key, [*ids, item_id][-_KEPT_PER_KEY:])
@@ -220,6 +222,7 @@ class Identifier:
         described = [
             (traits, entry, "" if _is_revision(entry) else traits.content) for traits, entry in entries
         ]
+        links = Counter(traits.link for traits, _, _ in described)
         contents = defaultdict(set)
         for traits, _, content in described:
             for key in (f"g{traits.guid}", f"l{traits.link}"):
@@ -227,6 +230,10 @@ class Identifier:
         self._shared = {key for key, found in contents.items() if len(found) > 1}
         met: set[object] = set()
         for traits, entry, content in described:
+            # Two listings of one entry have the same link, so most need no comparing.
+            if links[traits.link] == 1:
+                yield traits, entry
+                continue
             marks: set[object] = {(traits.guid, canonical(entry.url or ""), traits.content, traits.date)}
             if traits.guid != _ABSENT and f"g{traits.guid}" not in self._shared:
                 marks.add((traits.guid, traits.link, content))
@@ -300,6 +307,12 @@ class Identifier:
         if title_kept and ours.title != _ABSENT:
             return body_kept or (named_alike and (same_date or overlap(body, old_body) >= 0.5))
         return (title_kept and body_kept) or (same_guid and same_link and same_date and dated)
+
+
+@lru_cache(maxsize=256)
+def _keys(traits: Traits) -> tuple[str, ...]:
+    named = (("g", traits.guid), ("l", traits.link), ("c", _hash(traits.content)))
+    return tuple(kind + value for kind, value in named if value != _ABSENT)
 
 
 def _has_any(entry: Item) -> bool:

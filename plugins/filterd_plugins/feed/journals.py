@@ -19,7 +19,7 @@ _BYLINE = re.compile(
     re.MULTILINE,
 )
 # Most entries need no closer look, and this takes a tenth of the time.
-_BYLINE_HINT = re.compile(r"aut(?:hor|eur|or)[\w()]{0,5} ?[:：\n]|[作著]者")
+_BYLINE_HINT = re.compile(rf"{_AUTHORS.lower()} ?[:：\n]")
 # A label stands before a colon, or opens a line or a sentence. The date runs to its year, or on from it.
 _DATELINE = re.compile(
     rf"(?:{_PUBLISHED} ?[:：]|(?:^|(?<=[\].,;|] )){_PUBLISHED}\b)\s*+(?:(?:Available )?online )?"
@@ -29,24 +29,7 @@ _DATELINE = re.compile(
 # In a table the label needs no colon, which the text alone does not show.
 _LABEL_CELL = re.compile(rf">\s*+({_AUTHORS})\s*+(?:</\w++>\s*+)?</t[dh]>", re.IGNORECASE)
 _BARE_DATE = re.compile(r"^Date: ?(.{6,40})$", re.MULTILINE)
-_PARTICLES = {
-    "and",
-    "et",
-    "al",
-    "al.",
-    "und",
-    "y",
-    "e",
-    "van",
-    "von",
-    "der",
-    "den",
-    "de",
-    "del",
-    "la",
-    "da",
-    "di",
-}
+_PARTICLE = re.compile(r"and|et|al\.?|und|y|e|van|von|de[rnl]?|la|da|di")
 _READ = 10_000
 
 
@@ -68,7 +51,7 @@ def with_details(item: Item, dates: Dates, feed_author: str | None) -> Item:
 
 def _is_names(text: str) -> bool:
     """As against a sentence: few of its words are in lower case, apart from such as "van" and "and"."""
-    words = [word for word in text.split() if word not in _PARTICLES]
+    words = [word for word in text.split() if not _PARTICLE.fullmatch(word)]
     return (
         bool(words)
         and sum(word.islower() for word in words) <= len(words) / 5

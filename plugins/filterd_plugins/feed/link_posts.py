@@ -21,7 +21,8 @@ _ARTICLE = re.compile(
     r"(?:(?:read |view )?(?:the )?(?:original |full )?(?:article|story)|link|url|source)(?: url| link)?"
 )
 # Most entries need no closer look.
-_HINT = re.compile(r"(?:omment|omentar|iscuss)(?:[^<>]{0,24}+(?:</\w++>){0,2}?</a|\w*+(?: \w++)?:)|\[link")
+_HINT_WORDS = ("omment", "omentar", "iscuss")
+_HINT = re.compile(rf"(?:{'|'.join(_HINT_WORDS)})(?:[^<>]{{0,24}}+(?:</\w++>){{0,2}}?</a|\w*+(?: \w++)?:)")
 _TOKEN = re.compile(
     r"""<a\s[^<>]*?href\s*+=\s*+["']?(?P<href>[^\s"'<>]++)[^<>]*+>(?P<words>(?:[^<]++|<(?!/?a\b))*+)</a>"""
     r"|(?P<bare>https?://[^\s<>]++)|(?P<line></?(?:p|br|div|td|li|hr)\b[^<>]*+>|\n)|<[^<>]*+>|(?P<text>[^<\s]++|[^\S\n])",
@@ -74,9 +75,8 @@ def as_link_post(item: Item, comments: str | None = None, related: str | None = 
 
 
 def _has_hint(content: str) -> bool:
-    return any(map(content.__contains__, ("omment", "omentar", "iscuss", "[link"))) and bool(
-        _HINT.search(content)
-    )
+    may_match = any(word in content for word in _HINT_WORDS)
+    return "[link" in content or (may_match and _HINT.search(content) is not None)
 
 
 def _is_elsewhere(url: str, other: str) -> bool:

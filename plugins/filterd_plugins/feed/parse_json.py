@@ -10,7 +10,7 @@ from filterd.kit.formats import refuse_other_than
 from filterd.kit.html import to_text
 from filterd.kit.urls import is_web
 from filterd_plugins.feed.dates import Dates
-from filterd_plugins.feed.document import Document, NotAFeed, digest, names, resolved
+from filterd_plugins.feed.document import PASSED_OVER, Document, NotAFeed, digest, names, resolved
 from filterd_plugins.feed.journals import with_details
 from filterd_plugins.feed.link_posts import as_link_post
 from filterd_plugins.feed.markup import plain_title
@@ -37,7 +37,7 @@ def parse_json(body: bytes, url: str | None, known: Container[str]) -> Document:
     )
     digests = [digest(repr(entry)) for entry in entries]
     items = [
-        Item(id="") if its_digest in known else with_details(_item(entry, base, dates), dates, author)
+        PASSED_OVER if its_digest in known else with_details(_item(entry, base, dates), dates, author)
         for entry, its_digest in zip(entries, digests, strict=True)
     ]
     return Document(_text(feed.get("title")), items, digests=digests)

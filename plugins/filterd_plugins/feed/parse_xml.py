@@ -18,7 +18,7 @@ from filterd.kit.formats import refuse_other_than
 from filterd.kit.html import sanitise, to_text
 from filterd.kit.urls import is_web
 from filterd_plugins.feed.dates import Dates
-from filterd_plugins.feed.document import Document, NotAFeed, names, resolved
+from filterd_plugins.feed.document import PASSED_OVER, Document, NotAFeed, names, resolved
 from filterd_plugins.feed.elements import CAPTION, DATES, pruned, written_dates
 from filterd_plugins.feed.journals import with_details
 from filterd_plugins.feed.link_posts import as_link_post
@@ -43,7 +43,7 @@ class _Feed:
 
 def parse_xml(body: bytes, url: str | None, content_type: str, known: Container[str]) -> Document:
     text = decode_xml(body, content_type)
-    elements = pruned(text, known)
+    elements, digests = pruned(text, known)
     # Given an address, feedparser resolves it again at every tag, which is a fifth of its work.
     needs_base = url and ("base=" in elements or _RELATIVE_GUID.search(elements))
     parsed = feedparser.parse(
@@ -54,7 +54,13 @@ def parse_xml(body: bytes, url: str | None, content_type: str, known: Container[
         resolve_relative_uris=False,
     )
     head, entries = parsed.feed, parsed.entries
-    if not parsed.get("version") and not (entries and re.search(r"<(channel|feed)\b", text)):
+    passed_over = sum(each in known for each in digests)
+    if len(entries) + passed_over != len(digests):
+        # Some <item> is of another namespace, and no entry to feedparser, so the digests cannot be matched up.
+        if passed_over:
+            return parse_xml(body, url, content_type, ())
+        digests = [""] * len(entries)
+    if not parsed.get("version") and not (digests and re.search(r"<(channel|feed)\b", text)):
         refuse_other_than("feed", body, NotAFeed)
         is_page = re.search(r"(?i)<(!doctype html|html|head|body)\b", text)
         raise NotAFeed(
@@ -62,12 +68,12 @@ def parse_xml(body: bytes, url: str | None, content_type: str, known: Container[
         )
     cut_off = bool(parsed.bozo) and not re.search(r"</(\w++:)?(rss|feed|RDF)\s*+>", elements)
     if cut_off:
-        entries = entries[: len(re.findall(r"</(?:\w++:)?(?:item|entry)\s*+>", elements))]
+        digests = digests[: passed_over + len(re.findall(r"</(?:\w++:)?(?:item|entry)\s*+>", elements))]
     homes = [
         *(each.get("href") for each in head.get("links", []) if each.get("rel") == "self"),
         head.get("link"),
     ]
-    language = None if "language" in head else re.search(r"""xml:lang=["']([\w-]++)""", elements)
+    language = None if "language" in head else re.search(r"""xml:lang=["']([\w-]++)""", text)
     feed = _Feed(
         url=url,
         base=url or next(filter(is_web, homes), ""),
@@ -75,12 +81,9 @@ def parse_xml(body: bytes, url: str | None, content_type: str, known: Container[
         ids_are_links=re.search(r"<(guid|id)\b[^<>]*+>\s*+(<!\[CDATA\[)?\s*+https?:", text) is not None,
         dates=Dates(language[1] if language else _written(head, "language"), partial(written_dates, text)),
     )
-    digests = [_written(entry, "digest") for entry in entries]
     # Plain dictionaries are much quicker to ask.
-    items = [
-        Item(id="") if its_digest in known else _item(dict(entry), feed)
-        for entry, its_digest in zip(entries, digests, strict=True)
-    ]
+    unread = map(dict, entries)
+    items = [PASSED_OVER if each in known else _item(next(unread), feed) for each in digests]
     return Document(_plain(head.get("title_detail")), items, _update_period(head), cut_off, digests)
 
 

@@ -12,7 +12,7 @@ from functools import partial
 from typing import TypeVar
 
 from filterd.api import Context, FilterdError, Item
-from filterd_plugins.feed.document import Document, NotAFeed, is_json
+from filterd_plugins.feed.document import PASSED_OVER, Document, NotAFeed, is_json
 from filterd_plugins.feed.identity import Traits
 from filterd_plugins.feed.parse_json import parse_json
 from filterd_plugins.feed.parse_xml import parse_xml
@@ -29,6 +29,7 @@ _LABEL = re.compile(
     re.DOTALL,
 )
 _JSON_LABELS = ("id", "url", "title", "date_published")
+_NO_TRAITS = Traits.of(PASSED_OVER)
 
 
 def parse(body: bytes, url: str | None, content_type: str = "", known: Container[str] = ()) -> Document:
@@ -76,7 +77,8 @@ def read(
 
 def _parse_with_traits(body: bytes, url: str | None, content_type: str, known: Container[str]) -> Document:
     document = parse(body, url, content_type, known)
-    return replace(document, traits=[Traits.of(entry) for entry in document.entries])
+    traits = [_NO_TRAITS if entry is PASSED_OVER else Traits.of(entry) for entry in document.entries]
+    return replace(document, traits=traits)
 
 
 def _cut(body: bytes) -> tuple[bytes, list[bytes], bytes]:

@@ -20,7 +20,10 @@ class Unchanged:
         kept = (stored and state.get(_KEY)) or {}
         self._rows = {digest: row for digest, row in kept.items() if (row[1] or row[0]) in stored}
         self.digests = set(self._rows)
-        self.ids = {Traits.parse(row[0]): row[1] or row[0] for row in self._rows.values()}
+
+    @property
+    def ids(self) -> dict[Traits, str]:
+        return {Traits.parse(row[0]): row[1] or row[0] for row in self._rows.values()}
 
     def filled_in(self, document: Document) -> Document:
         """The entries that were passed over get their traits, GUID, link and date back."""
