@@ -3,6 +3,7 @@
 import binascii
 import html
 import re
+from contextlib import suppress
 from email.message import Message
 from email.policy import Compat32
 from itertools import groupby, islice
@@ -73,7 +74,10 @@ def undecoded_header(message: Message, name: str) -> str:
     value = header_bytes(message, name)[:_LONGEST_HEADER]
     if value.isascii() and b"\x1b" not in value:
         return " ".join(value.decode().split())
-    label = next(filter(None, (part.get_content_charset() for part in message.walk())), "")
+    label = ""
+    # Python raises on some parameters. Headers are also read outside the workers, where that would stop the account.
+    with suppress(Exception):
+        label = next(filter(None, (part.get_content_charset() for part in message.walk())), "")
     is_utf8 = not value.isascii() and value.decode(errors="ignore").encode() == value
     return " ".join(decode(value, "utf-8" if is_utf8 else label).split())
 

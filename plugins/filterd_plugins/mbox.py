@@ -9,7 +9,7 @@ from typing import IO
 
 from filterd.api import Config, ConfigPath, Cursor, FilterdError, Item, Source
 from filterd.kit import mail
-from filterd.kit.envelopes import envelope
+from filterd_plugins.mail.mailbox import fingerprint
 from filterd_plugins.mail.parsing import read_messages
 
 _SLICE = 5000
@@ -45,7 +45,7 @@ class _Mbox:
         start, end = self._spans[position]
         self._file.seek(start)
         raw = self._file.read(min(end - start, _MAX_READ))
-        return mail.fingerprint(mail.parse_header(raw), mail.split(raw)[1]), raw
+        return fingerprint(mail.parse_header(raw), *mail.split(raw)), raw
 
 
 class MboxSource(Source[MboxConfig]):
@@ -85,7 +85,4 @@ class MboxSource(Source[MboxConfig]):
                 for key, raw in read
                 if not self.context.recall(key) and mail.OWN_HEADER not in mail.parse_header(raw)
             ]
-            for (raw, _, _), item in zip(messages, read_messages(self.context, messages), strict=True):
-                yield replace(
-                    item, backlog=backlog, envelope=item.envelope or envelope(mail.parse_header(raw))
-                )
+            yield from (replace(item, backlog=backlog) for item in read_messages(self.context, messages))

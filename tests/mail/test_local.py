@@ -141,6 +141,19 @@ def test_an_mbox_is_only_read_and_survives_compaction(app, news):
     assert (app.picks(), len(app.items()), path.read_bytes()) == ([story.title], 31, before)
 
 
+@pytest.mark.parametrize("kind", ["maildir", "mbox"])
+@pytest.mark.parametrize("parameters", ["name*=a; name*0=b", "charset*=a\0b''c"])
+def test_parameters_that_python_cannot_read_hold_up_no_other_mail(app, kind, parameters):
+    box = (stdlib.Maildir if kind == "maildir" else stdlib.mbox)(app.home / "box")
+    odd = letter("Odd", Content_Type=f"text/plain; {parameters}", List_Unsubscribe="<https://example.org/é>")
+    for raw in (letter("Before"), odd, letter("After")):
+        box.add(raw)
+    box.close()
+    app.configure(sources={"box": {"type": kind, "path": "box"}})
+    app.cycle()
+    assert (app.errors(), {item["title"] for item in app.items()}) == ({}, {"Before", "Odd", "After"})
+
+
 @pytest.mark.parametrize(("kind", "cause"), [("maildir", "not a Maildir"), ("mbox", "not an mbox")])
 def test_a_wrong_path_is_explained(app, kind, cause):
     app.configure(sources={"box": {"type": kind, "path": "config.toml"}})

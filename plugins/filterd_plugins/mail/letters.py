@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 
 from filterd.api import Context, Item
 from filterd.kit import mail
-from filterd.kit.envelopes import envelope
 from filterd_plugins.mail.mailbox import SEEN, STAR, FolderState, Letter, Mailbox
 from filterd_plugins.mail.parsing import read_messages
 
@@ -38,29 +37,21 @@ def read_items(
     One whose text the server withholds is read from its start, or with `whole` left out. `own` are the
     user's addresses.
     """
-    started: deque[Iterator[tuple[Letter, tuple[bytes, str, str | None], Item]]] = deque()
+    started: deque[Iterator[tuple[Letter, Item]]] = deque()
     for start in range(0, len(letters), _AT_ONCE):
         some = letters[start : start + _AT_ONCE]
         longer = mailbox.readable([letter for letter in some if not letter.is_whole])
         some = [each for each in some if not whole or each.is_whole or each.uid in longer]
         messages = [(longer.get(each.uid, each.header + each.start), each.key, each.thread) for each in some]
-        started.append(zip(some, messages, read_messages(context, messages, own), strict=True))
+        started.append(zip(some, read_messages(context, messages, own), strict=True))
         while len(started) > (_AHEAD if start + _AT_ONCE < len(letters) else 0):
-            for letter, (raw, _, _), item in started.popleft():
+            for letter, item in started.popleft():
                 published = item.published or datetime.fromtimestamp(letter.arrived, UTC)
-                yield (
-                    letter,
-                    replace(
-                        item,
-                        published=published,
-                        location=location(folder, status, letter),
-                        envelope=replace(
-                            item.envelope or envelope(letter.message, own, letter.thread, raw),
-                            starred=STAR in letter.flags,
-                            seen=SEEN in letter.flags,
-                        ),
-                    ),
+                flagged = item.envelope and replace(
+                    item.envelope, starred=STAR in letter.flags, seen=SEEN in letter.flags
                 )
+                spot = location(folder, status, letter)
+                yield letter, replace(item, published=published, location=spot, envelope=flagged)
 
 
 def _searchable(letter: Letter, name: str) -> bool:

@@ -83,13 +83,8 @@ class Letter:
 
     @cached_property
     def key(self) -> str:
-        if ref := mail.raw_header(self.message, mail.OWN_HEADER):
-            return OWN + ref
-        try:
-            return mail.fingerprint(self.message, self.start)
-        except Exception:
-            # Anyone can send mail, and no header may hold up the account.
-            return hashlib.blake2b(self.header + self.start, digest_size=12).hexdigest()
+        ref = mail.raw_header(self.message, mail.OWN_HEADER)
+        return OWN + ref if ref else fingerprint(self.message, self.header, self.start)
 
     def is_same(self, other: "Letter") -> bool:
         """Stricter than the key, which twins share: they differ in how they were delivered."""
@@ -112,6 +107,14 @@ class Letter:
     @property
     def is_whole(self) -> bool:
         return len(self.start) < mail.FINGERPRINT_BYTES
+
+
+def fingerprint(message: Message, header: bytes, body: bytes) -> str:
+    try:
+        return mail.fingerprint(message, body)
+    except Exception:
+        # Anyone can send mail, and no header may hold up the account.
+        return hashlib.blake2b(header + body[: mail.FINGERPRINT_BYTES], digest_size=12).hexdigest()
 
 
 class Mailbox(ABC):
