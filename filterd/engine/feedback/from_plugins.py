@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import itertools
-import logging
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, get_args
 
 from filterd.api import Feedback, FilterdError, Gesture, GestureKind, Item, Sent, Survey
@@ -22,21 +21,17 @@ from filterd.store.store import Store
 if TYPE_CHECKING:
     from filterd.engine.ingest.ingest import Ingest
 
-log = logging.getLogger(__name__)
-
 _MOST_FEEDBACK = 10_000
 _MOST_COMPARED = 5
 
 
+@dataclass
 class PluginFeedback:
-    def __init__(
-        self, store: Store, clock: Clock, picks: Picks, ingest: Callable[[], Ingest], recorder: Recorder
-    ) -> None:
-        self._store = store
-        self._clock = clock
-        self._picks = picks
-        self._ingest = ingest
-        self._recorder = recorder
+    _store: Store
+    _clock: Clock
+    _picks: Picks
+    _ingest: Callable[[], Ingest]
+    _recorder: Recorder
 
     def take(self, endpoint: Endpoint, instance: Instance, job: Job) -> None:
         """It is stored together with the plugin's note that it has been reported."""
@@ -57,11 +52,9 @@ class PluginFeedback:
             reports = self._reports(endpoint, given)
             self._star_threads(reports)
             state.accept()
-            marked = self._recorder.report(reports, position=Position(endpoint, state.take()))
+            self._recorder.report(reports, position=Position(endpoint, state.take()))
         finally:
             state.release()
-        for each in marked:
-            log.info("Judged item %d for %s in %s", each.item.id, each.interest.name, endpoint.name)
 
     def _star_threads(self, reports: list[Report]) -> None:
         """A star on unpicked mail may only mean "to do". It judges nothing, but the replies are wanted."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
@@ -12,12 +13,14 @@ from filterd.engine.delivery.sorting import sort_thread
 from filterd.engine.plugins.choices import learn_from_move
 from filterd.engine.plugins.configuration import account_of
 from filterd.engine.plugins.position import Position
-from filterd.model import Clock, Interest, Stored
+from filterd.model import Clock, Endpoint, Interest, Stored
 from filterd.store.store import Store
 from filterd.system.config import SinkSection
 
 if TYPE_CHECKING:
     from filterd.engine.scoring.scoring import Scoring
+
+log = logging.getLogger(__name__)
 
 MOST_READ_AT_ONCE = 10
 """More items than this turning read together is "mark all as read": they are cleared, but were not opened."""
@@ -35,25 +38,16 @@ class Report:
     picks_only: bool = False
 
 
-@dataclass(frozen=True)
-class Marked:
-    """A judgment that was just made."""
-
-    item: Stored
-    interest: Interest
-    relevant: bool
-    also_picked_by: Sequence[str] = ()
-    act: int = 0
-
-
-def summarise(judgments: Sequence[Marked]) -> str:
-    """An act in words, for `undo` to name."""
+def log_act(store: Store, judgments: Sequence[tuple[int, int, bool]], origin: str, at: float) -> int:
+    """Store (item, interest, relevant) as one act, with the words by which `undo` names it."""
+    items, names = store.items.many(item for item, _, _ in judgments[:3]), store.interests.names()
     parts = [
-        f"{each.item.id} “{each.item.item.headline[:60]}” "
-        f"{'relevant' if each.relevant else 'irrelevant'} to {each.interest.name}"
-        for each in judgments[:3]
+        f"{item} “{items[item].item.headline[:60]}” {'relevant' if relevant else 'irrelevant'} to {names[interest]}"
+        for item, interest, relevant in judgments[:3]
+        if item in items and interest in names
     ]
-    return "; ".join(parts) + (f"; and {len(judgments) - 3} more" if len(judgments) > 3 else "")
+    more = f"; and {len(judgments) - 3} more" if len(judgments) > 3 else ""
+    return store.judgments.record(judgments, origin, "; ".join(parts) + more, at)
 
 
 class Recorder:
@@ -67,16 +61,16 @@ class Recorder:
 
     def report(
         self, reports: Sequence[Report], *, one_act: bool = False, position: Position | None = None
-    ) -> list[Marked]:
-        """Store them all, in order, or none. Returns the judgments that they made.
+    ) -> list[int]:
+        """Store them all, in order, or none. Returns the acts in which they judged.
 
         With `one_act`, one `undo` takes back all those judgments. Otherwise each item's are an act of their own,
         and one that is already in force is not made again. A plugin's reports come with its `position`.
         """
         reports = self._without_mass_reading(reports)
         items = self._store.items.many(each.item for each in reports if each.kind in _JUDGING)
-        interests = self._default_interests(reports, items)
-        marked: list[Marked] = []
+        reports = self._with_interests(reports, items)
+        acts, judged = [], []
         with self._store.transaction(durable=any(each.kind not in ("show", "open") for each in reports)):
             for _, group in itertools.groupby(reports, lambda each: _act_of(each, one_act)):
                 act = list(group)
@@ -87,14 +81,21 @@ class Recorder:
                 elif act[0].kind == "withdraw":
                     for each in act:
                         self._withdraw(items[each.item], each)
-                else:
-                    marked += self._judge(act, items, interests, repeat=one_act)
-            self._retract([each for each in marked if not each.relevant], position)
+                elif new := self._judgments(act, items, repeat=one_act):
+                    acts.append(log_act(self._store, new, act[0].origin, self._clock()))
+                    judged += new
+            for item, interest, relevant in judged:
+                if not relevant:
+                    self._retract(item, interest, position.endpoint if position else None)
             for thread in {stored.thread for stored in items.values() if stored.thread}:
                 sort_thread(self._store, thread)
             if position:
                 position.save(self._store.endpoints)
-        return marked
+        if position and judged:
+            names = self._store.interests.names()
+            for item, interest, _ in judged:
+                log.info("Judged item %d for %s in %s", item, names.get(interest), position.endpoint.name)
+        return acts
 
     def undo(self, act: int) -> None:
         with self._store.transaction():
@@ -119,17 +120,16 @@ class Recorder:
         missed = [stored for stored in items if stored.id not in picked]
         return picked | (self._scoring().matcher.likeliest(missed) if missed else {})
 
-    def _default_interests(
-        self, reports: Sequence[Report], items: Mapping[int, Stored]
-    ) -> dict[int, Interest]:
-        """This may fit profiles, so it comes before the transaction."""
-        unnamed = {
-            each.item
-            for each in reports
-            if each.kind in ("relevant", "irrelevant") and each.interest is None and each.item in items
-            if not each.picks_only or self.pickers(items[each.item])
-        }
-        return self.interests_for([items[number] for number in sorted(unnamed)])
+    def _with_interests(self, reports: Sequence[Report], items: Mapping[int, Stored]) -> list[Report]:
+        """Each judgment names its interest, if any fits. This may fit profiles, so it comes before the transaction."""
+
+        def is_open(each: Report) -> bool:
+            unnamed = each.kind in ("relevant", "irrelevant") and not each.interest and each.item in items
+            return unnamed and bool(not each.picks_only or self.pickers(items[each.item]))
+
+        numbers = sorted({each.item for each in reports if is_open(each)})
+        found = self.interests_for([items[number] for number in numbers])
+        return [replace(each, interest=found.get(each.item)) if is_open(each) else each for each in reports]
 
     def _without_mass_reading(self, reports: Sequence[Report]) -> Sequence[Report]:
         read = {each.item for each in reports if each.kind == "read"}
@@ -167,36 +167,26 @@ class Recorder:
         if kind == "unsave":
             states.unset("saved", stories, now)
 
-    def _judge(
-        self,
-        act: Sequence[Report],
-        items: Mapping[int, Stored],
-        interests: Mapping[int, Interest],
-        *,
-        repeat: bool,
-    ) -> list[Marked]:
-        store, now, origin = self._store, self._clock(), act[0].origin
-        latest: dict[tuple[int, int], Marked] = {}
-        for report in act:
-            stored, relevant = items[report.item], report.kind == "relevant"
-            pickers = [] if report.interest else self.pickers(stored)
-            if report.picks_only and not (report.interest or pickers):
-                continue
-            if interest := report.interest or interests.get(stored.id):
-                others = [other.name for other in pickers[1:]]
-                latest[stored.id, interest.id] = Marked(stored, interest, relevant, others)
-            elif relevant:
-                store.states.set("saved", [stored.id], now, by_judgment=True)
-        if not (marked := [each for each in latest.values() if repeat or not self._stands(each, origin)]):
-            return []
-        rows = [(each.item.id, each.interest.id, each.relevant) for each in marked]
-        number = store.judgments.record(rows, origin, summarise(marked), now)
-        return [replace(each, act=number) for each in marked]
+    def _judgments(
+        self, act: Sequence[Report], items: Mapping[int, Stored], *, repeat: bool
+    ) -> list[tuple[int, int, bool]]:
+        """The last word on each item and interest. A star that fits no interest only saves its item."""
+        latest = {}
+        for each in act:
+            if each.interest:
+                latest[each.item, each.interest.id] = each.kind == "relevant"
+            elif each.kind == "relevant" and not each.picks_only:
+                self._store.states.set("saved", [each.item], self._clock(), by_judgment=True)
+        return [
+            (item, interest, relevant)
+            for (item, interest), relevant in latest.items()
+            if repeat or not self._stands(items[item], interest, relevant, act[0].origin)
+        ]
 
-    def _stands(self, judgment: Marked, origin: str) -> bool:
+    def _stands(self, stored: Stored, interest: int, relevant: bool, origin: str) -> bool:
         return any(
-            (each.interest, each.relevant, each.origin) == (judgment.interest.id, judgment.relevant, origin)
-            for each in self._store.judgments.of_story(judgment.item.story)
+            (each.interest, each.relevant, each.origin) == (interest, relevant, origin)
+            for each in self._store.judgments.of_story(stored.story)
         )
 
     def _withdraw(self, stored: Stored, report: Report) -> None:
@@ -210,16 +200,15 @@ class Recorder:
         # A star that fitted no interest has no judgment to take back, but it saved the item.
         self._store.states.follow_judgments([stored.story], self._clock())
 
-    def _retract(self, rejections: Sequence[Marked], position: Position | None) -> None:
+    def _retract(self, item: int, interest: int, here: Endpoint | None) -> None:
         """A sink is told of a rejection unless it was made there, where the user has already seen to it."""
-        store, here = self._store, position.endpoint if position else None
-        for each in rejections:
-            for number in store.threads.with_members(store.items.of_stories([each.item.id])):
-                for delivery in store.deliveries.of_item(number):
-                    sink = store.endpoints.get(delivery.sink)
-                    is_here = here and (here.id == sink.id or here.name == self._accounts.get(sink.name))
-                    if delivery.state == "done" and each.interest.id in delivery.interests and not is_here:
-                        store.deliveries.set_state(delivery.id, "retracting", delivery.finished or 0)
+        store = self._store
+        for number in store.threads.with_members(store.items.of_stories([item])):
+            for delivery in store.deliveries.of_item(number):
+                sink = store.endpoints.get(delivery.sink)
+                is_here = here and (here.id == sink.id or here.name == self._accounts.get(sink.name))
+                if delivery.state == "done" and interest in delivery.interests and not is_here:
+                    store.deliveries.set_state(delivery.id, "retracting", delivery.finished or 0)
 
 
 def _act_of(report: Report, one_act: bool) -> object:

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from filterd.api import FilterdError, Item, UsageError
-from filterd.engine.feedback.recorder import Marked, summarise
+from filterd.engine.feedback.recorder import log_act
 from filterd.engine.ingest.ingest import Ingest
 from filterd.engine.library.export_format import (
     ChoiceRecord,
@@ -84,7 +84,7 @@ class Importer:
         """What was there before, by source and sender."""
         self._picks: list[dict[str, Any]] = []
         self._items: list[_Carried] = []
-        self._judgments: list[tuple[JudgmentRecord, Marked]] = []
+        self._judgments: list[tuple[JudgmentRecord, Stored, int]] = []
         self._stories: dict[tuple[str, str] | None, int] = {}
 
     def run(self, lines: Iterable[bytes]) -> Imported:
@@ -200,8 +200,7 @@ class Importer:
         stored = replace(stored, story=self._stories[record.source, record.id]) if is_new else stored
         self._picks_and_questions(record, stored.id)
         self._judgments += [
-            (each, Marked(stored, self._interests.get(each.interest), each.relevant))
-            for each in record.judgments
+            (each, stored, self._interests.get(each.interest).id) for each in record.judgments
         ]
         state = store.states.of([stored.id]).get(stored.id)
         self._items.append(_Carried(record, stored.id, stored.source, is_new, bool(state and state.changed)))
@@ -236,20 +235,23 @@ class Importer:
 
     def _judge(self) -> None:
         """In the order and the acts in which they were made, which is what `undo` takes back."""
-        store = self._store
         self._judgments.sort(key=lambda each: each[0].at)
         for (at, origin), act in groupby(
             self._judgments, lambda each: (each[0].at.timestamp(), each[0].origin)
         ):
-            if marks := [marked for _, marked in act if self._is_news(marked, at)]:
-                rows = [(each.item.id, each.interest.id, each.relevant) for each in marks]
-                store.judgments.record(rows, origin, summarise(marks), at)
-                self._imported.added["judgment"] += len(marks)
+            rows = [
+                (stored.id, interest, each.relevant)
+                for each, stored, interest in act
+                if self._is_news(stored, interest, at)
+            ]
+            if rows:
+                log_act(self._store, rows, origin, at)
+                self._imported.added["judgment"] += len(rows)
 
-    def _is_news(self, marked: Marked, at: float) -> bool:
-        verdicts = self._store.judgments.of_story(marked.item.story)
+    def _is_news(self, stored: Stored, interest: int, at: float) -> bool:
+        verdicts = self._store.judgments.of_story(stored.story)
         # Dates are written to the microsecond.
-        return all(each.at < at - 1e-3 for each in verdicts if each.interest == marked.interest.id)
+        return all(each.at < at - 1e-3 for each in verdicts if each.interest == interest)
 
     def _finish(self, carried: _Carried) -> None:
         """When all items and judgments are there, since either may change another item."""

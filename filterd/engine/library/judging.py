@@ -2,15 +2,27 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 from filterd.api import GestureKind, UsageError
 from filterd.engine.catalog import Catalog
-from filterd.engine.feedback.recorder import Marked, Recorder, Report
+from filterd.engine.feedback.recorder import Recorder, Report
 from filterd.kit.advice import Advice
 from filterd.model import DAY, INBOX_DAYS, Clock, Interest, Judgment, Stored
 from filterd.store.database import PassingStoreError
 from filterd.store.states import Flags
 from filterd.store.store import Store
+
+
+@dataclass(frozen=True)
+class Marked:
+    """A judgment that `mark` has just made."""
+
+    item: Stored
+    interest: Interest
+    relevant: bool
+    also_picked_by: Sequence[str]
+    act: int
 
 
 class Judging:
@@ -31,16 +43,17 @@ class Judging:
     ) -> list[Marked]:
         """Judge all the items or, if one is unknown or its interest unclear, none."""
         named = self._catalog.interest(interest) if interest else None
+        items = {stored.id: stored for stored in map(self._catalog.item, numbers)}
+        meant = {number: [named] if named else self._candidates(stored) for number, stored in items.items()}
         reports = [
-            Report(
-                stored.id,
-                "relevant" if relevant else "irrelevant",
-                origin,
-                named or self._unless_picked(stored),
-            )
-            for stored in map(self._catalog.item, numbers)
+            Report(number, "relevant" if relevant else "irrelevant", origin, first)
+            for number, (first, *_) in meant.items()
         ]
-        return self._recorder.report(reports, one_act=True)
+        return [
+            Marked(items[number], first, relevant, [each.name for each in others], act)
+            for act in self._recorder.report(reports, one_act=True)
+            for number, (first, *others) in meant.items()
+        ]
 
     def withdraw(self, numbers: Sequence[int], interest: str, origin: str = "command") -> int:
         """Leave the items unjudged, whoever judged them. Returns the act, which `undo` can take back."""
@@ -117,10 +130,10 @@ class Judging:
         """The interests that picked the item's story, likeliest first."""
         return self._recorder.pickers(stored)
 
-    def _unless_picked(self, stored: Stored) -> Interest | None:
-        """A command can ask, so it does not guess."""
-        if self.pickers(stored):
-            return None
+    def _candidates(self, stored: Stored) -> list[Interest]:
+        """Those that picked it, or else the only one. A command can ask, so it does not guess."""
+        if pickers := self.pickers(stored):
+            return pickers
         interests = self._store.interests.all()
         if not interests:
             raise UsageError("There are no interests yet.", advice=Advice.ADD_INTEREST)
@@ -130,4 +143,4 @@ class Judging:
                 f"No interest picked item {stored.id}. There are several ({names}).",
                 advice=Advice.NAME_INTEREST,
             )
-        return interests[0]
+        return interests

@@ -1,7 +1,7 @@
 """Removes old, unstarred messages that filterd itself wrote."""
 
 from filterd.api import Context
-from filterd_plugins.mail.authorship import Stamp
+from filterd_plugins.mail.authorship import acting
 from filterd_plugins.mail.finding import Finder
 from filterd_plugins.mail.mailbox import OWN, STAR, Mailbox
 from filterd_plugins.mail.removal import remove
@@ -23,7 +23,6 @@ def expire(mailbox: Mailbox, account: Context, place: str, folder: str, before: 
     for uid, key in old[:_MOST_EXPIRED]:
         found = Finder(mailbox, key).at({"folder": folder, "epoch": state.get(name)["epoch"], "uid": uid})
         if found and STAR not in found.letter.flags:
-            with Trail.editing(state, key) as trail:
+            with acting(account, key) as trail:
                 trail.expect(away_from=name)
-            Stamp(account).renew()
             remove(mailbox, state, found)

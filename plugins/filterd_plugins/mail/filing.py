@@ -11,75 +11,70 @@ Besides the steps of `Transfer`, a delivery's journal holds:
     filed       the spot of the message that filterd put there
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 
-from filterd.api import Context, Obsolete, State
-from filterd_plugins.mail.authorship import Sharing, Stamp, signature
-from filterd_plugins.mail.compose import STORY_HEADER
-from filterd_plugins.mail.finding import Finder, Found, Spot
-from filterd_plugins.mail.mailbox import STAR, Mailbox, Refused
+from filterd.api import Obsolete
+from filterd_plugins.mail.authorship import acting, can_sign, restores, shared_folder, signature
+from filterd_plugins.mail.compose import STORY_HEADER, pick_message, story_of
+from filterd_plugins.mail.finding import Found, Spot
+from filterd_plugins.mail.mailbox import STAR, Refused
 from filterd_plugins.mail.scanning import CAUGHT_UP
 from filterd_plugins.mail.trail import Trail, where
 from filterd_plugins.mail.transfer import Transfer
 
-GONE = "you have moved or deleted it"
-FILED = "it has been filed already"
+_GONE = "you have moved or deleted it"
+_FILED = "it has been filed already"
 
 
-def held_by(guard: str | None, found: Found) -> str | None:
-    """The host decides what may leave the inbox, from what the last poll saw. A star may have been set since."""
-    return guard or ("you starred it" if STAR in found.letter.flags else None)
-
-
-class Filer:
+class Filer(Transfer):
     """Each method can be called again after a crash. It raises `Obsolete` if there is nothing left to do."""
 
-    def __init__(
-        self, mailbox: Mailbox, account: Context, journal: State, key: str, hint: Sequence[str] | None
-    ) -> None:
-        self._mailbox = mailbox
-        self._account = account
-        self._state = account.state
-        self._journal = journal
-        self._key = key
-        self._finder = Finder(mailbox, key, hint)
-        self._transfer = Transfer(mailbox, account.state, journal, self._finder, "sent")
-        self._stamp = Stamp(account)
-        self._sharing = Sharing(mailbox, account.state)
+    _step = "sent"
 
-    def write(self, place: str, folder: str, story: str, compose: Callable[[], bytes]) -> None:
-        """Append a message of filterd's own. `story` is the same in every home that has the item."""
-        if not Trail.load(self._state, self._key).filed and not self._transfer.arrivals(folder):
+    def unfiled(self) -> Found:
+        """The message, if it is still to be filed."""
+        if Trail.load(self._state, self._key).places:
+            raise Obsolete(_FILED)
+        if (found := self._finder.near(self._whereabouts)) is None:
+            raise Obsolete(_GONE)
+        return found
+
+    def obey_guards(self, found: Found) -> None:
+        """The host decides what may leave the inbox, from what the last poll saw. A star may have been set since."""
+        if self._pick.guard or STAR in found.letter.flags:
+            raise Obsolete(self._pick.guard or "you starred it")
+
+    def write(self, place: str, folder: str, *, images: bool) -> None:
+        """Append a message of filterd's own."""
+        story = story_of(self._pick)
+        if not Trail.load(self._state, self._key).filed and not self._arrivals(folder):
             if self._state.get(f"story:{story}") or self._holds_story(folder, story):
-                raise Obsolete(FILED)
-            if not (self._transfer.may_have_passed(folder) and any(self._finder.anywhere(folder))):
-                message = compose()
-                self._transfer.begin(folder)
-                with Trail.editing(self._state, self._key) as trail:
+                raise Obsolete(_FILED)
+            if not (self._may_have_passed(folder) and any(self._finder.anywhere(folder))):
+                message = pick_message(self._pick, images=images)
+                self._begin(folder)
+                with acting(self._account, self._key) as trail:
                     trail.expect(to=place)
                     trail.appended, trail.written = True, self._account.now().timestamp()
-                self._stamp.renew()
                 self._mailbox.append(folder, message)
         with Trail.editing(self._state, self._key) as trail:
             if place in trail.coming:
                 trail.settle(place)
 
-    def tag(self, origin: Spot, keyword: str) -> None:
-        if (original := self._finder.near(origin)) is None:
-            raise Obsolete(GONE)
-        self._set_keyword(original.spot, keyword, True)
+    def tag(self) -> None:
+        if (original := self._finder.near(self._journal.get("origin"))) is None:
+            raise Obsolete(_GONE)
+        self._set_keyword(original.spot, self._journal.get("to"), True)
 
-    def file(self, origin: Spot, place: str | None, folder: str, *, move: bool, guard: str | None) -> None:
+    def file(self, place: str | None, folder: str, *, move: bool) -> None:
         try:
-            copy = next(iter(self._transfer.arrivals(folder)), None) or self._send(
-                origin, place, folder, move, guard
-            )
+            copy = next(iter(self._arrivals(folder)), None) or self._file(place, folder, move)
         except Obsolete:
             with Trail.editing(self._state, self._key) as trail:
                 trail.coming = []
             raise
-        source = self._transfer.source or origin
+        source = self._whereabouts
         self._journal.set("filed", copy.spot)
         with Trail.editing(self._state, self._key) as trail:
             if place:
@@ -87,46 +82,53 @@ class Filer:
             trail.moved, trail.later = move and bool(place), not place
             trail.route = copy.letter.route if move else ""
         if move:
-            self._transfer.finish(source, copy)
+            self._finish(source, copy)
         elif signature(folder) in copy.letter.flags:
             self._set_keyword(source, signature(folder), False)
 
-    def _send(self, origin: Spot, place: str | None, folder: str, move: bool, guard: str | None) -> Found:
-        origin = self._transfer.source or origin
-        trail, passed = Trail.load(self._state, self._key), self._transfer.may_have_passed(folder)
-        if self._transfer.is_removing:
+    @property
+    def _whereabouts(self) -> Spot:
+        """Where the message was before this delivery: where it was read, unless it has been moved to Later."""
+        in_later = (self._journal.get("earlier") or {}).get("filed")
+        return self._sent_from or in_later or self._journal.get("origin") or self._pick.item.location
+
+    def _file(self, place: str | None, folder: str, move: bool) -> Found:
+        origin = self._whereabouts
+        trail, passed = Trail.load(self._state, self._key), self._may_have_passed(folder)
+        if self._is_removing:
             self._end_cut_move(origin)
         # With a step begun, the place may be there only as this delivery's own expectation.
         if trail.filed or set(trail.places) - ({place} if self._journal.get("sent") else set()):
-            raise Obsolete(GONE)
+            raise Obsolete(_GONE)
         # A twin must not be taken for a message that was moved before a crash.
         by_uid = passed and move and not self._finder.is_renumbered(origin)
         original = self._finder.at(origin) if by_uid else self._finder.near(origin)
         if original is None or (passed and self._copy_elsewhere(original)):
-            raise Obsolete(GONE)
-        if (self._sharing.folder and self._finder.within(folder)) or self._filed_since_backup(original):
-            raise Obsolete(FILED)
+            raise Obsolete(_GONE)
+        if (shared_folder(self._mailbox) and self._finder.within(folder)) or self._filed_since_backup(
+            original
+        ):
+            raise Obsolete(_FILED)
         # A move that had to wait may have been overtaken by a star or a reply.
-        if move and (reason := held_by(guard, original)):
-            raise Obsolete(reason)
-        trail.expect(to=place, away_from=where(original.folder, None) if move else None)
-        trail.bound_for_later |= not place
-        trail.save(self._state, self._key)
-        self._stamp.renew()
-        if place and self._sharing.folder and self._sharing.can_sign:
+        if move:
+            self.obey_guards(original)
+        with acting(self._account, self._key) as trail:
+            trail.expect(to=place, away_from=where(original.folder, None) if move else None)
+            trail.bound_for_later |= not place
+        if place and shared_folder(self._mailbox) and can_sign(self._mailbox, self._state):
             self._set_keyword(original.spot, signature(folder), True)
-        if (copy := self._transfer.send(original, folder, move=move)) is None:
-            raise Obsolete(GONE)
+        if (copy := self._send(original, folder, move=move)) is None:
+            raise Obsolete(_GONE)
         return copy
 
     def _end_cut_move(self, origin: Spot) -> None:
         """The user has taken the copy away before the original could be removed."""
         original = self._finder.at(origin, deleted=True)
         if original and (keeper := self._copy_elsewhere(original)):
-            self._transfer.remove(original, keeper=keeper)
+            self._remove(original, keeper=keeper)
         else:
-            self._transfer.spare(origin)
-        raise Obsolete(GONE)
+            self._spare(origin)
+        raise Obsolete(_GONE)
 
     def _copy_elsewhere(self, original: Found) -> Found | None:
         return next((each for each in self._copies(original) if each.folder != original.folder), None)
@@ -144,7 +146,7 @@ class Filer:
     @property
     def _is_behind(self) -> bool:
         """The database has been put back, and some folder has not been seen since."""
-        return bool((self._state.get(CAUGHT_UP) or 0) != self._stamp.restores())
+        return bool((self._state.get(CAUGHT_UP) or 0) != restores(self._account))
 
     def _filed_since_backup(self, original: Found) -> bool:
         """The user may have moved such a copy anywhere. A folder that refuses must not stop all filing."""
@@ -157,13 +159,9 @@ class Filer:
     def _holds_story(self, folder: str, story: str) -> bool:
         """Whether another home has written it, or this one since a backup."""
         others = [each.name for each in self._mailbox.folders() if self._is_behind and each.name != folder]
-        for name in [folder, *others] if others or self._sharing.folder else ():
+        for name in [folder, *others] if others or shared_folder(self._mailbox) else ():
             with suppress(Refused):
                 self._mailbox.open(name)
                 if self._mailbox.with_header(STORY_HEADER, story):
                     return True
         return False
-
-    def _set_keyword(self, spot: Spot, keyword: str, present: bool) -> None:
-        if found := self._finder.at(spot, writable=True):
-            self._mailbox.set_flag(found.letter.uid, keyword, present)

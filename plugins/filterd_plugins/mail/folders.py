@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from filterd.api import Context, Obsolete
-from filterd_plugins.mail.authorship import JOINING, SHARED_LEAF, Stamp
+from filterd_plugins.mail.authorship import JOINING, SHARED_LEAF, restores
 from filterd_plugins.mail.keywords import slug
 from filterd_plugins.mail.mailbox import Mailbox, Refused
 from filterd_plugins.mail.scanning import begin_watching
@@ -20,7 +20,7 @@ class Folders:
     def __init__(self, mailbox: Mailbox, account: Context, parent: str, interests: Mapping[int, str]) -> None:
         self._mailbox = mailbox
         self._state = account.state
-        self._stamp = Stamp(account)
+        self._account = account
         self.parent = parent
         self._leaves = {str(number): name for number, name in interests.items()} | {REJECTED: REJECTED_LEAF}
 
@@ -78,7 +78,7 @@ class Folders:
 
     def _meet_other_homes(self) -> None:
         """A home that finds filterd's folders there before it has made any is not the first."""
-        self._stamp.restores()
+        restores(self._account)
         if self._state.get(PLACES) is None:
             if any(each.name.endswith(REJECTED_LEAF) for each in self._mailbox.folders()):
                 self._state.set(JOINING, True)
@@ -127,7 +127,7 @@ class Folders:
                 raise
             return self._take_first(place, names[1:], old)
         if not renaming:
-            begin_watching(self._state, place, self._mailbox.open(name), self._stamp.restores())
+            begin_watching(self._state, place, self._mailbox.open(name), restores(self._account))
         self._state.set("unsubscribed", sorted({*(self._state.get("unsubscribed") or ()), name}))
         self._state.set(
             PLACES, {other: each for other, each in self._recorded().items() if each != name} | {place: name}

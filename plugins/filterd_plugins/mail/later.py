@@ -1,7 +1,9 @@
 """The folder for list and bulk mail that no interest picks. Being there teaches nothing."""
 
+from dataclasses import dataclass
+
 from filterd.api import Context, Obsolete
-from filterd_plugins.mail.authorship import Stamp
+from filterd_plugins.mail.authorship import restores
 from filterd_plugins.mail.finding import Found
 from filterd_plugins.mail.mailbox import Mailbox, Refused, role_by_name
 from filterd_plugins.mail.scanning import begin_following
@@ -11,13 +13,13 @@ LATER = "later"
 _CANNOT_MOVE = "the server has neither MOVE nor UIDPLUS"
 
 
+@dataclass
 class Later:
-    def __init__(self, mailbox: Mailbox, account: Context, wanted: str, parent: str) -> None:
-        """`parent` is that of the interests' folders."""
-        self._mailbox = mailbox
-        self._account = account
-        self._wanted = wanted
-        self._parent = parent
+    _mailbox: Mailbox
+    _account: Context
+    _wanted: str
+    _parent: str
+    """That of the interests' folders."""
 
     @property
     def name(self) -> str:
@@ -37,7 +39,7 @@ class Later:
             self._mailbox.create(name)
             self._mailbox.subscribe(name)
         if state.get(LATER) != name:
-            begin_following(state, name, self._mailbox.open(name), Stamp(self._account).restores())
+            begin_following(state, name, self._mailbox.open(name), restores(self._account))
             state.set(LATER, name)
         return name
 
@@ -45,14 +47,10 @@ class Later:
         """Raises Obsolete, with the reason, if it cannot go there. `inbox` is the first folder that is read."""
         if found.folder == self.name or not (found.folder == inbox or found.folder.upper() == "INBOX"):
             raise Obsolete("it is not in the inbox")
-        if not self._can_move:
+        if not self._mailbox.can_take_out:
             raise Obsolete(_CANNOT_MOVE)
 
     def check(self) -> str:
-        if not self._can_move:
+        if not self._mailbox.can_take_out:
             raise Refused(f"Nothing can be moved to {self.name}: {_CANNOT_MOVE}.")
         return f"List and bulk mail that no interest picks goes to {self.name}."
-
-    @property
-    def _can_move(self) -> bool:
-        return self._mailbox.can_move or self._mailbox.can_remove

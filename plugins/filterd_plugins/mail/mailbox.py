@@ -218,6 +218,11 @@ class Mailbox(ABC):
         """Whether a copy to the folder takes the original away. None if only trying can tell."""
         return False
 
+    @property
+    def can_take_out(self) -> bool:
+        """Whether a message can leave a folder: by a move, or by a copy and the original's removal."""
+        return self.can_move or self.can_remove
+
     def has(self, folder: str) -> bool:
         return any(each.name == folder for each in self.folders())
 

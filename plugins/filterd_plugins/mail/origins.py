@@ -19,7 +19,7 @@ def perhaps_moved(state: State, inbox: Scan, others: Sequence[Scan], now: float,
     began, doubted = before.get("began", now), set(before.get("doubted", ()))
     passed = before.get("passed") or any(scan.passed for scan in others)
     lost = any(scan.lost for scan in others)
-    letters = [each.letter for each in inbox.sightings if each.letter and each.change.arrived]
+    letters = [each.letter for each in inbox.changes if each.letter and each.arrived]
     arrivals = before.get("waiting", {}) | {letter.key: letter.arrived for letter in letters}
     after = {
         "began": began,

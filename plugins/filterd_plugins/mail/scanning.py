@@ -19,18 +19,11 @@ _RECENT = 1000
 """How many of the newest messages of a folder that is read are followed, to see them read and archived."""
 
 
-@dataclass(frozen=True)
-class Sighting:
-    key: str
-    change: Change
-    letter: Letter | None
-
-
 @dataclass
 class Scan:
     quiet: bool = False
     """What came and went may be filterd's own work, of which the database has no note."""
-    sightings: list[Sighting] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
     more: bool = False
     withheld: int = 0
     stars: dict[str, Sequence[str]] = field(default_factory=dict)
@@ -137,9 +130,8 @@ class Scanner:
         if not self._scan.more:
             self._head["restores"] = self._restores
             # What is withheld now is of the same doubtful origin when it is served.
-            self._head["quiet_below"] = (
-                status.next_uid if self._doubts_arrivals else self._head["quiet_below"]
-            )
+            if self._doubts_arrivals:
+                self._head["quiet_below"] = status.next_uid
         if self._head != head:
             self._state.set(self._name, self._head)
         if self._tracked != before:
@@ -214,16 +206,16 @@ class Scanner:
         self._head["recent"] = first = min(uids, default=self._head["next"])
         seen = set() if report_reads or not uids else set(self._mailbox.with_flag(SEEN, first))
         for uid in uids:
-            earlier = self._tracked.get(uid, Tracked(None))
-            self._tracked[uid] = Tracked(earlier.key, earlier.marks, earlier.arrived, uid in seen)
+            self._tracked[uid] = replace(self._tracked.get(uid, Tracked(None)), seen=uid in seen)
 
     def _follow_tracked(self) -> None:
         tracked, changed = self._tracked, set()
+        follows_reading = self._follows_recent or (self._place or "").isdecimal()
         if followed := set(filter(self._follows, tracked)):
             present = followed.intersection(self._mailbox.uids(min(followed), max(followed)))
             for uid in sorted(followed - present):
                 self._depart(uid)
-            if present and (self._follows_recent or (self._place or "").isdecimal()):
+            if present and follows_reading:
                 seen = set(self._mailbox.with_flag(SEEN, min(present)))
                 changed = {uid for uid in present if tracked[uid].seen != (uid in seen)}
         changed |= {
@@ -241,12 +233,8 @@ class Scanner:
         for letter in present_letters:
             earlier = tracked.get(letter.uid, Tracked(None))
             # Elsewhere a message is not followed, so how it stood is not known.
-            known = letter.uid in followed and (self._follows_recent or (self._place or "").isdecimal())
-            self._see(
-                letter,
-                marks_before=earlier.marks,
-                seen_before=earlier.seen if known else SEEN in letter.flags,
-            )
+            was_seen = earlier.seen if letter.uid in followed and follows_reading else SEEN in letter.flags
+            self._see(letter, marks_before=earlier.marks, seen_before=was_seen)
 
     def _name_adopted(self) -> bool:
         """Once a message has left, only its key tells which it was. False while some are still to be fetched."""
@@ -289,20 +277,23 @@ class Scanner:
     def _depart(self, uid: int) -> None:
         earlier = self._tracked.pop(uid, None)
         if earlier and earlier.key:
-            facts: dict[str, Any] = {"marks_before": earlier.marks, "seen_before": earlier.seen}
-            self._scan.sightings.append(
-                Sighting(earlier.key, self._change(left=True, quiet=self._scan.quiet, **facts), None)
+            self._note(
+                earlier.key,
+                left=True,
+                quiet=self._scan.quiet,
+                marks_before=earlier.marks,
+                seen_before=earlier.seen,
             )
 
     def _see(self, letter: Letter, **facts: Any) -> None:
-        marks, seen = self._marks_of(letter.uid), SEEN in letter.flags
-        self._scan.sightings.append(
-            Sighting(letter.key, self._change(marks=marks, seen=seen, route=letter.route, **facts), letter)
-        )
+        marks = self._marks_of(letter.uid)
+        self._note(letter.key, letter=letter, marks=marks, **facts)
         if marks or self._follows(letter.uid):
-            self._tracked[letter.uid] = Tracked(letter.key, marks, letter.arrived, seen)
+            self._tracked[letter.uid] = Tracked(letter.key, marks, letter.arrived, SEEN in letter.flags)
         else:
             self._tracked.pop(letter.uid, None)
 
-    def _change(self, **facts: Any) -> Change:
-        return Change(place=self._place, folder=self._folder.name, role=self._folder.role, **facts)
+    def _note(self, key: str, **facts: Any) -> None:
+        self._scan.changes.append(
+            Change(key=key, place=self._place, folder=self._folder.name, role=self._folder.role, **facts)
+        )

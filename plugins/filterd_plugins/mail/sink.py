@@ -19,12 +19,10 @@ from filterd.api import (
     Sink,
     UsageError,
 )
-from filterd.kit import mail
-from filterd_plugins.mail.authorship import Sharing
-from filterd_plugins.mail.compose import notice_message, pick_message, story_of
+from filterd_plugins.mail.authorship import shared_folder
+from filterd_plugins.mail.compose import notice_message
 from filterd_plugins.mail.expiry import expire
-from filterd_plugins.mail.filing import FILED, GONE, Filer, held_by
-from filterd_plugins.mail.finding import Finder, Spot
+from filterd_plugins.mail.filing import Filer
 from filterd_plugins.mail.folders import Folders
 from filterd_plugins.mail.keywords import tag_for
 from filterd_plugins.mail.later import Later
@@ -32,6 +30,7 @@ from filterd_plugins.mail.mailbox import OWN, Mailbox, Refused
 from filterd_plugins.mail.probe import Probe
 from filterd_plugins.mail.source import MailSource
 from filterd_plugins.mail.trail import REJECTED, Trail
+from filterd_plugins.mail.transfer import is_mail, key_of
 from filterd_plugins.mail.undoing import LeftAlone, Undoer
 from filterd_plugins.mail.watching import MOVING
 
@@ -117,14 +116,14 @@ class MailSink(Sink[SinkConfig]):
     def deliver(self, picks: Sequence[Pick]) -> None:
         for pick in picks:
             with self._handling(pick):
-                if _is_mail(pick):
+                if is_mail(pick):
                     self._file(pick)
                 else:
                     self._write(pick)
 
     def preview(self, pick: Pick) -> str:
         with self._mailbox.session(filing=True):
-            action = self._choose(pick) if _is_mail(pick) else "add"
+            action = self._choose(pick) if is_mail(pick) else "add"
             if not pick.interests:
                 return f"move to {self._later.name}"
             folders = self._folders
@@ -158,7 +157,7 @@ class MailSink(Sink[SinkConfig]):
         except LeftAlone as reason:
             raise Obsolete(str(reason)) from None
         if pick.journal.get("refile"):
-            with Trail.editing(self._shared.state, _identify(pick)[0]) as trail:
+            with Trail.editing(self._shared.state, key_of(pick)) as trail:
                 trail.filed, trail.places = False, [each for each in trail.places if each != str(trail.home)]
 
     def check(self) -> Iterator[str]:
@@ -176,11 +175,11 @@ class MailSink(Sink[SinkConfig]):
                     raise FilterdError(_COPY_MOVES.format(folder=example))
                 if moves is None and self._mailbox.can_remove:
                     yield "Before its first copy, filterd tries with a message of its own that the original stays."
-            if self.config.mail == "move" and not (self._mailbox.can_move or self._mailbox.can_remove):
+            if self.config.mail == "move" and not self._mailbox.can_take_out:
                 yield "The server has neither MOVE nor UIDPLUS, so mail is copied instead of moved."
             if self.config.expire_feed_items and not self._mailbox.can_remove:
                 yield "The server has no UIDPLUS, so feed items cannot expire."
-            if folder := Sharing(self._mailbox, self._shared.state).folder:
+            if folder := shared_folder(self._mailbox):
                 yield f"Several homes have filed this account. If only this one still does, delete the folder {folder}."
 
     @contextmanager
@@ -203,31 +202,25 @@ class MailSink(Sink[SinkConfig]):
     def _write(self, pick: Pick) -> None:
         folders = self._folders
         place = folders.place_of(pick.interest)
-        Filer(self._mailbox, self._shared, pick.journal, *_identify(pick)).write(
-            place,
-            folders.ensure(place),
-            story_of(pick),
-            lambda: pick_message(pick, images=self.config.images),
+        Filer(self._mailbox, self._shared, pick).write(
+            place, folders.ensure(place), images=self.config.images
         )
 
     def _file(self, pick: Pick) -> None:
         journal, folders = pick.journal, self._folders
         if journal.get("action") is None:
             self._decide(pick, folders)
-        action, origin, place = journal.get("action"), journal.get("origin"), journal.get("place")
-        filer = Filer(self._mailbox, self._shared, journal, *_identify(pick))
+        action, place = journal.get("action"), journal.get("place")
+        filer = Filer(self._mailbox, self._shared, pick)
         if action == "tag":
-            filer.tag(origin, journal.get("to"))
+            filer.tag()
         else:
-            folder = folders.ensure(place) if place else journal.get("to")
-            filer.file(_whereabouts(pick), place, folder, move=action == "move", guard=pick.guard)
+            filer.file(place, folders.ensure(place) if place else journal.get("to"), move=action == "move")
 
     def _decide(self, pick: Pick, folders: Folders) -> None:
         """Write what is to be done into the journal."""
-        action, origin = (
-            self._choose(pick),
-            (pick.journal.get("earlier") or {}).get("origin", pick.item.location),
-        )
+        action = self._choose(pick)
+        origin = (pick.journal.get("earlier") or {}).get("origin", pick.item.location)
         if place := folders.place_of(pick.interest) if pick.interests else None:
             target = tag_for(pick.interest) if action == "tag" else folders.ensure(place)
         else:
@@ -241,29 +234,19 @@ class MailSink(Sink[SinkConfig]):
                 )
             if self._probe.known(target):
                 raise FilterdError(_COPY_MOVES.format(folder=target))
-        notes = {
-            "origin": dict(origin),
-            "place": place,
-            "from": origin["folder"],
-            "to": target,
-            "action": action,
-        }
-        for name, value in notes.items():
-            pick.journal.set(name, value)
+        pick.journal.update(
+            {"origin": dict(origin), "place": place, "from": origin["folder"], "to": target, "action": action}
+        )
 
     def _choose(self, pick: Pick) -> str:
         """What to do with a message. Raises Obsolete, with the reason, if nothing."""
-        location = pick.item.location
-        if pick.source != self.config.account or not location:
+        if pick.source != self.config.account or not pick.item.location:
             raise Obsolete("it is another account's mail")
-        if Trail.load(self._shared.state, pick.item.id).places:
-            raise Obsolete(FILED)
-        if (found := Finder(self._mailbox, *_identify(pick)).near(_whereabouts(pick))) is None:
-            raise Obsolete(GONE)
+        filer = Filer(self._mailbox, self._shared, pick)
+        found = filer.unfiled()
         if pick.interests and self.config.mail in ("copy", "tag"):
             return self.config.mail
-        if reason := held_by(pick.guard, found):
-            raise Obsolete(reason)
+        filer.obey_guards(found)
         if not pick.interests:
             self._later.admit(found, self._account.config.folders[0])
             return "move"
@@ -271,15 +254,15 @@ class MailSink(Sink[SinkConfig]):
             raise Obsolete("picks stay in the inbox")
         if pick.probability < self.config.move_above:
             raise Obsolete(f"it is under move_above ({self.config.move_above:.0%})")
-        return "move" if self._mailbox.can_move or self._mailbox.can_remove else "copy"
+        return "move" if self._mailbox.can_take_out else "copy"
 
     def _undo(self, pick: Pick, *, rejected: bool) -> None:
         journal, folders = pick.journal, self._folders
         action, origin, place = journal.get("action"), journal.get("origin"), journal.get("place")
-        undoer = Undoer(self._mailbox, self._shared, journal, *_identify(pick))
+        undoer = Undoer(self._mailbox, self._shared, pick)
         folder = folders.existing(place) or journal.get("to")
         if action is None:
-            place = str(Trail.load(self._shared.state, OWN + pick.ref).home)
+            place = str(Trail.load(self._shared.state, key_of(pick)).home)
             undoer.remove_written(place, folders.existing(place) or "")
         elif action == "tag":
             undoer.untag(origin, journal.get("to"))
@@ -289,23 +272,3 @@ class MailSink(Sink[SinkConfig]):
             undoer.remove_copy(
                 place, folder, origin, (REJECTED, folders.ensure(REJECTED)) if rejected else None
             )
-
-
-def _is_mail(pick: Pick) -> bool:
-    """Whether there is a message to file. For any other pick, filterd writes one."""
-    return pick.item.private and not pick.roundup
-
-
-def _identify(pick: Pick) -> tuple[str, Sequence[str] | None]:
-    """The key of the pick's message, and a header to search for it by."""
-    if not _is_mail(pick):
-        return OWN + pick.ref, [mail.OWN_HEADER, pick.ref]
-    return pick.item.id, (pick.journal.get("origin") or pick.item.location)["hint"]
-
-
-def _whereabouts(pick: Pick) -> Spot:
-    """Where the message is before this delivery: where it was read, unless it has been moved to Later."""
-    spot: Spot = (
-        (pick.journal.get("earlier") or {}).get("filed") or pick.journal.get("origin") or pick.item.location
-    )
-    return spot

@@ -3,13 +3,13 @@
 A place is a folder that has a meaning: an interest's number, REJECTED or JUNK.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Self
 
-from filterd.api import State
-from filterd_plugins.mail.mailbox import STAR, Role
+from filterd.api import Feedback, State
+from filterd_plugins.mail.mailbox import SEEN, STAR, Letter, Role
 
 REJECTED = "rejected"
 JUNK = "junk"
@@ -17,11 +17,17 @@ TAKE_BACK_SECONDS = 3600
 # A client without MOVE copies first and deletes after, and a scan can fall between the two.
 _ONE_MOVE_SECONDS = 300
 
+Judge = Callable[[bool | None, int | None, str], Feedback | None]
+"""Makes a message's feedback from a verdict, an interest's number and an origin. None if that interest is gone."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Change:
     """What happened to one copy of a message since the last scan."""
 
+    key: str
+    letter: Letter | None = None
+    """None for a copy that has left."""
     place: str | None
     folder: str
     role: Role | None
@@ -29,13 +35,19 @@ class Change:
     left: bool = False
     quiet: bool = False
     """It may not be the user's doing: it came before filterd watched the folder, or since a backup."""
-    route: str = ""
     signed: bool = False
     """It bears the keyword by which a home says that it filed the message here."""
     marks_before: frozenset[str] = frozenset()
     marks: frozenset[str] = frozenset()
     seen_before: bool = False
-    seen: bool = False
+
+    @property
+    def seen(self) -> bool:
+        return bool(self.letter and SEEN in self.letter.flags)
+
+    @property
+    def route(self) -> str:
+        return self.letter.route if self.letter else ""
 
     @property
     def where(self) -> str:
@@ -49,13 +61,6 @@ class Change:
 def where(folder: str, place: str | None) -> str:
     """One of filterd's folders goes by its place, so that renaming it changes nothing."""
     return f"place:{place}" if place and place != JUNK else f"folder:{folder}"
-
-
-@dataclass(frozen=True)
-class Lesson:
-    relevant: bool | None
-    interest: int | None
-    origin: str
 
 
 @dataclass
@@ -155,7 +160,8 @@ class Trail:
         keywords: Mapping[str, tuple[bool, int | None]],
         now: float,
         watched: float,
-    ) -> list[Lesson]:
+        judge: Judge,
+    ) -> list[Feedback]:
         """`absent_from` are the places where it is known not to be, each with whether that scan was quiet.
 
         `watched` is a clock that stands still while some folder cannot be seen.
@@ -173,13 +179,13 @@ class Trail:
         }
         self.going = [each for each in self.going if each not in ended]
         arrivals = [
-            lesson for change in changes if change.arrived for lesson in self._arrive(change, watched)
+            each for change in changes if change.arrived for each in self._arrive(change, watched, judge)
         ]
-        moves = self._finish_move() + arrivals
+        moves = self._finish_move(judge) + arrivals
         # One scan cannot tell which came first, so the move goes last, and wins.
-        return self._follow_marks(changes, keywords, now) + moves
+        return list(dict.fromkeys(filter(None, self._follow_marks(changes, keywords, now, judge) + moves)))
 
-    def _arrive(self, change: Change, now: float) -> list[Lesson]:
+    def _arrive(self, change: Change, now: float, judge: Judge) -> list[Feedback | None]:
         place = change.place
         if place is None:
             if (
@@ -207,38 +213,42 @@ class Trail:
             return []
         if place.isdecimal():
             self.entered[place], self.appended = now, False
-            return [Lesson(True, int(place), "move")]
+            return [judge(True, int(place), "move")]
         rejected: list[int | None] = [*map(int, self.left)] or [self.home]
         self.left.clear()
-        return [Lesson(False, interest, "move") for interest in rejected]
+        return [judge(False, interest, "move") for interest in rejected]
 
-    def _finish_move(self) -> list[Lesson]:
+    def _finish_move(self, judge: Judge) -> list[Feedback | None]:
         """Leaving an interest's folder rejects it only on the way to another's, or back to the inbox."""
         if not self.left or not self.entered.keys() - self.left.keys():
             return []
-        lessons = [Lesson(False, int(place), "move") for place in self.left]
+        votes = [judge(False, int(place), "move") for place in self.left]
         self.moved &= "inbox" not in self.entered
         self.left, self.entered = {}, {}
-        return lessons
+        return votes
 
     def _follow_marks(
-        self, changes: Sequence[Change], keywords: Mapping[str, tuple[bool, int | None]], now: float
-    ) -> list[Lesson]:
+        self,
+        changes: Sequence[Change],
+        keywords: Mapping[str, tuple[bool, int | None]],
+        now: float,
+        judge: Judge,
+    ) -> list[Feedback | None]:
         present = [change for change in changes if not change.left]
         carried = {mark for change in changes if change.left for mark in change.marks_before}
         lost = {mark for change in present for mark in (carried if change.arrived else change.marks_before)}
-        lessons = []
+        votes = []
         for mark in sorted(lost - {mark for change in present for mark in change.marks}):
             if 0 <= now - self.marks.pop(mark, 0) < TAKE_BACK_SECONDS:
-                lessons.append(Lesson(None, None, "star" if mark == STAR else "keyword"))
+                votes.append(judge(None, None, "star" if mark == STAR else "keyword"))
         for change in present:
             # A copy that arrives with a mark the message already had has only inherited it.
             for mark in sorted(change.marks - (self.marks.keys() if change.arrived else change.marks_before)):
                 self.marks[mark] = now
                 here = int(change.place) if change.place and change.place.isdecimal() else self.home
                 if mark == STAR:
-                    lessons.append(Lesson(True, here, "star"))
+                    votes.append(judge(True, here, "star"))
                 else:
                     relevant, named = keywords[mark]
-                    lessons.append(Lesson(relevant, named or here, "keyword"))
-        return list(dict.fromkeys(lessons))
+                    votes.append(judge(relevant, named or here, "keyword"))
+        return votes

@@ -9,12 +9,9 @@ Each method can be called again after a crash, and raises unless it has done its
 put the message elsewhere since, and otherwise `LeftAlone`.
 """
 
-from collections.abc import Sequence
-
-from filterd.api import Context, FilterdError, Obsolete, State
-from filterd_plugins.mail.authorship import Stamp
-from filterd_plugins.mail.finding import Finder, Found, Spot
-from filterd_plugins.mail.mailbox import Mailbox
+from filterd.api import FilterdError, Obsolete
+from filterd_plugins.mail.authorship import acting
+from filterd_plugins.mail.finding import Found, Spot
 from filterd_plugins.mail.trail import Trail, where
 from filterd_plugins.mail.transfer import Transfer
 
@@ -25,25 +22,15 @@ class LeftAlone(FilterdError):
     """The delivery cannot be taken back without harm."""
 
 
-class Undoer:
-    def __init__(
-        self, mailbox: Mailbox, account: Context, journal: State, key: str, hint: Sequence[str] | None
-    ) -> None:
-        self._mailbox = mailbox
-        self._state = account.state
-        self._journal = journal
-        self._key = key
-        self._finder = Finder(mailbox, key, hint)
-        self._transfer = Transfer(mailbox, account.state, journal, self._finder, "returned")
-        self._stamp = Stamp(account)
+class Undoer(Transfer):
+    _step = "returned"
 
     def untag(self, origin: Spot, keyword: str) -> None:
         untagged = bool(self._journal.get("untagging"))
         for found in self._finder.anywhere(origin["folder"]):
             if keyword.lower() in found.letter.flags:
                 self._journal.set("untagging", untagged := True)
-                if self._finder.at(found.spot, writable=True):
-                    self._mailbox.set_flag(found.letter.uid, keyword, False)
+                self._set_keyword(found.spot, keyword, False)
                 if found.spot.items() <= origin.items():
                     return
         if not untagged:
@@ -71,15 +58,15 @@ class Undoer:
             raise Obsolete(f"filterd's copy is no longer in {folder}.")
         keeper = self._original(filed, self._journal.get("sent from") or origin)
         if keeper is None:
-            self._transfer.spare(filed.spot)
+            self._spare(filed.spot)
             self._move(filed, place, target, target_place)
         elif not rejected and any(
             each.is_emptied for each in self._mailbox.folders() if each.name == keeper.folder
         ):
-            self._transfer.spare(filed.spot)
+            self._spare(filed.spot)
             raise Obsolete(f"The original is in {keeper.folder}, so the copy in {folder} stays.")
         else:
-            self._remove(filed, place, keeper)
+            self._discard(filed, place, keeper)
 
     def remove_written(self, place: str, folder: str) -> None:
         removing = self._journal.get("returned removing")
@@ -90,31 +77,29 @@ class Undoer:
         found = found or next(iter(self._finder.within(folder)), None)
         if found is None or not Trail.load(self._state, self._key).appended:
             raise Obsolete(f"filterd's message is no longer in {folder}.")
-        self._remove(found, place, None)
+        self._discard(found, place, None)
 
     def _resumed(self, folder: str, target: str) -> bool:
         """Ends what an earlier call began. False if that has come to nothing."""
         source = self._source(folder)
-        remaining = source and self._finder.at(source, deleted=self._transfer.is_removing)
-        for arrival in self._transfer.arrivals(target):
+        remaining = source and self._finder.at(source, deleted=self._is_removing)
+        for arrival in self._arrivals(target):
             # A twin may have been delivered since.
             if not remaining or arrival.letter.is_copy_of(remaining.letter):
                 if source:
-                    self._transfer.finish(source, arrival)
+                    self._finish(source, arrival)
                 return True
-        if not self._transfer.is_removing:
+        if not self._is_removing:
             return False
         if remaining and self._journal.get("returned"):
-            self._transfer.spare(remaining.spot)
+            self._spare(remaining.spot)
         # Once the folder is renumbered, the old UID no longer says whether the message has gone.
         return not (remaining or (source and self._finder.is_renumbered(source) and self._filed(folder)))
 
     def _source(self, folder: str) -> Spot | None:
         """Where filterd put the message. The folder may have been renamed since."""
         removing = self._journal.get("returned removing")
-        spot = self._transfer.source or (
-            removing if isinstance(removing, dict) else self._journal.get("filed")
-        )
+        spot = self._sent_from or (removing if isinstance(removing, dict) else self._journal.get("filed"))
         if spot is None and (sent := self._journal.get("sent")):
             spot = {"epoch": sent[0], "uid": sent[1]}
         return spot and {**spot, "folder": folder}
@@ -124,7 +109,7 @@ class Undoer:
         spot = self._source(folder)
         if spot is None or not self._mailbox.has(folder):
             return None
-        if found := self._finder.at(spot, deleted=self._transfer.is_removing):
+        if found := self._finder.at(spot, deleted=self._is_removing):
             return found
         if self._mailbox.open(folder).epoch == spot["epoch"] and self._journal.get("filed"):
             return None
@@ -141,23 +126,22 @@ class Undoer:
         return next((each for each in others if each.letter.is_same(copy.letter)), None)
 
     def _move(self, filed: Found, place: str | None, target: str, target_place: str | None = None) -> None:
-        if not (self._mailbox.can_move or self._mailbox.can_remove):
+        if not self._mailbox.can_take_out:
             raise LeftAlone(_NO_REMOVAL)
         if not self._mailbox.has(target):
             raise LeftAlone(f"There is no folder {target} any more, so it stays in {filed.folder}.")
         self._expect(where(filed.folder, place), target_place)
-        if (arrival := self._transfer.send(filed, target, move=True)) is None:
+        if (arrival := self._send(filed, target, move=True)) is None:
             raise Obsolete(f"It is no longer in {filed.folder}.")
-        self._transfer.finish(filed.spot, arrival)
+        self._finish(filed.spot, arrival)
 
-    def _remove(self, filed: Found, place: str, keeper: Found | None) -> None:
+    def _discard(self, filed: Found, place: str, keeper: Found | None) -> None:
         if not self._mailbox.can_remove:
             raise LeftAlone(_NO_REMOVAL)
         self._expect(where(filed.folder, place), None)
-        self._transfer.remove(filed, keeper=keeper)
+        self._remove(filed, keeper=keeper)
 
     def _expect(self, away_from: str, target_place: str | None) -> None:
-        with Trail.editing(self._state, self._key) as trail:
+        with acting(self._account, self._key) as trail:
             trail.expect(to=target_place, away_from=away_from)
             trail.moved = trail.later = False
-        self._stamp.renew()

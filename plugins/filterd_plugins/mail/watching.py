@@ -1,13 +1,14 @@
 """Reads what the user has done in all folders: stars, keywords and moves, reading and archiving."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping, Set
+from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 
 from filterd.api import Context, Feedback, Gesture, GestureKind, Item, Survey
 from filterd.kit import mail
-from filterd_plugins.mail.authorship import Sharing, Stamp
+from filterd_plugins.mail.authorship import restores, shared_folder, sharing_trouble
 from filterd_plugins.mail.compose import STORY_HEADER
 from filterd_plugins.mail.folders import PLACES, REJECTED_LEAF
 from filterd_plugins.mail.gestures import gestures
@@ -16,28 +17,17 @@ from filterd_plugins.mail.letters import read_items
 from filterd_plugins.mail.mailbox import OWN, Folder, Mailbox, Refused
 from filterd_plugins.mail.origins import perhaps_moved
 from filterd_plugins.mail.pace import Pace
-from filterd_plugins.mail.scanning import CAUGHT_UP, Scan, Scanner, Sighting, load_tracked
-from filterd_plugins.mail.trail import JUNK, REJECTED, Lesson, Trail, where
+from filterd_plugins.mail.scanning import CAUGHT_UP, Scan, Scanner, load_tracked
+from filterd_plugins.mail.trail import JUNK, REJECTED, Change, Trail, where
 
 MOVING = "moving"
 """The state key that is set once a sink takes mail out of the inbox."""
-_MOST_SIGHTINGS = 2000
+_MOST_CHANGES = 2000
 """The host takes only so much feedback at once. The folders that are left wait for the next poll."""
 _MOST_EARLY_READS = 1000
 _LONGEST_REST = 16
 _LONGEST_REST_OF_A_PLACE = 4
 _POLL_SECONDS = 60
-
-
-@dataclass(frozen=True)
-class _Vote:
-    lesson: Lesson
-    sightings: list[Sighting]
-    was_filed: bool
-
-    @property
-    def seen(self) -> Sighting:
-        return next((each for each in self.sightings if each.letter), self.sightings[0])
 
 
 class Watcher:
@@ -65,7 +55,7 @@ class Watcher:
             for place, folder in (self._state.get(PLACES) or {}).items()
             if place == REJECTED or int(place) in self._interests
         }
-        self._restores = Stamp(context).restores()
+        self._restores = restores(context)
         self._scans: dict[Folder, Scan] = {}
         self._troubles: list[str] = []
         self._whole = True
@@ -75,26 +65,26 @@ class Watcher:
 
     def feedback(self) -> Iterator[Feedback | Gesture]:
         """Reading comes before judging, since one poll cannot tell the order within it."""
-        sightings = self._look()
+        changed = self._look()
         watched, now = self._watched(), self._context.now().timestamp()
         holding = {
             (place, scan.quiet): {
                 each.key for each in load_tracked(self._state, where(folder.name, place)).values()
             }
             for folder, scan in self._scans.items()
-            if sightings and scan.complete and (place := self._place(folder))
+            if changed and scan.complete and (place := self._place(folder))
         }
         junk = {key for (place, _), keys in holding.items() if place == JUNK for key in keys}
-        votes, done, dragged = [], {}, []
-        for key, its_sightings in sightings.items():
-            changes = [sighting.change for sighting in its_sightings]
+        votes, filed, done, dragged = [], set(), {}, []
+        for key, changes in changed.items():
             absent_from = {
                 place: quiet
                 for (place, quiet), keys in holding.items()
                 if key not in (junk if place == JUNK else keys)
             }
             with Trail.editing(self._state, key) as trail:
-                was_filed = trail.filed or trail.moved
+                if trail.filed or trail.moved:
+                    filed.add(key)
                 done[key] = gestures(changes, trail, self._read_folders)
                 drag = trail.dragged(changes, self._later)
                 if trail.comes_back(changes):
@@ -103,30 +93,29 @@ class Watcher:
                     done[key].append("keep")
                 elif drag:
                     trail.later, trail.route = True, drag.route
-                    dragged += [each for each in its_sightings if each.change is drag]
+                    dragged.append(drag)
                 if key.startswith(OWN) and not trail.written:
-                    self._note_story(its_sightings)
-                lessons = trail.follow(changes, absent_from, self._keywords, now, watched)
+                    self._note_story(changes)
+                votes += trail.follow(
+                    changes, absent_from, self._keywords, now, watched, partial(self._judge, key)
+                )
                 # Only filterd's append brings one of its own messages into being, wherever it turns up.
                 trail.filed |= key.startswith(OWN)
-            votes += [_Vote(lesson, its_sightings, was_filed) for lesson in lessons]
-        yield from self._gestures(done, sightings)
-        for sighting in dragged:
+        yield from self._gestures(done, changed)
+        for drag in dragged:
             # Another home takes bulk mail to Later too, and that cannot be told from the user's doing.
-            is_bulk = sighting.letter and mail.is_bulk(sighting.letter.message)
-            if not (is_bulk and Sharing(self._mailbox, self._state).folder):
-                yield Gesture(item=self._item(sighting, fetch=True), kind="later")
-        for vote in _one_per_thread(votes):
-            lesson = vote.lesson
-            if lesson.interest is None or lesson.interest in self._interests:
-                picks_only = lesson.interest is None and lesson.origin != "keyword"
-                yield Feedback(
-                    item=self._item(vote.seen, fetch=not picks_only and lesson.relevant is not None),
-                    relevant=lesson.relevant,
-                    origin=lesson.origin,
-                    interest=self._interests.get(lesson.interest or 0),
-                    picks_only=picks_only,
-                )
+            if not (drag.letter and mail.is_bulk(drag.letter.message) and shared_folder(self._mailbox)):
+                yield Gesture(item=self._item(drag, fetch=True), kind="later")
+        copies = {key: next((each for each in its if each.letter), its[0]) for key, its in changed.items()}
+        for vote in _one_per_thread(votes, copies, filed):
+            fetch = not vote.picks_only and vote.relevant is not None
+            yield replace(vote, item=self._item(copies[str(vote.item)], fetch=fetch))
+
+    def _judge(self, key: str, relevant: bool | None, interest: int | None, origin: str) -> Feedback | None:
+        if interest is None:
+            return Feedback(item=key, relevant=relevant, origin=origin, picks_only=origin != "keyword")
+        name = self._interests.get(interest)
+        return Feedback(item=key, relevant=relevant, origin=origin, interest=name) if name else None
 
     def survey(self, *, sent_is_read: bool) -> Survey:
         """After `feedback`."""
@@ -152,7 +141,7 @@ class Watcher:
     def users_folders(self) -> dict[Folder, bool]:
         """Those that were scanned and may hold sent mail, each with whether mail has come to it."""
         return {
-            folder: any(each.change.arrived for each in scan.sightings)
+            folder: any(each.arrived for each in scan.changes)
             for folder, scan in self._scans.items()
             if scan.reached and folder.role in (None, "archive") and not self._is_ours(folder)
         }
@@ -164,12 +153,12 @@ class Watcher:
     def _inbox(self) -> Scan:
         return next((scan for folder, scan in self._scans.items() if folder.role == "inbox"), Scan())
 
-    def _look(self) -> dict[str, list[Sighting]]:
+    def _look(self) -> dict[str, list[Change]]:
         """What was seen of each message."""
         resting, unsigned = [], None
         try:
             folders = self._folders()
-            unsigned = Sharing(self._mailbox, self._state).trouble if self._places else None
+            unsigned = sharing_trouble(self._mailbox, self._state) if self._places else None
         except Refused as refusal:
             folders, self._whole = [], False
             self._refused.append(None)
@@ -183,8 +172,8 @@ class Watcher:
             else:
                 resting.append(folder)
         # A move is understood only when both of its ends are seen, and a guard may rest on any folder.
-        if any(self._is_half_a_move(each) for scan in self._scans.values() for each in scan.sightings) or (
-            self._state.get(MOVING) and any(each.change.arrived for each in self._inbox.sightings)
+        if any(self._is_half_a_move(each) for scan in self._scans.values() for each in scan.changes) or (
+            self._state.get(MOVING) and any(each.arrived for each in self._inbox.changes)
         ):
             for folder in resting:
                 self._scan(folder)
@@ -193,13 +182,11 @@ class Watcher:
         rest = f" The same goes for {len(self._troubles) - 3} more." if len(self._troubles) > 3 else ""
         trouble = f"{' '.join(self._troubles[:3])}{rest} What you do there counts once the server lets filterd see it."
         self._context.warn("watch", trouble if self._troubles else None)
-        sightings = defaultdict(list)
-        for sighting in (each for scan in self._scans.values() for each in scan.sightings):
-            doubtful = unsigned and sighting.change.arrived and sighting.change.in_interest
-            sightings[sighting.key].append(
-                replace(sighting, change=replace(sighting.change, quiet=True)) if doubtful else sighting
-            )
-        return sightings
+        changed = defaultdict(list)
+        for change in (each for scan in self._scans.values() for each in scan.changes):
+            doubtful = unsigned and change.arrived and change.in_interest
+            changed[change.key].append(replace(change, quiet=True) if doubtful else change)
+        return changed
 
     def _folders(self) -> list[Folder]:
         folders = [each for each in self._mailbox.folders() if each.role not in ("drafts", "view")]
@@ -227,7 +214,7 @@ class Watcher:
 
     def _scan(self, folder: Folder) -> None:
         place, scan = self._place(folder), Scan(more=True)
-        if sum(len(each.sightings) for each in self._scans.values()) < _MOST_SIGHTINGS:
+        if sum(len(each.changes) for each in self._scans.values()) < _MOST_CHANGES:
             is_read = folder.name in self._read_folders
             try:
                 scan = Scanner(
@@ -256,14 +243,13 @@ class Watcher:
             )
         elif scan.more:
             self._context.poll_again(timedelta(0))
-        changed = bool(scan.sightings) or not scan.complete
+        changed = bool(scan.changes) or not scan.complete
         self._pace.looked(folder.name, self._longest_rest(folder), changed=changed)
 
-    def _is_half_a_move(self, sighting: Sighting) -> bool:
-        change = sighting.change
+    def _is_half_a_move(self, change: Change) -> bool:
         return change.left or (
             change.arrived
-            and (change.place not in (None, JUNK) or bool(Trail.load(self._state, sighting.key).places))
+            and (change.place not in (None, JUNK) or bool(Trail.load(self._state, change.key).places))
         )
 
     def _watched(self) -> float:
@@ -274,14 +260,14 @@ class Watcher:
         self._state.set("watched", [total + step, now])
         return float(total)
 
-    def _note_story(self, sightings: list[Sighting]) -> None:
+    def _note_story(self, changes: list[Change]) -> None:
         """A feed item that this database has no note of writing must not be written a second time."""
-        for letter in (each.letter for each in sightings if each.letter):
+        for letter in (each.letter for each in changes if each.letter):
             if story := mail.raw_header(letter.message, STORY_HEADER)[:64]:
                 self._state.set(f"story:{story}", True)
 
     def _gestures(
-        self, done: Mapping[str, list[GestureKind]], sightings: Mapping[str, list[Sighting]]
+        self, done: Mapping[str, list[GestureKind]], changed: Mapping[str, list[Change]]
     ) -> Iterator[Gesture]:
         """New mail is fetched after this look, so that it was read already is reported by the next."""
         before = self._state.get("read early") or []
@@ -294,31 +280,31 @@ class Watcher:
         for key, kinds in done.items():
             if kinds and (key.startswith(OWN) or self._context.recall(key)):
                 yield from (Gesture(item=key.removeprefix(OWN), kind=kind) for kind in kinds)
-            elif kinds == ["read"] and any(
-                each.change.folder in self._read_folders for each in sightings[key]
-            ):
+            elif kinds == ["read"] and any(each.folder in self._read_folders for each in changed[key]):
                 early.append(key)
         if early != before:
             self._state.set("read early", early[-_MOST_EARLY_READS:] or None)
 
-    def _item(self, sighting: Sighting, *, fetch: bool) -> str | Item:
-        if sighting.key.startswith(OWN):
-            return sighting.key.removeprefix(OWN)
-        stored = self._context.recall(sighting.key)
-        if not fetch or sighting.letter is None or (stored and stored.published):
-            return sighting.key
-        folder = sighting.change.folder
-        status = self._mailbox.open(folder)
-        return next(read_items(self._mailbox, self._context, folder, status, [sighting.letter]))[1]
+    def _item(self, change: Change, *, fetch: bool) -> str | Item:
+        if change.key.startswith(OWN):
+            return change.key.removeprefix(OWN)
+        stored = self._context.recall(change.key)
+        if not fetch or change.letter is None or (stored and stored.published):
+            return change.key
+        status = self._mailbox.open(change.folder)
+        return next(read_items(self._mailbox, self._context, change.folder, status, [change.letter]))[1]
 
 
-def _one_per_thread(votes: list[_Vote]) -> list[_Vote]:
+def _one_per_thread(votes: list[Feedback], copies: Mapping[str, Change], filed: Set[str]) -> list[Feedback]:
     """Gmail moves a whole thread at one tap. The message that filterd filed, or else the first, votes for it."""
-    chosen: dict[object, _Vote] = {}
-    for vote in sorted(
-        votes, key=lambda vote: (not vote.was_filed, vote.seen.letter.arrived if vote.seen.letter else 0)
-    ):
-        thread = vote.seen.letter and vote.seen.letter.thread
-        chosen.setdefault((thread or vote.seen.key, vote.lesson), vote)
-    kept = {id(vote) for vote in chosen.values()}
-    return [vote for vote in votes if id(vote) in kept]
+
+    def rank(vote: Feedback) -> tuple[bool, float]:
+        letter = copies[str(vote.item)].letter
+        return vote.item not in filed, letter.arrived if letter else 0
+
+    chosen: dict[Feedback, Feedback] = {}
+    for vote in sorted(votes, key=rank):
+        letter = copies[str(vote.item)].letter
+        chosen.setdefault(replace(vote, item=(letter and letter.thread) or vote.item), vote)
+    kept = set(chosen.values())
+    return [vote for vote in votes if vote in kept]
