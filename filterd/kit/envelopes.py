@@ -8,7 +8,7 @@ from collections.abc import Set
 from email.message import Message
 
 from filterd.api import Envelope, Item, Sent
-from filterd.kit import mail
+from filterd.kit import mail, mime
 
 _MOST_REFERENCES = 20
 _MOST_RECIPIENTS = 100
@@ -49,7 +49,7 @@ def envelope(
     # A newsletter is addressed to its reader alone, and that is not being named as a person.
     alone = to <= readers and "cc" not in message and "mailto:" not in posting and not is_reply
     links = re.findall(
-        r"<((?:https?|mailto):[^<>]+)>", mail.header(message, "list-unsubscribe").replace(" ", "")
+        r"<((?:https?|mailto):[^<>]+)>", mime.header(message, "list-unsubscribe").replace(" ", "")
     )
     form = (
         [name in message for name in _BULK_HEADERS],
@@ -89,7 +89,7 @@ def sent(message: Message, thread: str | None = None) -> Sent:
             recipients=sorted(_addresses(message, "resent-to", "resent-cc", "resent-bcc"))[:_MOST_RECIPIENTS]
         )
     return Sent(
-        subject=mail.header(message, "subject"),
+        subject=mime.header(message, "subject"),
         thread_ids=_thread_ids(message, thread),
         recipients=sorted(_addresses(message, "to", "cc", "bcc"))[:_MOST_RECIPIENTS],
     )
@@ -148,7 +148,7 @@ def _thread_ids(message: Message, thread: str | None) -> list[str]:
 def _thread_index(message: Message) -> bytes:
     """Outlook may send no other link to what it answers."""
     try:
-        return base64.b64decode(mail.header(message, "thread-index") + "==")
+        return base64.b64decode(mime.header(message, "thread-index") + "==")
     except ValueError:
         return b""
 

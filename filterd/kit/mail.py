@@ -12,6 +12,7 @@ from email.parser import BytesHeaderParser
 from filterd.api import Item
 from filterd.kit import mime
 from filterd.kit.dates import mail_date
+from filterd.kit.mime import header
 from filterd.kit.quoting import own_words
 
 OWN_HEADER = "X-Filterd-Item"
@@ -105,10 +106,6 @@ def replies_to(message: Message) -> list[str]:
     """The Message-IDs that it answers, nearest first."""
     text = f"{raw_header(message, 'references')} {raw_header(message, 'in-reply-to')}"
     return list(dict.fromkeys(reversed(re.findall(r"<[!-;=?-~]+>", text))))
-
-
-def header(message: Message, name: str) -> str:
-    return mime.header(message, name)
 
 
 def raw_header(message: Message, name: str) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
 from datetime import datetime, timedelta, timezone
 from itertools import islice
@@ -50,50 +50,42 @@ def checked(item: object) -> Item:
         values["published"] = item.published.replace(
             tzinfo=timezone(item.published.utcoffset() or timedelta())
         )
-    values.update(facets=_facets(item), location=_location(item), private=bool(item.private))
-    values.update(enclosures=_enclosures(item), envelope=item.envelope and _envelope(item.envelope))
+    for name, (convert, fault) in _NESTED.items():
+        try:
+            values[name] = convert(values[name])
+        except (TypeError, ValueError, AttributeError):
+            raise FilterdError(f"It yielded an item whose {name} {fault}.") from None
+    values["private"] = bool(item.private)
     return Item(**values)
 
 
-def _envelope(envelope: Envelope) -> Envelope:
-    try:
-        address = envelope.unsubscribe and UNSTORABLE.sub("", envelope.unsubscribe)[:LONGEST_URL]
-        return Envelope(
-            thread_ids=list(map(str.__str__, envelope.thread_ids))[:_MOST_THREAD_IDS],
-            recipients=list(map(str.__str__, envelope.recipients))[:_MOST_RECIPIENTS],
-            **{name: bool(getattr(envelope, name)) for name in _ENVELOPE_FLAGS},
-            form=int(envelope.form) % 2**63,
-            unsubscribe=address,
-        )
-    except (TypeError, ValueError, AttributeError):
-        raise FilterdError("It yielded an item whose envelope is not an Envelope of text.") from None
+def _envelope(envelope: Envelope | None) -> Envelope | None:
+    return envelope and Envelope(
+        thread_ids=list(map(str.__str__, envelope.thread_ids))[:_MOST_THREAD_IDS],
+        recipients=list(map(str.__str__, envelope.recipients))[:_MOST_RECIPIENTS],
+        **{name: bool(getattr(envelope, name)) for name in _ENVELOPE_FLAGS},
+        form=int(envelope.form) % 2**63,
+        unsubscribe=envelope.unsubscribe and UNSTORABLE.sub("", envelope.unsubscribe)[:LONGEST_URL],
+    )
 
 
-def _enclosures(item: Item) -> tuple[Enclosure, ...]:
-    try:
-        return tuple(
-            Enclosure(
-                url=str.__str__(each.url), type=str.__str__(each.type), size=each.size and int(each.size)
-            )
-            for each in islice(item.enclosures, _MOST_ENCLOSURES)
-        )
-    except (TypeError, ValueError, AttributeError):
-        raise FilterdError("It yielded an item whose enclosures are not a list of Enclosure.") from None
+def _enclosures(enclosures: Iterable[Enclosure]) -> tuple[Enclosure, ...]:
+    return tuple(
+        Enclosure(url=str.__str__(each.url), type=str.__str__(each.type), size=each.size and int(each.size))
+        for each in islice(enclosures, _MOST_ENCLOSURES)
+    )
 
 
-def _facets(item: Item) -> dict[str, list[str]]:
-    try:
-        given: Mapping[str, Iterable[str]] = item.facets
-        return {
-            str.__str__(name): list(map(str.__str__, [values] if isinstance(values, str) else values))
-            for name, values in given.items()
-        }
-    except (TypeError, AttributeError):
-        raise FilterdError("It yielded an item whose facets are not lists of text.") from None
+def _facets(facets: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
+    return {
+        str.__str__(name): list(map(str.__str__, [values] if isinstance(values, str) else values))
+        for name, values in facets.items()
+    }
 
 
-def _location(item: Item) -> dict[str, object]:
-    try:
-        return dict(json.loads(json.dumps(dict(item.location)))) if item.location else {}
-    except (TypeError, ValueError):
-        raise FilterdError("It yielded an item whose location is not JSON data.") from None
+_NESTED: dict[str, tuple[Callable[[Any], object], str]] = {
+    "facets": (_facets, "are not lists of text"),
+    "location": (lambda given: json.loads(json.dumps(dict(given))) if given else {}, "is not JSON data"),
+    "enclosures": (_enclosures, "are not a list of Enclosure"),
+    "envelope": (_envelope, "is not an Envelope of text"),
+}

@@ -211,19 +211,14 @@ class ImapMailbox(Mailbox):
             parts += [f"BODY.PEEK[{section}.MIME]" for section in group if section != "TEXT"]
             fetched = self._fetch([letter.uid for letter in its_letters], parts) if parts else {}
             for letter in its_letters:
-                if data := fetched.get(letter.uid):
-                    pieces = [
-                        (_section(data, f"{section}.MIME"), _section(data, section)) for section in group
-                    ]
-                    whole, structure = (
-                        group == ("TEXT",),
-                        structures.get(letter.uid, {}).get(b"BODYSTRUCTURE"),
-                    )
-                    messages[letter.uid] = (
-                        letter.header + pieces[0][1] if whole else assemble(letter.header, pieces, structure)
-                    )
-                elif not parts:
-                    messages[letter.uid] = letter.header + letter.start
+                uid, data = letter.uid, fetched.get(letter.uid)
+                if not parts:
+                    messages[uid] = letter.header + letter.start
+                elif data and group == ("TEXT",):
+                    messages[uid] = letter.header + _section(data, "TEXT")
+                elif data:
+                    pieces = {each: _section(data, f"{each}.MIME") + _section(data, each) for each in group}
+                    messages[uid] = assemble(letter.header, structures[uid][b"BODYSTRUCTURE"], pieces)
         return messages
 
     def create(self, folder: str) -> None:

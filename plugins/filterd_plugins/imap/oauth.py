@@ -42,7 +42,9 @@ class Tokens:
             if renew or saved["expires"] - _RENEW_EARLY < time.time():
                 client = WebApplicationClient(self._config.client_id)
                 body = client.prepare_refresh_body(
-                    refresh_token=saved["refresh_token"], **self._credentials()
+                    refresh_token=saved["refresh_token"],
+                    client_id=client.client_id,
+                    client_secret=self._config.client_secret,
                 )
                 saved = self._save(self._post(self._config.token_url, body), saved["refresh_token"])
             return str(saved["access_token"])
@@ -113,9 +115,6 @@ class Tokens:
             if answer.get("error") not in ("authorization_pending", "slow_down") or time.monotonic() > end:
                 return answer
             pause += 5 if answer["error"] == "slow_down" else 0
-
-    def _credentials(self) -> dict[str, str | None]:
-        return {"client_id": self._config.client_id, "client_secret": self._config.client_secret}
 
     def _post(self, url: str, body: str) -> dict[str, Any]:
         if not url.startswith("https:") and host_of(url) not in ("localhost", "127.0.0.1", "::1"):

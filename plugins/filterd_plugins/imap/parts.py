@@ -1,7 +1,7 @@
 """Picks the text out of a BODYSTRUCTURE, so that attachments are never downloaded."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from filterd.kit import mail
@@ -25,30 +25,28 @@ def text_sections(structure: Any) -> list[str]:
     return sections
 
 
-def assemble(header: bytes, parts: Sequence[tuple[bytes, bytes]], structure: Any = None) -> bytes:
-    """A message with the original's header and shape, and just the (MIME header, body) of its text sections."""
-    if structure is None or not isinstance(structure[0], list):
-        opening, content = _multipart(b"alternative", "", [mime + body for mime, body in parts])
-    else:
-        fetched = {
-            name: mime + body for name, (mime, body) in zip(text_sections(structure), parts, strict=False)
-        }
-        opening, content = _rebuilt(structure, "", fetched)
+def assemble(header: bytes, structure: Any, fetched: dict[str, bytes]) -> bytes:
+    """A message with the original's header and shape, and just the `fetched` sections, each with its MIME header."""
+    opening, content = _rebuilt(structure, "", fetched)
     # Of two Content-Type headers the first counts.
     return opening + mail.split(header)[0] + content
 
 
 def _rebuilt(structure: Any, prefix: str, fetched: dict[str, bytes]) -> tuple[bytes, bytes]:
+    """A multipart's Content-Type line and its body."""
     children = [
         b"\r\n".join(_rebuilt(part, f"{prefix}{number}.", fetched))
         if isinstance(part[0], list)
         else fetched.get(f"{prefix}{number}") or _stub(part)
         for number, part in enumerate(structure[0], 1)
     ]
-    subtype = structure[1].lower()
-    return _multipart(
-        subtype if subtype in (b"alternative", b"digest") else b"mixed", prefix, list(filter(None, children))
-    )
+    subtype = structure[1].lower() if structure[1].lower() in (b"alternative", b"digest") else b"mixed"
+    boundary = _BOUNDARY % prefix.encode()
+    # The parser takes a multipart with no part for text.
+    kept = list(filter(None, children)) or [b"\r\n"]
+    pieces = b"".join(b"--%s\r\n%s\r\n" % (boundary, child) for child in kept)
+    opening = b'Content-Type: multipart/%s; boundary="%s"\r\n' % (subtype, boundary)
+    return opening, pieces + b"--%s--\r\n" % boundary
 
 
 def _stub(part: Any) -> bytes | None:
@@ -63,15 +61,6 @@ def _stub(part: Any) -> bytes | None:
     if kind.startswith((b"message", b"multipart")):
         return None
     return b'Content-Type: %s; name="%s"\r\nContent-Disposition: attachment\r\n\r\n' % (kind, name[-100:])
-
-
-def _multipart(subtype: bytes, prefix: str, children: Sequence[bytes]) -> tuple[bytes, bytes]:
-    """Its Content-Type line and its body."""
-    boundary = _BOUNDARY % prefix.encode()
-    # The parser takes a multipart with no part for text.
-    pieces = b"".join(b"--%s\r\n%s\r\n" % (boundary, child) for child in children or [b"\r\n"])
-    opening = b'Content-Type: multipart/%s; boundary="%s"\r\n' % (subtype, boundary)
-    return opening, pieces + b"--%s--\r\n" % boundary
 
 
 def _leaves(structure: Any, prefix: str) -> Iterator[tuple[str, int]]:

@@ -15,16 +15,12 @@ def server_time(mailbox: Mailbox, folder: str, local: float) -> float:
     arrivals: list[float] = []
     hints: list[float] = []
     with suppress(Refused):
-        for each in (
-            each
-            for each in mailbox.folders()
-            if each.name == folder or each.role in ("sent", "archive", "all")
-        ):
-            status = mailbox.open(each.name)
-            hints += [status.past] if status.past else []
-            arrivals += [
-                letter.arrived for letter in mailbox.letters(mailbox.newest(status.next_uid, _NEWEST))
-            ]
+        for each in mailbox.folders():
+            if each.name == folder or each.role in ("sent", "archive", "all"):
+                status = mailbox.open(each.name)
+                hints += [status.past] if status.past else []
+                newest = mailbox.newest(status.next_uid, _NEWEST)
+                arrivals += [letter.arrived for letter in mailbox.letters(newest)]
         # Either kind of date can be anything, so it takes both to show that this machine's clock is behind.
         if arrivals and hints and (agreed := min(max(arrivals), max(hints))) > local:
             return agreed

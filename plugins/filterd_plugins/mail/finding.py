@@ -1,12 +1,10 @@
 """Finds one message again, wherever the user or the server has put it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from filterd_plugins.mail.mailbox import DELETED, Letter, Mailbox, Refused
-
-_AT_ONCE = 100
 
 Spot = Mapping[str, Any]
 """A `folder`, its `epoch` and a `uid`, as JSON data."""
@@ -93,11 +91,9 @@ class Finder:
         if refusal:
             raise refusal
 
-    def _among(self, folder: str, epoch: int, uids: Iterable[int], deleted: bool = False) -> list[Found]:
-        uids = sorted(uids)
+    def _among(self, folder: str, epoch: int, uids: list[int], deleted: bool = False) -> list[Found]:
         return [
             Found(folder, epoch, letter)
-            for start in range(0, len(uids), _AT_ONCE)
-            for letter in self._mailbox.letters(uids[start : start + _AT_ONCE])
+            for letter in self._mailbox.letters(uids)
             if letter.key == self._key and (deleted or DELETED not in letter.flags)
         ]

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from email.message import Message
@@ -226,12 +226,14 @@ class Mailbox(ABC):
     def has(self, folder: str) -> bool:
         return any(each.name == folder for each in self.folders())
 
-    def letters(self, uids: Sequence[int]) -> list[Letter]:
-        """Ascending. One that is left out is gone."""
-        letters, withheld = self.fetch(uids)
-        if withheld:
-            raise Refused("The server would not hand over a message.", "later")
-        return letters
+    def letters(self, uids: Sequence[int]) -> Iterator[Letter]:
+        """Ascending, and few at a time. One that is left out is gone."""
+        uids = sorted(uids)
+        for start in range(0, len(uids), _AT_ONCE):
+            letters, withheld = self.fetch(uids[start : start + _AT_ONCE])
+            if withheld:
+                raise Refused("The server would not hand over a message.", "later")
+            yield from letters
 
     def headers(self, uids: Sequence[int]) -> dict[int, Message]:
         """By UID. Those that are gone or withheld are left out."""
@@ -242,9 +244,7 @@ class Mailbox(ABC):
         status = self.open(folder)
         keys = self._keys.setdefault((folder, status.epoch), {})
         uids = self.uids(first, status.next_uid - 1)[-_SEARCHED_BY_KEY:]
-        unread = [uid for uid in uids if uid not in keys]
-        for start in range(0, len(unread), _AT_ONCE):
-            keys |= {letter.uid: letter.key for letter in self.letters(unread[start : start + _AT_ONCE])}
+        keys.update((each.uid, each.key) for each in self.letters([uid for uid in uids if uid not in keys]))
         return [uid for uid in uids if keys.get(uid) == key]
 
     @cached_property
