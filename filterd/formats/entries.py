@@ -1,7 +1,5 @@
 """What the readers of all formats return."""
 
-import html
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -81,8 +79,3 @@ def imported(
     # A time of saving is a positive Unix time.
     saved = saved or (published if published and published.timestamp() > 0 else None)
     return Imported(item, saved, is_bookmark)
-
-
-def unescaped(text: str) -> str:
-    """Only whole character references count: a bare "R&D" or "?a=1&copy=2" is text."""
-    return re.sub(r"&#?\w{1,32};", lambda found: html.unescape(found[0]), text)

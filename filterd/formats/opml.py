@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from xml.etree import ElementTree
 
 from filterd.api import UsageError
-from filterd.formats.entries import unescaped
 from filterd.kit.charsets import decode_xml
 from filterd.kit.formats import refuse_other_than
+from filterd.kit.html import unescaped
 
 MAX_OPML = 20_000_000
 _DEEPEST_FOLDER = 20

@@ -12,8 +12,9 @@ from urllib.parse import quote, unquote
 
 from filterd.api import Item
 from filterd.formats.dates import start_of
-from filterd.formats.entries import Imported, Skipped, imported, unescaped
+from filterd.formats.entries import Imported, Skipped, imported
 from filterd.formats.names import bare
+from filterd.kit.html import unescaped
 from filterd.kit.urls import is_web
 
 _DOI = re.compile(r"\b10\.\d{4,9}/\S+")

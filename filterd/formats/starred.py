@@ -14,7 +14,8 @@ from typing import Any
 
 from filterd.api import Enclosure, UsageError
 from filterd.formats.dates import moment
-from filterd.formats.entries import Entry, Incomplete, Skipped, imported, refuse_too_many, unescaped
+from filterd.formats.entries import Entry, Incomplete, Skipped, imported, refuse_too_many
+from filterd.kit.html import unescaped
 
 _READER_KEYS = {"canonical", "alternate", "origin", "crawltimemsec", "timestampusec"}
 _PLAIN_KEYS = {"content", "published", "published_at", "created_at", "feed_id", "starred"}

@@ -111,6 +111,11 @@ def from_text(text: str) -> str:
     return "".join("<p>{}</p>\n".format(each.replace("\n", "<br>\n")) for each in paragraphs if each)
 
 
+def unescaped(text: str) -> str:
+    """Only whole character references count: a bare "R&D" or "?a=1&copy=2" is text."""
+    return re.sub(r"&#?\w{1,32}+;", lambda found: html.unescape(found[0]), text)
+
+
 def links_line(addresses: Mapping[str, str]) -> str:
     return " · ".join(
         f'<a href="{html.escape(url)}">{html.escape(label)}</a>' for label, url in addresses.items()

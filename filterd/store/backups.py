@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filterd.api import UsageError
 from filterd.kit.files import move_aside, move_with_log
-from filterd.store.database import Database, PassingStoreError, StoreError, is_ours
+from filterd.store.database import Database, PassingStoreError, StoreError, is_ours, read_only
 from filterd.store.migrations import STEPS
 
 _NUMBERED = ("items", "deliveries", "interests", "acts", "notices")
@@ -26,7 +26,7 @@ def is_outdated(earlier: Path, later: Path) -> bool:
     try:
         with closing(sqlite3.connect(":memory:", uri=True)) as both:
             for name, path in (("earlier", earlier), ("later", later)):
-                both.execute(f"ATTACH ? AS {name}", [f"{path.absolute().as_uri()}?mode=ro"])
+                both.execute(f"ATTACH ? AS {name}", [read_only(path)])
             return not any(
                 both.execute(f"{work.format('earlier')} EXCEPT {work.format('later')}").fetchone()
                 for work in _USERS_WORK
@@ -46,7 +46,7 @@ class Staged:
         path = Path(self._folder.name, "filterd.db")
         try:
             with (
-                closing(sqlite3.connect(f"{backup.absolute().as_uri()}?mode=ro", uri=True)) as source,
+                closing(sqlite3.connect(read_only(backup), uri=True)) as source,
                 closing(sqlite3.connect(path)) as copy,
             ):
                 if source.execute("PRAGMA user_version").fetchone()[0] > len(STEPS):
@@ -89,15 +89,13 @@ class Staged:
             # Delivered messages and links name items and interests by number, so none is given out again.
             reached = db.mapping("SELECT name, seq FROM main.sqlite_sequence")
             if known:
-                reached |= {
-                    name: max(number, reached.get(name, 0))
-                    for name, number in db.mapping("SELECT name, seq FROM later.sqlite_sequence").items()
-                }
+                for name, number in db.rows("SELECT name, seq FROM later.sqlite_sequence"):
+                    reached[name] = max(number, reached.get(name, 0))
             else:
                 reached |= {name: reached.get(name, 0) + _UNKNOWN_GROWTH for name in _NUMBERED}
             db.run("DELETE FROM main.sqlite_sequence")
             db.run_many("INSERT INTO main.sqlite_sequence VALUES (?, ?)", reached.items())
-            epoch = db.value("SELECT value FROM later.meta WHERE key = 'epoch'") if later else 0
+            epoch = db.number("SELECT value FROM later.meta WHERE key = 'epoch'") if later else 0
             db.set_meta("epoch", max(epoch, db.meta("epoch")) + 1)
             db.run(
                 "UPDATE deliveries SET state = 'obsolete' WHERE state IN ('pending', 'parked') AND journal = '{}'"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from filterd.store.database import EACH, Database, listed
+from filterd.store.database import EACH, Queries, listed
 from filterd.text.kinds import Shape
 
 Place = Literal["later", "inbox"]
@@ -27,10 +27,7 @@ class Choice:
     id: int = 0
 
 
-class Choices:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Choices(Queries):
     def add(self, choice: Choice) -> None:
         form, words = (
             (choice.example.form, listed(sorted(choice.example.words))) if choice.example else (None, None)

@@ -8,9 +8,10 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from types import UnionType
+from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 from filterd.api import FilterdError, Item
 from filterd.kit.files import move_aside
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from filterd.store.statistics import TermCounts
 
 Parameters = Sequence[Any] | Mapping[str, Any]
+Record = TypeVar("Record")
 
 EACH = "(SELECT value FROM json_each(?))"
 """Stands for a list in `IN`, whatever its length. Pass it through `listed`."""
@@ -33,11 +35,17 @@ def listed(values: Iterable[Any]) -> str:
     return json.dumps(list(values))
 
 
-def fields(row: sqlite3.Row, *flags: str) -> dict[str, Any]:
-    """The row by column name, with the named columns as booleans."""
-    # dict(row) would search the columns for each name.
-    values = dict(zip(row.keys(), row, strict=True))
-    return values | {name: bool(values[name]) for name in flags if values[name] is not None}
+def read_only(path: Path) -> str:
+    return f"{path.absolute().as_uri()}?mode=ro"
+
+
+@cache
+def _decoders(kind: type) -> dict[str, Callable[[Any], Any] | None]:
+    """For each field, what makes its value of a column's."""
+    known: dict[object, Callable[[Any], Any]] = {bool: bool, dict: json.loads, list: json.loads}
+    hints = get_type_hints(kind)
+    hints |= {name: get_args(hint)[0] for name, hint in hints.items() if isinstance(hint, UnionType)}
+    return {name: known.get(get_origin(hint) or hint) for name, hint in hints.items()}
 
 
 class StoreError(FilterdError):
@@ -53,14 +61,10 @@ def is_ours(path: Path) -> bool:
     if not path.is_file():
         return False
     try:
-        with closing(
-            sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)
-        ) as connection:
+        with closing(sqlite3.connect(f"{read_only(path)}&immutable=1", uri=True)) as connection:
             # This lets the header of a truncated file be read.
             connection.execute("PRAGMA writable_schema = ON")
-            return bool(
-                connection.execute("PRAGMA application_id").fetchone()[0] == migrations.APPLICATION_ID
-            )
+            return migrations.APPLICATION_ID in connection.execute("PRAGMA application_id").fetchone()
     except sqlite3.DatabaseError:
         return False
 
@@ -99,6 +103,24 @@ class Database:
         except _FAILURES as error:
             raise self._explanation(error) from error
 
+    def records(self, kind: type[Record], sql: str, parameters: Parameters = ()) -> list[Record]:
+        """Each field is the column of its name, read as a boolean or as JSON where its type asks for that."""
+        rows, decoders = self.rows(sql, parameters), _decoders(cast(type, kind))
+        names = rows[0].keys() if rows else []
+        wanted = [(at, name, decoders[name]) for at, name in enumerate(names) if name in decoders]
+        return [
+            kind(
+                **{
+                    name: row[at] if row[at] is None or not read else read(row[at])
+                    for at, name, read in wanted
+                }
+            )
+            for row in rows
+        ]
+
+    def record(self, kind: type[Record], sql: str, parameters: Parameters = ()) -> Record | None:
+        return next(iter(self.records(kind, sql, parameters)), None)
+
     def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         return [row[0] for row in self.rows(sql, parameters)]
 
@@ -106,7 +128,7 @@ class Database:
         """The second column by the first."""
         return {row[0]: row[1] for row in self.rows(sql, parameters)}
 
-    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+    def value(self, sql: str, parameters: Parameters = ()) -> Any | None:
         return next(iter(self.column(sql, parameters)), None)
 
     def number(self, sql: str, parameters: Parameters = ()) -> int:
@@ -140,6 +162,15 @@ class Database:
             some = rows[start : start + _ROWS_AT_ONCE]
             marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
             self.run(f"{into} VALUES {marks}", [value for row in some for value in row])
+
+    def update(self, table: str, where: Mapping[str, Any], /, **values: Any) -> None:
+        """Lists and dictionaries are stored as JSON."""
+        given = [json.dumps(each) if isinstance(each, list | dict) else each for each in values.values()]
+        assignments, conditions = ([f"{name} = ?" for name in names] for names in (values, where))
+        self.run(
+            f"UPDATE {table} SET {', '.join(assignments)} WHERE {' AND '.join(conditions)}",
+            [*given, *where.values()],
+        )
 
     def meta(self, key: str) -> Any:
         return self.value("SELECT value FROM meta WHERE key = ?", [key])
@@ -180,7 +211,7 @@ class Database:
         return str(self.value("PRAGMA integrity_check(1)"))
 
     def require_sound(self) -> None:
-        if (verdict := self.value("PRAGMA quick_check(1)")) != "ok":
+        if (verdict := str(self.value("PRAGMA quick_check(1)"))) != "ok":
             raise StoreError(self._damage(verdict.splitlines()[-1]))
 
     def copy_into(self, other: "Database") -> None:
@@ -218,7 +249,7 @@ class Database:
 
     def _prepare(self) -> None:
         with self.reading():
-            version = self.value("PRAGMA user_version")
+            version = self.number("PRAGMA user_version")
             ours = self.value("PRAGMA application_id") == migrations.APPLICATION_ID
             if not ours and self.value("SELECT count(*) FROM sqlite_master"):
                 raise StoreError(f"{self.path} is not a filterd database. Move it away or use another home.")
@@ -253,7 +284,7 @@ class Database:
 
         schema = sqlite_utils.Database(self._connection, execute_plugins=False, recursive_triggers=False)
         with self.transaction():
-            for step in migrations.STEPS[self.value("PRAGMA user_version") :]:
+            for step in migrations.STEPS[self.number("PRAGMA user_version") :]:
                 schema.executescript(step)
             self.run(f"PRAGMA application_id = {migrations.APPLICATION_ID}")
             self.run(f"PRAGMA user_version = {len(migrations.STEPS)}")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from filterd.model import DAY, INBOX_DAYS, Decision, Entry
-from filterd.store.database import EACH, HEADLINE, Database, fields, listed
+from filterd.store.database import EACH, HEADLINE, Queries, listed
 
 _VERDICT = (
     "(SELECT relevant FROM verdicts v WHERE v.interest = d.interest AND v.story = coalesce(i.story, i.id))"
@@ -41,35 +41,20 @@ _ENTRY_JOINS = """CROSS JOIN items i ON i.id = d.item
     CROSS JOIN interests n ON n.id = d.interest CROSS JOIN endpoints e ON e.id = i.source"""
 
 
-class Decisions:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Decisions(Queries):
     def add(self, decisions: Iterable[Decision], now: float) -> None:
         """A pick replaces a near miss, but never another pick."""
         self._db.run_many(
             "INSERT INTO decisions (item, interest, probability, current, picked, rule, from_backlog, at, words, "
             "standard_score, lessons, edition, rejected) "
-            "SELECT ?1, n.id, ?3, ?3, ?4, ?5, ?6, ?7, ?8, ?9, lessons, edition, EXISTS (SELECT 1 FROM verdicts v "
-            "WHERE v.interest = ?2 AND v.story = coalesce(i.story, i.id) AND NOT v.relevant) "
-            "FROM interests n, items i WHERE n.id = ?2 AND i.id = ?1 "
-            "ON CONFLICT DO UPDATE SET probability = ?3, current = ?3, picked = ?4, rule = ?5, from_backlog = ?6, "
-            "at = ?7, words = ?8, standard_score = ?9, withdrawn = 0, lessons = excluded.lessons, "
-            "edition = excluded.edition WHERE NOT picked",
-            [
-                (
-                    d.item,
-                    d.interest,
-                    d.probability,
-                    d.picked,
-                    d.rule,
-                    d.from_backlog,
-                    now,
-                    d.words,
-                    d.standard_score,
-                )
-                for d in decisions
-            ],
+            "SELECT i.id, n.id, :probability, :probability, :picked, :rule, :from_backlog, :now, :words, "
+            ":standard_score, lessons, edition, EXISTS (SELECT 1 FROM verdicts v "
+            "WHERE v.interest = n.id AND v.story = coalesce(i.story, i.id) AND NOT v.relevant) "
+            "FROM interests n, items i WHERE n.id = :interest AND i.id = :item "
+            "ON CONFLICT DO UPDATE SET probability = :probability, current = :probability, picked = :picked, "
+            "rule = :rule, from_backlog = :from_backlog, at = :now, words = :words, standard_score = :standard_score, "
+            "withdrawn = 0, lessons = excluded.lessons, edition = excluded.edition WHERE NOT picked",
+            [vars(decision) | {"now": now} for decision in decisions],
         )
 
     def words_of(self, items: Iterable[int]) -> dict[int, str]:
@@ -103,7 +88,8 @@ class Decisions:
         """`floors` are each interest's lowest probability."""
         order = "d.item DESC" if newest_first else "d.current DESC, d.item DESC"
         # Sorting first lets the costly columns stop at the limit.
-        rows = self._db.rows(
+        return self._db.records(
+            Entry,
             f"""
             SELECT {_ENTRY}
             FROM (SELECT * FROM decisions d INDEXED BY decisions_by_time
@@ -116,15 +102,14 @@ class Decisions:
             """,
             [picked, since, interest, limit, offset, None if floors is None else json.dumps(floors)],
         )
-        return [Entry(**fields(row, "relevant", "done", "waiting", "guess")) for row in rows]
 
     def entries_of(self, items: Iterable[int]) -> list[Entry]:
         """Their picks and near misses, whatever has become of them, likeliest first."""
-        rows = self._db.rows(
+        return self._db.records(
+            Entry,
             f"SELECT {_ENTRY} FROM decisions d {_ENTRY_JOINS} WHERE d.item IN {EACH} ORDER BY d.current DESC",
             [listed(items)],
         )
-        return [Entry(**fields(row, "relevant", "done", "waiting", "guess")) for row in rows]
 
     def offer_again(self, items: Iterable[int]) -> None:
         """Their picks stand again, so a sink that dropped or retracted one takes another look."""
@@ -153,8 +138,8 @@ class Decisions:
     def set_words(self, decisions: Iterable[Decision]) -> None:
         with self._db.transaction(durable=False):
             self._db.run_many(
-                "UPDATE decisions SET words = ? WHERE item = ? AND interest = ?",
-                [(decision.words, decision.item, decision.interest) for decision in decisions],
+                "UPDATE decisions SET words = :words WHERE item = :item AND interest = :interest",
+                map(vars, decisions),
             )
 
     def rescore(self, interest: int, probabilities: Mapping[int, float]) -> None:
@@ -197,13 +182,11 @@ class Decisions:
 
     def picked_among(self, interest: int, items: Iterable[int]) -> set[int]:
         """The stories of those items that the interest has picked."""
-        return set(
-            self._db.column(
-                f"SELECT coalesce(i.story, i.id) FROM items i CROSS JOIN decisions d ON d.item = i.id "
-                f"WHERE d.interest = ?2 AND d.picked AND (i.id IN {EACH.replace('?', '?1')}"
-                f" OR i.story IN {EACH.replace('?', '?1')})",
-                [listed(items), interest],
-            )
+        return self._db.distinct(
+            f"SELECT coalesce(i.story, i.id) FROM items i CROSS JOIN decisions d ON d.item = i.id "
+            f"WHERE d.interest = ?2 AND d.picked AND (i.id IN {EACH.replace('?', '?1')}"
+            f" OR i.story IN {EACH.replace('?', '?1')})",
+            [listed(items), interest],
         )
 
     def interests_of(self, items: Iterable[int]) -> dict[int, list[str]]:
@@ -255,10 +238,8 @@ class Decisions:
         )
 
     def picked_since(self, since: float) -> set[int]:
-        return set(
-            self._db.column(
-                "SELECT item FROM decisions WHERE picked = 1 AND at >= ? AND NOT withdrawn", [since]
-            )
+        return self._db.distinct(
+            "SELECT item FROM decisions WHERE picked = 1 AND at >= ? AND NOT withdrawn", [since]
         )
 
     def picks_by_source(self, since: float) -> dict[int, int]:
@@ -279,13 +260,10 @@ class Decisions:
         return [(at, None if relevant is None else bool(relevant)) for at, relevant in rows]
 
     def _select(self, condition: str, *parameters: Any, probability: str = "d.probability") -> list[Decision]:
-        rows = self._db.rows(
+        return self._db.records(
+            Decision,
             f"SELECT d.item, d.interest, {probability} AS probability, d.picked, d.rule, d.from_backlog, d.words, "
             "d.withdrawn, d.rejected, d.risen NOT NULL AS risen "
             f"FROM {_JOINED} WHERE {condition}",
             parameters,
         )
-        return [
-            Decision(**fields(row, "picked", "from_backlog", "withdrawn", "rejected", "risen"))
-            for row in rows
-        ]

@@ -1,7 +1,6 @@
 """The outbox, which is also the journal of what the sinks did."""
 
 import json
-import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -19,9 +18,8 @@ class Deliveries(Queries):
                 [sink, item, listed(interests), probability, now],
             )
         elif joining := [interest for interest in interests if interest not in earlier.interests]:
-            self._db.run(
-                "UPDATE deliveries SET interests = ?, widened = 1 WHERE id = ?",
-                [listed([*earlier.interests, *joining]), earlier.id],
+            self._db.update(
+                "deliveries", {"id": earlier.id}, interests=[*earlier.interests, *joining], widened=1
             )
 
     def reopen_widened(self, sink: int, *, done_too: bool) -> None:
@@ -54,16 +52,8 @@ class Deliveries(Queries):
 
     def redirect(self, delivery: Delivery) -> None:
         """Store where it is now bound for, with its state and journal."""
-        self._db.run(
-            "UPDATE deliveries SET interests = ?, probability = ?, state = ?, journal = ? WHERE id = ?",
-            [
-                listed(delivery.interests),
-                delivery.probability,
-                delivery.state,
-                json.dumps(delivery.journal),
-                delivery.id,
-            ],
-        )
+        changed = {name: getattr(delivery, name) for name in ("interests", "probability", "state", "journal")}
+        self._db.update("deliveries", {"id": delivery.id}, **changed)
 
     def in_state(self, sink: int, state: DeliveryState, limit: int = -1) -> list[Delivery]:
         return self._select("state = ? AND sink = ? ORDER BY id LIMIT ?", state, sink, limit)
@@ -128,13 +118,4 @@ class Deliveries(Queries):
         self._db.run("UPDATE deliveries SET state = 'pending' WHERE state = 'parked' AND sink = ?", [sink])
 
     def _select(self, condition: str, *parameters: Any) -> list[Delivery]:
-        return [
-            _delivery(row) for row in self._db.rows(f"SELECT * FROM deliveries WHERE {condition}", parameters)
-        ]
-
-
-def _delivery(row: sqlite3.Row) -> Delivery:
-    columns = {name: value for name, value in dict(row).items() if name != "widened"}
-    return Delivery(
-        **columns | {name: json.loads(row[name]) for name in ("interests", "journal", "pruned") if row[name]}
-    )
+        return self._db.records(Delivery, f"SELECT * FROM deliveries WHERE {condition}", parameters)

@@ -1,15 +1,11 @@
 """Sources and sinks: their schedules, health, cursors and own state."""
 
-import json
-import sqlite3
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from filterd.model import Endpoint
-from filterd.store.database import EACH, Queries, fields, listed
+from filterd.store.database import EACH, Queries, listed
 from filterd.store.index import Index
-
-_JSON = ("options", "cursor", "progress")
 
 
 class Endpoints(Queries):
@@ -43,7 +39,7 @@ class Endpoints(Queries):
 
     def ensure(self, kind: str, name: str, plugin: str) -> Endpoint:
         """Create or revive. A revived source keeps its rows in `seen`, so that its old items do not return."""
-        number = self._db.value(
+        number = self._db.number(
             "INSERT INTO endpoints (kind, name, type) VALUES (?, ?, ?) "
             "ON CONFLICT DO UPDATE SET active = 1, type = excluded.type RETURNING id",
             [kind, name, plugin],
@@ -98,18 +94,10 @@ class Endpoints(Queries):
         self._db.run("UPDATE endpoints SET due = held_until, gone = 0 WHERE options IS NULL")
 
     def update(self, number: int, **values: Any) -> None:
-        encoded = {
-            name: json.dumps(value) if name in _JSON and value is not None else value
-            for name, value in values.items()
-        }
-        assignments = ", ".join(f"{name} = :{name}" for name in values)
-        self._db.run(f"UPDATE endpoints SET {assignments} WHERE id = :id", {**encoded, "id": number})
+        self._db.update("endpoints", {"id": number}, **values)
 
     def state(self, number: int, key: str) -> str | None:
-        value: str | None = self._db.value(
-            "SELECT value FROM plugin_state WHERE endpoint = ? AND key = ?", [number, key]
-        )
-        return value
+        return self._db.value("SELECT value FROM plugin_state WHERE endpoint = ? AND key = ?", [number, key])
 
     def has_state(self, number: int) -> bool:
         return self._db.exists("SELECT 1 FROM plugin_state WHERE endpoint = ? LIMIT 1", [number])
@@ -126,10 +114,6 @@ class Endpoints(Queries):
             )
 
     def _select(self, condition: str, *parameters: Any) -> list[Endpoint]:
-        rows = self._db.rows(f"SELECT * FROM endpoints WHERE {condition} ORDER BY +id", parameters)
-        return [_endpoint(row) for row in rows]
-
-
-def _endpoint(row: sqlite3.Row) -> Endpoint:
-    decoded = {name: json.loads(row[name]) for name in _JSON if row[name] is not None}
-    return Endpoint(**fields(row, "active", "backlog_read", "gone") | decoded)
+        return self._db.records(
+            Endpoint, f"SELECT * FROM endpoints WHERE {condition} ORDER BY +id", parameters
+        )

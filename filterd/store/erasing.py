@@ -1,5 +1,7 @@
 """Erasing all that came from a source, in a database of any format."""
 
+from typing import Any
+
 from filterd.kit.urls import without_secrets
 from filterd.store.database import Database, StoreError
 from filterd.store.index import Index
@@ -80,15 +82,15 @@ class Copy(Database):
     """A copy that was set aside. It keeps its format, so that the release that wrote it can still open it."""
 
     def _prepare(self) -> None:
-        if self.value("PRAGMA user_version") > len(STEPS):
+        if self.number("PRAGMA user_version") > len(STEPS):
             raise StoreError(f"{self.path} was written by a newer filterd.")
         self.run("PRAGMA foreign_keys = ON")
 
 
 def erase(db: Database, name: str, *, removed: bool) -> int:
     """Returns how many items went. Of a `removed` source, the state and the options go too. Call `scrub` next."""
-    source = db.value("SELECT id FROM endpoints WHERE kind = 'source' AND name = ?", [name])
-    tables = set(db.column("SELECT name FROM sqlite_master"))
+    source: Any = db.value("SELECT id FROM endpoints WHERE kind = 'source' AND name = ?", [name])
+    tables = db.distinct("SELECT name FROM sqlite_master")
     with db.transaction():
         items = db.mapping("SELECT id, private FROM items WHERE source = ?", [source])
         numbers = list(items)

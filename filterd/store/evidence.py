@@ -122,12 +122,12 @@ class Evidence(Queries):
             )
 
     def question_of_the_day(self, since: float, until: float) -> Asked | None:
-        rows = self._db.rows(
+        return self._db.record(
+            Asked,
             "SELECT item, interest, probability, standard_score FROM questions "
             "WHERE of_the_day AND at BETWEEN ? AND ? ORDER BY at DESC LIMIT 1",
             [since, until],
         )
-        return Asked(*rows[0]) if rows else None
 
     def answers_between(self, since: float, until: float) -> dict[int, int]:
         """How many, by interest."""
@@ -139,22 +139,20 @@ class Evidence(Queries):
 
     def most_doubtful(self, interest: int, since: float, picked_before: float) -> Asked | None:
         """Of its picks and near misses that were never judged or asked about."""
-        rows = self._db.rows(
-            "SELECT d.item, d.interest, d.current, d.standard_score FROM decisions d INDEXED BY decisions_by_time "
+        return self._db.record(
+            Asked,
+            "SELECT d.item, d.interest, d.current AS probability, d.standard_score "
+            "FROM decisions d INDEXED BY decisions_by_time "
             "CROSS JOIN items i ON i.id = d.item WHERE d.picked IN (0, 1) AND d.at >= ? AND d.interest = ? "
             f"AND (NOT d.picked OR d.at < ?) AND d.rule IS NULL AND NOT d.withdrawn AND {_UNJUDGED} "
             "AND NOT EXISTS (SELECT 1 FROM questions q WHERE q.item = d.item AND q.interest = d.interest) "
             "ORDER BY abs(d.current - 0.5), d.item DESC LIMIT 1",
             [since, interest, picked_before],
         )
-        return Asked(*rows[0]) if rows else None
 
     def pools(self, learner: str) -> list[Pool]:
         """The latest, and the one before it."""
-        rows = self._db.rows(
-            f"SELECT {', '.join(Pool._fields)} FROM pools WHERE learner = ? ORDER BY id DESC", [learner]
-        )
-        return [Pool(*row) for row in rows]
+        return self._db.records(Pool, "SELECT * FROM pools WHERE learner = ? ORDER BY id DESC", [learner])
 
     def add_pool(self, learner: str, stamp: str, checkpoint: int, data: bytes, *, opens: bool) -> list[Pool]:
         """The first under a stamp stands, so that all processes use the same. Returns `pools`."""

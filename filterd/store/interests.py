@@ -84,18 +84,13 @@ class Interests(Queries):
         )
 
     def profile_stamp(self, number: int) -> str | None:
-        stamp: str | None = self._db.value("SELECT stamp FROM profiles WHERE interest = ?", [number])
-        return stamp
+        return self._db.value("SELECT stamp FROM profiles WHERE interest = ?", [number])
 
     def profile(self, number: int, stamp: str) -> bytes | None:
-        data: bytes | None = self._db.value(
-            "SELECT data FROM profiles WHERE interest = ? AND stamp = ?", [number, stamp]
-        )
-        return data
+        return self._db.value("SELECT data FROM profiles WHERE interest = ? AND stamp = ?", [number, stamp])
 
     def last_profile(self, number: int) -> bytes | None:
-        data: bytes | None = self._db.value("SELECT data FROM profiles WHERE interest = ?", [number])
-        return data
+        return self._db.value("SELECT data FROM profiles WHERE interest = ?", [number])
 
     def save_profile(self, interest: Interest, stamp: str, data: bytes) -> bool:
         """False if the interest changed while its profile was being fitted."""

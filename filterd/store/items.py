@@ -9,7 +9,7 @@ from typing import Any
 
 from filterd.api import Enclosure, Item, Roundup
 from filterd.model import EXAMPLE_FILES, IMPORTED, Stored, names_of_source
-from filterd.store.database import EACH, Database, listed
+from filterd.store.database import EACH, Queries, listed
 from filterd.store.index import Index
 from filterd.store.marks import digest
 from filterd.store.rows import Encoded
@@ -24,11 +24,7 @@ FORGOTTEN = -1
 """The number under which an item is seen once the user has erased it."""
 
 
-class Items:
-    def __init__(self, db: Database, index: Index) -> None:
-        self._db = db
-        self._index = index
-
+class Items(Queries):
     def add(self, source: int, items: Sequence[tuple[Item, Encoded]], now: float) -> range:
         """Within a transaction. Returns their numbers."""
         first = self._db.number("SELECT seq FROM sqlite_sequence WHERE name = 'items'") + 1
@@ -57,7 +53,7 @@ class Items:
             ],
         )
         self.note_seen(source, {item.id: number for number, item, _ in numbered})
-        self._index.add(source, [(number, item, encoded.tokens) for number, item, encoded in numbered])
+        Index(self._db).add(source, [(number, item, encoded.tokens) for number, item, encoded in numbered])
         return numbers
 
     def seen(self, source: int, keys: Iterable[str]) -> dict[str, int]:
@@ -111,10 +107,7 @@ class Items:
         return [_stored(row) for row in rows]
 
     def set_topic(self, number: int, item: Item) -> None:
-        self._db.run(
-            "UPDATE bodies SET topic_text = ?, boilerplate = ? WHERE item = ?",
-            [item.topic_text, item.boilerplate, number],
-        )
+        self._db.update("bodies", {"item": number}, topic_text=item.topic_text, boilerplate=item.boilerplate)
 
     def relocate(self, number: int, location: Mapping[str, Any]) -> None:
         self._db.run("UPDATE items SET location = ? WHERE id = ?", [json.dumps(location), number])
@@ -123,8 +116,7 @@ class Items:
         return self.many([number]).get(number)
 
     def key_of(self, number: int) -> str | None:
-        key: str | None = self._db.value("SELECT key FROM items WHERE id = ?", [number])
-        return key
+        return self._db.value("SELECT key FROM items WHERE id = ?", [number])
 
     def many(self, numbers: Iterable[int]) -> dict[int, Stored]:
         rows = self._db.rows(f"{_SELECT} WHERE i.id IN {EACH}", [listed(numbers)])
@@ -228,9 +220,7 @@ def _stored(row: sqlite3.Row) -> Stored:
         private=bool(row["private"]),
         backlog=bool(row["backlog"]),
         location=json.loads(row["location"]),
-        enclosures=tuple(Enclosure(**each) for each in json.loads(row["enclosures"]))
-        if row["enclosures"]
-        else (),
+        enclosures=tuple(Enclosure(**each) for each in json.loads(row["enclosures"] or "[]")),
         image=row["image"],
         discussion=row["discussion"],
         boilerplate=row["boilerplate"],

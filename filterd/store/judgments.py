@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from filterd.model import Judgment
-from filterd.store.database import EACH, HEADLINE, Database, fields, listed
+from filterd.store.database import EACH, HEADLINE, Queries, listed
 from filterd.store.decisions import Decisions
 from filterd.store.states import ReadingStates
+from filterd.store.threads import Threads
 
 
 @dataclass(frozen=True)
@@ -39,18 +40,13 @@ _VERDICT = """(SELECT coalesce(
 """On decision `d`: its interest's on the story, or else the latest on the thread."""
 
 
-class Judgments:
-    def __init__(self, db: Database, states: ReadingStates) -> None:
-        self._db = db
-        self._decisions = Decisions(db)
-        self._states = states
-
+class Judgments(Queries):
     def record(
         self, judgments: Sequence[tuple[int, int, bool | None]], origin: str, summary: str, at: float
     ) -> int:
         """Log one act of (item, interest, relevant), where None withdraws."""
         with self._db.transaction():
-            act: int = self._db.value(
+            act = self._db.number(
                 "INSERT INTO acts (at, origin, summary) VALUES (?, ?, ?) RETURNING id", [at, origin, summary]
             )
             self._db.run_many(
@@ -62,12 +58,12 @@ class Judgments:
         return act
 
     def last_act(self, only: int | None = None) -> Act | None:
-        rows = self._db.rows(
+        return self._db.record(
+            Act,
             "SELECT id, summary, origin FROM acts WHERE id = coalesce(?, id) "
             "AND EXISTS (SELECT 1 FROM judgments WHERE act = acts.id AND undone IS NULL) ORDER BY id DESC LIMIT 1",
             [only],
         )
-        return Act(*rows[0]) if rows else None
 
     def undo(self, act: int, now: float) -> None:
         self._take_back("act = ?", act, now)
@@ -88,21 +84,18 @@ class Judgments:
     def votes(self, interest: int) -> list[Verdict]:
         """Those to learn from. A thread's messages are much alike, so only its latest judgment counts."""
         verdicts = self.of_interest(interest)
-        threads = self._db.mapping(
-            f"SELECT id, thread FROM items WHERE id IN {EACH} AND thread IS NOT NULL",
-            [listed(verdict.item for verdict in verdicts)],
-        )
+        threads = Threads(self._db).of(verdict.item for verdict in verdicts)
         latest = {threads.get(each.item): each for each in sorted(verdicts, key=lambda each: each.id)}
         return [each for each in verdicts if each.item not in threads or latest[threads[each.item]] is each]
 
     def in_force(self, interest: int | None = None) -> list[Judgment]:
-        rows = self._db.rows(
+        return self._db.records(
+            Judgment,
             f"SELECT v.item, {HEADLINE} AS title, i.url, n.name AS interest, v.relevant, v.origin, v.at "
             "FROM verdicts v JOIN items i ON i.id = v.item JOIN interests n ON n.id = v.interest "
             "WHERE ?1 IS NULL OR n.id = ?1 ORDER BY v.id",
             [interest],
         )
-        return [Judgment(**fields(row, "relevant")) for row in rows]
 
     def tally(self) -> dict[tuple[int, bool], int]:
         """How many judgments are in force, by interest and verdict."""
@@ -110,8 +103,7 @@ class Judgments:
         return {(interest, bool(relevant)): count for interest, relevant, count in rows}
 
     def _select(self, condition: str, parameter: int) -> list[Verdict]:
-        rows = self._db.rows(f"{_VERDICTS} WHERE {condition}", [parameter])
-        return [Verdict(**fields(row, "relevant")) for row in rows]
+        return self._db.records(Verdict, f"{_VERDICTS} WHERE {condition}", [parameter])
 
     def _take_back(self, condition: str, parameter: object, now: float) -> None:
         with self._db.transaction():
@@ -141,12 +133,12 @@ class Judgments:
             f"WHERE j.interest = interests.id AND j.undone IS NULL) WHERE id IN {EACH}",
             [interests],
         )
-        self._states.follow_judgments([row["story"] for row in rows], now)
-        self._states.touch([row["item"] for row in rows], now)
+        ReadingStates(self._db).follow_judgments([row["story"] for row in rows], now)
+        ReadingStates(self._db).touch([row["item"] for row in rows], now)
         changed = self._db.rows(
             f"UPDATE decisions AS d SET rejected = NOT rejected WHERE +interest IN {EACH} AND item IN (SELECT id "
             f"FROM items WHERE id IN {EACH} OR story IN {EACH} OR thread IN (SELECT thread FROM items WHERE id IN {EACH})) "
             f"AND rejected != ({_VERDICT} IS 0) RETURNING item, rejected",
             [interests, stories, stories, items],
         )
-        self._decisions.offer_again(item for item, rejected in changed if not rejected)
+        Decisions(self._db).offer_again(item for item, rejected in changed if not rejected)

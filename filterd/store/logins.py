@@ -1,14 +1,12 @@
 """The logins of feed apps."""
 
 from filterd.model import AppLogin
-from filterd.store.database import Queries, fields
+from filterd.store.database import Queries
 
 
 class AppLogins(Queries):
     def all(self) -> list[AppLogin]:
-        return [
-            AppLogin(**fields(row, "mail")) for row in self._db.rows("SELECT * FROM app_logins ORDER BY id")
-        ]
+        return self._db.records(AppLogin, "SELECT * FROM app_logins ORDER BY id")
 
     def add(self, name: str, password_hash: str, mail: bool, now: float) -> None:
         self._db.run(

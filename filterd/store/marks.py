@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
-from filterd.store.database import Database
+from filterd.store.database import Queries
 
 Mark = Literal["wrote", "starred", "returned", "dragged", "written to", "kept", "own"]
 
@@ -17,10 +17,7 @@ def digest(name: str) -> int:
     return int.from_bytes(hashlib.blake2b(name.encode(errors="replace"), digest_size=8).digest(), signed=True)
 
 
-class Marks:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Marks(Queries):
     def add(self, mark: Mark, names: Iterable[str], source: int, place: str = "") -> None:
         self._db.run_many(
             "INSERT OR IGNORE INTO marks VALUES (?, ?, ?, ?)",
@@ -36,16 +33,14 @@ class Marks:
             self.add("starred", ids, source, place)
 
     def of(self, name: str) -> set[Mark]:
-        return set(self._db.column("SELECT mark FROM marks WHERE key = ?", [digest(name)]))
+        return self._db.distinct("SELECT mark FROM marks WHERE key = ?", [digest(name)])
 
     def of_thread(self, thread: int) -> set[Mark]:
         """Those on its messages, and on any message that they refer to, whatever its subject."""
-        return set(
-            self._db.column(
-                "SELECT DISTINCT mark FROM items i CROSS JOIN envelopes e ON e.item = i.id "
-                "CROSS JOIN json_each(e.ids) j CROSS JOIN marks m ON m.key = j.value WHERE i.thread = ?",
-                [thread],
-            )
+        return self._db.distinct(
+            "SELECT DISTINCT mark FROM items i CROSS JOIN envelopes e ON e.item = i.id "
+            "CROSS JOIN json_each(e.ids) j CROSS JOIN marks m ON m.key = j.value WHERE i.thread = ?",
+            [thread],
         )
 
     def unseen(self, source: int) -> str | None:

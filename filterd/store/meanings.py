@@ -20,10 +20,9 @@ class Meanings(Queries):
         )
 
     def of_description(self, model: str, text: str) -> bytes | None:
-        data: bytes | None = self._db.value(
+        return self._db.value(
             "SELECT data FROM description_meanings WHERE model = ? AND text = ?", [model, text]
         )
-        return data
 
     def add_description(self, model: str, text: str, data: bytes) -> None:
         """Only an interest's own is kept, and not each draft of a preview."""

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from filterd.model import Mute
-from filterd.store.database import EACH, Queries, fields, listed
+from filterd.store.database import EACH, Queries, listed
 
 
 class Mutes(Queries):
     def all(self) -> list[Mute]:
-        return [Mute(**fields(row)) for row in self._db.rows("SELECT * FROM mutes ORDER BY id")]
+        return self._db.records(Mute, "SELECT * FROM mutes ORDER BY id")
 
     def add(self, query: str, now: float, seconds: float | None) -> int:
         """Muting a query again sets how long it lasts from now on."""

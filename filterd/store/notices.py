@@ -35,18 +35,18 @@ class Notices(Queries):
             )
 
     def standing(self) -> list[Warned]:
-        rows = self._db.rows(
+        return self._db.records(
+            Warned,
             "SELECT n.*, coalesce(e.title, e.name, 'filterd') AS about "
             "FROM notices n LEFT JOIN endpoints e ON e.id = n.endpoint "
-            "WHERE e.active IS NOT 0 ORDER BY n.id"
+            "WHERE e.active IS NOT 0 ORDER BY n.id",
         )
-        return [Warned(**dict(row)) for row in rows]
 
     def mark_announced(self, numbers: list[int]) -> None:
         self._db.run(f"UPDATE notices SET announced = 1 WHERE id IN {EACH}", [listed(numbers)])
 
     def newest_unannounced(self) -> int:
-        return self._db.value("SELECT max(id) FROM notices WHERE NOT announced") or 0
+        return self._db.number("SELECT max(id) FROM notices WHERE NOT announced")
 
     def expire(self, before: float) -> None:
         """Drop old warnings. Those whose cause remains are raised again, except for failing sources."""

@@ -3,17 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from filterd.model import EXAMPLE_FILES
-from filterd.store.database import EACH, Database, listed
+from filterd.store.database import EACH, Queries, listed
 from filterd.store.index import Index
 
 _MERGED_PAGES = 500
 
 
-class Pruning:
-    def __init__(self, db: Database, index: Index) -> None:
-        self._db = db
-        self._index = index
-
+class Pruning(Queries):
     def in_use(self, picked_since: float) -> set[int]:
         """Items that were judged or saved, were picked lately, or are on their way to a sink."""
         return self._db.distinct(
@@ -50,7 +46,7 @@ class Pruning:
                 [listed(items)],
             )
             self._db.counts.subtract(unjudged)
-            self._index.remove(unjudged)
+            Index(self._db).remove(unjudged)
             self._db.run(f"DELETE FROM items WHERE id IN {EACH}", [listed(unjudged)])
         return len(unjudged)
 
@@ -70,9 +66,9 @@ class Pruning:
         pages = -_MERGED_PAGES
         while not should_stop():
             with self._db.transaction(durable=False):
-                before = self._db.value("SELECT total_changes()")
+                before = self._db.number("SELECT total_changes()")
                 self._db.run("INSERT INTO search (search, rank) VALUES ('merge', ?)", [pages])
-                if self._db.value("SELECT total_changes()") - before < 2:
+                if self._db.number("SELECT total_changes()") - before < 2:
                     return
             pages = _MERGED_PAGES
 

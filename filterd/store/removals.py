@@ -13,7 +13,6 @@ from typing import Literal
 from filterd.kit.urls import without_secrets
 from filterd.model import AppLogin, Endpoint
 from filterd.store.database import Database
-from filterd.store.decisions import Decisions
 from filterd.store.endpoints import Endpoints
 from filterd.store.erasing import erase
 from filterd.store.logins import AppLogins
@@ -101,7 +100,7 @@ class Removals:
 
     def _erase(self, source: Endpoint, *, removed: bool) -> int:
         gone = erase(self._db, source.name, removed=removed)
-        Substitutes(self._db, Decisions(self._db)).take_over()
+        Substitutes(self._db).take_over()
         return gone
 
     def _note(self, kind: _Kind, name: str) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from filterd.model import Endpoint, Interest, Search, StateName, Stored
 from filterd.query import parse
 from filterd.query.tree import AllOf, AnyOf, Source
-from filterd.store.database import Database
+from filterd.store.database import Queries
 from filterd.store.endpoints import Endpoints
 from filterd.store.index import expression
 from filterd.store.items import Items
@@ -25,16 +25,11 @@ _STATES: dict[StateName, str] = {
 }
 
 
-class ItemSearch:
-    def __init__(self, db: Database, items: Items, endpoints: Endpoints) -> None:
-        self._db = db
-        self._items = items
-        self._endpoints = endpoints
-
+class ItemSearch(Queries):
     def page(self, search: Search, limit: int, *, before: int | None = None, offset: int = 0) -> list[Stored]:
         """`before` is an item's number."""
         numbers = self.numbers(search, limit, before=before, offset=offset)
-        return list(filter(None, map(self._items.many(numbers).get, numbers)))
+        return list(filter(None, map(Items(self._db).many(numbers).get, numbers)))
 
     def numbers(
         self,
@@ -47,7 +42,7 @@ class ItemSearch:
     ) -> list[int]:
         parts = [parse(search.query)] if search.query else []
         parts += [AnyOf(tuple(map(Source, search.scope)))] if search.scope else []
-        indexed = expression(AllOf(tuple(parts)), self._endpoints.every("source")) if parts else None
+        indexed = expression(AllOf(tuple(parts)), Endpoints(self._db).every("source")) if parts else None
         number = "search.rowid" if indexed else "i.id"
         conditions = [
             *_filters(search),

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from filterd.api import Envelope, Item
 from filterd.model import Stored
-from filterd.store.database import EACH, Database, fields, listed
+from filterd.store.database import EACH, Queries, listed
 from filterd.store.marks import Marks, digest
 from filterd.text.kinds import READ, Shape, shape_of
 
@@ -76,11 +76,7 @@ def sender_of(item: Item) -> str:
     return f"{name} *@{domain}" if name and is_made_up else address
 
 
-class SenderRecords:
-    def __init__(self, db: Database, marks: Marks) -> None:
-        self._db = db
-        self._marks = marks
-
+class SenderRecords(Queries):
     def add(self, number: int, item: Item, envelope: Envelope) -> None:
         mailing_list = next(iter(item.facets.get("list", ())), None)
         values = {name: getattr(envelope, name) for name in (*_FLAGS, "form", "unsubscribe")}
@@ -113,7 +109,8 @@ class SenderRecords:
 
         A backlog is read newest first and beside new mail, so numbers alone do not give the order.
         """
-        rows = self._db.rows(
+        return self._db.records(
+            Earlier,
             "SELECT item, form, EXISTS (SELECT 1 FROM deliveries WHERE item = i.id AND state = 'done' "
             "AND json_extract(journal, '$.action') = 'move') AS has_left "
             "FROM envelopes CROSS JOIN items i ON i.id = item, items own "
@@ -122,7 +119,6 @@ class SenderRecords:
             "ORDER BY iif(has_left, -i.published, i.published), iif(has_left, -item, item) LIMIT ?",
             [sender, stored.id, within, at_most],
         )
-        return [Earlier(*row) for row in rows]
 
     def newest_from(self, sender: str, at_most: int) -> list[int]:
         return self._db.column(
@@ -159,7 +155,7 @@ class SenderRecords:
     def was_written_to(self, address: str) -> bool:
         """After `forget`, only a hash of the address is left."""
         plain = self._db.value("SELECT 1 FROM correspondents WHERE address = ?", [address])
-        return bool(plain) or "written to" in self._marks.of(address)
+        return bool(plain) or "written to" in Marks(self._db).of(address)
 
     def sources_of(self, sender: str) -> list[int]:
         """The accounts that have mail of that address or list, or a choice for it."""
@@ -198,7 +194,9 @@ class SenderRecords:
         )
 
     def _volumes(self, condition: str, *parameters: object) -> list[Volume]:
-        rows = self._db.rows(
+        # Beside max(), SQLite takes the other columns from that row: the newest with an address to unsubscribe.
+        return self._db.records(
+            Volume,
             f"""
             WITH recent AS MATERIALIZED (
                 SELECT i.id, i.source, i.author, i.published, i.thread, e.*, EXISTS ({MOVED_TO_LATER}) AS later
@@ -220,8 +218,3 @@ class SenderRecords:
             """,
             parameters,
         )
-        # Beside max(), SQLite takes the other columns from that row: the newest with an address to unsubscribe.
-        return [
-            Volume(**{k: v for k, v in fields(row, "bulk", "answered").items() if k != "chosen"})
-            for row in rows
-        ]

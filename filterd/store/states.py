@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from filterd.model import ReadingState
-from filterd.store.database import EACH, Database, listed
+from filterd.store.database import EACH, Queries, listed
 
 Flag = Literal["shown", "opened", "cleared", "saved"]
 Flags = dict[tuple[Flag, int], tuple[float | None, bool]]
@@ -20,10 +20,7 @@ _CAUSE = {
 _FOLLOWING: tuple[Literal["cleared", "saved"], ...] = "cleared", "saved"
 
 
-class ReadingStates:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class ReadingStates(Queries):
     def of(self, items: Iterable[int]) -> dict[int, ReadingState]:
         """Items without any are left out."""
         rows = self._db.rows(
@@ -35,9 +32,7 @@ class ReadingStates:
     def done_among(self, items: Iterable[int]) -> set[int]:
         """Those that are cleared, and not just by a judgment."""
         done = "cleared IS NOT NULL AND NOT cleared_by_judgment"
-        return set(
-            self._db.column(f"SELECT item FROM states WHERE item IN {EACH} AND {done}", [listed(items)])
-        )
+        return self._db.distinct(f"SELECT item FROM states WHERE item IN {EACH} AND {done}", [listed(items)])
 
     def flags(self, items: Iterable[int]) -> Flags:
         """Whether each is cleared and saved, in full."""
@@ -54,9 +49,8 @@ class ReadingStates:
 
     def put_back(self, flags: Flags, at: float) -> None:
         for (flag, item), (time, by_judgment) in flags.items():
-            self._db.run(
-                f"UPDATE states SET {flag} = ?, {flag}_by_judgment = ?, changed = ? WHERE item = ?",
-                [time, by_judgment, at, item],
+            self._db.update(
+                "states", {"item": item}, changed=at, **{flag: time, f"{flag}_by_judgment": by_judgment}
             )
 
     def saved_items(self) -> frozenset[int]:

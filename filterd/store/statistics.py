@@ -86,7 +86,7 @@ class TermCounts(Queries):
     def item_at(self, ordinal: int) -> int:
         """The last item counted at or before that point."""
         sql = "SELECT item FROM counts WHERE ordinal <= ? ORDER BY ordinal DESC LIMIT 1"
-        return self._db.value(sql, [ordinal]) or 0
+        return self._db.number(sql, [ordinal])
 
     def counted_from(self, source: int, at_most: int) -> int:
         return self._db.number(

@@ -7,7 +7,7 @@ released it (the likeliest, of several at once) for as long as that pick stands.
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from filterd.store.database import EACH, Database, fields, listed
+from filterd.store.database import EACH, Database, listed
 
 NO_INTEREST = 0
 """Stands for the interest of a saved item that is no pick."""
@@ -114,13 +114,14 @@ class Streams:
     def entries(self, items: Iterable[int]) -> dict[int, StreamEntry]:
         """Items that are in no stream are left out."""
         where = f"item IN {EACH} AND {self._listed}"
-        rows = self._db.rows(
+        entries = self._db.records(
+            StreamEntry,
             " UNION ALL ".join(
                 f"SELECT {_ENTRY} FROM ({part}) e WHERE {where}" for part in (self._picks, self._others)
             ),
             [listed(items)] * 2,
         )
-        return {row["item"]: StreamEntry(**fields(row, "picked", "read", "starred", "shown")) for row in rows}
+        return {entry.item: entry for entry in entries}
 
     def unread(self) -> dict[int, tuple[int, float]]:
         """By interest, how many picks are unread and when the latest entered."""

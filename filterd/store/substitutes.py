@@ -6,7 +6,7 @@ Their `picked` is 2. So the inbox, the daily limits and the learner, which ask f
 from collections.abc import Sequence
 
 from filterd.model import Decision
-from filterd.store.database import Database
+from filterd.store.database import Queries
 from filterd.store.decisions import Decisions
 
 _STORY = "SELECT c.id FROM items i, items c WHERE i.id = d.item AND (c.id = i.story OR c.story = i.story)"
@@ -15,15 +15,11 @@ _ORIGINAL = (
 )
 
 
-class Substitutes:
-    def __init__(self, db: Database, decisions: Decisions) -> None:
-        self._db = db
-        self._decisions = decisions
-
+class Substitutes(Queries):
     def add(self, picks: Sequence[Decision], now: float) -> None:
         if not picks:
             return
-        self._decisions.add(picks, now)
+        Decisions(self._db).add(picks, now)
         self._db.run_many(
             "UPDATE decisions SET picked = 2 WHERE item = ? AND interest = ?",
             [(pick.item, pick.interest) for pick in picks],
@@ -31,14 +27,14 @@ class Substitutes:
 
     def release(self, now: float) -> list[Decision]:
         """Those whose original no daily limit is holding back. They take no place of their own."""
-        rows = self._db.rows(
+        return self._db.records(
+            Decision,
             "UPDATE decisions AS d SET released = ? WHERE picked = 2 AND released IS NULL AND NOT from_backlog "
             f"AND NOT withdrawn AND NOT EXISTS ({_ORIGINAL} "
             "AND o.released IS NULL AND NOT o.from_backlog AND NOT o.withdrawn) "
-            "RETURNING item, interest, probability",
+            "RETURNING item, interest, probability, picked",
             [now],
         )
-        return [Decision(**row, picked=True) for row in rows]
 
     def originals(self, item: int) -> list[tuple[int, int]]:
         """Item and interest, of the earlier picks and verdicts that this item stands in for."""

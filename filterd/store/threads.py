@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from filterd.store.database import EACH, Database, listed
+from filterd.store.database import EACH, Queries, listed
 from filterd.store.marks import digest
 from filterd.store.senders import FOLLOWED, MOVED_TO_LATER, MUTED, POSTED, STARRED, WANTED
 
@@ -26,10 +26,7 @@ class Standing:
     wish: Wish | None
 
 
-class Threads:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class Threads(Queries):
     def link(self, keys: Iterable[str]) -> int:
         """The thread that has any of these keys, or a new one. Threads that they connect become one."""
         return self.link_hashes(list(map(digest, keys)))
@@ -38,7 +35,7 @@ class Threads:
         known = self._db.column(
             f"SELECT DISTINCT thread FROM thread_keys WHERE key IN {EACH} ORDER BY 1", [listed(hashes)]
         )
-        thread: int = known[0] if known else self._db.value("INSERT INTO threads DEFAULT VALUES RETURNING id")
+        thread = known[0] if known else self._db.number("INSERT INTO threads DEFAULT VALUES RETURNING id")
         for other in known[1:]:
             self._db.run(
                 "UPDATE threads SET joined = threads.joined | o.joined, interest = coalesce(threads.interest, o.interest) "
@@ -125,12 +122,10 @@ class Threads:
 
     def lacking(self, source: int, published_since: float) -> bool:
         """Whether the source has such mail of an earlier format, which kept too little of its header."""
-        return bool(
-            self._db.value(
-                "SELECT 1 FROM items i WHERE source = ? AND private AND published >= ? AND roundup_title IS NULL "
-                "AND NOT EXISTS (SELECT 1 FROM envelopes WHERE item = i.id AND ids NOT NULL) LIMIT 1",
-                [source, published_since],
-            )
+        return self._db.exists(
+            "SELECT 1 FROM items i WHERE source = ? AND private AND published >= ? AND roundup_title IS NULL "
+            "AND NOT EXISTS (SELECT 1 FROM envelopes WHERE item = i.id AND ids NOT NULL) LIMIT 1",
+            [source, published_since],
         )
 
     def standing(self, thread: int) -> Standing:
@@ -148,7 +143,7 @@ class Threads:
             followed = [own]
         rejected = {interest for interest, relevant in latest.items() if not relevant}
         if (wish := _wish(joined)) == "mute":
-            followed, rejected = [], set(self._db.column("SELECT id FROM interests"))
+            followed, rejected = [], self._db.distinct("SELECT id FROM interests")
         elif wish and own:
             followed, rejected = list(dict.fromkeys([own, *followed])), rejected - {own}
         return Standing(bool(joined & POSTED), bool(joined & STARRED), followed, rejected, wish)
@@ -167,12 +162,10 @@ class Threads:
 
     def has_rule(self, thread: int) -> bool:
         """Whether a pick of it stands by a rule, or because it is followed."""
-        return bool(
-            self._db.value(
-                "SELECT 1 FROM items i CROSS JOIN decisions d ON d.item = i.id WHERE i.thread = ? AND d.picked "
-                "AND d.rule NOT NULL AND NOT (d.withdrawn OR d.rejected)",
-                [thread],
-            )
+        return self._db.exists(
+            "SELECT 1 FROM items i CROSS JOIN decisions d ON d.item = i.id WHERE i.thread = ? AND d.picked "
+            "AND d.rule NOT NULL AND NOT (d.withdrawn OR d.rejected)",
+            [thread],
         )
 
 

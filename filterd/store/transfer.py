@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
-from filterd.store.database import EACH, Queries, fields, listed
+from filterd.store.database import EACH, Queries, listed
 
 Table = Literal["states", "decisions", "questions", "mutes"]
 Row = dict[str, Any]
@@ -15,12 +15,12 @@ class Transfer(Queries):
         return self._db.distinct("SELECT item FROM decisions WHERE picked = 1")
 
     def mutes(self) -> list[Row]:
-        return list(map(fields, self._db.rows("SELECT * FROM mutes WHERE seconds IS NOT 0 ORDER BY id")))
+        return list(map(dict, self._db.rows("SELECT * FROM mutes WHERE seconds IS NOT 0 ORDER BY id")))
 
     def rows(self, table: Table, items: Iterable[int]) -> dict[int, list[Row]]:
         found = defaultdict(list)
         for row in self._db.rows(f"SELECT * FROM {table} WHERE item IN {EACH}", [listed(items)]):
-            found[row["item"]].append(fields(row))
+            found[row["item"]].append(dict(row))
         return found
 
     def put(self, table: Table, values: Mapping[str, Any], *, replace: bool = False) -> bool:
@@ -45,5 +45,4 @@ class Transfer(Queries):
         )
 
     def update_item(self, number: int, **values: Any) -> None:
-        assignments = ", ".join(f"{name} = :{name}" for name in values)
-        self._db.run(f"UPDATE items SET {assignments} WHERE id = :id", {**values, "id": number})
+        self._db.update("items", {"id": number}, **values)

@@ -7,7 +7,7 @@ counts the edits that changed its profile or threshold. A decision keeps both as
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from filterd.store.database import EACH, Database, fields, listed
+from filterd.store.database import EACH, Queries, listed
 from filterd.store.decisions import UNDECIDED, Decisions
 
 _RULED_OUT, _DOUBTED = 1, 2
@@ -39,11 +39,7 @@ class Waiting(NamedTuple):
     ruled_out: bool
 
 
-class WaitingDecisions:
-    def __init__(self, db: Database, decisions: Decisions) -> None:
-        self._db = db
-        self._decisions = decisions
-
+class WaitingDecisions(Queries):
     def progress(self) -> dict[int, Progress]:
         """By interest."""
         rows = self._db.rows("SELECT id, lessons, edition, followed FROM interests")
@@ -83,12 +79,9 @@ class WaitingDecisions:
                 return
             self._db.run("UPDATE interests SET followed = ? WHERE id = ?", [followed, interest])
             for before, after in changes:
-                columns = _columns(before, after, read_at, now)
-                self._db.run(
-                    f"UPDATE decisions SET {', '.join(f'{name} = ?' for name in columns)} WHERE item = ? AND interest = ?",
-                    [*columns.values(), after.item, interest],
-                )
-            self._decisions.offer_again(
+                key = {"item": after.item, "interest": interest}
+                self._db.update("decisions", key, **_columns(before, after, read_at, now))
+            Decisions(self._db).offer_again(
                 after.item
                 for before, after in changes
                 if after.picked and _stands(after) and not _stands(before)
@@ -99,26 +92,18 @@ class WaitingDecisions:
 
         With `followed` as it was, whatever else has changed by then is followed anew.
         """
-        db, recent = (
-            self._db,
-            "SELECT * FROM decisions WHERE picked IN (0, 1, 2) AND at >= ? AND interest = ?",
-        )
+        db = self._db
+        recent = "SELECT * FROM decisions WHERE picked IN (0, 1, 2) AND at >= ? AND interest = ?"
         with db.transaction(durable=False):
-            then, last = self.progress()[interest], db.value("SELECT max(id) FROM items")
+            then, last = self.progress()[interest], db.number("SELECT max(id) FROM items")
             earlier = {row["item"]: row for row in db.rows(recent, [since, interest])}
 
         def restore() -> None:
             with db.transaction():
                 if (now := self.progress()[interest]).lessons != then.lessons:
                     return
-                db.run(
-                    "UPDATE decisions SET edition = ? WHERE interest = ? AND edition = ?",
-                    [then.edition, interest, now.edition],
-                )
-                db.run(
-                    "UPDATE interests SET edition = ?, followed = ? WHERE id = ?",
-                    [then.edition, then.followed, interest],
-                )
+                db.update("decisions", {"interest": interest, "edition": now.edition}, edition=then.edition)
+                db.update("interests", {"id": interest}, edition=then.edition, followed=then.followed)
                 present = {row["item"]: row for row in db.rows(recent, [since, interest])}
                 # What has gone to a sink since must not go there again.
                 sent = {item: row["released"] for item, row in present.items() if row["released"]}
@@ -132,12 +117,12 @@ class WaitingDecisions:
                 )
                 stored = db.column(f"SELECT id FROM items WHERE id IN {EACH}", [listed(earlier)])
                 rows = [
-                    [*(fields(earlier[item]) | {"released": sent.get(item)}).values()]
+                    [*(dict(earlier[item]) | {"released": sent.get(item)}).values()]
                     for item in stored
                     if earlier[item]["picked"] or item not in sent
                 ]
                 db.insert("INSERT OR REPLACE INTO decisions", rows)
-                self._decisions.offer_again(
+                Decisions(self._db).offer_again(
                     item for item in stored if item in sent and present[item]["withdrawn"]
                 )
 

@@ -1,6 +1,5 @@
 """The polite HTTP client that plugins share."""
 
-import email.utils
 import http
 import socket
 import ssl
@@ -21,6 +20,7 @@ from urllib3.connection import HTTPConnection
 from urllib3.util import Url, parse_url
 
 from filterd.api import FilterdError, Gone, Response, Throttled, Unavailable
+from filterd.kit.dates import mail_date
 from filterd.kit.urls import is_web, service_of, without_secrets
 from filterd.system.config import Fetch
 from filterd.system.cpu_lock import CPU_LOCK
@@ -221,11 +221,11 @@ class HttpClient:
         value = headers.get("retry-after", "")
         if value.strip().isdecimal():
             return min(float(value), _LONGEST_PAUSE)
-        if (until := _timestamp(value)) is None:
+        if (until := mail_date(value)) is None:
             return None
         # By the server's own clock, which need not agree with ours.
-        now = _timestamp(headers.get("date", "")) or self._clock()
-        return min(max(until - now, 0), _LONGEST_PAUSE)
+        now = date.timestamp() if (date := mail_date(headers.get("date", ""))) else self._clock()
+        return min(max(until.timestamp() - now, 0), _LONGEST_PAUSE)
 
     def _proxy(self, target: Url) -> Url | None:
         proxy = self._proxies.get(target.scheme or "") or self._proxies.get("all")
@@ -261,12 +261,6 @@ def _pinned(base: Any, addresses: list[str], deadline: Deadline) -> Any:
             )
 
     return type(base.__name__, (base,), {"_new_conn": new_conn, "connect": connect})
-
-
-def _timestamp(date: str) -> float | None:
-    with suppress(ValueError, OverflowError):
-        return email.utils.parsedate_to_datetime(date).timestamp()
-    return None
 
 
 def _redirected(origin: Url, location: str) -> Url:

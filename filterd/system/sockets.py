@@ -2,14 +2,12 @@
 
 import ipaddress
 import socket
-import threading
 from collections.abc import Callable
 from contextlib import suppress
-from types import TracebackType
 from typing import Self
 
 from filterd.api import FilterdError
-from filterd.kit.waiting import wait_awake
+from filterd.kit.waiting import set_alarm
 
 Resolver = Callable[[str], list[str]]
 
@@ -48,18 +46,15 @@ class Deadline:
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
-        self._ended = threading.Event()
         self.passed = False
         self._handles: list[socket.socket] = []
 
     def __enter__(self) -> Self:
-        threading.Thread(target=self._watch, daemon=True).start()
+        self._call_off = set_alarm(self._seconds, self._cut)
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        self._ended.set()
+    def __exit__(self, *error: object) -> None:
+        self._call_off()
         for handle in self._handles:
             handle.close()
 
@@ -86,12 +81,8 @@ class Deadline:
             return connection
         raise failure
 
-    def _watch(self) -> None:
-        if not wait_awake(self._ended, self._seconds):
-            self.passed = True
-            self._cut()
-
     def _cut(self) -> None:
+        self.passed = True
         for handle in self._handles:
             with suppress(OSError):
                 handle.shutdown(socket.SHUT_RDWR)

@@ -4,6 +4,7 @@ import ctypes
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import TypeVar
 
 from filterd.api import FilterdError
@@ -34,24 +35,22 @@ awake = _Stopwatch()
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:
-    results: list[T] = []
-    errors: list[BaseException] = []
+    outcome: Future[T] = Future()
     ended = threading.Event()
 
     def run() -> None:
         try:
-            results.append(work())
+            outcome.set_result(work())
         except BaseException as error:
-            errors.append(error)
+            outcome.set_exception(
+                error if isinstance(error, Exception) else FilterdError(f"It raised {error!r}.")
+            )
         ended.set()
 
     thread = threading.Thread(target=run, daemon=True)
     thread.start()
-    wait_awake(ended, seconds)
-    if results:
-        return results[0]
-    if errors:
-        raise errors[0] if isinstance(errors[0], Exception) else FilterdError(f"It raised {errors[0]!r}.")
+    if wait_awake(ended, seconds):
+        return outcome.result()
     interrupt(thread)
     raise FilterdError(f"It gave no answer for {seconds:g} seconds.")
 

@@ -6,7 +6,6 @@ import shlex
 import signal
 import subprocess
 import tempfile
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
@@ -29,7 +28,7 @@ from filterd.api import (
     Source,
     Unavailable,
 )
-from filterd.kit.waiting import wait_awake
+from filterd.kit.waiting import set_alarm
 from filterd_plugins.payload import notice_json, pick_json
 
 _LONGEST_LINE = 10_000_000
@@ -87,9 +86,7 @@ class CommandSource(Source[CommandConfig]):
                         text=line.text or "",
                         facets={"tag": line.tags},
                         enclosures=line.enclosures,
-                        image=line.image,
-                        discussion=line.discussion,
-                        **line.model_dump(include={"html", "url", "author", "published", "private"}),
+                        **line.model_dump(exclude={"cursor", "id", "title", "text", "tags", "enclosures"}),
                     )
                 elif line.cursor is None:
                     raise FilterdError(f"Line {number} of the output has no id, url or cursor.")
@@ -150,19 +147,14 @@ def _running(config: CommandConfig, given: bytes) -> Iterator[IO[bytes]]:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
 
-        def watch() -> None:
-            if not wait_awake(ended, config.time_limit.total_seconds()):
-                kill()
-
-        ended = threading.Event()
-        threading.Thread(target=watch, daemon=True).start()
+        call_off = set_alarm(config.time_limit.total_seconds(), kill)
         with process:
             try:
                 assert process.stdout
                 yield process.stdout
                 status = process.wait()
             finally:
-                ended.set()
+                call_off()
                 kill()
         if status == -signal.SIGKILL:
             raise Unavailable(

@@ -322,3 +322,15 @@ def test_a_pause_until_a_date_goes_by_the_servers_clock(client_with, web):
     with pytest.raises(FilterdError) as caught:
         client_with(clock=lambda: time.time() - 365 * DAY).request("GET", url)
     assert caught.value.retry_after.total_seconds() == pytest.approx(600, abs=60)
+
+
+def test_a_date_that_names_no_zone_is_in_utc(client_with, web):
+    url = web.serve("/", (429, {"Retry-After": time.asctime(time.gmtime(time.time() + 600))}, b""))
+    try:
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(FilterdError) as caught:
+            patch.setenv("TZ", "EST5")
+            time.tzset()
+            client_with().request("GET", url)
+    finally:
+        time.tzset()
+    assert caught.value.retry_after.total_seconds() == pytest.approx(600, abs=60)

@@ -14,7 +14,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, time, timedelta
+from datetime import time, timedelta
 from functools import lru_cache
 from itertools import dropwhile
 from operator import itemgetter
@@ -323,16 +323,13 @@ def _was_there(entry: Item, upgrade: Upgrade) -> bool:
     """Whether it may have been."""
     if upgrade.is_same_document or not (date := entry.published):
         return upgrade.is_first_reading_since
-    return date.replace(tzinfo=date.tzinfo or UTC).timestamp() <= upgrade.at
+    return date.timestamp() <= upgrade.at
 
 
 def _is_soon_after(entry: Item, stored: Item) -> bool:
     if not entry.published or not stored.published:
         return False
-    dates = [
-        date if date.tzinfo else date.replace(tzinfo=UTC) for date in (entry.published, stored.published)
-    ]
-    return abs(dates[0] - dates[1]) < _EDITED_WITHIN
+    return abs(entry.published - stored.published) < _EDITED_WITHIN
 
 
 def _is_revision(entry: Item) -> bool:

@@ -29,7 +29,24 @@ _DATELINE = re.compile(
 # In a table the label needs no colon, which the text alone does not show.
 _LABEL_CELL = re.compile(rf">\s*+({_AUTHORS})\s*+(?:</\w++>\s*+)?</t[dh]>", re.IGNORECASE)
 _BARE_DATE = re.compile(r"^Date: ?(.{6,40})$", re.MULTILINE)
-_PARTICLE = re.compile(r"and|et|al\.?|und|y|e|van|von|de[rnl]?|la|da|di")
+_PARTICLES = {
+    "and",
+    "et",
+    "al",
+    "al.",
+    "und",
+    "y",
+    "e",
+    "van",
+    "von",
+    "der",
+    "den",
+    "de",
+    "del",
+    "la",
+    "da",
+    "di",
+}
 _READ = 10_000
 
 
@@ -51,7 +68,7 @@ def with_details(item: Item, dates: Dates, feed_author: str | None) -> Item:
 
 def _is_names(text: str) -> bool:
     """As against a sentence: few of its words are in lower case, apart from such as "van" and "and"."""
-    words = [word for word in text.split() if not _PARTICLE.fullmatch(word)]
+    words = [word for word in text.split() if word not in _PARTICLES]
     return (
         bool(words)
         and sum(word.islower() for word in words) <= len(words) / 5

@@ -8,7 +8,7 @@ from contextlib import suppress
 import nh3
 from pylatexenc.latex2text import LatexNodes2Text
 
-from filterd.kit.html import MAX_HTML, to_text
+from filterd.kit.html import MAX_HTML, to_text, unescaped
 
 # Any "<" but those that surely open markup: an end tag, a comment, or a tag with a quoted attribute.
 _DOUBTFUL = re.compile(
@@ -20,7 +20,6 @@ _UNQUOTED_ATTRIBUTES = re.compile(r"(?:\s++[\w:-]++=[^\s>]++)++\s*+/?>")
 _NEVER_CLOSED = frozenset(["br", "hr", "img", "li", "p", "wbr"])
 _ELEMENTS = frozenset([*nh3.ALLOWED_TAGS, "big", "body", "font", "head", "html", "tfoot"])
 _TAG = re.compile(r"<[A-Za-z/!?]")
-_ENTITY = re.compile(r"&#?\w{1,32}+;")
 
 # Journals' own markup: JATS, Elsevier's and MathML, with or without a namespace's prefix.
 _PREFIX = r"(?:jats:|mml:|m:|ce:)"
@@ -94,4 +93,4 @@ def text_and_html(value: str) -> tuple[str, str | None]:
     markup = _DOUBTFUL.sub(escaped, value)
     if _TAG.search(markup):
         return to_text(markup), markup
-    return _ENTITY.sub(lambda found: html.unescape(found[0]), value), None
+    return unescaped(value), None
