@@ -126,7 +126,7 @@ class PluginContext:
         self._scope = section if isinstance(section, SinkSection) else None
         self._endpoint = endpoint
         self._config = config
-        self._account = account
+        self.account = account
         self.gate = gate
         self.abandoned = threading.Event()
         self.name = endpoint.name
@@ -158,9 +158,6 @@ class PluginContext:
         names = self._store.interests.names()
         wanted = {name.casefold() for name in self._scope.interests} if self._scope else set()
         return {number: name for number, name in names.items() if not wanted or name.casefold() in wanted}
-
-    def account(self) -> Source[Any]:
-        return self._account()
 
     def recall(self, item_id: str) -> Item | None:
         items = self._store.items

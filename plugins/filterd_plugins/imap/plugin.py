@@ -1,9 +1,10 @@
 """The `imap` source."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from contextlib import closing
+from functools import cached_property, partial
 
-from filterd.api import UsageError
+from filterd.api import Context, UsageError
 from filterd_plugins.imap.config import ImapConfig
 from filterd_plugins.imap.connection import Connection
 from filterd_plugins.imap.idle import Idler
@@ -14,12 +15,11 @@ from filterd_plugins.mail.source import MailSource
 
 
 class ImapSource(MailSource[ImapConfig]):
-    def connect(self) -> ImapMailbox:
-        return ImapMailbox(self._connection())
-
-    @property
-    def daily_bytes(self) -> float:
-        return self.config.backlog_megabytes_per_day * 1_000_000
+    def __init__(self, config: ImapConfig, context: Context) -> None:
+        self._connection = partial(Connection, config, self.secret, Pause(context))
+        super().__init__(config, context, ImapMailbox(self._connection()))
+        self._idler = Idler(self._connection())
+        self.daily_bytes = config.backlog_megabytes_per_day * 1_000_000
 
     @property
     def addresses(self) -> set[str]:
@@ -36,27 +36,16 @@ class ImapSource(MailSource[ImapConfig]):
         self._tokens.login(say, ask)
 
     def check(self) -> Iterator[str]:
-        connection = self._connection()
-        try:
-            with connection.session():
-                yield f"Logged in to {self.config.host} as {self.config.user}."
-                yield from connection.limitations()
-        finally:
-            connection.close()
+        with closing(self._connection()) as connection, connection.session():
+            yield f"Logged in to {self.config.host} as {self.config.user}."
+            yield from connection.limitations()
         yield from super().check()
-
-    def _connection(self) -> Connection:
-        return Connection(self.config, self.secret, Pause(self.context))
 
     def secret(self, refused: bool) -> str:
         """The password or access token. `refused` says that a server has just turned the last one down."""
         if self.config.oauth:
             return self._tokens.access_token(renew=refused)
         return self.context.secret("token" if self.config.token_command else "password")
-
-    @cached_property
-    def _idler(self) -> Idler:
-        return Idler(self._connection())
 
     @cached_property
     def _tokens(self) -> Tokens:

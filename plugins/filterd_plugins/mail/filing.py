@@ -105,9 +105,8 @@ class Filer(Transfer):
         original = self._finder.at(origin) if by_uid else self._finder.near(origin)
         if original is None or (passed and self._copy_elsewhere(original)):
             raise Obsolete(_GONE)
-        if (shared_folder(self._mailbox) and self._finder.within(folder)) or self._filed_since_backup(
-            original
-        ):
+        by_another_home = shared_folder(self._mailbox) and self._finder.within(folder)
+        if by_another_home or self._filed_since_backup(original):
             raise Obsolete(_FILED)
         # A move that had to wait may have been overtaken by a star or a reply.
         if move:

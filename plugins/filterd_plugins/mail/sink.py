@@ -148,12 +148,12 @@ class MailSink(Sink[SinkConfig]):
 
     def take_back(self, pick: Pick) -> None:
         with self._handling(pick):
-            self._undo(pick, rejected=False)
+            Undoer(self._mailbox, self._shared, pick).undo(self._folders, rejected=False)
 
     def retract(self, pick: Pick) -> None:
         try:
             with self._handling(pick):
-                self._undo(pick, rejected=True)
+                Undoer(self._mailbox, self._shared, pick).undo(self._folders, rejected=True)
         except LeftAlone as reason:
             raise Obsolete(str(reason)) from None
         if pick.journal.get("refile"):
@@ -255,20 +255,3 @@ class MailSink(Sink[SinkConfig]):
         if pick.probability < self.config.move_above:
             raise Obsolete(f"it is under move_above ({self.config.move_above:.0%})")
         return "move" if self._mailbox.can_take_out else "copy"
-
-    def _undo(self, pick: Pick, *, rejected: bool) -> None:
-        journal, folders = pick.journal, self._folders
-        action, origin, place = journal.get("action"), journal.get("origin"), journal.get("place")
-        undoer = Undoer(self._mailbox, self._shared, pick)
-        folder = folders.existing(place) or journal.get("to")
-        if action is None:
-            place = str(Trail.load(self._shared.state, key_of(pick)).home)
-            undoer.remove_written(place, folders.existing(place) or "")
-        elif action == "tag":
-            undoer.untag(origin, journal.get("to"))
-        elif action == "move":
-            undoer.move_back(place, folder, origin)
-        else:
-            undoer.remove_copy(
-                place, folder, origin, (REJECTED, folders.ensure(REJECTED)) if rejected else None
-            )

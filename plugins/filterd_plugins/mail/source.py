@@ -1,14 +1,12 @@
 """Reads new mail first, and then a slice of the backlog."""
 
-from abc import abstractmethod
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
-from functools import cached_property
 from typing import Any, TypeVar
 
-from filterd.api import Config, Cursor, Feedback, Gesture, Item, Sent, Source, Survey, UsageError
+from filterd.api import Config, Context, Cursor, Feedback, Gesture, Item, Sent, Source, Survey, UsageError
 from filterd.kit.envelopes import envelope, mailbox_of
 from filterd_plugins.mail.dating import server_time
 from filterd_plugins.mail.folders import PLACES
@@ -40,26 +38,15 @@ MailConfigT = TypeVar("MailConfigT", bound=MailConfig)
 
 
 class MailSource(Source[MailConfigT]):
-    @abstractmethod
-    def connect(self) -> Mailbox: ...
+    daily_bytes = float("inf")
+    """How much backlog may be downloaded in a day."""
 
-    @cached_property
-    def mailbox(self) -> Mailbox:
-        return self.connect()
-
-    @cached_property
-    def _pace(self) -> Pace:
-        return Pace()
-
-    @cached_property
-    def _watched(self) -> dict[str, Scan]:
+    def __init__(self, config: MailConfigT, context: Context, mailbox: Mailbox) -> None:
+        super().__init__(config, context)
+        self.mailbox = mailbox
+        self._pace = Pace()
+        self._watched: dict[str, Scan] = {}
         """How far the last `feedback` came in each folder. Later mail waits: where it came from is not known yet."""
-        return {}
-
-    @property
-    def daily_bytes(self) -> float:
-        """How much backlog may be downloaded in a day."""
-        return float("inf")
 
     @property
     def addresses(self) -> set[str]:
@@ -139,9 +126,10 @@ class MailSource(Source[MailConfigT]):
                     except Refused as refusal:
                         if refusal.kind != "gone":
                             raise
-        return sorted(starred.values(), key=lambda item: item.published.timestamp() if item.published else 0)[
-            -limit:
-        ]
+        by_age = sorted(
+            starred.values(), key=lambda item: item.published.timestamp() if item.published else 0
+        )
+        return by_age[-limit:]
 
     def _examples(self, folder: str, limit: int, *, starred: bool) -> list[Item]:
         status = self.mailbox.open(folder)

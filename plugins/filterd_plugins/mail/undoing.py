@@ -5,14 +5,15 @@
     tagged   The tag comes off, in whichever folder.
     written  filterd's own message is removed.
 
-Each method can be called again after a crash, and raises unless it has done its work: `Obsolete` if the user has
+`Undoer.undo` can be called again after a crash, and raises unless it has done its work: `Obsolete` if the user has
 put the message elsewhere since, and otherwise `LeftAlone`.
 """
 
 from filterd.api import FilterdError, Obsolete
 from filterd_plugins.mail.authorship import acting
 from filterd_plugins.mail.finding import Found, Spot
-from filterd_plugins.mail.trail import Trail, where
+from filterd_plugins.mail.folders import Folders
+from filterd_plugins.mail.trail import REJECTED, Trail, where
 from filterd_plugins.mail.transfer import Transfer
 
 _NO_REMOVAL = "The server cannot remove a single message safely (no UIDPLUS). Do it by hand."
@@ -25,7 +26,20 @@ class LeftAlone(FilterdError):
 class Undoer(Transfer):
     _step = "returned"
 
-    def untag(self, origin: Spot, keyword: str) -> None:
+    def undo(self, folders: Folders, *, rejected: bool) -> None:
+        action, origin, place, target = map(self._journal.get, ("action", "origin", "place", "to"))
+        folder = folders.existing(place) or target
+        if action is None:
+            place = str(Trail.load(self._state, self._key).home)
+            self._remove_written(place, folders.existing(place) or "")
+        elif action == "tag":
+            self._untag(origin, target)
+        elif action == "move":
+            self._move_back(place, folder, origin)
+        else:
+            self._remove_copy(place, folder, origin, folders.ensure(REJECTED) if rejected else None)
+
+    def _untag(self, origin: Spot, keyword: str) -> None:
         untagged = bool(self._journal.get("untagging"))
         for found in self._finder.anywhere(origin["folder"]):
             if keyword.lower() in found.letter.flags:
@@ -36,7 +50,7 @@ class Undoer(Transfer):
         if not untagged:
             raise Obsolete(f"It no longer has the tag {keyword}.")
 
-    def move_back(self, place: str | None, folder: str, origin: Spot) -> None:
+    def _move_back(self, place: str | None, folder: str, origin: Spot) -> None:
         if self._resumed(folder, origin["folder"]):
             return
         filed = self._filed(folder) or self._put_back_by_the_user(folder)
@@ -47,11 +61,9 @@ class Undoer(Transfer):
                 raise Obsolete(f"{other.folder} has this message already, so the one in {folder} stays.")
         self._move(filed, place, origin["folder"])
 
-    def remove_copy(
-        self, place: str, folder: str, origin: Spot, rejected: tuple[str, str] | None = None
-    ) -> None:
-        """`rejected` is the place and folder for a last copy that the user has rejected, and does not want back."""
-        target_place, target = rejected or (None, origin["folder"])
+    def _remove_copy(self, place: str, folder: str, origin: Spot, rejected: str | None) -> None:
+        """`rejected` is the folder for a last copy that the user has rejected, and does not want back."""
+        target = rejected or origin["folder"]
         if self._resumed(folder, target):
             return
         if (filed := self._filed(folder)) is None:
@@ -59,7 +71,7 @@ class Undoer(Transfer):
         keeper = self._original(filed, self._journal.get("sent from") or origin)
         if keeper is None:
             self._spare(filed.spot)
-            self._move(filed, place, target, target_place)
+            self._move(filed, place, target, REJECTED if rejected else None)
         elif not rejected and any(
             each.is_emptied for each in self._mailbox.folders() if each.name == keeper.folder
         ):
@@ -68,7 +80,7 @@ class Undoer(Transfer):
         else:
             self._discard(filed, place, keeper)
 
-    def remove_written(self, place: str, folder: str) -> None:
+    def _remove_written(self, place: str, folder: str) -> None:
         removing = self._journal.get("returned removing")
         removing = removing and {**removing, "folder": folder}
         found = self._finder.at(removing, deleted=True) if removing else None

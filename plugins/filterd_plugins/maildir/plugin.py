@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from filterd.api import ConfigPath
+from filterd.api import ConfigPath, Context
 from filterd_plugins.mail.source import MailConfig, MailSource
 from filterd_plugins.maildir.mailbox import MaildirMailbox
 
@@ -15,5 +15,5 @@ class MaildirConfig(MailConfig):
 
 
 class MaildirSource(MailSource[MaildirConfig]):
-    def connect(self) -> MaildirMailbox:
-        return MaildirMailbox(self.config.path, self.config.layout, self.context.state)
+    def __init__(self, config: MaildirConfig, context: Context) -> None:
+        super().__init__(config, context, MaildirMailbox(config.path, config.layout, context.state))
