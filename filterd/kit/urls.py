@@ -111,6 +111,7 @@ def _spelled_out(value: str) -> str:
     return value
 
 
+@lru_cache(maxsize=256)
 def canonical(url: str) -> str:
     """Without scheme, `www.`, tracking parameters or a closing slash. For comparing, not for fetching."""
     try:

@@ -37,12 +37,14 @@ class Passages:
 
     def __init__(self, title: str, text: str) -> None:
         self._title = title.strip() if len(title) > 10 else ""
-        self._lines = text.split("\n")
+        # Not its lines, which would be a second copy to send between processes.
+        self._text = text
+        lines = text.split("\n")
         # Of a very long text only the ends are compared.
-        inner = range(_EDGE_LINES, len(self._lines) - _EDGE_LINES)
+        inner = range(_EDGE_LINES, len(lines) - _EDGE_LINES)
         self._line_keys = {
             place: self._key("line", line)
-            for place, line in enumerate(self._lines)
+            for place, line in enumerate(lines)
             if line.strip() and place not in inner
         }
         self._thread = zlib.crc32(_REPLY.sub("", title.casefold()).encode(errors="replace"))
@@ -56,7 +58,8 @@ class Passages:
 
     def are_mostly_new(self, repeats: "Repeats") -> bool:
         """False for a copy, an update or a filled-in form, whose repeated lines are its content."""
-        lengths = [(len(self._lines[place]), key) for place, key in self._line_keys.items()]
+        lines = self._text.split("\n")
+        lengths = [(len(lines[place]), key) for place, key in self._line_keys.items()]
         new = sum(length for length, key in lengths if not repeats.times(key))
         if repeats.times(self._thread):
             return new > _NEW_ENOUGH_IN_A_THREAD * sum(length for length, _ in lengths)
@@ -67,13 +70,14 @@ class Passages:
 
     def split(self, repeats: "Repeats") -> tuple[str, str]:
         """The text without its boilerplate, and the boilerplate. A text that is nothing else stays whole."""
-        text = "\n".join(self._lines)
+        text = self._text
         if not any(repeats.times(key) >= _REPEATS for key in self.keys):
             return text, ""
-        cut = set(self._repeated_lines(repeats))
+        lines = text.split("\n")
+        cut = set(self._repeated_lines(lines, repeats))
         opening = self._opening(text, repeats)
         kept, removed, start = [], [], 0
-        for place, line in enumerate(self._lines):
+        for place, line in enumerate(lines):
             within = len(line) if place in cut else max(opening - start, 0)
             removed.append(line[:within])
             if not line or line[within:]:
@@ -87,12 +91,12 @@ class Passages:
         fewest = 1 if text.startswith(own) and len(boilerplate) >= _SHORTEST_DISCLAIMER else _FEWEST_LEFT
         return (own, boilerplate) if tokens(boilerplate) and len(tokens(own[:1000])) >= fewest else (text, "")
 
-    def _repeated_lines(self, repeats: "Repeats") -> Iterator[int]:
+    def _repeated_lines(self, lines: list[str], repeats: "Repeats") -> Iterator[int]:
         keys = self._line_keys
         for is_repeated, places in groupby(keys, key=lambda place: repeats.times(keys[place]) >= _REPEATS):
             if is_repeated:
                 block = list(places)
-                is_long = len(tokens(" ".join(self._lines[place] for place in block))) >= _SHORT
+                is_long = len(tokens(" ".join(lines[place] for place in block))) >= _SHORT
                 yield from (place for place in block if is_long or repeats.is_usual(keys[place]))
 
     def _opening(self, text: str, repeats: "Repeats") -> int:
