@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from flask import flash, redirect, render_template, request, session
 from flask.typing import ResponseReturnValue
@@ -40,15 +40,21 @@ class _Trail:
 
     taken: deque[tuple[Action, Step]] = field(default_factory=lambda: deque(maxlen=_UNDOABLE))
     undone: Action | None = None
+    last_request: object = None
+    """The one that took the last step."""
 
 
 _trails: Recent[_Trail] = Recent("trails")
 
 
 def take(action: Action) -> ResponseReturnValue:
-    trail, step = _trail(), action()
+    """Someone who clicks again while a slow page loads has taken one step, and one undo takes it back."""
+    trail, step, sent = _trail(), action(), (request.path, list(request.form.lists()))
+    if trail.last_request == sent:
+        (_, first), second = trail.taken.pop(), step
+        step = replace(first, undo=lambda: (second.undo(), first.undo()))
     trail.taken.append((action, step))
-    trail.undone = None
+    trail.undone, trail.last_request = None, sent
     return answer(str(step), "undoable", step, step.after)
 
 
@@ -60,6 +66,7 @@ def undo(item: int | None = None) -> ResponseReturnValue:
         return answer("There is nothing to undo.")
     action, step = trail.taken[places[-1]]
     del trail.taken[places[-1]]
+    trail.last_request = None
     step.undo()
     trail.undone = action
     return answer(f"Took back “{step}”", "redoable", step, step.before)

@@ -17,7 +17,7 @@ def device(request):
     return PHONE if request.param == "touch" else {"viewport": PHONE["viewport"]}
 
 
-def hit(page, device, target, times=1, scroll=True):
+def hit(page, device, target, times=1, scroll=True, between=None):
     """At the place where the target is now, whatever is there by then."""
     if scroll:
         target.scroll_into_view_if_needed()
@@ -32,10 +32,15 @@ def hit(page, device, target, times=1, scroll=True):
         if "has_touch" in device
         else [("Mouse", mouse | {"type": kind}) for kind in ("mousePressed", "mouseReleased")]
     )
-    # The events carry their own times, so that a busy machine cannot stretch the pause.
-    session, start = page.context.new_cdp_session(page), page.evaluate("Date.now() / 1000")
+    # The events carry their own times, so that a busy machine cannot stretch the pause. A page takes any time
+    # before its loading for that moment, so where one loads `between` the hits, they lie ahead.
+    session, start = (
+        page.context.new_cdp_session(page),
+        page.evaluate("Date.now() / 1000") + 100 * bool(between),
+    )
     for turn in range(times):
-        page.wait_for_timeout(350 * bool(turn))
+        if turn:
+            between() if between else page.wait_for_timeout(350)
         for kind, event in events:
             session.send(f"Input.dispatch{kind}Event", event | {"timestamp": start + 0.35 * turn})
 
@@ -147,8 +152,15 @@ def test_a_search_becomes_an_interest_with_no_dead_end(browse, app, feed, news, 
     expect(me.notice).to_contain_text("Added trams")
     assert {each.title for each in trams} <= set(app.picks("trams"))
     page.goto(f"/items/{app.id_of(trams[0])}?interest=trams")
-    hit(page, device, page.get_by_role("button", name="Never this site"), times=2)
-    expect(page.get_by_role("region", name="Why")).to_contain_text("Your rule is never to pick “site:")
+
+    def shows_rule():
+        expect(page.get_by_role("region", name="Why")).to_contain_text("Your rule is never to pick “site:")
+        page.wait_for_load_state()
+        page.evaluate("window.clicks = 0; addEventListener('click', () => clicks++)")
+
+    hit(page, device, page.get_by_role("button", name="Never this site"), times=2, between=shows_rule)
+    page.wait_for_timeout(500)
+    assert page.evaluate("window.clicks") == 0
     assert app.picks("trams") == []
     page.get_by_role("button", name="Undo").click()
     expect(page.get_by_role("button", name="Not this word")).to_be_visible()

@@ -184,6 +184,16 @@ def test_an_interest_that_was_taught_elsewhere_outlasts_an_undo(visitor, app, fe
     assert "has been taught since" in text_of(client.send("/undo")) and len(app.verdicts()) == 1
 
 
+def test_a_step_that_is_sent_twice_takes_one_undo(visitor, app, feed, news):
+    story, client = feed(news.about("coffee")), visitor()
+    never = remedies(client.get(f"/items/{app.id_of(story)}?interest=coffee"))["Never this site"]
+    for _ in range(2):
+        client.send("/remedy", **never)
+    assert story.title not in app.picks()
+    client.send("/undo")
+    assert story.title in app.picks()
+
+
 def remedies(page):
     """By label: the form that its button sends."""
     found = {}
