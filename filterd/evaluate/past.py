@@ -2,26 +2,12 @@
 
 import heapq
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from filterd.learn.schedule import SAMPLE_SIZE, sample_priority
-from filterd.learn.snapshot import Snapshot
-from filterd.learn.vectors import find
+from filterd.learn.snapshot import Snapshot, TalliedStatistics
 from filterd.text.counts import Counts
-
-
-@dataclass(frozen=True)
-class TalliedStatistics:
-    count: int
-    mean_length: float
-    terms: NDArray[np.uint32]
-    frequencies: NDArray[np.int64]
-
-    def document_frequencies(self, terms: NDArray[np.uint32]) -> NDArray[np.int64]:
-        return np.append(self.frequencies, 0)[find(terms, self.terms)]
 
 
 class Past:

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from filterd.api import Floats, Learner, Matches, Model, Prediction, Vectors
 from filterd.kit.maths import logit
@@ -29,12 +29,19 @@ def project(rows: Weighted, columns: NDArray[np.uint32]) -> Vectors:
     places = find(terms, columns)[entries]
     known = places >= 0
     starts = np.concatenate([[0], np.cumsum(known)])[rows.starts]
-    return csr_array((rows.weights[known], places[known], starts), shape=(len(rows), len(columns)))
+    return scipy.sparse.csr_array(
+        (rows.weights[known], places[known], starts), shape=(len(rows), len(columns))
+    )
 
 
-def on_terms_of(rows: Weighted, terms: NDArray[np.uint32], values: Floats) -> Floats:
-    """The values of ascending terms, moved to the columns of `rows.matrix`. Its other columns get 0."""
-    return np.append(values, 0)[find(rows.distinct[0], terms)]
+def values_of(wanted: NDArray[np.uint32], terms: NDArray[np.uint32], values: Floats) -> Floats:
+    """From those of ascending terms. Any other term gets 0."""
+    return np.append(values, 0)[find(wanted, terms)]
+
+
+def products(rows: Weighted, terms: NDArray[np.uint32], values: Floats) -> Floats:
+    """Each row's, with the vector that has these values for these ascending terms."""
+    return rows.dot(values_of(rows.distinct[0], terms, values))
 
 
 def pack(model: Model, *unnamed: NDArray[np.generic]) -> bytes:
@@ -81,11 +88,11 @@ class Profile:
     def contributions(self, row: Weighted) -> dict[int, float]:
         """How far each term of one item moves its score."""
         batch = _Batch(self, row)
-        vector, coefficients = batch.vectors, self.learner.coefficients(self.model)
-        effects = (
-            self._left_out(vector) if coefficients is None else coefficients[vector.indices] * vector.data
-        )
-        terms = self.columns[vector.indices]
+        if (coefficients := self.learner.coefficients(self.model)) is None:
+            terms, effects = self.columns[batch.vectors.indices], self._left_out(batch.vectors)
+        else:
+            terms = batch.shown.terms
+            effects = values_of(terms, self.columns, coefficients) * batch.shown.weights
         if "meaning" in self.model:
             terms = np.append(terms, np.uint32(MEANING))
             effects = np.append(effects, batch.meanings @ self.model["meaning"])
@@ -98,7 +105,7 @@ class Profile:
             effects = weight * coefficients
         else:
             entries = np.full(size, weight), (np.arange(1, size + 1), np.arange(size))
-            scores = logit(self.learner.score(self.model, csr_array(entries, (size + 1, size))))
+            scores = logit(self.learner.score(self.model, scipy.sparse.csr_array(entries, (size + 1, size))))
             effects = scores[1:] - scores[0]
         return _by_word(self.columns, -effects if self.subject.everything else effects)
 
@@ -124,7 +131,7 @@ class Profile:
             count = min(_BLOCK, size - start)
             values = vector.data * (1 - np.eye(count, size, k=start))
             layout = np.tile(vector.indices, count), np.arange(count + 1) * size
-            variants = csr_array((values.ravel(), *layout), shape=(count, len(self.columns)))
+            variants = scipy.sparse.csr_array((values.ravel(), *layout), shape=(count, len(self.columns)))
             variants.eliminate_zeros()
             scores += logit(self.learner.score(self.model, variants)).tolist()
         return np.asarray(scores[0] - np.array(scores[1:]))
@@ -138,14 +145,15 @@ class _Batch:
     rows: Weighted
 
     @cached_property
+    def shown(self) -> Weighted:
+        return presence(self.rows.counts) if self.profile.learner.binary else self.rows
+
+    @cached_property
     def vectors(self) -> Vectors:
-        rows = presence(self.rows.counts) if self.profile.learner.binary else self.rows
-        return project(rows, self.profile.columns)
+        return project(self.shown, self.profile.columns)
 
     def dot(self, coefficients: Floats) -> Floats:
-        if self.profile.learner.binary:
-            return np.asarray(self.vectors @ coefficients)
-        return np.asarray(self.rows.matrix @ on_terms_of(self.rows, self.profile.columns, coefficients))
+        return products(self.shown, self.profile.columns, coefficients)
 
     @cached_property
     def matches(self) -> Matches:

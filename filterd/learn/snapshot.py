@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from filterd.api import Evidence, Floats, Learner, Matches, Model
 from filterd.kit.maths import with_values
-from filterd.learn.profile import Profile, fingerprints, on_terms_of
+from filterd.learn.profile import Profile, fingerprints, products
 from filterd.learn.schedule import NEIGHBOURS
 from filterd.learn.subject import Subject
-from filterd.learn.vectors import VectorCache
+from filterd.learn.vectors import VectorCache, find
 from filterd.text.counts import Counts
 from filterd.text.phrases import Sequences
 from filterd.text.terms import IN_TITLE
@@ -54,13 +54,24 @@ class History:
     pooled: Model = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class TalliedStatistics:
+    count: int
+    mean_length: float
+    terms: NDArray[np.uint32]
+    frequencies: NDArray[np.int64]
+
+    def document_frequencies(self, terms: NDArray[np.uint32]) -> NDArray[np.int64]:
+        return np.append(self.frequencies, 0)[find(terms, self.terms)]
+
+
 def fading(age: float, half_life: float | None) -> float:
     return 1.0 if half_life is None else float(0.5 ** (max(age, 0) / half_life))
 
 
 def similarities(rows: Weighted, target: Weighted) -> Floats:
     """The cosine between each row and a single one, with some of that between their embeddings."""
-    cosines = np.asarray(rows.matrix @ on_terms_of(rows, target.terms, target.weights))
+    cosines = products(rows, target.terms, target.weights)
     if target.counts[0].meaning is not None:
         embedded = meanings([*rows.counts, *target.counts])
         cosines += _MEANING_SHARE * (embedded[:-1] @ embedded[-1])
@@ -84,6 +95,14 @@ class Snapshot:
         """`sample` is in order of arrival."""
         self.statistics = statistics
         self._sample = sample
+
+    def detached(self, history: History) -> "Snapshot":
+        """One that needs no store to fit this history, and so can go to another process."""
+        examples = [each.counts for each in [*history.judged, *history.picks]]
+        items = [history.subject.counts, *examples, *history.neighbours, *self._sample]
+        terms, whole = np.unique(np.concatenate([each.terms for each in items])), self.statistics
+        frequencies = whole.document_frequencies(terms)
+        return Snapshot(TalliedStatistics(whole.count, whole.mean_length, terms, frequencies), self._sample)
 
     @cached_property
     def _vectors(self) -> VectorCache:

@@ -5,8 +5,8 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from filterd.api import Floats, Vectors
 from filterd.text.counts import Counts
@@ -80,4 +80,4 @@ def find(terms: NDArray[np.unsignedinteger], columns: NDArray[np.unsignedinteger
 
 def _matrix(values: Floats, indices: NDArray[np.integer], starts: NDArray[np.integer], width: int) -> Vectors:
     layout = np.asarray(indices, np.int32), np.asarray(starts, np.int32)
-    return csr_array((values, *layout), shape=(len(starts) - 1, width))
+    return scipy.sparse.csr_array((values, *layout), shape=(len(starts) - 1, width))

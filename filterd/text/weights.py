@@ -7,9 +7,8 @@ from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
-from filterd.api import Vectors
+from filterd.api import Floats
 from filterd.text.counts import Counts
 from filterd.text.phrases import TITLE_WEIGHT, Sequences
 from filterd.text.terms import IN_TITLE, PIECE
@@ -44,11 +43,10 @@ class Weighted:
         """The terms, ascending, and each entry's place among them. Many profiles score the same rows."""
         return _distinct(self.terms)
 
-    @cached_property
-    def matrix(self) -> Vectors:
-        """With a column for each distinct term."""
-        terms, places = self.distinct
-        return csr_array((self.weights, places, self.starts), shape=(len(self), len(terms)))
+    def dot(self, values: Floats) -> Floats:
+        """Each row's product with a vector that has a value for each distinct term."""
+        sums = np.add.reduceat(np.append(self.weights * values[self.distinct[1]], 0), self.starts[:-1])
+        return np.where(np.diff(self.starts) > 0, sums, 0.0)
 
     @cached_property
     def sequences(self) -> Sequences:

@@ -7,4 +7,4 @@ if TYPE_CHECKING:
     from filterd.engine.ingest.ingest import Ingest
 
 GetIngest = Callable[[], "Ingest"]
-"""For a part that seldom needs it. The first call imports numpy and scipy."""
+"""For a part that seldom needs it. The first call imports numpy."""

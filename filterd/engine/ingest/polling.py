@@ -117,7 +117,7 @@ class Poll:
         cursor = json.loads(self._safe_cursor)
         position = Position(self._source, self._state.take(), cursor, backlog_read)
         if arrivals:
-            # The first call imports scipy, and other feeds should go on being fetched meanwhile.
+            # The first call imports numpy, and other feeds should go on being fetched meanwhile.
             with CPU_LOCK.released():
                 ingest = self._ingest()
             self._new += ingest.admit(self._source, arrivals, position=position, job=self._job)

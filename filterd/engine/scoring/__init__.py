@@ -7,4 +7,4 @@ if TYPE_CHECKING:
     from filterd.engine.scoring.scoring import Scoring
 
 GetScoring = Callable[[], "Scoring"]
-"""For a part that seldom needs it. The first call imports numpy and scipy."""
+"""For a part that seldom needs it. The first call imports numpy."""

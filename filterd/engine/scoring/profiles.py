@@ -10,6 +10,7 @@ from filterd.api import Learner, Model
 from filterd.engine.scoring.embeddings import Embeddings
 from filterd.engine.scoring.errors import FitError
 from filterd.engine.scoring.evidence import Gatherer
+from filterd.engine.scoring.fitter import Fitter
 from filterd.engine.scoring.guarded import Guarded
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.learn import profile as profile_format
@@ -52,6 +53,7 @@ class Profiles:
         self._vocabulary = vocabulary
         self._embeddings = embeddings
         self._opens = opens
+        self.fitter = Fitter()
         self._gatherer = Gatherer(store, opens=opens)
         # Only to spare two threads the same fit. Nothing else ever waits for one.
         self._fitting: dict[int, threading.Lock] = defaultdict(threading.Lock)
@@ -275,7 +277,7 @@ class Profiles:
             snapshot = Snapshot(self._statistics_at(checkpoint), list(sample.values()))
             current = {other: each for other, each in self._snapshots.items() if other[:2] == key[:2]}
             self._snapshots = current | {key: snapshot}
-        return snapshot.fit(learner, history)
+        return self.fitter.fit(snapshot, learner, history)
 
     def _history(self, interest: Interest, name: str, learner: Learner, checkpoint: int) -> History:
         pooled = self._gatherer.pooled(self._pool(name, learner, checkpoint))
@@ -288,7 +290,7 @@ class Profiles:
         pools = evidence.pools(name)
         if not pools or pools[0].stamp != stamp:
             models = [model for each in own if (model := self._last_model(each.id)) is not None]
-            data = profile_format.pack(learner.pool_interests(models))
+            data = profile_format.pack(self.fitter.pool(learner, models))
             pools = evidence.add_pool(name, stamp, checkpoint, data, opens=self._opens)
         pool, earlier = pools[0], next(iter(pools[1:]), None)
         if pool.data is not None:
@@ -303,7 +305,7 @@ class Profiles:
                 raise
             except Exception:
                 log.debug("%s is left out of the pool", each.name, exc_info=True)
-        evidence.mend_pool(pool, data := profile_format.pack(learner.pool_interests(models)))
+        evidence.mend_pool(pool, data := profile_format.pack(self.fitter.pool(learner, models)))
         return pool._replace(data=data)
 
     def _last_model(self, interest: int) -> Model | None:

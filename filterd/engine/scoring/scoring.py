@@ -1,4 +1,4 @@
-"""The parts that compute scores. They need numpy and scipy, so they are built together, when first used."""
+"""The parts that compute scores. They need numpy, so they are built together, when first used."""
 
 from filterd.engine.scoring.backlog import BacklogSearch
 from filterd.engine.scoring.embeddings import Embeddings

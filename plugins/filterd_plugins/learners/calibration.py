@@ -11,8 +11,8 @@ from dataclasses import astuple, dataclass
 from functools import lru_cache
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 
 from filterd.api import Floats, Matches
 from filterd.kit.maths import sigmoid
@@ -171,7 +171,9 @@ def pool(tallies: Tally, tuning: Tuning) -> Habits:
         return float(-log_prior - _log_sum(_log_joint(tallies, habits, tuning)).sum())
 
     def best(function: Callable[[Floats], float], start: Floats) -> Floats:
-        return np.asarray(minimize(function, start, method="BFGS", options={"gtol": 0.05, "eps": 1e-6}).x)
+        return np.asarray(
+            scipy.optimize.minimize(function, start, method="BFGS", options={"gtol": 0.05, "eps": 1e-6}).x
+        )
 
     # The cost has false minima, such as "all is relevant" for one who opens everything. The raw rates lie clear of them.
     starred, rejected, opened, passed = tallies.responses.sum(axis=(0, 2))[Response.STARRED :] + 1

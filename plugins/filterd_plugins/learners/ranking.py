@@ -6,8 +6,8 @@ Unlabelled items stand in as irrelevant here, so the scores are no probabilities
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, hstack
 
 from filterd.api import Floats, Vectors
 from filterd.kit.maths import (
@@ -165,5 +165,7 @@ def _with_meanings(training: TrainingSet, rows: NDArray[np.intp]) -> Vectors:
     if not width:
         return training.vectors[rows]
     layout = np.tile(np.arange(width, dtype=np.int32), count), np.arange(count + 1, dtype=np.int32) * width
-    dense = csr_array((training.meanings[rows].ravel().astype(float), *layout), shape=(count, width))
-    return csr_array(hstack([training.vectors[rows], dense], format="csr"))
+    dense = scipy.sparse.csr_array(
+        (training.meanings[rows].ravel().astype(float), *layout), shape=(count, width)
+    )
+    return scipy.sparse.csr_array(scipy.sparse.hstack([training.vectors[rows], dense], format="csr"))

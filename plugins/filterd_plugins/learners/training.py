@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
 
 from filterd.api import Evidence, Floats, Matches, Vectors
 from filterd.kit.maths import dot_rows, with_values
@@ -115,7 +115,7 @@ class TrainingSet:
             column(judged, evidence.also_neighbour) > 0
         )
         return cls(
-            vectors=csr_array(vstack(groups, format="csr")),
+            vectors=scipy.sparse.csr_array(scipy.sparse.vstack(groups, format="csr")),
             meanings=meanings[1:],
             description=evidence.description.toarray()[0],
             description_meaning=meanings[0],
