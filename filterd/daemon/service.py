@@ -36,10 +36,13 @@ class Daemon:
 
     def __init__(self, filterd: Filterd) -> None:
         self._filterd = filterd
+        self._fitter = filterd.scoring.profiles.fitter
+        if not (has_page := bool(filterd.settings.web and filterd.settings.web.enabled)):
+            self._fitter.use_worker()
         self._runner = filterd.start()
         self._trouble: str | None = None
         self.ticker = Ticker(self._tick)
-        self._web = _start_web(filterd)
+        self._web = _start_web(filterd, has_page)
 
     def stop(self) -> None:
         if self._web:
@@ -49,6 +52,7 @@ class Daemon:
         self._filterd.close()
         # A reload may bring changed plugins.
         POOL.close()
+        self._fitter.close()
 
     def _tick(self) -> None:
         try:
@@ -64,10 +68,10 @@ class Daemon:
                 notify("WATCHDOG=1")
 
 
-def _start_web(filterd: Filterd) -> WebServer | None:
+def _start_web(filterd: Filterd, wanted: bool) -> WebServer | None:
     """Mail is still filtered if the page cannot be served."""
     server = trouble = None
-    if filterd.settings.web and filterd.settings.web.enabled:
+    if wanted:
         from filterd.web.server import WebServer
 
         try:

@@ -9,6 +9,7 @@ import socket
 import subprocess
 import uuid
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -36,6 +37,21 @@ def test_the_daemon_picks_from_feeds_and_mail_and_learns_from_a_star(mailbox, ap
     assert "Traceback" not in daemon.log()
     assert f"Delivered item {app.id_of(article)} (space) to folders" in daemon.log()
     assert app.json("status")["daemon"] is None
+
+
+def test_the_daemon_holds_no_scipy_and_fits_what_a_command_would(feed, app, news, web):
+    liked, stories = feed(news.about("coffee")), news.dull(3)
+    app("feed", "add", web.serve("/feed", rss(stories)), "--interval", "1s")
+    app("mark", "relevant", app.id_of(liked))
+    with app.daemon() as daemon:
+        web.serve("/feed", rss([*stories, article := news.about("coffee")]))
+        eventually(lambda: "1 new" in daemon.log())
+        assert "scipy/sparse" not in Path(f"/proc/{daemon.pid}/maps").read_text()
+    assert article.title in app.picks("coffee")
+    fitted_there = app.json("why", app.id_of(article))
+    with app.library() as filterd:
+        filterd.store.counts.outdate_profiles()
+    assert app.json("why", app.id_of(article)) == fitted_there
 
 
 def test_it_talks_to_systemd_and_reloads_only_a_good_config(app):
