@@ -139,9 +139,10 @@ def edit(
 @app.command("list")
 def list_interests(context: typer.Context, as_json: AsJson = False) -> None:
     """List the interests."""
-    summaries = opened(context, Filterd).interests.summaries()
+    filterd = opened(context, Filterd)
+    summaries = filterd.interests.summaries()
     if as_json:
-        output.print_json_array(map(_json, summaries))
+        output.print_json_array(_json(filterd, each) for each in summaries)
     elif summaries:
         table(
             ["Name", "Inbox", "Relevant", "Irrelevant", "Description"],
@@ -163,16 +164,7 @@ def show(context: typer.Context, name: InterestName, as_json: AsJson = False) ->
     words_for, words_against = interests.strongest_words(name)
     if as_json:
         words = {"words_for": list(map(asdict, words_for)), "words_against": list(map(asdict, words_against))}
-        reading = [
-            {
-                "text": str(each.part),
-                **each.part._asdict(),
-                "matches": each.matches,
-                "as_phrase": each.as_phrase,
-            }
-            for each in interests.reading(interest).parts
-        ]
-        output.print_json(_json(summary) | words | {"reading": reading})
+        output.print_json(_json(filterd, summary) | words)
         return
     options = interest.options
     output.heading(f"{interest.name}: {_about(interest)}")
@@ -314,7 +306,7 @@ def _about(interest: Interest) -> str:
     return f"[paused] {interest.about}" if interest.paused else interest.about
 
 
-def _json(summary: Summary) -> dict[str, Any]:
+def _json(filterd: Filterd, summary: Summary) -> dict[str, Any]:
     interest = summary.interest
     return {
         "name": interest.name,
@@ -326,4 +318,13 @@ def _json(summary: Summary) -> dict[str, Any]:
         "inbox": summary.waiting,
         "relevant": summary.relevant,
         "irrelevant": summary.irrelevant,
+        "reading": [
+            {
+                "text": str(each.part),
+                **each.part._asdict(),
+                "matches": each.matches,
+                "as_phrase": each.as_phrase,
+            }
+            for each in filterd.interests.reading(interest).parts
+        ],
     }

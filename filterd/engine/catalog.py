@@ -55,15 +55,14 @@ class Catalog:
             )
         return matches[0]
 
-    def scope(self, name: str) -> str:
-        """The name, if it is that of a source, a reader's feed, a folder or "feeds". Removed ones count too."""
+    def scope(self, name: str, *, removed: bool = True) -> str:
+        """The name, if it is that of a source, a reader's feed, a folder or "feeds"."""
         self.register_configured()
-        sources = self._store.endpoints.every("source")
+        sources = [each for each in self._store.endpoints.every("source") if removed or each.active]
         if name != "feeds" and not self._store.search.reached([name], sources):
             known = {label for each in sources for label in (each.name, each.label, each.folder) if label}
-            raise UsageError(
-                without_secrets(f"There is no source or feed folder called {name}. {suggest(name, known)}")
-            )
+            refusal = f"There is no source or feed folder called {name}. {suggest(name, known)}"
+            raise UsageError(without_secrets(refusal), field="sources")
         return name
 
     def query(self, text: str) -> str:

@@ -279,3 +279,11 @@ def test_why_explains_the_likeliest_interests_and_its_json_all(feed, app, news):
     assert rest.count("%") == 3
     assert all(each["words_for"] for each in explained if each["interest"] != "space")
     assert all(each["words_for"][0]["word"] in in_full.split("%", 1)[1] for each in explained[:3])
+
+
+@pytest.mark.parametrize("command", ["interest add beans coffee", "items"])
+def test_the_hint_for_a_mistyped_source_shows_no_key(app, command):
+    app("feed", "add", "--no-check", "https://news.example/feed?key=sesame")
+    refusal = app(*command.split(), "--source", "trams", status=2).err
+    assert "news.example/feed?key=***" in refusal
+    assert "sesame" not in refusal

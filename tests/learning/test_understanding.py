@@ -67,6 +67,7 @@ def test_the_reading_is_shown_with_counts_so_that_a_misspelling_stands_out(app, 
         ("wanted", "rokets", 0),
         ("excluded", "orbit", 4),
     ]
+    assert [each["reading"] for each in app.json("interest", "list")] == [reading]
     assert "rockets  4" in app("interest", "edit", "mix", "rockets").out
 
 

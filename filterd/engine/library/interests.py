@@ -19,7 +19,7 @@ from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.kit.advice import Advice
 from filterd.model import DAY, EXAMPLE, INBOX_DAYS, Clock, Interest, InterestOptions, Stored
 from filterd.store.store import Store
-from filterd.system.validation import suggest, validate
+from filterd.system.validation import validate
 from filterd.text.description import only_excludes, read
 
 if TYPE_CHECKING:
@@ -303,19 +303,10 @@ class Interests:
                 self._catalog.query(rule.value)
         if "learner" in changes:
             self._scoring().profiles.learner(options.learner)
-        if changes.get("sources"):
-            self._catalog.register_configured()
-            sources = self._store.endpoints.active("source")
+        for name in options.sources:
             # One that it has already may have lost its feeds, which is no reason to refuse other changes.
-            for name in [each for each in options.sources if not (earlier and each in earlier.sources)]:
-                if name != "feeds" and not self._store.search.reached([name], sources):
-                    known = {
-                        label for each in sources for label in (each.name, each.label, each.folder) if label
-                    }
-                    raise UsageError(
-                        f"There is no source or feed folder called {name}. {suggest(name, known)}",
-                        field="sources",
-                    )
+            if not (earlier and name in earlier.sources):
+                self._catalog.scope(name, removed=False)
         return " ".join(description.encode(errors="replace").decode().split()), options
 
     def _require_substance(self, description: str, options: InterestOptions, has_examples: bool) -> None:
