@@ -190,11 +190,11 @@ def show(context: typer.Context, name: InterestName, as_json: AsJson = False) ->
 def rename(context: typer.Context, name: InterestName, new_name: str) -> None:
     """Rename an interest. Its mail folder follows at the next run."""
     filterd = opened(context, Filterd)
+    sinks = filterd.forecasts.sinks_naming(filterd.interests.get(name))
     filterd.interests.rename(name, new_name)
     output.say(f"Renamed {name} to {new_name}.")
-    for sink, section in filterd.settings.sinks.items():
-        if name.casefold() in map(str.casefold, section.interests):
-            output.note(f"Change the name in sinks.{sink}.interests too.")
+    for sink in sinks:
+        output.note(f"Change the name in sinks.{sink}.interests too.")
 
 
 @app.command()

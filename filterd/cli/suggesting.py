@@ -44,7 +44,7 @@ def suggest(
             output.heading(f"{each.name} ({count(len(each.items), 'item')}): {each.description}")
             output.say("".join(f"  {title[:200]}\n" for title in each.titles))
         if yes:
-            filterd.suggestions.accept(each.name, each.description, each.items)
+            filterd.interests.add(each.name, each.description, like=each.items)
         elif asks:
             if (key := _decide(filterd, each)) == "q":
                 break
@@ -70,10 +70,10 @@ def _decide(filterd: Filterd, suggestion: Suggestion) -> str:
     while (key := ask_key("[a]ccept [r]ename [m]erge [s]kip [q]uit", "ayrmsnq")) not in "snq":
         try:
             if key == "m":
-                interest = filterd.suggestions.merge(_choose_interest(filterd), suggestion.items)
+                interest = filterd.interests.edit(_choose_interest(filterd), like=suggestion.items)
             else:
                 name = typer.prompt("Its name", default=suggestion.name) if key == "r" else suggestion.name
-                interest = filterd.suggestions.accept(name, suggestion.description, suggestion.items)
+                interest = filterd.interests.add(name, suggestion.description, like=suggestion.items)
         except UsageError as error:
             output.note(str(error))
         else:

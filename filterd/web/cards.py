@@ -1,13 +1,14 @@
 """An item as a list shows it: with its score, what the reader did with it, and the interest that it would teach."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from markupsafe import Markup
 
 from filterd.model import Entry, ReadingState, Stored
+from filterd.query import found_words
 from filterd.web.common import library
 from filterd.web.direction import Direction, direction
 from filterd.web.marking import Marks, excerpt, marked
@@ -31,7 +32,7 @@ class Card:
     entry: Entry | None = None
     choices: Sequence[str] = ()
     """The interests that it could teach, likeliest first."""
-    marks: Marks | None = None
+    marks: Marks = field(default_factory=dict)
     preview: str = ""
 
     @property
@@ -52,11 +53,11 @@ class Card:
 
     @property
     def title(self) -> Markup:
-        return marked(self.stored.item.headline, self.marks or {})
+        return marked(self.stored.item.headline, self.marks)
 
     @cached_property
     def opening(self) -> Markup:
-        return marked(excerpt(self.stored.item.text, self.marks or {}) or self.preview, self.marks or {})
+        return marked(excerpt(self.stored.item.text, self.marks) or self.preview, self.marks)
 
     @property
     def direction(self) -> Direction:
@@ -78,20 +79,20 @@ def make_cards(keys: Sequence[Key], query: str = "") -> list[Card]:
     reading, cards = library().reading, bare_cards(keys)
     numbers = [card.id for card in cards]
     entries = {Key(each.id, each.interest): each for each in reading.entries(numbers)}
-    choices = reading.ranked_interests([card.stored for card in cards if not card.key.interest])
-    openings, marks = reading.openings(numbers), found_words(query, numbers)
+    choices = reading.standings([card.stored for card in cards if not card.key.interest], judged_first=True)
+    openings = reading.openings(numbers)
     return [
         replace(
             card,
             entry=entries.get(card.key),
-            choices=choices.get(card.id, ()),
-            marks=marks.get(card.id),
+            choices=list(choices.get(card.id, ())),
+            marks=found_marks(query, card.stored),
             preview=openings.get(card.id, ""),
         )
         for card in cards
     ]
 
 
-def found_words(query: str, numbers: Sequence[int]) -> dict[int, Marks]:
-    matches = library().reading.matches(query, numbers) if query else {}
-    return {number: {word.lower(): "found" for word in words} for number, words in matches.items()}
+def found_marks(query: str, stored: Stored) -> Marks:
+    """For the words and phrases that a search found in it."""
+    return {word.lower(): "found" for word in found_words(query, stored.item)} if query else {}

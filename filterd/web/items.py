@@ -3,7 +3,7 @@
 from flask import Blueprint, render_template, request
 
 from filterd.web.articles import readable
-from filterd.web.cards import Key, bare_cards, found_words
+from filterd.web.cards import Key, bare_cards, found_marks
 from filterd.web.common import item_or_404, library
 from filterd.web.marking import Marks
 
@@ -13,7 +13,7 @@ views = Blueprint("items", __name__)
 @views.get("/items/<int:number>")
 def item(number: int) -> str:
     reading, stored = library().reading, item_or_404(number)
-    standings = reading.standings(stored)
+    standings = reading.standings([stored])[number]
     name = request.args.get("interest") or next(iter(standings), None)
     why = reading.why(number, name)[0] if name else None
     clippings = reading.clippings(stored) if stored.is_split else []
@@ -40,7 +40,7 @@ def item(number: int) -> str:
 @views.get("/items/<int:number>/text")
 def text(number: int) -> str:
     stored = item_or_404(number)
-    marks = found_words(request.args.get("q", "").strip(), [number]).get(number)
+    marks = found_marks(request.args.get("q", "").strip(), stored)
     return render_template(
         "text.html",
         stored=stored,

@@ -56,11 +56,11 @@ def take(place: int) -> ResponseReturnValue:
     view = url_for(".listing", _anchor=f"topic-{place}")
 
     def action() -> Step:
-        suggestions, judging = library().suggestions, library().judging
+        interests, judging = library().interests, library().judging
         if "merge" in form:
-            interest = suggestions.merge(form["into"], items)
+            interest = interests.edit(form["into"], like=items)
         else:
-            interest = suggestions.accept(form["name"], form["description"], items)
+            interest = interests.add(form["name"], form["description"], like=items)
         act = judging.act_of(items[0], interest)
         revert = partial(judging.take_back, act, {}) if "merge" in form else remover(interest)
         offer.taken_by = interest

@@ -54,7 +54,7 @@ class Warmer:
         filterd.reading.catch_up()
         if names := filterd.interests.names():
             # These load every profile, and weigh the newest items.
-            filterd.reading.ranked_interests(list(filterd.reading.items(limit=1)))
+            filterd.reading.standings(list(filterd.reading.items(limit=1)))
             filterd.teacher()
             filterd.interests.reading(filterd.interests.get(names[0]))
         sanitise("")

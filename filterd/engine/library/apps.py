@@ -44,15 +44,13 @@ class NewLogin:
         }
 
 
+@dataclass
 class Apps:
-    def __init__(
-        self, store: Store, clock: Clock, access: Access, syncing: Callable[[AppLogin], Syncing]
-    ) -> None:
-        self._store = store
-        self._clock = clock
-        self._access = access
-        self.syncing = syncing
-        """What a login sees and may do."""
+    _store: Store
+    _clock: Clock
+    _access: Access
+    syncing: Callable[[AppLogin], Syncing]
+    """What a login sees and may do."""
 
     def all(self) -> list[AppLogin]:
         return self._access.logins()

@@ -1,5 +1,6 @@
 """Managing feeds."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -78,23 +79,14 @@ def parse_headers(lines: Iterable[str]) -> dict[str, str]:
     return {name.strip(): value.strip() for name, _, value in pairs}
 
 
+@dataclass
 class Feeds:
-    def __init__(
-        self,
-        store: Store,
-        clock: Clock,
-        catalog: Catalog,
-        configuration: Configuration,
-        work: Work,
-        housekeeping: Housekeeping,
-    ) -> None:
-        self._store = store
-        self._clock = clock
-        self._catalog = catalog
-        self._configuration = configuration
-        self._work = work
-        self._housekeeping = housekeeping
-        self._removals = Removals(store, store.path.parent)
+    _store: Store
+    _clock: Clock
+    _catalog: Catalog
+    _configuration: Configuration
+    _work: Work
+    _housekeeping: Housekeeping
 
     def all(self) -> list[Feed]:
         since = self._clock() - RECENT_DAYS * DAY
@@ -140,7 +132,7 @@ class Feeds:
             self._store.endpoints.update(feed.id, active=True)
             return Added(url, "added", error=f"{error} The feed will be read when its turn comes.")
         except FilterdError as error:
-            found = self._work.discover(feed, error, Job(float("inf")))
+            found = self._work.discover(feed, error, Job(math.inf))
             self._store.endpoints.discard_if_unused(feed.id)
             if found is None:
                 raise
@@ -152,7 +144,7 @@ class Feeds:
     def _read_backlog(self, feed: Endpoint) -> int:
         new = 0
         while True:
-            fetched = self._work.poll(self._store.endpoints.get(feed.id), Job(float("inf")), feedback=False)
+            fetched = self._work.poll(self._store.endpoints.get(feed.id), Job(math.inf), feedback=False)
             new += fetched.new
             if not (fetched.more and fetched.new):
                 return new
@@ -184,7 +176,7 @@ class Feeds:
                 self._store.endpoints.update(feed.id, succeeded=None)
             self._store.endpoints.update(feed.id, options=merged, gone=False, due=0, held_until=0, **labels)
         if merged.get("password_file") != (feed.options or {}).get("password_file"):
-            self._removals.drop_password(feed)
+            Removals(self._store, self._store.path.parent).drop_password(feed)
         return give_back
 
     def _tried(self, feed: Endpoint, options: dict[str, Any]) -> dict[str, Any]:
@@ -197,9 +189,9 @@ class Feeds:
         try:
             # It is stored under its old name still, and a poll checks that.
             with suppress(Throttled):
-                self._work.poll(replace(trial, name=feed.name), Job(float("inf")), feedback=False)
+                self._work.poll(replace(trial, name=feed.name), Job(math.inf), feedback=False)
         except FilterdError as error:
-            if (found := self._work.discover(trial, error, Job(float("inf")))) is None:
+            if (found := self._work.discover(trial, error, Job(math.inf))) is None:
                 error.field = "url"
                 raise
             return self._tried(feed, options | {"url": found, "found_at": options["url"]})
@@ -208,7 +200,7 @@ class Feeds:
     def remove(self, name: str | int) -> Endpoint:
         """Its login goes. Its items and judgments stay."""
         feed = self._find(name)
-        self._removals.remove_feed(feed)
+        Removals(self._store, self._store.path.parent).remove_feed(feed)
         return feed
 
     def import_opml(self, data: bytes) -> list[Added]:

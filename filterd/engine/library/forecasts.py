@@ -1,20 +1,15 @@
 """What an interest can expect: what a draft of it would pick, what is held back, and what leads nowhere."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from filterd.engine.delivery.outbox import Outbox
+from filterd.engine.scoring import GetScoring
 from filterd.engine.scoring.rules import has_rulings, ruling
 from filterd.model import DAY, Clock, Entry, Interest, InterestOptions
 from filterd.store.store import Store
 from filterd.system.config import Settings
 from filterd.system.validation import suggest
-
-if TYPE_CHECKING:
-    from filterd.engine.scoring.scoring import Scoring
 
 _BEST = 10
 
@@ -54,15 +49,13 @@ class Standstill:
     """Where the mend lies. With none, it lies with the sources."""
 
 
+@dataclass
 class Forecasts:
-    def __init__(
-        self, store: Store, clock: Clock, settings: Settings, scoring: Callable[[], Scoring], outbox: Outbox
-    ) -> None:
-        self._store = store
-        self._clock = clock
-        self._settings = settings
-        self._scoring = scoring
-        self._outbox = outbox
+    _store: Store
+    _clock: Clock
+    _settings: Settings
+    _scoring: GetScoring
+    _outbox: Outbox
 
     def forecast(self, draft: Interest, saved: Interest | None, levels: Mapping[str, float]) -> Forecast:
         """Compares the draft with the saved interest or, for a new one, with itself at the default eagerness."""
@@ -161,13 +154,11 @@ class Forecasts:
             scores.pop(number, None)
         items = self._store.items.many(scores if has_rulings(interest) else ())
         ruled = {
-            number: rule
+            number: float(rule.verdict == "always")
             for number, stored in items.items()
             if (rule := ruling(interest, stored.item, stored.source_names))
         }
-        return scores | {number: float(rule.verdict == "always") for number, rule in ruled.items()}, set(
-            ruled
-        )
+        return scores | ruled, set(ruled)
 
 
 def loose_ends(store: Store, settings: Settings) -> Iterator[str]:

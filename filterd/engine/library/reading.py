@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -11,18 +11,18 @@ from filterd.api import Pick
 from filterd.engine.catalog import Catalog
 from filterd.engine.library.reasons import Reason, reasons_for
 from filterd.engine.plugins.picks import Picks
+from filterd.engine.scoring import GetScoring
 from filterd.engine.scoring.deciding import NEAR_MISS
 from filterd.engine.scoring.errors import FitError
 from filterd.engine.scoring.revising import Revising
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.model import DAY, INBOX_DAYS, Clock, Entry, Interest, ReadingState, Search, StateName, Stored
-from filterd.query import found_words, matches
+from filterd.query import matches
 from filterd.store.store import Store
 from filterd.text import passages
 
 if TYPE_CHECKING:
     from filterd.engine.scoring.explaining import Explanation, Word
-    from filterd.engine.scoring.scoring import Scoring
 
 _PAGE = 500
 
@@ -33,7 +33,7 @@ class Reading:
     _clock: Clock
     _catalog: Catalog
     _vocabulary: Vocabulary
-    _scoring: Callable[[], Scoring]
+    _scoring: GetScoring
     _picks: Picks
     _revising: Revising
 
@@ -49,6 +49,8 @@ class Reading:
     ) -> list[Entry]:
         """`everything` adds the picks that are older, judged or done."""
         self.catch_up()
+        # Scores move on after an item has arrived, and a near miss may have ceased to be one.
+        floors = {each.id: NEAR_MISS * each.threshold for each in self._store.interests.all()}
         return self._store.decisions.entries(
             since=0 if everything else self._clock.ago(INBOX_DAYS * DAY),
             picked=not near_misses,
@@ -57,7 +59,7 @@ class Reading:
             newest_first=newest_first,
             limit=limit or -1,
             offset=offset,
-            floors=self._floors() if near_misses else None,
+            floors=floors if near_misses else None,
         )
 
     def catch_up(self) -> None:
@@ -137,21 +139,13 @@ class Reading:
         """Those that are not stored are left out."""
         return self._store.items.many(numbers)
 
-    def matches(self, query: str, numbers: Sequence[int]) -> dict[int, set[str]]:
-        """The words and phrases that a search found in each item."""
-        return {number: found_words(query, each.item) for number, each in self.many(numbers).items()}
-
     def same_story(self, stored: Stored) -> list[Stored]:
         return self._store.items.same_story(stored)
 
     def probabilities(self, interest: str, limit: int = 2000) -> dict[int, float]:
         """What the interest now makes of the newest items."""
-        profiles = self._scoring().profiles
-        counts = self._store.counts.of(number for number, _ in self._store.items.newest(limit))
-        scores = profiles.probabilities(
-            self._catalog.interest(interest), profiles.weigh(list(counts.values()))
-        )
-        return dict(zip(counts, scores, strict=True))
+        named, newest = self._catalog.interest(interest), dict(self._store.items.newest(limit))
+        return self._scoring().profiles.scores([named], newest)[named.id]
 
     def why(
         self, number: int | str, interest: str | None = None, *, brief: bool = False
@@ -169,39 +163,25 @@ class Reading:
         queries = (mute.query for mute in self._store.mutes.all() if mute.seconds != 0)
         return [query for query in queries if matches(query, stored.item, stored.source_names)]
 
-    def standings(self, stored: Stored) -> dict[str, float]:
-        """The item's probability by interest: those that picked it first, then the likeliest."""
-        profiles = self._scoring().profiles
-        row = profiles.weigh(list(self._store.counts.of([stored.id]).values()))
-        pickers = {each.interest for each in self._store.decisions.of_story(stored.story) if each.picked}
-        scored = [
-            (each.id in pickers, profiles.probabilities(each, row)[0], each.name)
-            for each in self._store.interests.all()
-        ]
-        return {name: probability for _, probability, name in sorted(scored, reverse=True)}
-
-    def ranked_interests(self, items: Sequence[Stored]) -> dict[int, list[str]]:
-        """For each item, those that it was judged for, then those that picked it, then the likeliest."""
-        if not items:
-            return {}
-        counts, interests = self._store.counts.of(each.id for each in items), self._store.interests.all()
-        rows = self._scoring().profiles.weigh(list(counts.values()))
-        scores = {
-            each.id: dict(zip(counts, self._scoring().profiles.probabilities(each, rows), strict=True))
-            for each in interests
-        }
-        ranked = {}
+    def standings(
+        self, items: Sequence[Stored], *, judged_first: bool = False
+    ) -> dict[int, dict[str, float]]:
+        """Each item's probability by interest: those that picked it first, then the likeliest."""
+        store, interests = self._store, self._store.interests.all()
+        scores = self._scoring().profiles.scores(interests, [each.id for each in items]) if items else {}
+        standings = {}
         for stored in items:
-            judged = {
-                each.interest: 1 + each.relevant for each in self._store.judgments.of_story(stored.story)
-            }
-            pickers = {each.interest for each in self._store.decisions.of_story(stored.story) if each.picked}
+            verdicts = store.judgments.of_story(stored.story) if judged_first else []
+            judged = {each.interest: 1 + each.relevant for each in verdicts}
+            pickers = {each.interest for each in store.decisions.of_story(stored.story) if each.picked}
             ranks = [
                 (judged.get(each.id, 0), each.id in pickers, scores[each.id].get(stored.id, 0), each.name)
                 for each in interests
             ]
-            ranked[stored.id] = [rank[-1] for rank in sorted(ranks, reverse=True)]
-        return ranked
+            standings[stored.id] = {
+                name: probability for *_, probability, name in sorted(ranks, reverse=True)
+            }
+        return standings
 
     def word_forms(self, stored: Stored, words: Sequence[Word]) -> dict[str, float]:
         """The weights of the words, for each form that they take in the item."""
@@ -228,7 +208,3 @@ class Reading:
             self._picks.make(self._catalog.item(each.item), [interest], each.probability)
             for each in self._store.decisions.public_picks(interest.id, limit)
         ]
-
-    def _floors(self) -> dict[int, float]:
-        """Scores move on after an item has arrived, and a near miss may have ceased to be one."""
-        return {each.id: NEAR_MISS * each.threshold for each in self._store.interests.all()}

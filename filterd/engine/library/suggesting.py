@@ -10,7 +10,6 @@ from filterd.engine.scoring.profiles import Profiles
 from filterd.engine.scoring.vocabulary import Vocabulary
 from filterd.learn.naming import MOST_READ, keywords
 from filterd.learn.topics import Topic, find_topics
-from filterd.model import Interest
 from filterd.store.store import Store
 from filterd.text.counts import Counts
 from filterd.text.topical import topical
@@ -46,13 +45,6 @@ class Suggestions:
         for topic in find_topics(list(counts.values())):
             found.append(self._described(topic, list(counts), {each.name for each in found}))
         return found
-
-    def accept(self, name: str, description: str, items: Sequence[int]) -> Interest:
-        return self._interests.add(name, description, like=items)
-
-    def merge(self, name: str, items: Sequence[int]) -> Interest:
-        """Give the items to an existing interest, as examples."""
-        return self._interests.edit(name, like=items)
 
     def _uncovered(self, numbers: Sequence[int]) -> dict[int, Counts]:
         """Those that no interest was taught with, and that none would pick."""

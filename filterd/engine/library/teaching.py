@@ -21,7 +21,6 @@ class Question:
     item: Stored
     interest: Interest
     probability: float
-    value: float
 
 
 class Teacher:
@@ -52,7 +51,7 @@ class Teacher:
         in_play = store.search.in_play(interest, store.search.watched(interest, self._numbers))
         watched = np.array([each in in_play for each in self._numbers], bool)
         probabilities, standard_scores = self._profiles.scored(interest, self._rows)
-        for place, worth in questions.by_worth(
+        for place, _ in questions.by_worth(
             self._rows,
             np.array(probabilities),
             watched & ~np.isin(self._numbers, known),
@@ -63,5 +62,5 @@ class Teacher:
                 asked = Asked(stored.id, interest.id, probabilities[place], standard_scores[place])
                 with suppress(PassingStoreError):
                     store.evidence.ask(asked, self._clock())
-                return Question(stored, interest, probabilities[place], worth)
+                return Question(stored, interest, probabilities[place])
         return None

@@ -24,9 +24,14 @@ _MAX_BODY = 1_000_000
 _FRESHRSS = "/api/greader.php"
 
 
+class _Plain(Response):
+    default_mimetype = "text/plain"
+
+
 def mount(page: Flask) -> None:
     """Answer the API's paths beside the page's."""
     api = Flask(__name__, static_folder=None)
+    api.response_class = _Plain
     # Shared, since the server replaces the library there when the config changes.
     api.extensions, serve_page = page.extensions, page.wsgi_app
     api.extensions["throttle"] = logins.Throttle()
@@ -52,9 +57,7 @@ def mount(page: Flask) -> None:
 
 def _refusal(error: Exception) -> Response:
     if isinstance(error, RequestEntityTooLarge):
-        return Response(
-            f"A request has at most {_MAX_BODY:,} bytes and {MOST_ITEMS:,} items.", 413, mimetype="text/plain"
-        )
+        return _Plain(f"A request has at most {_MAX_BODY:,} bytes and {MOST_ITEMS:,} items.", 413)
     if isinstance(error, HTTPException):
         return Response(error.description, error.code, error.get_headers(), mimetype="text/plain")
     text = without_secrets(describe(error))
@@ -62,7 +65,7 @@ def _refusal(error: Exception) -> Response:
         log.error("A feed app's request failed: %s", text)
         log.debug("The cause", exc_info=error)
         text = "The request failed. filterd's log says why."
-    return Response(text, 400 if isinstance(error, UsageError) else 500, mimetype="text/plain")
+    return _Plain(text, 400 if isinstance(error, UsageError) else 500)
 
 
 def _add_headers(response: Response) -> Response:

@@ -1,7 +1,6 @@
 """The endpoints for items and their states."""
 
 from dataclasses import replace
-from typing import Any
 
 from flask import Blueprint, Response, g, request
 
@@ -9,19 +8,18 @@ from filterd.api import UsageError
 from filterd.engine.library.syncing import Syncing
 from filterd.web.common import library
 from filterd.web.reader_api import parameters
-from filterd.web.reader_api.articles import Articles, base_url
+from filterd.web.reader_api.articles import Json, as_atom, as_json, described
 from filterd.web.reader_api.parameters import MOST_ITEMS, STATE
 
 views = Blueprint("endpoints", __name__, url_prefix="/reader")
 
-Json = dict[str, Any]
 _READING_LIST = f"{STATE}reading-list"
 _ARTICLES_BY_DEFAULT = 1000
 
 
 @views.route("/api/0/token", methods=["GET", "POST"])
-def write_token() -> Response:
-    return _plain(library().apps.token(g.login))
+def write_token() -> str:
+    return library().apps.token(g.login)
 
 
 @views.get("/api/0/user-info")
@@ -59,8 +57,8 @@ def item_ids() -> Json:
 
 @views.route("/api/0/stream/items/contents", methods=["GET", "POST"])
 def item_contents() -> Response:
-    articles = _syncing().articles(parameters.item_numbers())
-    return Response(_articles().as_json(_READING_LIST, articles), mimetype="application/json")
+    articles = described(_syncing().articles(parameters.item_numbers()))
+    return Response(as_json(_READING_LIST, articles), mimetype="application/json")
 
 
 @views.get("/api/0/stream/contents")
@@ -69,22 +67,20 @@ def item_contents() -> Response:
 def stream_contents(stream: str = "") -> Response:
     stream = stream or request.values.get("s") or _READING_LIST
     numbers, continuation = _page(stream, _ARTICLES_BY_DEFAULT)
-    articles = _syncing().articles(numbers)
-    return Response(_articles().as_json(stream, articles, continuation), mimetype="application/json")
+    articles = described(_syncing().articles(numbers))
+    return Response(as_json(stream, articles, continuation), mimetype="application/json")
 
 
 @views.get("/atom/<path:stream>")
 def stream_atom(stream: str) -> Response:
     """For newsboat before 2.24."""
-    articles = _syncing().articles(_page(stream, _ARTICLES_BY_DEFAULT)[0])
+    articles = described(_syncing().articles(_page(stream, _ARTICLES_BY_DEFAULT)[0]))
     titles = {f"feed/{number}": title for number, title in _syncing().subscriptions().items()}
-    return Response(
-        _articles().as_atom(stream, titles.get(stream, "filterd"), articles), mimetype="application/atom+xml"
-    )
+    return Response(as_atom(stream, titles.get(stream, "filterd"), articles), mimetype="application/atom+xml")
 
 
 @views.post("/api/0/edit-tag")
-def edit_tags() -> Response:
+def edit_tags() -> str:
     if not (numbers := parameters.item_numbers()):
         raise UsageError("Name the items with the parameter i.")
     added, removed = parameters.states("a"), parameters.states("r")
@@ -95,21 +91,21 @@ def edit_tags() -> Response:
         ),
         starred=_either("starred" in added, "starred" in removed),
     )
-    return _plain("OK")
+    return "OK"
 
 
 @views.post("/api/0/mark-all-as-read")
-def mark_all_as_read() -> Response:
+def mark_all_as_read() -> str:
     stream, last = parameters.stream(request.values.get("s", "")), parameters.span("ts")
     _syncing().clear(replace(stream, until=last[1]) if last and stream.until is None else stream)
-    return _plain("OK")
+    return "OK"
 
 
 @views.post("/api/0/rename-tag")
 @views.post("/api/0/disable-tag")
-def edit_folder() -> Response:
+def edit_folder() -> str:
     """There are none, and unknown tags are ignored."""
-    return _plain("OK")
+    return "OK"
 
 
 def _page(stream: str, default_size: int) -> tuple[list[int], str | None]:
@@ -134,11 +130,3 @@ def _either(on: bool, off: bool) -> bool | None:
 def _syncing() -> Syncing:
     syncing: Syncing = g.syncing
     return syncing
-
-
-def _articles() -> Articles:
-    return Articles(library().access, base_url(), g.login)
-
-
-def _plain(text: str) -> Response:
-    return Response(text, mimetype="text/plain")

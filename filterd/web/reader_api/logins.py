@@ -3,7 +3,7 @@
 import threading
 import time
 
-from flask import Blueprint, Response, abort, current_app, g, request
+from flask import Blueprint, abort, current_app, g, request
 from werkzeug.exceptions import TooManyRequests
 
 from filterd.web.common import library
@@ -42,7 +42,7 @@ class Throttle:
 
 
 @views.route("/accounts/ClientLogin", methods=["GET", "POST"])
-def log_in() -> Response | dict[str, str]:
+def log_in() -> str | dict[str, str]:
     throttle: Throttle = current_app.extensions["throttle"]
     throttle.admit()
     token = library().apps.log_in(request.values.get("Email", ""), request.values.get("Passwd", ""))
@@ -52,7 +52,7 @@ def log_in() -> Response | dict[str, str]:
     fields = dict.fromkeys(("SID", "LSID", "Auth"), token)
     if request.values.get("output") == "json":
         return fields
-    return Response("".join(f"{name}={value}\n" for name, value in fields.items()), mimetype="text/plain")
+    return "".join(f"{name}={value}\n" for name, value in fields.items())
 
 
 @views.before_app_request

@@ -2,15 +2,14 @@
 
 import time
 import zlib
-from typing import Any
 
 from flask import Blueprint, Response, abort, current_app, g, request
 
 from filterd.api import FilterdError, UsageError
 from filterd.formats.opml import read_opml, write_opml
 from filterd.kit.urls import is_web, without_secrets
-from filterd.web.common import library
-from filterd.web.reader_api.articles import as_text, base_url
+from filterd.web.common import library, own_address
+from filterd.web.reader_api.articles import Json, as_text
 
 views = Blueprint("subscriptions", __name__, url_prefix="/reader/api/0/subscription")
 
@@ -20,8 +19,8 @@ _LISTED_FOR = 600
 
 
 @views.get("/list")
-def every() -> dict[str, Any]:
-    base, now = base_url(), time.monotonic()
+def every() -> Json:
+    base, now = own_address(), time.monotonic()
     added = {number: title for number, (title, at) in _added().copy().items() if now - at < _LISTED_FOR}
     return {
         "subscriptions": [
@@ -39,7 +38,7 @@ def every() -> dict[str, Any]:
 
 
 @views.post("/quickadd")
-def quick_add() -> dict[str, Any]:
+def quick_add() -> Json:
     """Apps look the answer's stream up in the list and then overwrite it, so it is an empty one of its own."""
     address = request.values.get("quickadd", "")
     try:
@@ -52,7 +51,7 @@ def quick_add() -> dict[str, Any]:
 
 
 @views.post("/edit")
-def edit() -> Response:
+def edit() -> str:
     match request.values.get("ac"):
         case "subscribe":
             for address in request.values.getlist("s") or [""]:
@@ -67,13 +66,13 @@ def edit() -> Response:
             raise UsageError("Remove a feed, or an interest with all that it has learned, on filterd's page.")
         case _:
             raise UsageError("The parameter ac is subscribe, unsubscribe or edit.")
-    return Response("OK", mimetype="text/plain")
+    return "OK"
 
 
 @views.post("/import")
-def import_opml() -> Response:
+def import_opml() -> str:
     library().feeds.import_opml(request.get_data())
-    return Response("OK", mimetype="text/plain")
+    return "OK"
 
 
 @views.get("/export")
