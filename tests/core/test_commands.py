@@ -224,7 +224,7 @@ def test_short_commands_import_nothing_heavy(feed, app, command):
     loaded = set(subprocess.run(call, capture_output=True, text=True, check=True).stdout.split())
     assert "filterd.store.store" in loaded
     assert not {"numpy", "feedparser", "imapclient", "apscheduler", "urllib3", "regex", "tomlkit"} & loaded
-    assert not {"filterd.engine.runner", "filterd.text.roundups"} & loaded
+    assert not {"filterd.engine.runner", "filterd.text.roundups", "loky"} & loaded
 
 
 def test_the_shell_completes_commands_and_interests(feed, app):

@@ -12,11 +12,11 @@ from typing import Any
 from filterd.api import FilterdError, Notice, Obsolete, Pick, Postponed, Sink, Unavailable
 from filterd.engine.delivery.in_place import in_place
 from filterd.engine.delivery.sorting import as_before, gather_thread, is_refused, with_thread
-from filterd.engine.plugins.context import Abandoned
 from filterd.engine.plugins.gate import WITHHELD, owners
 from filterd.engine.plugins.instances import Instance
 from filterd.engine.plugins.jobs import Job
 from filterd.engine.plugins.picks import Picks, delivered_item
+from filterd.engine.plugins.position import Abandoned
 from filterd.kit.urls import without_secrets
 from filterd.model import Clock, Delivery, DeliveryState, Endpoint, Stored
 from filterd.store.database import StoreError

@@ -9,10 +9,9 @@ from filterd.api import FilterdError
 from filterd.engine.ingest import GetIngest
 from filterd.engine.ingest.intake import Intake
 from filterd.engine.plugins.checking import checked
-from filterd.engine.plugins.context import Abandoned
 from filterd.engine.plugins.instances import Instance
 from filterd.engine.plugins.jobs import Job
-from filterd.engine.plugins.position import Position
+from filterd.engine.plugins.position import Abandoned, Position
 from filterd.model import Endpoint
 from filterd.store.database import StoreError
 from filterd.store.store import Store

@@ -16,6 +16,7 @@ from filterd.api import Config, FilterdError, Http, Item, Pick, Source, State
 from filterd.engine.plugins.access import Access
 from filterd.engine.plugins.gate import Gate
 from filterd.engine.plugins.picks import Picks
+from filterd.engine.plugins.position import Abandoned
 from filterd.kit.urls import without_secrets
 from filterd.model import Clock, Endpoint, as_label
 from filterd.store.endpoints import Endpoints
@@ -47,10 +48,6 @@ class Services:
     picks: Picks
     access: Access
     data_folder: Path
-
-
-class Abandoned(FilterdError):
-    """Raised into a plugin that the host has given up on, so that it changes nothing more."""
 
 
 class PluginState:

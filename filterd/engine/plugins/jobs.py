@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from filterd.engine.plugins.context import Abandoned, wait_for_workers
+from filterd.engine.plugins.context import wait_for_workers
+from filterd.engine.plugins.position import Abandoned
 from filterd.system.cpu_lock import CPU_LOCK
 from filterd.system.timeouts import awake
 

@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from filterd.api import Cursor
-from filterd.engine.plugins.context import Abandoned
+from filterd.api import Cursor, FilterdError
 from filterd.model import Endpoint
 from filterd.store.endpoints import Endpoints
+
+
+class Abandoned(FilterdError):
+    """Raised into a plugin that the host has given up on, so that it changes nothing more."""
 
 
 @dataclass(frozen=True)

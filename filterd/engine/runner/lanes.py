@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from filterd.api import FilterdError
-from filterd.engine.plugins.context import Abandoned
 from filterd.engine.plugins.jobs import Job
+from filterd.engine.plugins.position import Abandoned
 from filterd.engine.runner.schedule import Task
 from filterd.model import Endpoint
 from filterd.system.timeouts import interrupt
