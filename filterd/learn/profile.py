@@ -1,7 +1,6 @@
 """A fitted model, together with its subject and the terms that its columns stand for."""
 
 import io
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -14,7 +13,6 @@ from filterd.api import Floats, Learner, Matches, Model, Prediction, Vectors
 from filterd.kit.maths import logit
 from filterd.learn.subject import Subject
 from filterd.learn.vectors import find
-from filterd.text.counts import Counts
 from filterd.text.terms import IN_TITLE, MEANING
 from filterd.text.weights import Weighted, meanings, presence
 
@@ -57,10 +55,6 @@ def unpack(data: bytes) -> Model:
 def as_lists(prediction: Prediction) -> tuple[list[float], list[float | None]]:
     probabilities, scores = prediction
     return probabilities.tolist(), [None] * len(probabilities) if scores is None else scores.tolist()
-
-
-def fingerprints(items: Sequence[Counts]) -> NDArray[np.uint64]:
-    return np.frombuffer(b"".join(counts.key for counts in items), "<u8")[::2]
 
 
 @dataclass(frozen=True)
@@ -166,7 +160,7 @@ class _Batch:
     @cached_property
     def places(self) -> NDArray[np.intp]:
         order = self.profile.unjudged_order
-        return np.append(order, -1)[find(fingerprints(self.rows.counts), self.profile.unjudged[order])]
+        return np.append(order, -1)[find(self.rows.fingerprints, self.profile.unjudged[order])]
 
 
 def _by_word(terms: NDArray[np.uint32], effects: Floats) -> dict[int, float]:

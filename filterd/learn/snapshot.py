@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from filterd.api import Evidence, Floats, Learner, Matches, Model
 from filterd.kit.maths import with_values
-from filterd.learn.profile import Profile, fingerprints, products
+from filterd.learn.profile import Profile, products
 from filterd.learn.schedule import NEIGHBOURS
 from filterd.learn.subject import Subject
 from filterd.learn.vectors import VectorCache, find
-from filterd.text.counts import Counts
+from filterd.text.counts import Counts, fingerprints
 from filterd.text.phrases import Sequences
 from filterd.text.terms import IN_TITLE
 from filterd.text.weights import Statistics, Weighted, meanings, presence, weigh

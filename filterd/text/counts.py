@@ -47,6 +47,10 @@ class Counts:
         )
 
 
+def fingerprints(items: Sequence[Counts]) -> NDArray[np.uint64]:
+    return np.frombuffer(b"".join(counts.key for counts in items), "<u8")[::2]
+
+
 def total_length(items: Sequence[Counts]) -> int:
     parts = [part for item in items for part in (item.title, item.body)]
     return int(np.concatenate(parts).sum()) if parts else 0

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from filterd.api import Floats
-from filterd.text.counts import Counts
+from filterd.text.counts import Counts, fingerprints
 from filterd.text.phrases import TITLE_WEIGHT, Sequences
 from filterd.text.terms import IN_TITLE, PIECE
 
@@ -51,6 +51,10 @@ class Weighted:
     @cached_property
     def sequences(self) -> Sequences:
         return Sequences(self.counts)
+
+    @cached_property
+    def fingerprints(self) -> NDArray[np.uint64]:
+        return fingerprints(self.counts)
 
     def part(self, start: int, stop: int) -> "Weighted":
         """The rows from `start` up to `stop`."""

@@ -31,6 +31,15 @@ def test_an_idle_poll_fetches_nothing(mailbox, app):
     assert [command for command in account.proxy.commands if "FETCH" in command] == []
 
 
+def test_a_new_message_is_downloaded_once(mailbox, app, news):
+    account = mailbox()
+    account.receive(story := news.about("coffee"))
+    account.proxy.commands.clear()
+    app("run", "--once")
+    assert app.picks() == [story.title]
+    assert len([command for command in account.proxy.commands if "BODY.PEEK[" in command]) == 1
+
+
 def test_starttls(account, app, news):
     account.receive(*news.dull(2))
     account.configure(source={"port": account.server.port, "security": "starttls"})

@@ -12,7 +12,7 @@ from filterd_plugins.mail.trail import JUNK, Change, where
 
 CAUGHT_UP = "caught up"
 """The state key for the count of restores after which every folder has been seen."""
-_MOST_ARRIVALS = 300
+MOST_ARRIVALS = 300
 _MOST_OLD_MARKS = 200
 _MOST_STARS = 1000
 _RECENT = 1000
@@ -187,7 +187,7 @@ class Scanner:
         self._head = {"epoch": status.epoch, "next": status.next_uid, "quiet_below": 0}
         if renumbered and self._folder.role == "inbox":
             # What has come since the last look is among the newest, and where it came from still matters.
-            first = min(self._mailbox.newest(status.next_uid, _MOST_ARRIVALS), default=status.next_uid)
+            first = min(self._mailbox.newest(status.next_uid, MOST_ARRIVALS), default=status.next_uid)
             self._head |= {"next": first, "quiet_below": status.next_uid}
         marks = self._marks
         old = sorted(
@@ -223,7 +223,7 @@ class Scanner:
             for uid in (tracked.keys() | self._marks.keys()).difference(self._head.get("withheld", ()))
             if uid < self._head["next"] and self._marks_of(uid) != tracked.get(uid, Tracked(None)).marks
         }
-        uids = sorted(changed)[:_MOST_ARRIVALS]
+        uids = sorted(changed)[:MOST_ARRIVALS]
         letters, withheld = self._mailbox.fetch(uids)
         self._scan.more |= len(changed) > len(uids) and bool(letters)
         self._scan.withheld += len(withheld)
@@ -239,20 +239,20 @@ class Scanner:
     def _name_adopted(self) -> bool:
         """Once a message has left, only its key tells which it was. False while some are still to be fetched."""
         unnamed = sorted(uid for uid, each in self._tracked.items() if not each.key and self._follows(uid))
-        letters, withheld = self._mailbox.fetch(unnamed[-_MOST_ARRIVALS:])
+        letters, withheld = self._mailbox.fetch(unnamed[-MOST_ARRIVALS:])
         for letter in letters:
             self._tracked[letter.uid] = replace(
                 self._tracked[letter.uid], key=letter.key, arrived=letter.arrived
             )
-        return len(unnamed) <= _MOST_ARRIVALS and not withheld
+        return len(unnamed) <= MOST_ARRIVALS and not withheld
 
     def _take_arrivals(self, status: FolderState) -> None:
         head = self._head
         uids = self._mailbox.uids(head["next"], status.next_uid - 1)
         self._scan.passed = len(uids) < status.next_uid - head["next"]
         self._scan.lost = status.size < head.get("size", 0) + len(uids)
-        head["size"] = status.size - len(uids[_MOST_ARRIVALS:])
-        wanted = [*head.pop("withheld", ()), *uids[:_MOST_ARRIVALS]]
+        head["size"] = status.size - len(uids[MOST_ARRIVALS:])
+        wanted = [*head.pop("withheld", ()), *uids[:MOST_ARRIVALS]]
         letters, withheld = self._mailbox.fetch(wanted)
         self._scan.passed |= len(letters) + len(withheld) < len(wanted)
         self._scan.unserved = withheld
@@ -263,8 +263,8 @@ class Scanner:
         if withheld:
             head["withheld"] = withheld
             self._scan.withheld += len(withheld)
-        more = len(uids) > _MOST_ARRIVALS
-        head["next"] = uids[_MOST_ARRIVALS] if more else status.next_uid
+        more = len(uids) > MOST_ARRIVALS
+        head["next"] = uids[MOST_ARRIVALS] if more else status.next_uid
         self._scan.more |= more
 
     def _drop_oldest(self) -> None:

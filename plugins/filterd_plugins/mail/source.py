@@ -1,6 +1,6 @@
 """Reads new mail first, and then a slice of the backlog."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
@@ -15,7 +15,7 @@ from filterd_plugins.mail.later import LATER
 from filterd_plugins.mail.letters import location, read_items
 from filterd_plugins.mail.mailbox import OWN, STAR, FolderState, Mailbox, Refused
 from filterd_plugins.mail.pace import Pace
-from filterd_plugins.mail.scanning import Scan
+from filterd_plugins.mail.scanning import MOST_ARRIVALS, Scan
 from filterd_plugins.mail.sent import OWN_ADDRESSES, SentMail
 from filterd_plugins.mail.trail import Trail
 from filterd_plugins.mail.watching import Watcher
@@ -174,20 +174,24 @@ class MailSource(Source[MailConfigT]):
             position.update(_renumbered(position, status))
         scan = self._watched.pop(folder, Scan())
         epoch, end = scan.reached or (None, 0)
-        end = max(end, position["next"]) if epoch == status.epoch else status.next_uid
+        if epoch == status.epoch:
+            end = max(end, position["next"])
+        else:
+            scan, end = Scan(), status.next_uid
         uids = self.mailbox.uids(position["next"], end - 1)
+        some, rest = uids[:MOST_ARRIVALS], uids[MOST_ARRIVALS:]
         # Old mail that the user moves into the folder keeps its date of arrival.
-        withheld = yield from self._items(folder, status, uids[:_SLICE], position["since"], scan.unserved)
+        withheld = yield from self._items(folder, status, some, position["since"], scan)
         retries = {"retry": position["since"], "retry_old": position["new_from"] or float("inf")}
         for name, new_from in retries.items():
             waiting = [int(uid) for uid in position.get(name, ())]
-            still = yield from self._items(folder, status, waiting[:_SLICE], new_from, scan.unserved)
+            still = yield from self._items(folder, status, waiting[:_SLICE], new_from, scan)
             position[name] = waiting[_SLICE:] + still
             if len(waiting) > _SLICE > len(still):
                 self.context.poll_again(timedelta(0))
         position["retry"] = list(dict.fromkeys(position["retry"] + withheld))
-        position["next"] = uids[_SLICE] if len(uids) > _SLICE else end
-        if len(uids) > _SLICE > len(withheld) or end < status.next_uid:
+        position["next"] = rest[0] if rest else end
+        if (rest and len(withheld) < len(some)) or end < status.next_uid:
             self.context.poll_again(timedelta(0))
 
     def _backlog(self, folder: str, position: dict[str, Any], cursor: Cursor) -> Generator[Item, None, bool]:
@@ -202,7 +206,7 @@ class MailSource(Source[MailConfigT]):
         # Near the end of the budget the slices shrink, so that the last one cannot overshoot by much.
         size = int(max(min(_SLICE, (self.daily_bytes - spent) / 20_000), 1))
         uids = self.mailbox.newest(position["below"], size)
-        withheld = yield from self._items(folder, status, uids, position["new_from"] or float("inf"))
+        withheld = yield from self._items(folder, status, uids, position["new_from"] or float("inf"), Scan())
         cursor.update(day=today, spent=spent + self.mailbox.downloaded - before)
         position["stuck"] = withheld if len(withheld) == len(uids) > 1 else []
         if position["stuck"]:
@@ -217,14 +221,18 @@ class MailSource(Source[MailConfigT]):
         return True
 
     def _items(
-        self, folder: str, status: FolderState, uids: list[int], new_from: float, unseen: Sequence[int] = ()
+        self, folder: str, status: FolderState, uids: list[int], new_from: float, scan: Scan
     ) -> Generator[Item, None, list[int]]:
-        """In the order of the UIDs. Returns those that the server withheld, now or from the watcher."""
-        letters, withheld = self.mailbox.fetch([uid for uid in uids if uid not in unseen])
-        withheld += [uid for uid in uids if uid in unseen]
-        order = {uid: index for index, uid in enumerate(uids)}
+        """In the order of the UIDs. Returns those that the server withheld, now or from the `scan`.
+
+        A letter that the scan has fetched is not fetched again.
+        """
+        in_hand = {each.letter.uid: each.letter for each in scan.changes if each.letter}
+        letters, withheld = self.mailbox.fetch(sorted({*uids}.difference(in_hand, scan.unserved)))
+        in_hand |= {letter.uid: letter for letter in letters}
+        withheld += [uid for uid in uids if uid in scan.unserved and uid not in in_hand]
         unknown, own = {}, self.addresses
-        for letter in sorted(letters, key=lambda letter: order[letter.uid]):
+        for letter in filter(None, map(in_hand.get, uids)):
             if letter.key.startswith(OWN):
                 continue
             if self.context.recall(letter.key):
