@@ -28,7 +28,7 @@ _VAGUE = 100.0
 _IMPLICIT_WEIGHT = 0.5
 """So that opening a pick, or passing it over, never outweighs a judgment."""
 _HARD_ROWS, _EASY_STRIDE = 80, 16
-_BEST_ROWS, _LEAST_SHARE = 10, 0.5
+_BEST_ROWS, _LEAST_SHARE = 30, 0.5
 _TOLERANCE = 0.5
 
 
@@ -46,6 +46,23 @@ class Ranking:
 
 def rank(training: TrainingSet, likelihoods: Floats, tuning: Tuning) -> Ranking:
     """`likelihoods` holds each response's probability for a relevant item, and below for an irrelevant one."""
+    both = _fit(training, likelihoods, tuning)
+    if training.by_meaning_alone or not training.meanings.any():
+        return both
+    # An embedding should put items in better order, and not make them all look likelier or less likely.
+    words = _fit(training.without_meanings(), likelihoods, tuning)
+    own, joint = (_lead(each.left_out, training.vouching) for each in (words, both))
+    share = float(np.clip(own / max(joint, 1e-12), _LEAST_SHARE, 1))
+    return Ranking(share * both.coefficients, share * both.scores, share * both.left_out, words.length)
+
+
+def _lead(scores: Floats, rows: NDArray[np.bool_]) -> float:
+    """How far the best of those rows stand above an ordinary one."""
+    best = np.sort(scores[rows])[-_BEST_ROWS:]
+    return float(best.mean() - np.median(scores)) if len(best) else 0.0
+
+
+def _fit(training: TrainingSet, likelihoods: Floats, tuning: Tuning) -> Ranking:
     judged = training.weights * training.judged
     closeness = training.matches.closeness
     # Without a description only the sample tells the examples' subject from their common words, however small it is.
@@ -83,18 +100,7 @@ def rank(training: TrainingSet, likelihoods: Floats, tuning: Tuning) -> Ranking:
     left_out = scores - scale * (rocchio.scores - rocchio.left_out)
     left_out[rows] += left_out_log_odds(vectors, labels, fitted, variance) - fitted.intercept - scores[rows]
     length = float(np.linalg.norm(fitted.coefficients[:words]))
-    share = _share_of_words(training, fitted.coefficients, left_out)
-    return Ranking(share * fitted.coefficients, share * scores, share * left_out, length)
-
-
-def _share_of_words(training: TrainingSet, coefficients: Floats, scores: Floats) -> float:
-    """In the best scores. An embedding should put items in better order, and not make them all look likelier."""
-    if training.by_meaning_alone or not training.meanings.any():
-        return 1.0
-    words = len(training.description)
-    by_words = scores - training.meanings @ coefficients[words:]
-    own, both = (np.sort(each)[-_BEST_ROWS:].mean() - np.median(each) for each in (by_words, scores))
-    return float(np.clip(own / max(both, 1e-12), _LEAST_SHARE, 1))
+    return Ranking(fitted.coefficients, scores, left_out, length)
 
 
 def _gist(vectors: Vectors, relevant: Floats, tuning: Tuning) -> Floats:

@@ -1,6 +1,6 @@
 """All of an interest's evidence as one matrix, with what is known about each row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import Self
@@ -67,6 +67,9 @@ class TrainingSet:
     def by_meaning_alone(self) -> bool:
         """No row has any of the description's words, so its embedding must stand in for them."""
         return bool(self.description_meaning.any() and not self.matches.coverage[self.vouching].any())
+
+    def without_meanings(self) -> Self:
+        return replace(self, meanings=self.meanings[:, :0], description_meaning=self.description_meaning[:0])
 
     @staticmethod
     def no_matches(count: int) -> Matches:

@@ -25,7 +25,7 @@ class Tuning:
     # The prior of the logistic regression.
     scale: float = 19
     variance: float = 10
-    meaning_weight: float = 0.3
+    meaning_weight: float = 0.15
     """Of the embedding, relative to the words."""
 
     # The prior of the calibration, in log-odds. The slopes are per root of an item's score above the baseline.
