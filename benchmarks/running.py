@@ -6,17 +6,17 @@ python benchmarks/running.py STREAM mailbox    polling and filing with 80,000 me
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from statistics import median
 from types import SimpleNamespace
 
+import psutil
 import tomlkit
 from workload import Feeds, daemon, make_home, parser, query
 
@@ -30,6 +30,8 @@ from support.dovecot import Dovecot, make_certificates
 from support.mail import Account, message
 
 FEEDS, CYCLES, MESSAGES = 300, 1000, 80_000
+HELPERS = 2
+"""The processes of the pool's library, which stay."""
 
 
 @contextmanager
@@ -59,8 +61,13 @@ def usage(process: int) -> tuple[float, float, float]:
     return resident, peak, sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
 
-def workers(process: int) -> list[int]:
-    return list(map(int, subprocess.run(["pgrep", "-P", str(process)], capture_output=True).stdout.split()))
+def in_all(process: int) -> tuple[float, float]:
+    """Megabytes with its child processes: the sum of their resident sets, and with each shared page counted once."""
+    parent, sizes = psutil.Process(process), []
+    for each in [parent, *parent.children()]:
+        with suppress(psutil.Error):
+            sizes.append(each.memory_full_info())
+    return sum(each.rss for each in sizes) / 1e6, sum(each.pss for each in sizes) / 1e6
 
 
 def wait_for(condition: Callable[[], object], pause: float) -> float:
@@ -76,17 +83,23 @@ def rest(stream: Stream, scratch: Path) -> None:
     with closing(Feeds(stream, FEEDS)) as feeds, mailbox(scratch) as (account, config):
         account.receive(*(letter(stream, -number) for number in range(500)))
         with daemon(home := make_home(scratch / "home", stream, feeds.urls, config=config)) as process:
-            wait_for(lambda: all(feed["succeeded"] for feed in query(home, "feed", "list")), 3)
-            # Workers stay for a few idle seconds. Their peaks may not coincide, so the sum is an upper bound.
-            peaks = [usage(worker)[1] for worker in workers(process.pid)]
-            time.sleep(20)
+            samples: list[tuple[float, float]] = []
+            # The first import and the first fits are over once no worker has been left for ten seconds.
+            busy = time.monotonic() + 10
+            while time.monotonic() < busy + 10:
+                samples.append(in_all(process.pid))
+                if len(psutil.Process(process.pid).children()) > HELPERS:
+                    busy = time.monotonic()
+                time.sleep(0.1)
+            assert all(feed["succeeded"] for feed in query(home, "feed", "list"))
             before = usage(process.pid)[2]
             time.sleep(120)
             resident, peak, after = usage(process.pid)
-            left = [usage(child)[0] for child in workers(process.pid)]
-    print(f"{resident:.0f} MB at rest, and {sum(left):.0f} MB in {len(left)} child processes")
+            left = in_all(process.pid)
+    line = "{}: {:.0f} MB; with its children {:.0f} MB, or {:.0f} MB with shared pages counted once"
+    print(line.format("At rest", resident, *left))
+    print(line.format("At peak", peak, *map(max, zip(*samples, strict=True))))
     print(f"{(after - before) / 120:.2%} of a core when idle")
-    print(f"{peak:.0f} MB at peak, {peak + sum(peaks):.0f} MB with its {len(peaks)} child processes")
 
 
 def cycles(stream: Stream, scratch: Path) -> None:

@@ -4,6 +4,7 @@ Only fitting needs scipy, which cannot be unloaded. So a daemon leaves it to a w
 A command or the page would keep its reader waiting for that worker's start, and fits by itself.
 """
 
+import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 from operator import call
@@ -21,31 +22,37 @@ _CAP = Cap(cpu_seconds=60, megabytes=1000)
 
 
 class Fitter:
-    """Only the default learner goes to the worker: another need not be one that can be pickled."""
+    """It leaves learners from plugins where they are: they may hang, and need not be ones that can be pickled."""
 
     def __init__(self) -> None:
         self._worker: Workers | None = None
+        # The first fit imports scipy's subpackages, and two threads can get in each other's way at that.
+        self._one_at_a_time = threading.Lock()
 
     def use_worker(self) -> None:
         self._worker = Workers(1, _CAP)
 
     def fit(self, snapshot: Snapshot, learner: Learner, history: History) -> Profile:
-        if self._worker is None or isinstance(learner, Guarded):
+        if isinstance(learner, Guarded):
             return snapshot.fit(learner, history)
-        return _run(self._worker, partial(snapshot.detached(history).fit, learner, history))
+        return self._run(
+            partial((snapshot.detached(history) if self._worker else snapshot).fit, learner, history)
+        )
 
     def pool(self, learner: Learner, models: Sequence[Model]) -> Model:
-        if self._worker is None or isinstance(learner, Guarded):
+        if isinstance(learner, Guarded):
             return learner.pool_interests(models)
-        return _run(self._worker, partial(learner.pool_interests, models))
+        return self._run(partial(learner.pool_interests, models))
 
     def close(self) -> None:
         if self._worker:
             self._worker.close()
 
-
-def _run(worker: Workers, work: Callable[[], Result]) -> Result:
-    (result,) = worker.map(call, [work])
-    if isinstance(result, FilterdError):
-        raise result
-    return result
+    def _run(self, work: Callable[[], Result]) -> Result:
+        if self._worker is None:
+            with self._one_at_a_time:
+                return work()
+        (result,) = self._worker.map(call, [work])
+        if isinstance(result, FilterdError):
+            raise result
+        return result

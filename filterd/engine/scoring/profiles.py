@@ -55,7 +55,7 @@ class Profiles:
         self._opens = opens
         self.fitter = Fitter()
         self._gatherer = Gatherer(store, opens=opens)
-        # Only to spare two threads the same fit. Nothing else ever waits for one.
+        # To spare two threads the same fit.
         self._fitting: dict[int, threading.Lock] = defaultdict(threading.Lock)
         self._profiles: dict[int, tuple[str, Profile]] = {}
         self._failures: dict[int, tuple[str, Exception]] = {}
