@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -77,6 +78,17 @@ def test_a_word_that_no_item_has_yet_picks_its_first_story_and_no_other(size):
     first = Item(id="", title="Zeppelin returns", text=f"A zeppelin flew. {about(None)[0].text}")
     scores = Bench(LogisticRocchio(), STREAM.items[:size]).scores("zeppelin", [], [first, *about(None)])
     assert scores[0] > 1 / 3 > scores[1:].max()
+
+
+@pytest.mark.parametrize("aside", ["Gastro Motors", "gastronomy"])
+def test_one_aside_does_not_set_a_word_loose_on_others_that_resemble_it(aside):
+    items = [
+        replace(item, text=f"{item.text} economy economy economy" if place % 20 == 0 else item.text)
+        for place, item in enumerate(STREAM.items[:400])
+    ]
+    items[1] = replace(items[1], text=f"{items[1].text} {aside}")
+    scores = Bench(LogisticRocchio(), items).scores("gastronomy", [], items[2:])
+    assert scores.max() < 0.1
 
 
 @pytest.mark.parametrize("unjudged", [0, 15])

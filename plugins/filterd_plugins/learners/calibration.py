@@ -25,6 +25,8 @@ LITERALNESS = np.linspace(0, 1, 3)
 _GRID = np.array(np.meshgrid([1, 0], np.linspace(-7, 6, 17), [-1.5, 0, 1.5], indexing="ij"))
 _READINGS, _OFFSETS, _GAINS = _GRID.reshape(3, -1)
 """A reading of 1 is the literal one. The gains are in standard deviations."""
+BEST_ROWS = 5
+"""So many items show how a subject is written about."""
 _NEVER = -30.0
 _CHOSEN_WEIGHT = 0.2
 """Of a row that is there because it matches, beside one that was drawn at random."""
@@ -68,8 +70,8 @@ class Tally:
 
 
 def best_closeness(training: TrainingSet) -> float:
-    """That of the five best rows. No item says a whole sentence, so a match is held against what items do say."""
-    return float(np.sort(training.matches.closeness[training.vouching])[-5:].sum() / 5)
+    """That of the best rows. No item says a whole sentence, so a match is held against what items do say."""
+    return float(np.sort(training.matches.closeness[training.vouching])[-BEST_ROWS:].sum() / BEST_ROWS)
 
 
 def literal_measures(matches: Matches, best: float) -> tuple[Floats, Floats]:

@@ -116,7 +116,9 @@ def _presence(training: TrainingSet) -> float:
 
     An item's own coverage counts too, so the first one on the subject is picked.
     """
-    covered = training.matches.coverage[training.vouching].max(initial=0)
+    coverage = training.matches.coverage[training.vouching]
+    # Where only an item or two have any of the words, those may be asides, or other words that begin alike.
+    covered = coverage.max(initial=0) * min(np.count_nonzero(coverage) / calibration.BEST_ROWS, 1)
     # An embedding finds a subject by other words, and a gist has only words that occur.
     if not training.description.any() or training.by_meaning_alone:
         return 1.0
