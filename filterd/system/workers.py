@@ -89,6 +89,7 @@ class Workers:
         self._threads = ThreadPoolExecutor(self._most)
         self._workers: dict[int, Worker] = {}
         """Each thread waits on its own."""
+        self._working: set[int] = set()
         self._queue = _Queue()
 
     @property
@@ -142,6 +143,12 @@ class Workers:
             while self._workers:
                 self._workers.popitem()[1].close()
 
+    def end_idle(self) -> None:
+        """Without waiting for their idle time to pass."""
+        with self._lock:
+            for thread in self._workers.keys() - self._working:
+                self._workers.pop(thread).close()
+
     def _batches(self, inputs: Iterable[object]) -> Iterator[list[Input]]:
         some: list[Input] = []
         size = 0
@@ -163,6 +170,7 @@ class Workers:
                     if threads is not self._threads:
                         break
                     self._workers[me] = self._workers.get(me) or Worker(self._idle_seconds)
+                    self._working.add(me)
                     result = self._workers[me].submit(task)
                 return result()
             except Died as death:
@@ -179,6 +187,8 @@ class Workers:
                     raise Unavailable(
                         f"A worker could not be used. Was filterd upgraded? {error!r}"
                     ) from None
+            finally:
+                self._working.discard(me)
         killed = "Worker processes keep being killed, perhaps for lack of memory."
         raise Unavailable(killed if threads is self._threads else _STOPPED)
 

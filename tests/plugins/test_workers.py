@@ -109,6 +109,20 @@ def test_a_worker_ends_when_idle_or_closed(read):
         list(results)
 
 
+def test_ending_idle_workers_spares_one_at_work(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with closing(Workers(1, idle_seconds=600)) as workers:
+        process = Path(f"/proc/{next(workers.map(os.readlink, ['/proc/self']))}")
+        results = workers.map(Path.read_text, [pipe])
+        with pipe.open("w") as waited_for:
+            workers.end_idle()
+            assert process.exists()
+            waited_for.write("whole")
+        assert list(results) == ["whole"]
+        workers.end_idle()
+        assert not process.exists()
+
+
 def test_workers_end_with_their_parent_and_run_neither_its_script_nor_its_folder(tmp_path):
     (folder := tmp_path / "downloads").mkdir()
     for name in ("loky", "multiprocessing"):

@@ -14,7 +14,7 @@ from filterd.api import FilterdError, Learner, Model
 from filterd.engine.scoring.guarded import Guarded
 from filterd.learn.profile import Profile
 from filterd.learn.snapshot import History, Snapshot
-from filterd.system.workers import Cap, Workers
+from filterd.system.workers import POOL, Cap, Workers
 
 Result = TypeVar("Result")
 
@@ -52,6 +52,8 @@ class Fitter:
         if self._worker is None:
             with self._one_at_a_time:
                 return work()
+        # Fits follow a round of reading, whose workers would otherwise add to the peak of memory.
+        POOL.end_idle()
         (result,) = self._worker.map(call, [work])
         if isinstance(result, FilterdError):
             raise result
