@@ -53,6 +53,7 @@ class Warmer:
         filterd: Filterd = self._app.extensions["filterd"]
         filterd.reading.catch_up()
         if names := filterd.interests.names():
+            filterd.scoring.profiles.fitter.load()
             # These load every profile, and weigh the newest items.
             filterd.reading.standings(list(filterd.reading.items(limit=1)))
             filterd.teacher()

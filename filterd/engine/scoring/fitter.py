@@ -7,6 +7,7 @@ A command or the page would keep its reader waiting for that worker's start, and
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib import import_module
 from operator import call
 from typing import TypeVar
 
@@ -31,6 +32,11 @@ class Fitter:
 
     def use_worker(self) -> None:
         self._worker = Workers(1, _CAP)
+
+    def load(self) -> None:
+        """Imports now what the first fit in this process would."""
+        with self._one_at_a_time:
+            import_module("scipy.optimize")
 
     def fit(self, snapshot: Snapshot, learner: Learner, history: History) -> Profile:
         if isinstance(learner, Guarded):
