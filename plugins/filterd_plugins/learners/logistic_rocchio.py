@@ -20,6 +20,8 @@ _LEAST_SLOPE = 1e-3
 """Keeps items in order where the probability has levelled off."""
 _USUAL_LENGTH = 17.0
 """Of the coefficients. It only centres the standard scores."""
+_ASIDES = 0.01
+"""A word that is in a smaller share of the items may be the subject of none."""
 _PLAIN_MATCH = 4.0
 """Its standard score. An author's items get it whatever they are about."""
 
@@ -117,8 +119,9 @@ def _presence(training: TrainingSet) -> float:
     An item's own coverage counts too, so the first one on the subject is picked.
     """
     coverage = training.matches.coverage[training.vouching]
-    # Where only an item or two have any of the words, those may be asides, or other words that begin alike.
-    covered = coverage.max(initial=0) * min(np.count_nonzero(coverage) / calibration.BEST_ROWS, 1)
+    # Among many items a few have any word, as an aside, or another that begins alike.
+    enough = np.clip(_ASIDES * len(coverage), 1, calibration.BEST_ROWS)
+    covered = coverage.max(initial=0) * min(np.count_nonzero(coverage) / enough, 1)
     # An embedding finds a subject by other words, and a gist has only words that occur.
     if not training.description.any() or training.by_meaning_alone:
         return 1.0
