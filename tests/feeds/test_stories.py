@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from filterd.api import Item
 from filterd.kit.similarity import same_story, tokens
 
 REPORT = (
@@ -46,6 +47,20 @@ def test_a_story_from_two_feeds_and_a_newsletter_is_delivered_and_judged_once(ma
     assert set(app.json("show", app.id_of(story))["duplicates"]) == {app.id_of(reprint), app.id_of(letter)}
     app("mark", "relevant", app.id_of(reprint))
     assert (app.picks(), len(app.verdicts())) == ([], 1)
+
+
+def test_reports_that_differ_only_in_their_forms_figures_stay_apart(app, news):
+    def report(number, fund, cents):
+        text = f"Monthly dividend {cents} cents vs {cents} cents prior\nPay March {cents}, record March 2\n{fund}"
+        return Item(id=str(number), title=f"{fund[:25]} sets its payout", text=text)
+
+    earlier = [report(number, story.text, number) for number, story in enumerate(news.dull(5))]
+    fund = "Note: the Fenwick Insured Tax-Free Income Fund of San Mateo in California"
+    with app.library() as filterd:
+        source = filterd.store.endpoints.ensure("source", "wire", "feed")
+        filterd.ingest.add(source, [*earlier, report(7, fund, 7), report(8, fund, 8), report(9, fund, 8)])
+        stories = {each.item.id: each.story for each in filterd.reading.items()}
+    assert stories["7"] != stories["8"] == stories["9"]
 
 
 def test_the_same_words_from_a_person_are_a_message_of_their_own(mailbox, app, news):

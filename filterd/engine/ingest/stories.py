@@ -136,4 +136,10 @@ def _repeats(earlier: Stored, source: int, item: Item, clipping: bool) -> bool:
         return False
     if min(len(ours), len(theirs)) < STANDS_WITHOUT_TITLE:
         ours, theirs = tokens(item.title) + ours, tokens(earlier.item.title) + theirs
-    return min(len(ours), len(theirs)) >= FEWEST_WORDS and same_story(ours, theirs)
+    if min(len(ours), len(theirs)) < FEWEST_WORDS or not same_story(ours, theirs):
+        return False
+    # What one feed keeps repeating may be a form, and the figures in it are the news.
+    is_stripped = item.boilerplate or earlier.item.boilerplate
+    if is_stripped and not (elsewhere or item.private):
+        return same_story(tokens(item.text), tokens(earlier.item.text))
+    return True
