@@ -70,7 +70,7 @@ class Trial:
             probabilities, standard_scores = profile.predict(rows)
             askable = ~np.isin(np.arange(first, len(backlog)) + 1, list(self._judged_at))
             known = weigh([example.counts for example in self._judged], snapshot.statistics)
-            if not (best := next(questions.by_worth(rows, probabilities, askable, known), None)):
+            if not (best := questions.by_worth(rows, probabilities, askable, known)):
                 return
             index = first + best[0]
             answer = Example(

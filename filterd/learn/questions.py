@@ -1,7 +1,5 @@
 """Which item to ask about. `teach`, a new interest and a replay all choose here."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,10 +13,8 @@ _SHORTLIST = 60
 _HOPELESS = 0.01
 
 
-def by_worth(
-    rows: Weighted, probabilities: Floats, askable: NDArray[np.bool_], known: Weighted
-) -> Iterator[tuple[int, float]]:
-    """The places of the rows worth asking about, best first, each with its worth from 0 to 1.
+def by_worth(rows: Weighted, probabilities: Floats, askable: NDArray[np.bool_], known: Weighted) -> list[int]:
+    """The places of the rows worth asking about, best first.
 
     An answer is worth most where it is hardest to foresee, and where nothing like the item is `known`. As a yes
     raises the probabilities and a no lowers them, the questions walk down from the best matches while the
@@ -32,8 +28,7 @@ def by_worth(
         columns = np.unique(known.terms)
         cosines = project(_taken(rows, shortlist), columns) @ project(known, columns).T
         worth *= 1 - np.minimum(cosines.toarray().max(axis=1), 1)
-    for place in np.argsort(-worth, kind="stable").tolist():
-        yield int(shortlist[place]), float(worth[place])
+    return list(shortlist[np.argsort(-worth, kind="stable")].tolist())
 
 
 def _taken(rows: Weighted, places: NDArray[np.intp]) -> Weighted:

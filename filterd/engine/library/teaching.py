@@ -51,7 +51,7 @@ class Teacher:
         in_play = store.search.in_play(interest, store.search.watched(interest, self._numbers))
         watched = np.array([each in in_play for each in self._numbers], bool)
         probabilities, standard_scores = self._profiles.scored(interest, self._rows)
-        for place, _ in questions.by_worth(
+        for place in questions.by_worth(
             self._rows,
             np.array(probabilities),
             watched & ~np.isin(self._numbers, known),
