@@ -21,7 +21,7 @@ import tomlkit
 from later import INTERESTS, OWNER, read_archive
 
 from filterd.engine.facade import Filterd
-from filterd.kit import mail
+from filterd.kit import mail, mime
 from filterd.store.senders import sender_of
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -45,7 +45,7 @@ def labelled(raw: bytes, own_ids: set[str]) -> Mail:
     if any(address in sender for address in OWNER) or own_ids.intersection(replies_to):
         own_ids.add(mail.raw_header(header, "message-id"))
         return Mail(raw, "wanted")
-    liked = bool(ON_TOPIC.search(f"{mail.header(header, 'subject')} {mail.raw_header(header, 'list-id')}"))
+    liked = bool(ON_TOPIC.search(f"{mime.header(header, 'subject')} {mail.raw_header(header, 'list-id')}"))
     return Mail(raw, "wanted" if liked else "unwanted", liked)
 
 

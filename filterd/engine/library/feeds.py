@@ -88,6 +88,10 @@ class Feeds:
     _work: Work
     _housekeeping: Housekeeping
 
+    @property
+    def _removals(self) -> Removals:
+        return Removals(self._store, self._store.path.parent)
+
     def all(self) -> list[Feed]:
         since = self._clock() - RECENT_DAYS * DAY
         items, picks = self._store.items.volume(since), self._store.decisions.picks_by_source(since)
@@ -176,7 +180,7 @@ class Feeds:
                 self._store.endpoints.update(feed.id, succeeded=None)
             self._store.endpoints.update(feed.id, options=merged, gone=False, due=0, held_until=0, **labels)
         if merged.get("password_file") != (feed.options or {}).get("password_file"):
-            Removals(self._store, self._store.path.parent).drop_password(feed)
+            self._removals.drop_password(feed)
         return give_back
 
     def _tried(self, feed: Endpoint, options: dict[str, Any]) -> dict[str, Any]:
@@ -200,7 +204,7 @@ class Feeds:
     def remove(self, name: str | int) -> Endpoint:
         """Its login goes. Its items and judgments stay."""
         feed = self._find(name)
-        Removals(self._store, self._store.path.parent).remove_feed(feed)
+        self._removals.remove_feed(feed)
         return feed
 
     def import_opml(self, data: bytes) -> list[Added]:

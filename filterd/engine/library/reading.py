@@ -50,7 +50,11 @@ class Reading:
         """`everything` adds the picks that are older, judged or done."""
         self.catch_up()
         # Scores move on after an item has arrived, and a near miss may have ceased to be one.
-        floors = {each.id: NEAR_MISS * each.threshold for each in self._store.interests.all()}
+        floors = (
+            {each.id: NEAR_MISS * each.threshold for each in self._store.interests.all()}
+            if near_misses
+            else None
+        )
         return self._store.decisions.entries(
             since=0 if everything else self._clock.ago(INBOX_DAYS * DAY),
             picked=not near_misses,
@@ -59,7 +63,7 @@ class Reading:
             newest_first=newest_first,
             limit=limit or -1,
             offset=offset,
-            floors=floors if near_misses else None,
+            floors=floors,
         )
 
     def catch_up(self) -> None:

@@ -149,8 +149,4 @@ class Revising:
     def _scores(self, interest: Interest, waiting: list[Waiting]) -> dict[int, float]:
         if not waiting:
             return {}
-        counts = self._store.counts.of(each.item for each in waiting)
-        scores = self._scoring().profiles.probabilities(
-            interest, self._scoring().profiles.weigh(list(counts.values()))
-        )
-        return dict(zip(counts, scores, strict=True))
+        return self._scoring().profiles.scores([interest], [each.item for each in waiting])[interest.id]

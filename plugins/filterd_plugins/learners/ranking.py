@@ -28,7 +28,7 @@ _VAGUE = 100.0
 _IMPLICIT_WEIGHT = 0.5
 """So that opening a pick, or passing it over, never outweighs a judgment."""
 _HARD_ROWS, _EASY_STRIDE = 80, 16
-_BEST_ROWS, _LEAST_SHARE = 30, 0.5
+_LEADING_ROWS, _LEAST_SHARE = 30, 0.5
 _TOLERANCE = 0.5
 
 
@@ -58,7 +58,7 @@ def rank(training: TrainingSet, likelihoods: Floats, tuning: Tuning) -> Ranking:
 
 def _lead(scores: Floats, rows: NDArray[np.bool_]) -> float:
     """How far the best of those rows stand above an ordinary one."""
-    best = np.sort(scores[rows])[-_BEST_ROWS:]
+    best = np.sort(scores[rows])[-_LEADING_ROWS:]
     return float(best.mean() - np.median(scores)) if len(best) else 0.0
 
 
